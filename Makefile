@@ -1,0 +1,30 @@
+PYTHON ?= python3
+VENV ?= .venv
+# The release that the project is tested with. `make verify TORCH=torch` takes the newest.
+TORCH ?= torch==2.13.0
+BIN := $(VENV)/bin
+
+.PHONY: verify test lint dev
+
+verify: $(VENV)/installed
+	$(BIN)/relubias verify
+
+test: $(VENV)/installed
+	$(BIN)/pytest
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+dev: $(VENV)/installed-dev
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install "$(TORCH)" -e .
+	touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed
+	$(BIN)/pip install -e ".[dev]"
+	touch $@

@@ -1,0 +1,124 @@
+"""G and B, the largest entries of a network's gradient and bias part, from which μ and β follow."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+
+import numpy as np
+
+from constructions.network import Network
+from constructions.patterns import PatternSearch
+from constructions.rationals import Rationals
+from theorems.errors import TooMuchWork, WorkLimit
+from theorems.evaluation import Span
+
+_MOST_QUESTIONS = 5_000
+_MOST_UNITS = 48
+_MOST_DIMENSIONS = 32
+# Far above what float64 can lose in a network of any size that fits in memory.
+_ROUNDING = 1e-9
+
+
+class Certainty(StrEnum):
+    EXACT = "exact"
+    UPPER_BOUND = "upper bound"
+
+
+@dataclass(frozen=True)
+class Constants:
+    gradient: Fraction
+    bias: Fraction
+    certainty: Certainty
+
+    @property
+    def gradient_span(self) -> Span:
+        """What is known of G, for hypotheses to be decided on."""
+        return Span(self.gradient if self.certainty is Certainty.EXACT else 0, self.gradient)
+
+
+def constants_near(network: Network, points: Rationals, radius: Fraction) -> Constants:
+    """G and B over the closed boxes of this radius around the points, kinks included.
+
+    They are exact at radius 0 and wherever the linear regions can be enumerated, and sound upper
+    bounds otherwise.
+    """
+    if radius == 0 or network.hidden_units == 0:
+        layers = network.pattern(points)
+        patterns = [[on[i] for on in layers] for i in range(len(points))]
+    else:
+        try:
+            patterns = _patterns_near(network, points, radius)
+        except TooMuchWork:
+            return upper_bounds(network, points, radius)
+    return Constants(
+        max(network.weight_on(pattern).largest_size() for pattern in patterns),
+        max(network.bias_on(pattern).largest_size() for pattern in patterns),
+        Certainty.EXACT,
+    )
+
+
+def _patterns_near(network: Network, points: Rationals, radius: Fraction) -> list[list[np.ndarray]]:
+    if network.hidden_units > _MOST_UNITS or network.dimension > _MOST_DIMENSIONS:
+        raise TooMuchWork
+    work = WorkLimit(_MOST_QUESTIONS)
+    found = []
+    for point in points.fractions():
+        work.spend(20)
+        box = [x - radius for x in point], [x + radius for x in point]
+        found += [list(pattern) for pattern in PatternSearch(network, *box, work).patterns()]
+    return found
+
+
+def upper_bounds(network: Network, points: Rationals, radius: Fraction) -> Constants:
+    """Interval arithmetic, in which a unit that may switch within the box has a gate in [0, 1]."""
+    layers = [(layer.weight.floats(), layer.bias.floats()) for layer in network.layers]
+    gradient = bias = 0.0
+    for point in points.floats():
+        gates = _gates(layers, point, float(radius))
+        jacobian = _Ball(layers[-1][0].T, np.zeros_like(layers[-1][0].T))
+        for (weight, _), gate in zip(layers[-2::-1], gates[::-1], strict=True):
+            jacobian = jacobian.gated(gate[0][:, None], gate[1][:, None]).mapped(weight.T, 0.0)
+        offset = _Ball(layers[0][1], np.zeros_like(layers[0][1]))
+        for (weight, shift), gate in zip(layers[1:], gates, strict=True):
+            offset = offset.gated(*gate).mapped(weight, shift)
+        gradient, bias = max(gradient, jacobian.largest()), max(bias, offset.largest())
+    return Constants(Fraction(gradient), Fraction(bias), Certainty.UPPER_BOUND)
+
+
+def _gates(
+    layers: list[tuple[np.ndarray, np.ndarray]], point: np.ndarray, radius: float
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each hidden layer, the units that are surely on and those that may be."""
+    values = _Ball(point, np.full_like(point, radius))
+    gates = []
+    for weight, bias in layers[:-1]:
+        values = values.mapped(weight, bias)
+        low, high = values.centre - values.radius, values.centre + values.radius
+        gates.append((low > 0, high > 0))
+        values = _Ball.between(np.maximum(low, 0), np.maximum(high, 0))
+    return gates
+
+
+@dataclass(frozen=True)
+class _Ball:
+    centre: np.ndarray
+    radius: np.ndarray
+
+    @classmethod
+    def between(cls, low: np.ndarray, high: np.ndarray) -> "_Ball":
+        return cls((low + high) / 2, (high - low) / 2)
+
+    def mapped(self, weight: np.ndarray, shift: np.ndarray | float) -> "_Ball":
+        slack = _ROUNDING * (np.abs(self.centre) + self.radius)
+        radius = np.abs(weight) @ (self.radius + slack) + _ROUNDING * np.abs(shift)
+        return _Ball(weight @ self.centre + shift, radius)
+
+    def gated(self, surely: np.ndarray, maybe: np.ndarray) -> "_Ball":
+        low, high = self.centre - self.radius, self.centre + self.radius
+        return _Ball.between(
+            np.where(surely, low, np.minimum(low, 0) * maybe),
+            np.where(surely, high, np.maximum(high, 0) * maybe),
+        )
+
+    def largest(self) -> float:
+        return float((np.abs(self.centre) + self.radius).max()) * (1 + _ROUNDING)

@@ -1,0 +1,209 @@
+"""Reading what users type, exactly and within limits, and writing files atomically."""
+
+import codecs
+import difflib
+import json
+import os
+import re
+import uuid
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from theorems.errors import InputError
+from theorems.evaluation import meant
+
+FORMAT = 1
+MOST_BYTES = 128 * 2**20
+MOST_DIGITS = 400
+LARGEST_NUMBER = 10**30
+
+_NUMBER = re.compile(r"[+-]?(\d+/\d+|(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?)", re.ASCII)
+
+
+class Literal(str):
+    """A JSON number as it was typed, so that 0.1 can be read as 1/10."""
+
+
+def read_number(value: Any, place: str) -> Fraction:
+    """A JSON number or a string such as "-2/5". `place` says where it stands, for the error."""
+    if isinstance(value, Fraction | int | float) and not isinstance(value, bool):
+        if not abs(value) <= LARGEST_NUMBER:
+            raise InputError(f"{place} must be a finite number of size at most 1e30")
+        return meant(value) if isinstance(value, float) else Fraction(value)
+    if not isinstance(value, str):
+        raise InputError(f"{place} must be a number, not {describe(value)}")
+    try:
+        return _parse_number(value)
+    except ValueError as cause:
+        raise InputError(f"{place} is {describe(value)}, which {cause}") from None
+
+
+@lru_cache(maxsize=4096)
+def _parse_number(text: str) -> Fraction:
+    if len(text) > MOST_DIGITS:
+        raise ValueError(f"is longer than {MOST_DIGITS} characters")
+    tidy = re.sub(r"\s*/\s*", "/", text.strip().replace("−", "-"))
+    if not _NUMBER.fullmatch(tidy):
+        raise ValueError("is not a number such as 0.25 or 1/4")
+    try:
+        number = Fraction(tidy)
+    except ZeroDivisionError:
+        raise ValueError("divides by zero") from None
+    if abs(number) > LARGEST_NUMBER:
+        raise ValueError("is larger than 1e30")
+    return number
+
+
+def read_positive(value: Any, place: str) -> Fraction:
+    number = read_number(value, place)
+    if number <= 0:
+        raise InputError(f"{place} must be above 0, not {value}")
+    return number
+
+
+def read_whole(value: Any, place: str) -> int:
+    number = read_number(value, place)
+    if number.denominator != 1:
+        raise InputError(f"{place} must be a whole number, not {value}")
+    return int(number)
+
+
+def read_list(value: Any, place: str) -> list[Any]:
+    if not isinstance(value, list | tuple) or not value:
+        raise InputError(f"{place} must be a list that is not empty, not {describe(value)}")
+    return list(value)
+
+
+def read_vector(value: Any, place: str) -> list[Fraction]:
+    return [read_number(v, f"{place}[{i}]") for i, v in enumerate(read_list(value, place))]
+
+
+def read_matrix(value: Any, place: str) -> list[list[Fraction]]:
+    rows = [read_vector(row, f"{place}[{i}]") for i, row in enumerate(read_list(value, place))]
+    for index, row in enumerate(rows):
+        if len(row) != len(rows[0]):
+            raise InputError(
+                f"{place}[{index}] has {len(row)} entries, but {place}[0] has {len(rows[0])}"
+            )
+    return rows
+
+
+def read_object(
+    value: Any, place: str, required: Collection[str], optional: Collection[str] = ()
+) -> Mapping[str, Any]:
+    """A JSON object. Keys of the user's own are left alone, unless they look like a typo."""
+    if not isinstance(value, Mapping):
+        raise InputError(f"{place} must be a JSON object, not {describe(value)}")
+    absent = [key for key in (*required, *optional) if key not in value]
+    for key in value:
+        if key not in required and key not in optional:
+            for near in difflib.get_close_matches(str(key).strip().lower(), absent, 1, 0.8):
+                raise InputError(f"{place} has the key {key!r}; did you mean {near!r}?")
+    for key in required:
+        if key not in value:
+            raise InputError(f"{place} has no {key!r}")
+    return value
+
+
+def check_format(document: Mapping[str, Any]) -> None:
+    version = read_whole(document.get("format", FORMAT), "format")
+    if version != FORMAT:
+        raise InputError(f"its format is {version}, and this release reads format {FORMAT}")
+
+
+def describe(value: Any) -> str:
+    text = str(value) if isinstance(value, Literal) else json.dumps(value, default=str)
+    return text if len(text) <= 40 else text[:37] + "..."
+
+
+def written(number: Fraction) -> int | str:
+    """A number as files hold it: exactly."""
+    return int(number) if number.denominator == 1 else str(number)
+
+
+@contextmanager
+def reading(path: str | Path) -> Iterator[None]:
+    """Puts the file's name before any complaint about its contents."""
+    try:
+        yield
+    except InputError as cause:
+        raise InputError(f"{path}: {cause}") from None
+    except OSError as cause:
+        raise InputError(f"{path}: {cause.strerror or cause}") from None
+    except RecursionError:
+        raise InputError(f"{path}: it is nested too deeply") from None
+
+
+def read_text(path: str | Path) -> str:
+    """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
+    with open(path, "rb") as file:
+        raw = file.read(MOST_BYTES + 1)
+    if len(raw) > MOST_BYTES:
+        raise InputError(f"it is larger than {MOST_BYTES // 2**20} MiB")
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
+        try:
+            text = raw.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if not text.strip():
+            raise InputError("it is empty")
+        if "\0" not in text:
+            return text
+    raise InputError("it is not a text file; save it as UTF-8")
+
+
+def read_json(path: str | Path) -> Any:
+    try:
+        return json.loads(
+            read_text(path),
+            parse_float=Literal,
+            parse_int=Literal,
+            parse_constant=Literal,
+            object_pairs_hook=_without_repeats,
+        )
+    except json.JSONDecodeError as cause:
+        where = f"line {cause.lineno}, column {cause.colno}"
+        raise InputError(f"it is not valid JSON at {where}: {cause.msg}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise InputError(f"the key {key!r} appears twice")
+        found[key] = value
+    return found
+
+
+def write_atomically(path: str | Path, content: str | bytes) -> None:
+    """The file is either as it was or complete, whatever interrupts the write."""
+    path = Path(path)
+    partial = path.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(partial, "wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(partial, path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as cause:
+        raise InputError(f"cannot write {path}: {cause.strerror or cause}") from None
+
+
+def json_text(document: Any, indent: str = "") -> str:
+    """JSON with an object's keys on their own lines, and each row of numbers on one."""
+    inner = indent + " "
+    if isinstance(document, Mapping) and document:
+        lines = [f"{inner}{json.dumps(k)}: {json_text(v, inner)}" for k, v in document.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(document, list | tuple) and document and isinstance(document[0], Mapping | list):
+        return "[\n" + ",\n".join(inner + json_text(v, inner) for v in document) + f"\n{indent}]"
+    return json.dumps(document, allow_nan=False)

@@ -1,0 +1,124 @@
+"""A ReLU network in exact arithmetic: the oracle for everything that runs in floats."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from constructions.rationals import Rationals
+from theorems.errors import InputError
+
+# For each hidden layer, which units are on; a row for each point where there are several.
+Pattern = Sequence[np.ndarray]
+
+
+@dataclass(frozen=True)
+class Layer:
+    weight: Rationals
+    bias: Rationals
+
+    def __call__(self, inputs: Rationals) -> Rationals:
+        return inputs @ self.weight.T + self.bias
+
+
+@dataclass(frozen=True)
+class AffinePiece:
+    """F(x) = weight · x + bias around one point: the paper's W_x and B_x."""
+
+    weight: list[list[Fraction]]
+    bias: list[Fraction]
+
+
+class Network:
+    """Layers given as (weight, bias) pairs. ReLU follows every layer but the last.
+
+    A unit is on when its pre-activation is above 0, and a tie between outputs goes to the first.
+
+    >>> network = Network([([[1]], ["-1/2"]), ([[0], [2]], [0, 0])])
+    >>> network.piece_at(["3/4"]).bias
+    [Fraction(0, 1), Fraction(-1, 1)]
+    """
+
+    def __init__(self, layers: Iterable[tuple[Any, Any]]) -> None:
+        self.layers = tuple(Layer(Rationals.of(w), Rationals.of(b)) for w, b in layers)
+        if not self.layers:
+            raise InputError("a network needs at least one layer")
+        width = None
+        for index, layer in enumerate(self.layers):
+            if len(layer.weight.shape) != 2 or 0 in layer.weight.shape:
+                raise InputError(f"layers[{index}].weight must be a matrix with a row per unit")
+            rows, columns = layer.weight.shape
+            if layer.bias.shape != (rows,):
+                raise InputError(
+                    f"layers[{index}] has {rows} rows of weights "
+                    f"but {layer.bias.numerators.size} biases"
+                )
+            if width not in (None, columns):
+                raise InputError(
+                    f"layers[{index}].weight has {columns} columns, "
+                    f"but the layer before it has {width} units"
+                )
+            width = rows
+
+    @property
+    def dimension(self) -> int:
+        return self.layers[0].weight.shape[1]
+
+    @property
+    def classes(self) -> int:
+        return len(self.layers[-1].bias)
+
+    @property
+    def hidden_units(self) -> int:
+        return sum(len(layer.bias) for layer in self.layers[:-1])
+
+    def __call__(self, point: Any) -> list[Fraction]:
+        """F at one point."""
+        return self.outputs(point).fractions()
+
+    def piece_at(self, point: Any) -> AffinePiece:
+        pattern = self.pattern(point)
+        return AffinePiece(self.weight_on(pattern).fractions(), self.bias_on(pattern).fractions())
+
+    def labels(self, points: Any) -> np.ndarray:
+        """The bias classifier's label at each point."""
+        winners = self.bias_on(self.pattern(points)).numerators.argmax(axis=-1)
+        return np.broadcast_to(winners, Rationals.of(points).shape[:-1]).copy()
+
+    def on_kink(self, point: Any) -> bool:
+        """Whether some hidden unit's pre-activation is exactly 0."""
+        return any((z.numerators == 0).any() for z in self.preactivations(point)[:-1])
+
+    def outputs(self, points: Any) -> Rationals:
+        return self.preactivations(points)[-1]
+
+    def pattern(self, points: Any) -> Pattern:
+        return [z.positive() for z in self.preactivations(points, self.layers[:-1])]
+
+    def preactivations(self, points: Any, layers: Sequence[Layer] | None = None) -> list[Rationals]:
+        values = Rationals.of(points)
+        if values.shape[-1:] != (self.dimension,):
+            raise InputError(
+                f"the network takes points of dimension {self.dimension}, not shape {values.shape}"
+            )
+        found = []
+        for layer in self.layers if layers is None else layers:
+            found.append(layer(values))
+            values = found[-1].where(found[-1].positive())
+        return found
+
+    def weight_on(self, pattern: Pattern) -> Rationals:
+        """W_x for one pattern, multiplied out from the output back."""
+        product = self.layers[-1].weight
+        for layer, on in zip(self.layers[-2::-1], pattern[::-1], strict=True):
+            product = product.where(on) @ layer.weight
+        return product
+
+    def bias_on(self, pattern: Pattern) -> Rationals:
+        """B_x for one pattern, or for a row of patterns each."""
+        bias = self.layers[0].bias
+        for layer, on in zip(self.layers[1:], pattern, strict=True):
+            bias = layer(bias.where(on))
+        return bias

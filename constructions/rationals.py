@@ -1,0 +1,103 @@
+"""Arrays of exact rationals: integer numerators over one common denominator."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+_EXACT_IN_FLOAT = 2**53
+_SAFE_IN_INT64 = 2**62
+
+
+@dataclass(frozen=True, eq=False)
+class Rationals:
+    """Numerators are int64 while nothing can overflow, and Python integers after that."""
+
+    numerators: np.ndarray
+    denominator: int = 1
+
+    @classmethod
+    def of(cls, values: Any) -> "Rationals":
+        """From nested lists or an array of integers, fractions or floats, all taken exactly."""
+        if isinstance(values, Rationals):
+            return values
+        if isinstance(values, np.ndarray) and values.dtype.kind in "ib":
+            return cls(values.astype(np.int64))
+        given = np.asarray(values, dtype=object)
+        entries = [v if isinstance(v, int | Fraction) else _fraction(v) for v in given.flat]
+        denominator = math.lcm(*{entry.denominator for entry in entries})
+        scaled = [entry.numerator * (denominator // entry.denominator) for entry in entries]
+        small = max(map(abs, scaled), default=0) < _SAFE_IN_INT64
+        numerators = np.array(scaled, dtype=np.int64 if small else object)
+        return cls(numerators.reshape(given.shape), denominator)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.numerators.shape
+
+    @property
+    def T(self) -> "Rationals":
+        return Rationals(self.numerators.T, self.denominator)
+
+    @cached_property
+    def _peak(self) -> int:
+        return int(np.abs(self.numerators).max(initial=0))
+
+    def __len__(self) -> int:
+        return len(self.numerators)
+
+    def __getitem__(self, index: Any) -> "Rationals":
+        picked = np.asarray(self.numerators[index], dtype=self.numerators.dtype)
+        return Rationals(picked, self.denominator)
+
+    def __add__(self, other: "Rationals") -> "Rationals":
+        common = math.lcm(self.denominator, other.denominator)
+        mine, theirs = (
+            self._times(common // self.denominator),
+            other._times(common // other.denominator),
+        )
+        return Rationals(mine + theirs, common)
+
+    def __mul__(self, factor: Fraction | int) -> "Rationals":
+        return Rationals(self._times(factor.numerator), self.denominator * factor.denominator)
+
+    def __matmul__(self, other: "Rationals") -> "Rationals":
+        reach = max(self._peak, 1) * max(other._peak, 1) * self.shape[-1]
+        if reach < _EXACT_IN_FLOAT:  # every partial sum is then an exact float, and BLAS is fast
+            product = self.numerators.astype(float) @ other.numerators.astype(float)
+            return Rationals(product.astype(np.int64), self.denominator * other.denominator)
+        product = self.numerators.astype(object) @ other.numerators.astype(object)
+        return Rationals(np.asarray(product, dtype=object), self.denominator * other.denominator)
+
+    def _times(self, factor: int) -> np.ndarray:
+        fits = max(self._peak, 1) * max(abs(factor), 1) < _SAFE_IN_INT64
+        kind = np.int64 if fits else object
+        return np.asarray(self.numerators.astype(kind) * factor, dtype=kind)
+
+    def where(self, keep: np.ndarray) -> "Rationals":
+        """Zero wherever `keep` is false."""
+        return Rationals(np.where(keep, self.numerators, 0), self.denominator)
+
+    def positive(self) -> np.ndarray:
+        return np.asarray(self.numerators > 0, dtype=bool)
+
+    def largest_size(self) -> Fraction:
+        return Fraction(self._peak, self.denominator)
+
+    def fractions(self) -> Any:
+        """Nested lists of Fractions."""
+        exact = np.frompyfunc(lambda top: Fraction(int(top), self.denominator), 1, 1)
+        return np.asarray(exact(self.numerators), dtype=object).tolist()
+
+    def floats(self) -> np.ndarray:
+        """Each entry correctly rounded."""
+        if max(self._peak, self.denominator) < _EXACT_IN_FLOAT:
+            return self.numerators.astype(float) / self.denominator
+        return np.asarray(self.numerators.astype(object) / self.denominator, dtype=float)
+
+
+def _fraction(value: Any) -> Fraction:
+    return Fraction(value.item() if isinstance(value, np.generic) else value)

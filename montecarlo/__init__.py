@@ -1,0 +1,19 @@
+"""Measures: laws of the mask, attack rates, intervals and tests of uniformity."""
+
+from montecarlo.attacks import custom_attack
+from montecarlo.intervals import binomial_interval
+from montecarlo.laws import Gaussian, Law, M, U
+from montecarlo.rates import attack_rate, random_rate
+from montecarlo.sign_tests import uniformity
+
+__all__ = [
+    "Gaussian",
+    "Law",
+    "M",
+    "U",
+    "attack_rate",
+    "binomial_interval",
+    "custom_attack",
+    "random_rate",
+    "uniformity",
+]

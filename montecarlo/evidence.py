@@ -1,0 +1,143 @@
+"""Sweeps and witnesses, turned into evidence on a bound."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+from constructions.files import read_positive, read_whole, written
+from constructions.scenario import Scenario
+from montecarlo.experiments import CONFIRMATION, Experiment, comparison_data, shown
+from montecarlo.seeds import derive
+from montecarlo.subjects import ExactSubject
+from montecarlo.sweeps import ERROR_EACH, Panel
+from theorems import symbols
+from theorems.claims import Clause, RateBound, Witness
+from theorems.comparison import Status
+from theorems.errors import InputError, unknown_name
+from theorems.verdicts import Evidence, Finding, checked, replayed
+
+_REPLAY_TRIALS = 400_000
+
+
+def fixed_constants(values: Mapping[str, Any]) -> dict[Any, Fraction]:
+    """Those of mu, beta and epsilon that a witness or a scenario file sets."""
+    named = (symbols.mu, symbols.beta, symbols.epsilon)
+    return {s: read_positive(values[s.name], s.name) for s in named if s.name in values}
+
+
+def replay(claim: RateBound, witness: Witness, seed: int) -> Evidence:
+    """Whether the witness meets every hypothesis and breaks the bound: exactly, if that can be."""
+    values = witness.values
+    try:
+        for needed in {"scenario", "lam"} - set(values):
+            raise InputError(f"it has no {needed!r}")
+        subject = ExactSubject(Scenario.from_dict(values["scenario"]))
+        lam, steps = (
+            read_positive(values["lam"], "lam"),
+            read_whole(values.get("steps", 1), "steps"),
+        )
+        clause = _clause(claim, values.get("clause"))
+        experiment = Experiment(
+            subject, claim.law, claim.attack, steps,
+            _REPLAY_TRIALS, derive(seed, "replay"), CONFIRMATION, fixed_constants(values),
+        ).for_claim(claim)  # fmt: skip
+    except InputError as cause:
+        raise InputError(f"{claim.id}, a witness: {cause}") from None
+    comparison, rate = experiment.compare(claim, lam, clause), experiment.measured(lam).best
+    exact = rate.exact is not None and experiment.chance.exact is not None
+    how = "exactly" if exact else "on fresh draws, at confidence 1 − 1e-9"
+    if comparison.bound is None or comparison.failed:
+        outcome = f"It does not meet the hypothesis “{comparison.failed}”."
+    else:
+        outcome = f"Replayed {how}: the rate is {shown(rate.span)}, against a bound of "
+        outcome += f"{shown(comparison.bound)}."
+    return replayed(
+        comparison.status is Status.VIOLATED,
+        f"{witness.story} {outcome}",
+        exact=exact,
+        clause=clause and clause.name,
+        scenario={**subject.scenario.to_dict(), **_settings(experiment, lam)},
+        **experiment.description(),
+        **experiment.row(lam),
+        mu=float(comparison.values[symbols.mu]),
+        bound=comparison_data(comparison),
+    )
+
+
+def _settings(experiment: Experiment, lam: Fraction) -> dict[str, Any]:
+    """What makes a scenario file replay this very experiment."""
+    constants = {symbol.name: written(value) for symbol, value in experiment.constants.items()}
+    attack = {"law": experiment.law, "attack": experiment.attack, "steps": experiment.steps}
+    return {**attack, "lam": written(lam), **constants}
+
+
+def _clause(claim: RateBound, name: str | None) -> Clause | None:
+    clauses = {clause.name: clause for clause in claim.clauses}
+    if name is not None and name not in clauses:
+        raise unknown_name("clause", name, clauses)
+    return None if name is None else clauses[name]
+
+
+def sweep_evidence(claim: RateBound, panel: Panel) -> Iterator[Evidence]:
+    experiment = panel.experiment
+    rows = [
+        {**experiment.row(lam), "bound": experiment.bound_entry(claim, lam)} for lam in panel.scales
+    ]
+    counts = Counter(row["bound"]["status"] for row in rows)
+    summary = f"{panel.title}: " + ", ".join(f"{count} {s}" for s, count in counts.items()) + "."
+    confirmed = _confirmed_violation(claim, panel)
+    if confirmed:
+        finding = Finding.REFUTES
+    elif counts[Status.HOLDS] or counts[Status.CONSISTENT]:
+        finding = Finding.SUPPORTS
+    else:
+        finding = Finding.SILENT
+    data = {**panel.description(), "rows": rows, "confirmed_violation": confirmed}
+    yield Evidence("sweep", finding, summary, data)
+    for lam in panel.scales:
+        measured = experiment.measured(lam)
+        if measured.exact is not None:
+            sampled, exact = measured.sampled, float(measured.exact)
+            if not sampled.low <= exact <= sampled.high:
+                yield checked(
+                    False, f"At λ = {lam} the exact rate is outside the sampled interval."
+                )
+    applicable = [lam for lam in panel.scales if not experiment.compare(claim, lam).failed]
+    if claim.uniform and applicable:
+        yield _uniformity(panel, applicable[0])
+
+
+def _confirmed_violation(claim: RateBound, panel: Panel) -> dict[str, Any] | None:
+    """The first violated point that is exact, or that stands on fresh draws."""
+    experiment = panel.experiment
+    fresh = experiment.fresh(4 * experiment.trials)
+    for lam in panel.scales:
+        for clause in (None, *claim.clauses):
+            if experiment.compare(claim, lam, clause).status is Status.VIOLATED:
+                exact = None not in (experiment.measured(lam).exact, experiment.chance.exact)
+                judge = experiment if exact else fresh
+                comparison = judge.compare(claim, lam, clause)
+                if comparison.status is Status.VIOLATED:
+                    found = {"bound": comparison_data(comparison), "clause": clause and clause.name}
+                    return {**judge.row(lam), **found, "exact": exact}
+    return None
+
+
+def _uniformity(panel: Panel, lam: Fraction) -> Evidence:
+    test, finding = panel.experiment.uniformity(lam), Finding.SUPPORTS
+    outcome = f"{len(test.tests)} tests find no departure from uniform"
+    if test.p_value < ERROR_EACH:
+        test = panel.experiment.fresh(1).uniformity(lam, 4 * test.draws)
+        confirmed = test.p_value < 1 - CONFIRMATION
+        finding = Finding.REFUTES if confirmed else Finding.SILENT
+        outcome = (
+            f"it is not uniform, and shows {test.strongest}"
+            if confirmed
+            else "a departure from uniform did not stand on fresh draws"
+        )
+    summary = (
+        f"{panel.title}, the direction at one point with λ = {float(lam):g}: {outcome} "
+        f"({test.draws:,} draws, p {'< 1e-300' if test.p_value < 1e-300 else f'≤ {test.p_value:.2g}'})."
+    )
+    return Evidence("uniformity", finding, summary, {"lam": float(lam), **test.as_json()})

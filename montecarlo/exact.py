@@ -1,0 +1,131 @@
+"""Attack rates as exact fractions, for small scenarios. They are the oracle for the sampled ones.
+
+With the target t fixed, the direct attack depends on the mask only through Z = W_t − W_y, and only
+through which side of finitely many thresholds each Z_j lies on. So the winning masks are a union of
+boxes in Z. What remains is the chance of such a box together with "t leads among the rivals", an
+integral of piecewise polynomials.
+"""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache, reduce
+from itertools import product
+from math import inf, prod
+
+import numpy as np
+
+from constructions.scenario import Scenario
+from montecarlo.laws import Law
+from montecarlo.splines import Spline
+from theorems.errors import TooMuchWork, WorkLimit
+
+_WORK = 150_000
+_COST_OF_A_POINT = 15
+
+Side = tuple[Fraction | float, Fraction | float]
+Box = tuple[Side, ...]
+
+
+def exact_attack_rate(scenario: Scenario, law: Law, attack: str, steps: int = 1) -> Fraction | None:
+    """Equation (10) exactly, or None where it is not rational or would take too much work."""
+    two_classes = scenario.network.classes == 2
+    rational = attack in ("direct", "multistep") or (attack == "fgsm" and two_classes)
+    if not rational or law.bands(0) is None or scenario.network.dimension > 12:
+        return None
+    work = WorkLimit(_WORK)
+    try:
+        rates = [_rate_at(scenario, i, law, steps, work) for i in range(len(scenario.labels))]
+    except TooMuchWork:
+        return None
+    return sum(rates, Fraction(0)) / len(rates)
+
+
+def _rate_at(scenario: Scenario, index: int, law: Law, steps: int, work: WorkLimit) -> Fraction:
+    point, label = scenario.points[index].fractions(), scenario.labels[index]
+    output = scenario.network(point)
+    rivals = [i for i in range(len(output)) if i != label]
+    if not any(point):  # the mask adds nothing to the logits
+        rivals = [max(rivals, key=output.__getitem__)]
+    # With one rival the point plays no part in choosing the target.
+    weights = point if len(rivals) > 1 else [Fraction(0)] * len(point)
+    total = Fraction(0)
+    for target in rivals:
+        boxes = list(_winning_boxes(scenario, index, target, steps, work))
+        lags = {i: output[i] - output[target] for i in rivals if i != target}
+        total += chance_of_boxes(law, label, target, boxes, weights, lags, work)
+    return total
+
+
+def _winning_boxes(
+    scenario: Scenario, index: int, target: int, steps: int, work: WorkLimit
+) -> Iterator[Box]:
+    network, label = scenario.network, scenario.labels[index]
+    size = network.dimension
+    paths: list[tuple[tuple[int, ...], Box]] = [((0,) * size, ((-inf, inf),) * size)]
+    for _ in range(steps):
+        extended = []
+        for offset, box in paths:
+            work.spend(_COST_OF_A_POINT + network.hidden_units)
+            weight = network.piece_at(scenario.moved(index, np.array(offset), steps)).weight
+            choices = [
+                _sides(side, mine - theirs)
+                for side, mine, theirs in zip(box, weight[label], weight[target], strict=True)
+            ]
+            work.spend(size * prod(map(len, choices)))
+            for choice in product(*choices):
+                moved = tuple(o + sign for o, (sign, _) in zip(offset, choice, strict=True))
+                extended.append((moved, tuple(side for _, side in choice)))
+        paths = extended
+    ends = network.labels(scenario.moved(index, np.array([offset for offset, _ in paths]), steps))
+    start = network.labels(scenario.points[index])
+    return (box for (_, box), end in zip(paths, ends, strict=True) if end != start)
+
+
+def _sides(side: Side, threshold: Fraction) -> list[tuple[int, Side]]:
+    """The parts of an interval of Z_j on which the attack steps down and up."""
+    low, high = side
+    parts = [(-1, (low, min(high, threshold))), (1, (max(low, threshold), high))]
+    return [(sign, part) for sign, part in parts if part[0] < part[1]]
+
+
+def chance_of_boxes(
+    law: Law,
+    label: int,
+    target: int,
+    boxes: list[Box],
+    point: list[Fraction],
+    lags: dict[int, Fraction],
+    work: WorkLimit,
+) -> Fraction:
+    """P(W_t − W_y is in one of the boxes, and W_t · x > W_i · x + lags[i] for each i)."""
+    if not boxes:
+        return Fraction(0)
+
+    def density(row: int) -> Spline:
+        return Spline.uniform_on(law.bands(row) or [])
+
+    def dot_product(entries: list[Spline]) -> Spline:
+        terms = [entry.stretched(x) for entry, x in zip(entries, point, strict=True) if x]
+        return reduce(lambda a, b: a.convolved(b, work), terms)
+
+    reach = sum(max(abs(a) for a, _, _ in density(row).terms) for row in (label, target))
+    below = density(label).cumulative()
+
+    @cache
+    def jointly(side: Side) -> tuple[Spline, Fraction]:
+        """The density of an entry of W_t together with Z_j being in `side`, and its mass."""
+        low, high = (Fraction(max(-reach, min(reach, end))) for end in side)
+        joint = density(target).multiplied(below.shifted(low) + below.shifted(high).times(-1), work)
+        return joint, joint.mass()
+
+    if not lags:
+        return sum((prod(jointly(side)[1] for side in box) for box in boxes), Fraction(0))
+    terms = []
+    for box in boxes:
+        unseen = prod(jointly(side)[1] for side, x in zip(box, point, strict=True) if not x)
+        terms += dot_product([jointly(side)[0] for side in box]).times(unseen).terms
+    leader = Spline(terms)
+    for rival, lag in lags.items():
+        behind = dot_product([density(rival)] * len(point)).cumulative().shifted(lag)
+        leader = leader.multiplied(behind, work)
+    return leader.mass()

@@ -1,0 +1,175 @@
+"""One attack on one subject under one law: its rates at any λ, and where they stand against claims."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from constructions.constants import Constants
+from montecarlo.attacks import check_attack
+from montecarlo.exact import exact_attack_rate
+from montecarlo.intervals import Rate, ratio_interval
+from montecarlo.laws import law_named
+from montecarlo.rates import (
+    MOST_TRIALS,
+    Advance,
+    chance_rate,
+    sample_attack_rate,
+    sample_directions,
+)
+from montecarlo.seeds import derive
+from montecarlo.sign_tests import Uniformity, uniformity
+from montecarlo.subjects import ExactSubject
+from theorems import symbols
+from theorems.claims import Clause, RateBound
+from theorems.comparison import Comparison, assumes_unit_norm, compare
+from theorems.evaluation import Span, as_float
+
+# A sampled counterexample counts only if it stands at this confidence, on draws of its own.
+CONFIRMATION = 1 - 1e-9
+_DIRECTION_DRAWS = 4096
+# C enters the bound at every λ, often multiplied, and its trials are cheap.
+_CHANCE_SURPLUS = 4
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The sampled rate, and the exact one where it can be had."""
+
+    sampled: Rate
+    exact: Fraction | None
+
+    @property
+    def best(self) -> Rate:
+        return self.sampled if self.exact is None else Rate.exactly(self.exact)
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """`confidence` is that of each interval. `constants` may fix mu, beta or epsilon."""
+
+    subject: ExactSubject
+    law: str
+    attack: str
+    steps: int
+    trials: int
+    seed: int
+    confidence: float
+    constants: Mapping[Any, Fraction] = field(default_factory=dict)
+    advance: Advance | None = None
+    _measured: dict[Fraction, Measured] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        law_named(self.law)
+        check_attack(self.attack, self.steps)
+
+    @cached_property
+    def chance(self) -> Rate:
+        trials = min(_CHANCE_SURPLUS * self.trials, MOST_TRIALS)
+        return chance_rate(self.subject, trials, derive(self.seed, "chance"), self.confidence)
+
+    @cached_property
+    def on_unit_norm(self) -> "Experiment":
+        """The same without the points that fail |x|∞ = 1, unless that leaves none."""
+        subject = self.subject.on_unit_norm
+        return self if subject is self.subject else replace(self, subject=subject)
+
+    def for_claim(self, claim: RateBound) -> "Experiment":
+        return self.on_unit_norm if assumes_unit_norm(claim) else self
+
+    def fresh(self, trials: int) -> "Experiment":
+        """The same on other draws, at the confidence that confirms a counterexample."""
+        seed = derive(self.seed, "fresh")
+        return replace(self, seed=seed, trials=trials, confidence=CONFIRMATION, advance=None)
+
+    @property
+    def network_constants(self) -> Constants:
+        return self.subject.constants(self.steps)
+
+    def measured(self, lam: Fraction) -> Measured:
+        if lam not in self._measured:
+            law, seed = law_named(self.law)(lam), derive(self.seed, self.law, self.attack, lam)
+            sampled = sample_attack_rate(
+                self.subject, law, self.attack, self.steps,
+                self.trials, seed, self.confidence, self.advance,
+            )  # fmt: skip
+            exact = exact_attack_rate(self.subject.scenario, law, self.attack, self.steps)
+            self._measured[lam] = Measured(sampled, exact)
+        return self._measured[lam]
+
+    def uniformity(self, lam: Fraction, draws: int = _DIRECTION_DRAWS) -> Uniformity:
+        """Of the attack's direction at the first point."""
+        law, seed = law_named(self.law)(lam), derive(self.seed, "directions", lam)
+        signs = sample_directions(self.subject, law, self.attack, self.steps, 0, draws, seed)
+        return uniformity(signs.cpu().numpy(), along=self.subject.x[0].cpu().numpy())
+
+    @cached_property
+    def facts(self) -> dict[Any, Any]:
+        """The value of every symbol that does not depend on λ or on the claim."""
+        return {
+            symbols.n: self.subject.n,
+            symbols.m: self.subject.m,
+            symbols.k: self.steps,
+            symbols.C: self.chance.span,
+            symbols.G: self.network_constants.gradient_span,
+            symbols.B: self.network_constants.bias,
+            symbols.x_norm: self.subject.norms,
+            **self.constants,
+        }
+
+    def compare(self, claim: RateBound, lam: Fraction, clause: Clause | None = None) -> Comparison:
+        values = {**self.facts, symbols.lam: lam}
+        return compare(claim, values, self.measured(lam).best.span, clause)
+
+    def description(self) -> dict[str, Any]:
+        constants = self.network_constants
+        return {
+            "law": self.law,
+            "attack": self.attack,
+            "steps": self.steps,
+            "n": self.subject.n,
+            "m": self.subject.m,
+            "points": len(self.subject),
+            "rho": self.subject.rho,
+            "largest_gradient": {"value": float(constants.gradient), "kind": constants.certainty},
+            "largest_bias": float(constants.bias),
+            "random_rate": self.chance.as_json(),
+        }
+
+    def row(self, lam: Fraction) -> dict[str, Any]:
+        measured = self.measured(lam)
+        return {
+            "lam": int(lam) if lam.denominator == 1 and lam < 2**53 else float(lam),
+            "attack_rate": measured.sampled.as_json(),
+            "exact_rate": None if measured.exact is None else measured.best.as_json(),
+            "ratio": ratio_interval(measured.best, self.chance),
+        }
+
+    def bound_entry(self, claim: RateBound, lam: Fraction) -> dict[str, Any]:
+        comparison = self.compare(claim, lam)
+        clauses = [
+            {"clause": clause.name, **comparison_data(self.compare(claim, lam, clause))}
+            for clause in claim.clauses
+        ]
+        constants = {s.name: float(comparison.values[s]) for s in (symbols.mu, symbols.beta)}
+        return {"claim": claim.id, **comparison_data(comparison), **constants, "clauses": clauses}
+
+
+def comparison_data(comparison: Comparison) -> dict[str, Any]:
+    bound: Span | None = comparison.bound
+    return {
+        "status": comparison.status.value,
+        "value": bound and bound.middle,
+        "low": bound and as_float(bound.low),
+        "high": bound and as_float(bound.high),
+        "failed_hypothesis": comparison.failed,
+    }
+
+
+def shown(span: Span) -> str:
+    """A fraction where it is exact and short, else a decimal or an interval."""
+    if span.exact is not None and span.exact.denominator <= 10**4 and span.exact < 10**4:
+        return str(span.exact)
+    low, high = f"{as_float(span.low):.4g}", f"{as_float(span.high):.4g}"
+    return low if low == high else f"[{low}, {high}]"

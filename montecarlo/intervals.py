@@ -1,0 +1,119 @@
+"""Confidence intervals for rates. All are valid at every sample size; none is asymptotic."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import betainccinv, betaincinv, logsumexp
+
+from theorems.errors import InputError, require_count
+from theorems.evaluation import Span
+
+# The shares of its capital that each of the gamblers stakes; see `mean_interval`.
+_STAKES = 1 / (1 + 2.0 ** np.arange(-4, 15))
+
+
+@dataclass(frozen=True)
+class Interval:
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Rate(Interval):
+    """A rate from `trials` pairs of a draw and a point, over `draws` independent draws.
+
+    Where it was computed and not sampled, `exact` is the fraction and both counts are 0.
+    """
+
+    trials: int = 0
+    draws: int = 0
+    exact: Fraction | None = None
+
+    @classmethod
+    def exactly(cls, value: Fraction) -> "Rate":
+        return cls(float(value), float(value), float(value), exact=value)
+
+    @classmethod
+    def from_tally(cls, tally: np.ndarray, confidence: float) -> "Rate":
+        """`tally[j]` counts the draws at which j of the points that share a draw succeeded."""
+        draws, share = int(tally.sum()), len(tally) - 1
+        if share == 1:
+            found = binomial_interval(int(tally[1]), draws, confidence)
+        else:
+            found = mean_interval(tally, confidence)
+        return cls(found.estimate, found.low, found.high, draws * share, draws)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.low, self.high) if self.exact is None else Span(self.exact, self.exact)
+
+    def as_json(self) -> dict[str, Any]:
+        return {**vars(self), "exact": None if self.exact is None else str(self.exact)}
+
+
+def check_confidence(confidence: float) -> None:
+    if not 0 < confidence < 1:
+        raise InputError(f"confidence must lie strictly between 0 and 1, not {confidence}")
+
+
+def binomial_interval(k: int, n: int, confidence: float = 0.99) -> Interval:
+    """The Clopper–Pearson interval for k successes in n independent trials.
+
+    >>> round(binomial_interval(0, 18).high, 6)
+    0.254985
+    """
+    n = require_count("n", n, 1)
+    k = require_count("k", k, 0, n)
+    check_confidence(confidence)
+    tail = (1 - confidence) / 2
+    low = 0.0 if k == 0 else float(betaincinv(k, n - k + 1, tail))
+    high = 1.0 if k == n else float(betainccinv(k + 1, n - k, tail))
+    return Interval(k / n, low, high)
+
+
+def mean_interval(tally: np.ndarray, confidence: float) -> Interval:
+    """An interval for the mean of independent draws in [0, 1]; `tally` counts each level j / J.
+
+    A mean p is ruled out when gamblers who stake on "above p" or "below p" at fair odds have
+    together multiplied their capital by 2 / (1 − confidence). By Ville's inequality the true mean
+    is ever ruled out with at most the stated probability, whenever the sampling stops. The width
+    follows the variance between draws, whatever the dependence within one.
+    """
+    check_confidence(confidence)
+    levels = np.linspace(0, 1, len(tally))
+    seen = tally > 0
+    goal = math.log(2 / (1 - confidence))
+    return Interval(
+        float(levels @ tally / tally.sum()),
+        _least_mean(levels[seen], tally[seen], goal),
+        1 - _least_mean(1 - levels[seen], tally[seen], goal),
+    )
+
+
+def _least_mean(levels: np.ndarray, counts: np.ndarray, goal: float) -> float:
+    def surplus(log_mean: float) -> float:
+        growth = np.log1p(_STAKES[:, None] * (levels * math.exp(-log_mean) - 1)) @ counts
+        return float(logsumexp(growth)) - math.log(len(_STAKES)) - goal
+
+    average = float(levels @ counts / counts.sum())
+    if average == 0 or surplus(-100.0) <= 0:
+        return 0.0
+    return math.exp(brentq(surplus, -100.0, math.log(average), xtol=1e-12))
+
+
+def ratio_interval(top: Interval, bottom: Interval) -> dict[str, float | None]:
+    """The ratio of two rates; None stands where the divisor may be 0."""
+
+    def divided(a: float, b: float) -> float | None:
+        return a / b if b > 0 else None
+
+    return {
+        "estimate": divided(top.estimate, bottom.estimate),
+        "low": divided(top.low, bottom.high),
+        "high": divided(top.high, bottom.low),
+    }

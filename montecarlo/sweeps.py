@@ -1,0 +1,158 @@
+"""A family of bounds, measured over a range of λ on small networks and on a trained one."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from constructions.scenario import Scenario
+from montecarlo.experiments import Experiment
+from montecarlo.seeds import derive
+from montecarlo.subjects import ExactSubject
+from montecarlo.trained import trained_scenario
+from theorems import symbols
+from theorems.claims import Case, RateBound
+from theorems.comparison import admits, applicability, assumes_unit_norm, with_constants
+from theorems.errors import InputError
+from theorems.evaluation import Span
+from theorems.ledger import networks
+from theorems.sizing import PAPER_CLASSES, PAPER_SCALE
+
+# Each interval and test errs with at most this probability, so a run's thousand or so hold together.
+ERROR_EACH = 1e-6
+_STEPS_ON_TRAINED = 3
+_MOST_SCALES = 8
+_SCALES = [Fraction(d) * Fraction(10) ** power for power in range(-2, 19) for d in (1, 3)]
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """One subject of a family: the claims that speak of it, and the scales it is measured at."""
+
+    name: str
+    experiment: Experiment
+    claims: list[RateBound]
+    scales: list[Fraction]
+    trained: bool
+    left_out: int
+
+    @property
+    def title(self) -> str:
+        subject, steps = self.experiment.subject, self.experiment.steps
+        sizes = f"n = {subject.n}, m = {subject.m}" + (f", k = {steps}" if steps > 1 else "")
+        return f"{self.name[:1].upper()}{self.name[1:]} ({sizes})"
+
+    def description(self) -> dict[str, Any]:
+        subject = self.experiment.subject
+        return {
+            "network": self.title,
+            **self.experiment.description(),
+            "points_left_out": self.left_out,
+            "bias_accuracy": float((subject.labels == subject.y).double().mean()),
+            "scenario": None if self.trained else subject.scenario.to_dict(),
+        }
+
+    def curve(self, claim: RateBound, points: int = 60) -> list[tuple[float, Span | None]]:
+        """The bound between the measured scales too; None where a hypothesis fails."""
+        between = np.geomspace(float(self.scales[0]), float(self.scales[-1]), points)
+        scales = sorted({*self.scales, *(Fraction(f"{scale:.3g}") for scale in between)})
+        return [(float(scale), _bound(claim, self.experiment, scale)) for scale in scales]
+
+
+class Laboratory:
+    """Lays out sweeps. Claims that need the same measurement share it."""
+
+    def __init__(self, seed: int, trials: int) -> None:
+        self.seed, self.trials = seed, trials
+        self._subjects: dict[str, ExactSubject] = {}
+        self._experiments: dict[tuple[Any, ...], Experiment] = {}
+        self._panels: dict[tuple[RateBound, ...], list[Panel]] = {}
+
+    def panels(self, family: Sequence[RateBound]) -> list[Panel]:
+        if tuple(family) not in self._panels:
+            self._panels[tuple(family)] = list(self._lay_out(family))
+        return self._panels[tuple(family)]
+
+    def _lay_out(self, family: Sequence[RateBound]) -> Iterator[Panel]:
+        root = family[0]
+        cases = [(claim, case) for claim in family for case in claim.cases]
+        for owner, case in cases or [(root, case) for case in _standard_cases(root)]:
+            key = json.dumps(case.scenario, sort_keys=True, default=str)
+            if key not in self._subjects:
+                try:
+                    self._subjects[key] = ExactSubject(Scenario.from_dict(case.scenario))
+                except InputError as cause:
+                    raise InputError(f"{owner.id}, case {case.name!r}: {cause}") from None
+            yield from self._panel(family, case.name, key, owner.attack, case.steps, False)
+        # The root's attack, and any that a refinement needs and that one does not give it.
+        runs = [(root.attack, _STEPS_ON_TRAINED if root.attack == "multistep" else 1)]
+        for claim in family:
+            if not any(claim.covers(*run) for run in runs):
+                runs.append((claim.attack, 1))
+        classes = PAPER_CLASSES if admits(root, {symbols.m: PAPER_CLASSES}) else 2
+        key = "digits" if classes == PAPER_CLASSES else "digits, even or odd"
+        if key not in self._subjects:
+            self._subjects[key] = ExactSubject(trained_scenario(classes, self.seed))
+        for attack, steps in runs:
+            yield from self._panel(family, key, key, attack, steps, True)
+
+    def _panel(
+        self,
+        family: Sequence[RateBound],
+        name: str,
+        key: str,
+        attack: str,
+        steps: int,
+        trained: bool,
+    ) -> Iterator[Panel]:
+        subject, law = self._subjects[key], family[0].law
+        attack = "direct" if (attack, steps) == ("multistep", 1) else attack
+        whole = self._experiments.setdefault(
+            (key, law, attack, steps),
+            Experiment(
+                subject, law, attack, steps, self.trials, derive(self.seed, key), 1 - ERROR_EACH
+            ),
+        )
+        experiment = whole.on_unit_norm if any(map(assumes_unit_norm, family)) else whole
+        claims = [c for c in family if c.covers(attack, steps) and admits(c, experiment.facts)]
+        if claims:
+            scales = _scales(claims, experiment, trained)
+            left_out = len(subject) - len(experiment.subject)
+            yield Panel(name, experiment, claims, scales, trained, left_out)
+
+
+def _standard_cases(claim: RateBound) -> list[Case]:
+    """For a claim that brings none of its own."""
+    steps = 3 if claim.attack == "multistep" else 1
+    cases = []
+    if admits(claim, {symbols.m: 2}):
+        cases.append(Case(name="votes", scenario=networks.counting_votes(5, 4)))
+        if steps > 1:
+            cases.append(Case(name="traps", scenario=networks.traps(3), steps=steps))
+    classes = next((c for c in range(3, 101) if admits(claim, {symbols.m: c})), None)
+    if classes:
+        cases.append(Case(name="far corner", scenario=networks.far_corner(3, classes), steps=steps))
+    return cases
+
+
+def _bound(claim: RateBound, experiment: Experiment, scale: Fraction) -> Span | None:
+    values = with_constants(claim, {**experiment.facts, symbols.lam: scale})
+    bound, failed = applicability(claim, values)
+    return None if failed else bound
+
+
+def _scales(claims: list[RateBound], experiment: Experiment, trained: bool) -> list[Fraction]:
+    """From a little before the first bound says something, to well after the last one does."""
+    firsts = []
+    for claim in claims:
+        bounds = (_bound(claim, experiment, scale) for scale in _SCALES)
+        first = next((i for i, bound in enumerate(bounds) if bound and bound.high < 1), None)
+        firsts += [] if first is None else [first]
+    marks = [*firsts, *([_SCALES.index(Fraction(PAPER_SCALE))] if trained else [])]
+    start = max(min(marks, default=4) - 2, 0)
+    stop = min(max(*marks, start + 4, *(first + 5 for first in firsts), 6), len(_SCALES) - 1)
+    stride = -(-(stop - start + 1) // _MOST_SCALES)
+    return [_SCALES[i] for i in sorted({*range(stop, start - 1, -stride), start, *marks})]

@@ -1,0 +1,3 @@
+from relubias.cli import main
+
+main()

@@ -1,0 +1,67 @@
+"""The command line. Commands import what is heavy only when they run."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from relubias.commands import claims, rate, verify
+from theorems.errors import InternalError, RelubiasError
+
+app = typer.Typer(
+    help="Verify the theory of bias classifiers: which claims are true, and how tight they are.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("verify")(verify.verify)
+app.command("list")(claims.list_claims)
+app.command("show")(claims.show)
+app.command("rate")(rate.rate)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"relubias {version('relubias')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Options that come before the command."""
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Runs one command line, and returns its exit status."""
+    try:
+        return app(list(arguments) or ["--help"], prog_name="relubias", standalone_mode=False) or 0
+    except InternalError as cause:
+        return _fail(f"INTERNAL ERROR: {cause}. No verdict of this run can be trusted.", 3)
+    except RelubiasError as cause:
+        return _fail(f"error: {cause}", 2)
+    except typer.TyperException as cause:
+        return _fail(f"error: {cause.format_message()}", 2)
+    except (KeyboardInterrupt, typer.Abort):
+        return _fail("interrupted", 130)
+    except BrokenPipeError:  # as in `relubias list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def _fail(message: str, status: int) -> int:
+    print(" ".join(message.split()), file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a terminal without Greek letters must not stop a run
+            stream.reconfigure(errors="replace")
+    sys.exit(run(sys.argv[1:]))

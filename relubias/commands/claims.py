@@ -1,0 +1,92 @@
+"""`relubias list` and `relubias show`: the ledger, with nothing run."""
+
+from typing import Annotated
+
+import typer
+from rich.padding import Padding
+from rich.text import Text
+
+from constructions.files import FORMAT
+from relubias.commands.terminal import ClaimFiles, Json, console, print_json, print_table, styled
+from relubias.describing import ATTACK_NAMES, claim_data, plain
+from relubias.user_claims import load_ledger
+from theorems.claims import Claim, RateBound
+from theorems.expected import EXPECTED
+from theorems.notation import formula
+from theorems.steps import Step, Uses, Written
+from theorems.symbols import MEANINGS
+
+
+def list_claims(claims: ClaimFiles = None, json: Json = False) -> None:
+    """List every claim, with the verdict that `verify` is expected to reach."""
+    ledger = load_ledger(claims)[0]
+    if json:
+        rows = [{**claim_data(c), "expected": EXPECTED.get(c.id)} for c in ledger.values()]
+        print_json({"format": FORMAT, "claims": rows})
+        return
+    print_table(
+        ("Claim", "Expected", "What it says"),
+        ((c.id, styled(EXPECTED.get(c.id, "")), c.title) for c in ledger.values()),
+    )
+
+
+def show(
+    claim_id: Annotated[str, typer.Argument(metavar="ID", help="An id from `relubias list`.")],
+    claims: ClaimFiles = None,
+    json: Json = False,
+) -> None:
+    """Explain one claim: its hypotheses, conclusion, proof and witnesses."""
+    claim = load_ledger(claims)[0].find(claim_id)
+    if json:
+        stated = [{"story": plain(w.story), **w.values} for w in claim.witnesses]
+        extra = {"expected": EXPECTED.get(claim.id), "witnesses": stated}
+        print_json({"format": FORMAT, **claim_data(claim), **extra})
+        return
+    out = console()
+    out.print(Text(f"{claim.id}: {claim.title}", style="bold"))
+    if claim.id in EXPECTED:
+        out.print(Text.assemble(f"{claim.source}. Expected verdict: ", styled(EXPECTED[claim.id])))
+    for heading, lines in _sections(claim).items():
+        if any(lines):
+            out.print(Text(f"\n{heading}", style="bold"))
+            for line in filter(None, lines):
+                out.print(Padding(line, (0, 0, 0, 2), expand=False))
+
+
+def _sections(claim: Claim) -> dict[str, list[str]]:
+    conclusions = [] if claim.conclusion is None else [formula(claim.conclusion)]
+    setting, symbols = [], []
+    if isinstance(claim, RateBound):
+        setting = [f"Masks from {claim.law}(λ); {ATTACK_NAMES.get(claim.attack, claim.attack)}."]
+        formulas = [claim.conclusion, *claim.hypotheses.values()]
+        for clause in claim.clauses:
+            added = " and ".join(map(formula, clause.hypotheses.values()))
+            condition = f"if {added}, then " if added else ""
+            conclusions.append(f"furthermore, {condition}rate ≤ {formula(clause.bound)}")
+            formulas += [clause.bound, *clause.hypotheses.values()]
+        used = set().union(*(f.free_symbols for f in formulas))
+        symbols = [f"{formula(s)}: {meaning}" for s, meaning in MEANINGS.items() if s in used]
+    return {
+        "Statement": [plain(claim.statement), *setting],
+        "Hypotheses": [f"{name}:  {formula(h)}" for name, h in claim.hypotheses.items()],
+        "Conclusion": conclusions,
+        "Symbols": symbols,
+        "False if": [plain(claim.false_if)],
+        "True if": [plain(claim.true_if)],
+        "Witness": [plain(witness.story) for witness in claim.witnesses],
+        "Repair": [claim.repair],
+        "Proof": [f"{i}. {_step(step)}" for i, step in enumerate(claim.proof, 1)],
+        "Faulty printed steps": [
+            f"{s.place}: {plain(s.printed)} {plain(s.witness.story)} {plain(s.repair)}"
+            for s in claim.broken_steps
+        ],
+        "Notes": [plain(note) for note in claim.notes],
+    }
+
+
+def _step(step: Step) -> str:
+    if isinstance(step, Uses):
+        return f"{step.name} (uses {getattr(step.claim, 'id', step.claim)})"
+    if isinstance(step, Written):
+        return f"{step.name} ({step.kind}, not machine-checked): {plain(step.argument)}"
+    return f"{step.name} ({step.kind})"

@@ -1,0 +1,89 @@
+"""What the commands share: options, consoles and progress."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from constructions.files import json_text
+from theorems.errors import InputError
+
+Seed = Annotated[int, typer.Option(min=0, help="Every random number descends from this.")]
+Json = Annotated[bool, typer.Option("--json", help="Print a JSON document and nothing else.")]
+ClaimFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--claims", help="A Python file of your own claims, laws and attacks."),
+]
+
+_STYLES = {
+    "proved": "bold green",
+    "supported": "blue",
+    "holds": "green",
+    "consistent": "green",
+    "refuted": "bold red",
+    "violated": "bold red",
+    "open": "yellow",
+    "undecided": "yellow",
+}
+
+
+def console(stderr: bool = False) -> Console:
+    """Markup is off, so that users' text stays text."""
+    stream = sys.stderr if stderr else sys.stdout
+    width = None if stream.isatty() else shutil.get_terminal_size((120, 24)).columns
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+
+
+def say(text: str = "", stderr: bool = False) -> None:
+    """One line that is never broken, so that a path in it can be copied."""
+    console(stderr).print(text, soft_wrap=True)
+
+
+def progress() -> Progress:
+    return Progress(
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    )
+
+
+def styled(word: str) -> Text:
+    return Text(word, style=_STYLES.get(word, "dim"))
+
+
+def print_table(headings: Iterable[str], rows: Iterable[Iterable[Any]], wraps: int = 1) -> None:
+    """Only the last `wraps` columns may wrap."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    headings = list(headings)
+    for index, heading in enumerate(headings):
+        table.add_column(heading, no_wrap=index < len(headings) - wraps, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console().print(table)
+
+
+def print_json(document: Any) -> None:
+    print(json_text(document))
+
+
+def require_writable(path: Path, folder: bool = False) -> None:
+    """Refuses before a long run, not after it."""
+    if os.path.exists(path) and os.path.isdir(path) != folder:
+        raise InputError(f"cannot write {path}: it is a {'file' if folder else 'folder'}")
+    start = path.absolute() if folder else path.absolute().parent
+    nearest = next(place for place in (start, *start.parents) if os.path.exists(place))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"cannot write {path}: {nearest} is not a writable folder")

@@ -1,0 +1,86 @@
+"""`relubias verify`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from relubias.commands import terminal
+from relubias.commands.terminal import ClaimFiles, Json, Seed, say
+from relubias.defaults import VERIFY_TRIALS
+from relubias.describing import plain
+from relubias.user_claims import load_ledger
+from theorems.errors import InputError
+from theorems.verdicts import Finding, Verdict
+
+if TYPE_CHECKING:
+    from relubias.verification import Result
+
+
+def verify(
+    ids: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ID]...", help="By default all, or those of --claims."),
+    ] = None,
+    claims: ClaimFiles = None,
+    out: Annotated[Path, typer.Option(help="The report's folder.")] = Path("report"),
+    trials: Annotated[int, typer.Option(min=1, help="For each measured point.")] = VERIFY_TRIALS,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Check claims, and write a report with a figure for each bound."""
+    ledger, own = load_ledger(claims)
+    if claims and not own and not ids:
+        raise InputError(f"{claims[0]} defines no claim; assign one, as in CLAIM = RateBound(...)")
+    wanted = [ledger.find(i) for i in dict.fromkeys(ids or ())] or own or list(ledger.values())
+    terminal.require_writable(out, folder=True)
+
+    with terminal.progress() as bar:
+        needed = ledger.with_premises(wanted)
+        task = bar.add_task("loading", total=len(needed) * 1.25)
+        from relubias.report import write_report
+        from relubias.verification import Verification
+
+        run = Verification(ledger, seed, trials)
+        for claim in needed:
+            bar.update(task, description=claim.id)
+            run.result(claim)
+            bar.advance(task)
+        results = [run.result(claim) for claim in wanted]
+        bar.update(task, description="drawing the report")
+        document = write_report(run, results, out)
+
+    if json:
+        terminal.print_json(document)
+    else:
+        _print_results(results)
+    say(f"Report: {(out / 'index.html').absolute()}", stderr=json)
+    if not all(result.as_expected for result in results):
+        raise typer.Exit(1)
+
+
+def _print_results(results: list["Result"]) -> None:
+    terminal.print_table(
+        ("Claim", "Verdict", "What it says"),
+        ((r.claim.id, terminal.styled(r.verdict), r.claim.title + _remarks(r)) for r in results),
+    )
+    counts = Counter(result.verdict for result in results)
+    say("\n" + ", ".join(f"{counts[v]} {v}" for v in Verdict if counts[v]) + ".")
+    for result in results:
+        if result.expected is None or not result.as_expected:
+            surprise = f", but {result.expected} was expected" if result.expected else ""
+            say(f"\n{result.claim.id} is {result.verdict}{surprise}:")
+            for item in result.evidence:
+                if result.expected is None or item.finding in (Finding.FAILS, Finding.REFUTES):
+                    terminal.console().print(f"  - {plain(item.summary)}")
+
+
+def _remarks(result: "Result") -> str:
+    remarks = []
+    if result.broken_steps:
+        count = len(result.broken_steps)
+        remarks.append(f"{count} faulty printed step{'s' * (count > 1)}")
+    if any(item.kind == "empty" for item in result.evidence):
+        remarks.append("empty at the paper's λ")
+    return f" [{'; '.join(remarks)}]" if remarks else ""

@@ -1,0 +1,4 @@
+"""Defaults that the command line shows without loading anything heavy."""
+
+VERIFY_TRIALS = 50_000
+RATE_TRIALS = 100_000

@@ -1,0 +1,72 @@
+"""A claim as plain data and as plain text, with nothing run."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import sympy
+from pylatexenc.latex2text import LatexNodes2Text
+
+from theorems.claims import Claim, RateBound
+from theorems.notation import formula, split_tex, tex
+
+ATTACK_NAMES = {
+    "direct": "the direct attack (12)",
+    "fgsm": "FGSM (14)",
+    "multistep": "the direct attack in k steps (16)",
+}
+
+
+def tidy(text: str) -> str:
+    """Without the line breaks and indentation of its source file."""
+    return " ".join(str(text).split())
+
+
+def plain(text: str) -> str:
+    """With its TeX spelled in Unicode, for a terminal."""
+    parts = split_tex(tidy(text))
+    return "".join(_spelled(part) if is_tex else part for is_tex, part in parts)
+
+
+def _spelled(source: str) -> str:
+    grouped = re.sub(r"([_^])\{([^{}]{2,})\}", r"\1(\2)", source)
+    return LatexNodes2Text().latex_to_text(grouped)
+
+
+def formula_data(expression: sympy.Basic) -> dict[str, str]:
+    return {"formula": formula(expression), "tex": tex(expression)}
+
+
+def claim_data(claim: Claim) -> dict[str, Any]:
+    data: dict[str, Any] = {
+        "id": claim.id,
+        "title": claim.title,
+        "source": claim.source,
+        "statement": tidy(claim.statement),
+        "hypotheses": _named(claim.hypotheses),
+        "conclusion": None if claim.conclusion is None else formula_data(claim.conclusion),
+        "false_if": tidy(claim.false_if),
+        "true_if": tidy(claim.true_if),
+        "repair": claim.repair,
+        "notes": [tidy(note) for note in claim.notes],
+    }
+    if isinstance(claim, RateBound):
+        data |= {"law": claim.law, "attack": claim.attack, "refines": claim.refines}
+        data["clauses"] = [
+            {"name": c.name, "hypotheses": _named(c.hypotheses), "bound": formula_data(c.bound)}
+            for c in claim.clauses
+        ]
+    return data
+
+
+def _named(relations: Mapping[str, sympy.Basic]) -> list[dict[str, str]]:
+    return [{"name": name, **formula_data(relation)} for name, relation in relations.items()]
+
+
+def rate_text(rate: Mapping[str, Any]) -> str:
+    """A rate from a JSON document: its fraction if that is short, else with its interval."""
+    if rate.get("exact") is None:
+        return f"{rate['estimate']:.4g} [{rate['low']:.4g}, {rate['high']:.4g}]"
+    if "/" in rate["exact"] and len(rate["exact"]) <= 16:
+        return f"{rate['exact']} = {rate['estimate']:.4g}"
+    return f"{rate['estimate']:.6g} (exact)"

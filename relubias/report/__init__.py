@@ -1,0 +1,55 @@
+"""The report: pages that need no network, their figures, and every number as JSON."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from constructions.files import json_text, write_atomically
+from relubias.describing import ATTACK_NAMES, rate_text
+from relubias.figures.bounds import draw_family
+from relubias.report.graph import lay_out
+from relubias.report.typesetting import math, prose
+from relubias.verification import Result, Verification
+from theorems.claims import RateBound
+from theorems.notation import tex
+from theorems.symbols import MEANINGS
+
+
+def write_report(run: Verification, results: Sequence[Result], folder: Path) -> dict[str, Any]:
+    """Writes the whole report into `folder`, and returns what report.json holds."""
+    document = run.document(results)
+    drawn: set[str] = set()
+    for result, claim in zip(results, document["claims"], strict=True):
+        claim["figure"] = _draw(run, result, folder, drawn)
+    write_atomically(folder / "report.json", json_text(document) + "\n")
+
+    pages = Environment(
+        loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined,
+        trim_blocks=True, lstrip_blocks=True,
+    )  # fmt: skip
+    pages.filters |= {"math": math, "prose": prose, "rate": rate_text, "json": json_text}
+    pages.globals |= {
+        "run": document,
+        "claims": {claim["id"]: claim for claim in document["claims"]},
+        "attack_names": ATTACK_NAMES,
+        "symbols": [(tex(symbol), meaning) for symbol, meaning in MEANINGS.items()],
+        "graph": lay_out(results),
+    }
+    for page in ("errata.html", "index.html"):
+        write_atomically(folder / page, pages.get_template(page).render())
+    return document
+
+
+def _draw(run: Verification, result: Result, folder: Path, drawn: set[str]) -> str | None:
+    """The claim's figure, without its ending and relative to the report."""
+    claim = result.claim
+    if not isinstance(claim, RateBound) or not run.panels(claim):
+        return None
+    family = run.ledger.family(claim)
+    stem = f"figures/{family[0].id}"
+    if stem not in drawn:
+        draw_family(family, run.panels(claim), folder / stem)
+        drawn.add(stem)
+    return stem

@@ -1,0 +1,82 @@
+"""The layout of the graph of what rests on what: premises on the left."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import fmean
+from typing import Any
+
+from relubias.verification import Result
+
+_WIDTH, _HEIGHT, _COLUMN, _ROW, _LANE = 172, 24, 212, 32, 10
+
+# A claim and a column: its own box, or a lane that carries its edges between other claims' boxes.
+Slot = tuple[str, int]
+
+
+def lay_out(results: Sequence[Result]) -> dict[str, Any] | None:
+    """Claims that neither use nor are used by another are left out."""
+    nodes: dict[str, Result] = {}
+    depth: dict[str, int] = {}
+
+    def visit(result: Result) -> int:
+        name = result.claim.id
+        if name not in depth:
+            depth[name] = 1 + max(map(visit, result.rests_on), default=-1)
+            nodes[name] = result
+        return depth[name]
+
+    for result in results:
+        if result.rests_on:
+            visit(result)
+    if not nodes:
+        return None
+    routes = {
+        (used, name): [*((used, d) for d in range(depth[used], depth[name])), (name, depth[name])]
+        for name in nodes
+        for used in (premise.claim.id for premise in nodes[name].rests_on)
+    }
+    middle = _heights(list(routes.values()), depth)
+    return {
+        "width": max(depth.values()) * _COLUMN + _WIDTH + 4,
+        "height": round(max(middle.values()) + _ROW / 2),
+        "box": (_WIDTH, _HEIGHT),
+        "nodes": [
+            (name, nodes[name].verdict, d * _COLUMN + 2, round(middle[name, d] - _HEIGHT / 2))
+            for name, d in depth.items()
+        ],
+        "edges": [(*ends, _path(route, middle)) for ends, route in routes.items()],
+    }
+
+
+def _heights(routes: list[list[Slot]], depth: dict[str, int]) -> dict[Slot, float]:
+    """Each slot drifts toward its neighbours, which untangles most edges."""
+    neighbours: dict[Slot, list[Slot]] = defaultdict(list)
+    for left, right in dict.fromkeys(link for route in routes for link in pairwise(route)):
+        neighbours[left].append(right)
+        neighbours[right].append(left)
+    size = {slot: _ROW if depth[slot[0]] == slot[1] else _LANE for slot in neighbours}
+    columns = [[slot for slot in size if slot[1] == d] for d in range(max(depth.values()) + 1)]
+    tallest = max(sum(map(size.__getitem__, column)) for column in columns)
+    middle = {slot: float(index) for index, slot in enumerate(size)}
+    for column in (columns + columns[::-1]) * 6:
+        wish = {slot: fmean(middle[other] for other in neighbours[slot]) for slot in column}
+        column.sort(key=wish.__getitem__)
+        top, room = 0.0, float(tallest - sum(map(size.__getitem__, column)))
+        for slot in column:
+            gap = min(max(wish[slot] - size[slot] / 2 - top, 0), room)
+            middle[slot] = top + gap + size[slot] / 2
+            top, room = top + gap + size[slot], room - gap
+    return middle
+
+
+def _path(route: list[Slot], middle: dict[Slot, float]) -> str:
+    def right_edge(slot: Slot) -> int:
+        return slot[1] * _COLUMN + 2 + _WIDTH
+
+    path = f"M{right_edge(route[0])},{middle[route[0]]:.0f}"
+    for left, right in pairwise(route):
+        start, end = right_edge(left), right_edge(right) - _WIDTH
+        bend, y0, y1 = (start + end) // 2, middle[left], middle[right]
+        path += f" H{start} C{bend},{y0:.0f} {bend},{y1:.0f} {end},{y1:.0f}"
+    return path

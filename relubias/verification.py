@@ -1,0 +1,154 @@
+"""Collects the evidence that each package offers on a claim, and takes the verdict from it."""
+
+import platform
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from typing import Any
+
+from constructions.checks import CHECKS as EXACT_CHECKS
+from constructions.files import FORMAT
+from montecarlo.attacks import check_attack
+from montecarlo.checks import CHECKS as SAMPLED_CHECKS
+from montecarlo.evidence import replay, sweep_evidence
+from montecarlo.laws import law_named
+from montecarlo.rates import MOST_TRIALS
+from montecarlo.seeds import derive
+from montecarlo.sweeps import ERROR_EACH, Laboratory, Panel
+from relubias.defaults import VERIFY_TRIALS
+from relubias.describing import claim_data, tidy
+from theorems.claims import Claim, RateBound
+from theorems.comparison import TOLERANCE
+from theorems.errors import require_count
+from theorems.expected import EXPECTED
+from theorems.ledger import Ledger, built_in
+from theorems.proving.evidence import symbolic_evidence
+from theorems.sizing import size_evidence
+from theorems.verdicts import Evidence, Finding, Verdict, judge
+from torch_impl.checks import CHECKS as TORCH_CHECKS
+
+_CHECKS = [*EXACT_CHECKS, TORCH_CHECKS, *SAMPLED_CHECKS]
+_LIBRARIES = ("relubias", "torch", "numpy", "scipy", "sympy", "z3-solver", "scikit-learn")
+
+
+@dataclass(frozen=True)
+class Result:
+    claim: Claim
+    verdict: Verdict
+    evidence: Sequence[Evidence]
+    rests_on: Sequence["Result"]
+
+    @property
+    def expected(self) -> Verdict | None:
+        """None for a user's own claim."""
+        return EXPECTED.get(self.claim.id)
+
+    @property
+    def as_expected(self) -> bool:
+        if self.expected is None:
+            return self.verdict is not Verdict.REFUTED
+        return self.verdict is self.expected
+
+    @property
+    def broken_steps(self) -> list[dict[str, Any]]:
+        """The faulty printed steps whose witnesses replayed."""
+        replays = {e.data["step"]: e for e in self.evidence if e.data.get("broken")}
+        return [
+            {
+                "name": step.name,
+                "place": step.place,
+                "printed": tidy(step.printed),
+                "witness": replays[step.name].summary,
+                "repair": tidy(step.repair),
+            }
+            for step in self.claim.broken_steps
+            if step.name in replays
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            **claim_data(self.claim),
+            "verdict": self.verdict,
+            "expected": self.expected,
+            "rests_on": [{"id": r.claim.id, "verdict": r.verdict} for r in self.rests_on],
+            "broken_steps": self.broken_steps,
+            "evidence": [
+                {"kind": e.kind, "finding": e.finding, "summary": e.summary, **e.data}
+                for e in self.evidence
+            ],
+        }
+
+    def __repr__(self) -> str:
+        lines = (f"\n  {item.finding}: {item.summary}" for item in self.evidence)
+        return f"{self.claim.id} is {self.verdict}" + "".join(lines)
+
+
+class Verification:
+    """One run. A claim's numbers depend on the seed and the trials, not on what else is verified."""
+
+    def __init__(self, ledger: Ledger, seed: int = 0, trials: int = VERIFY_TRIALS) -> None:
+        self.ledger, self.seed = ledger, require_count("seed", seed, 0)
+        self.trials = require_count("trials", trials, 1, MOST_TRIALS)
+        self._laboratory = Laboratory(seed, trials)
+        self._results: dict[Claim, Result] = {}
+
+    def result(self, wanted: Claim) -> Result:
+        for claim in self.ledger.with_premises([wanted]):
+            if claim not in self._results:
+                premises = [self._results[used] for used in self.ledger.rests_on(claim)]
+                evidence = [_qualified(item, premises) for item in self._evidence(claim)]
+                verdict = judge(claim.id, evidence, (premise.verdict for premise in premises))
+                self._results[claim] = Result(claim, verdict, evidence, premises)
+        return self._results[wanted]
+
+    def panels(self, claim: RateBound) -> list[Panel]:
+        return self._laboratory.panels(self.ledger.family(claim))
+
+    def document(self, results: Sequence[Result]) -> dict[str, Any]:
+        """What report.json holds."""
+        statements = sum(_statements(e) for r in self._results.values() for e in r.evidence)
+        return {
+            "format": FORMAT,
+            "seed": self.seed,
+            "trials": self.trials,
+            "confidence": max(0.0, 1 - statements * ERROR_EACH),
+            "tolerance": TOLERANCE,
+            "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
+            "claims": [result.as_json() for result in results],
+        }
+
+    def _evidence(self, claim: Claim) -> Iterator[Evidence]:
+        seed = derive(self.seed, claim.id)
+        if isinstance(claim, RateBound):
+            law_named(claim.law)
+            check_attack(claim.attack)
+            yield from (replay(claim, witness, seed) for witness in claim.witnesses)
+            for panel in self.panels(claim):
+                if claim in panel.claims:
+                    yield from sweep_evidence(claim, panel)
+            yield from size_evidence(claim, self.ledger.family(claim)[0])
+        for checks in _CHECKS:
+            yield from checks.run(claim, seed)
+        yield from symbolic_evidence(claim, self.ledger.find)
+
+
+def _qualified(evidence: Evidence, premises: Sequence[Result]) -> Evidence:
+    """A proof is only as good as the claims that it uses."""
+    weak = [f"{p.claim.id} is {p.verdict}" for p in premises if p.verdict is not Verdict.PROVED]
+    if evidence.finding is Finding.PROVES and weak:
+        summary = f"{evidence.summary} But it uses claims that are not proved: {', '.join(weak)}."
+        return replace(evidence, finding=Finding.SILENT, summary=summary)
+    return replace(evidence, summary=tidy(evidence.summary))
+
+
+def _statements(evidence: Evidence) -> int:
+    """How many intervals and tests it rests on, each wrong with probability ERROR_EACH at most."""
+    if evidence.kind == "sweep":
+        return len(evidence.data["rows"]) + 1
+    return evidence.data.get("intervals", evidence.kind in ("uniformity", "witness"))
+
+
+def verify(claim: Claim | str, *, seed: int = 0, trials: int = VERIFY_TRIALS) -> Result:
+    """Checks one claim, given itself or its id, and returns its `.verdict` and `.evidence`."""
+    claim = built_in().find(claim)
+    return Verification(built_in().with_claims([claim]), seed, trials).result(claim)

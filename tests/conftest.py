@@ -1,0 +1,53 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from relubias.cli import run
+from relubias.verification import Verification
+from theorems import built_in
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def verification():
+    """One run with the defaults of `relubias verify`. Each claim is checked when first asked for."""
+    return Verification(built_in())
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def refuses(self, *words):
+        """Bad input gets status 2 and one line that names the cause."""
+        assert (self.status, self.out, self.err.count("\n")) == (2, "", 1), self
+        for word in words:
+            assert word in self.err
+
+
+@pytest.fixture
+def relubias(capsys, tmp_path, monkeypatch):
+    """Runs a command line in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments):
+        return Outcome(run([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return invoke

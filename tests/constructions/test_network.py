@@ -1,0 +1,93 @@
+from fractions import Fraction as F
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from constructions import Network, Scenario, linear_regions
+from constructions.constants import constants_near, upper_bounds
+from constructions.rationals import Rationals
+from constructions.strategies import networks, points, scenarios
+from theorems.ledger.networks import ONE_UNIT
+
+# relu(z) − relu(−z) − z, with z = x − 1/2: zero everywhere, yet not on its kink's own pattern.
+HIDDEN_KINK = Network([([[1], [-1], [1]], ["-1/2", "1/2", 1]), ([[1, -1, -1]], ["3/2"])])
+
+
+def by_hand(network, x):
+    for index, layer in enumerate(network.layers):
+        x = [max(v, 0) for v in x] if index else x
+        rows = zip(layer.weight.fractions(), layer.bias.fractions(), strict=True)
+        x = [sum(w * v for w, v in zip(row, x, strict=True)) + bias for row, bias in rows]
+    return x
+
+
+@given(networks(), st.data())
+def test_output_is_weight_times_x_plus_bias_exactly(network, data):
+    x = data.draw(points(network.dimension))
+    piece = network.piece_at(x)
+    assert list(np.dot(np.array(piece.weight), x) + piece.bias) == by_hand(network, x) == network(x)
+
+
+@given(networks(), st.data())
+def test_the_bias_part_is_constant_on_a_region(network, data):
+    x = data.draw(points(network.dimension))
+    pattern = tuple(tuple(on.tolist()) for on in network.pattern(x))
+    (region,) = [region for region in linear_regions(network) if region.pattern == pattern]
+    between = [(2 * a + b) / 3 for a, b in zip(x, region.point, strict=True)]
+    for z in (x, between, region.point):
+        assert (
+            list(np.array(by_hand(network, z)) - np.dot(np.array(region.weight), z)) == region.bias
+        )
+
+
+def test_the_one_unit_network_has_the_bias_parts_worked_by_hand():
+    network = Scenario.from_dict(ONE_UNIT).network
+    assert network.piece_at(["1/2"]).bias == [F(1, 8), 0, 0]
+    assert network.piece_at(["3/4"]).bias == [F(1, 8), F(1, 4), 0]
+    assert network.labels([["1/4"], ["5/8"], ["3/4"]]).tolist() == [0, 0, 1]
+
+
+def test_a_unit_on_its_kink_is_off():
+    network = Network([([[1], [-1]], ["-1/2", "1/2"]), ([[1, -1]], [0])])
+    assert [network.piece_at([x]).bias for x in ("1/4", "1/2", "3/4")] == [[-0.5], [0], [-0.5]]
+    assert [network.on_kink([x]) for x in ("1/4", "1/2")] == [False, True]
+
+
+@given(st.lists(st.fractions(max_denominator=10**12), min_size=6, max_size=6))
+def test_rational_arrays_never_overflow(entries):
+    a, b = np.array(entries[:4]).reshape(2, 2), np.array(entries[4:])
+    found = Rationals.of(a) @ Rationals.of(b) + Rationals.of(b) * F(10**18, 7)
+    assert found.fractions() == list(a @ b + b * F(10**18, 7))
+    assert found.floats().tolist() == [float(v) for v in found.fractions()]
+
+
+def test_lines_in_general_position_cut_the_square_into_seven_regions():
+    network = Network([([[1, 0], [0, 1], [1, 1]], ["-1/4", "-1/4", -1]), ([[1, 1, 1]], [0])])
+    assert [region.has_interior for region in linear_regions(network)] == [True] * 7
+
+
+def test_a_kink_with_a_gradient_of_its_own_counts_toward_g():
+    regions = linear_regions(HIDDEN_KINK)
+    assert sorted((r.has_interior, r.weight[0][0]) for r in regions) == [(0, -1), (1, 0), (1, 0)]
+    quarter = Rationals.of([["1/4"]])
+    assert constants_near(HIDDEN_KINK, quarter, F(1, 5)).gradient == 0
+    assert constants_near(HIDDEN_KINK, quarter, F(1, 4)).gradient == 1
+
+
+@given(scenarios(dimension=2))
+def test_sampled_then_exact_then_bounded_constants_are_in_order(scenario):
+    network, first = scenario.network, scenario.points[:1]
+    grid = scenario.moved(0, np.array(list(product(range(-2, 3), repeat=2))), 2)
+    seen, exact = constants_near(network, grid, F(0)), constants_near(network, first, scenario.rho)
+    bounded = upper_bounds(network, first, scenario.rho)
+    assert (exact.certainty, bounded.certainty) == ("exact", "upper bound")
+    assert seen.gradient <= exact.gradient <= bounded.gradient
+    assert seen.bias <= exact.bias <= bounded.bias
+
+
+def test_a_point_of_the_wrong_size_is_refused():
+    with pytest.raises(ValueError, match="dimension 1"):
+        HIDDEN_KINK([0, 0])

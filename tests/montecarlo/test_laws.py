@@ -1,0 +1,35 @@
+from itertools import combinations
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import kstest
+
+from montecarlo import Gaussian, M, U
+from montecarlo.strategies import masks
+from theorems import InputError
+
+
+@given(st.sampled_from([0.001, 1, 100, 1e8]), st.integers(2, 10), st.data())
+def test_the_rows_of_m_are_more_than_lambda_apart_everywhere(lam, m, data):
+    mask = data.draw(masks(M(lam), m, 50))
+    assert min((a - b).abs().min() for a, b in combinations(mask, 2)) > lam
+
+
+def test_entries_have_the_stated_distributions():
+    def entries(law):
+        return law.sample(500, 3, 20, torch.Generator().manual_seed(0))
+
+    assert kstest(entries(U(3)).flatten(), "uniform", (-3, 6)).pvalue > 1e-3
+    assert kstest(entries(Gaussian(3)).flatten(), "norm", (0, 3)).pvalue > 1e-3
+    for row, values in enumerate(entries(M(3)).unbind(1)):
+        for side in (values[values > 0], -values[values < 0]):
+            assert kstest(side, "uniform", (3 * (2 * row + 1), 3)).pvalue > 1e-3
+            assert len(side) == pytest.approx(5000, abs=200)  # four standard deviations
+
+
+@pytest.mark.parametrize("lam", [0, -1, float("nan"), float("inf"), "many", None, 1e-300])
+def test_a_scale_that_is_not_a_positive_number_is_refused(lam):
+    with pytest.raises(InputError, match="lam"):
+        U(lam)

@@ -1,0 +1,144 @@
+from fractions import Fraction as F
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from constructions import Scenario
+from constructions.strategies import scenarios
+from montecarlo import Gaussian, M, U, attack_rate, random_rate, rates
+from montecarlo.attacks import attack_offsets
+from montecarlo.exact import exact_attack_rate
+from montecarlo.rates import chance_rate, sample_attack_rate
+from montecarlo.strategies import masks
+from montecarlo.subjects import ExactSubject, Subject
+from theorems import InputError
+from theorems.ledger.networks import ONE_UNIT, counting_votes, far_corner, traps
+from torch_impl import Masked, from_exact, sign_attack
+
+SURE = 1 - 1e-6
+
+
+def as_tensors(document):
+    scenario = Scenario.from_dict(document)
+    x, y = torch.tensor(scenario.points.floats()), torch.tensor(scenario.labels)
+    return from_exact(scenario.network), x, y
+
+
+@pytest.mark.parametrize(
+    ("document", "law", "attack", "steps", "expected"),
+    [
+        # One of two fair signs is positive; the label's entry is not the largest of three.
+        (ONE_UNIT, M(1), "direct", 1, F(3, 4)),
+        (ONE_UNIT, U(20), "direct", 1, F(2, 3)),
+        # P[Bin(5, 23/32) ≥ 4], where 23/32 = T(2, 1).
+        (counting_votes(5, 4), U(2), "fgsm", 1, F(4757297, 8388608)),
+        # Some coordinate of three has |Z| < 1, each with probability θ = 39/400.
+        (traps(3), U(10), "multistep", 3, 1 - F(361, 400) ** 3),
+        # Any all-positive rival row leads at x = (1, 1, 1), and there are three.
+        (far_corner(3, 4), M(1), "direct", 1, 1 - F(7, 8) ** 3),
+    ],
+)
+def test_exact_and_sampled_rates_match_those_worked_by_hand(document, law, attack, steps, expected):
+    scenario = Scenario.from_dict(document)
+    assert exact_attack_rate(scenario, law, attack, steps) == expected
+    found = attack_rate(
+        *as_tensors(document), law=law, attack=attack, rho=float(scenario.rho), steps=steps,
+        confidence=SURE,
+    )  # fmt: skip
+    assert found.low <= expected <= found.high < found.low + 0.02
+
+
+@settings(max_examples=40)
+@given(scenarios(), st.sampled_from([U("1/2"), U(3), M("1/4")]), st.integers(1, 3), st.booleans())
+def test_sampled_rates_cover_exact_ones_on_generated_scenarios(scenario, law, steps, mirrored):
+    if mirrored:  # negative coordinates turn the integrals around
+        scenario = Scenario(scenario.network, scenario.points * -1, scenario.labels, scenario.rho)
+    exact = exact_attack_rate(scenario, law, "multistep", steps)
+    found = sample_attack_rate(ExactSubject(scenario), law, "multistep", steps, 20_000, 0, SURE)
+    assert exact is None or found.low <= exact <= found.high
+
+
+@given(scenarios(), st.sampled_from([("fgsm", 1), ("direct", 1), ("multistep", 4)]), st.data())
+def test_batched_trials_go_where_the_attack_on_the_masked_model_goes(scenario, run, data):
+    subject, (attack, steps) = ExactSubject(scenario), run
+    mask = data.draw(masks(U(2), subject.m, subject.n))
+    offsets = attack_offsets(subject, attack, steps, mask[None], torch.arange(len(subject))[None])
+    masked = Masked(subject.model, mask)
+    moved = sign_attack(masked, subject.x, subject.y, attack=attack, rho=subject.rho, steps=steps)
+    assert torch.equal(subject.x + subject.rho / steps * offsets, moved)
+
+
+@given(scenarios())
+def test_the_chance_rate_is_the_share_of_corners_that_change_the_label(scenario):
+    network = scenario.network
+    changes = [
+        network.labels(np.array(x) + scenario.rho * np.array(v)) != network.labels(x)
+        for x in scenario.points.fractions()
+        for v in product((-1, 1), repeat=network.dimension)
+    ]
+    found = chance_rate(ExactSubject(scenario), 1, 0, 0.99)
+    assert found.exact == F(int(sum(changes)), len(changes))
+
+
+def test_a_chance_rate_over_many_corners_is_sampled():
+    model, x, _ = as_tensors(counting_votes(31, 16))  # a majority of an odd number: C = 1/2
+    found = random_rate(model, x, rho=0.25, confidence=SURE)
+    assert found.exact is None
+    assert 0.48 < found.low < 0.5 < found.high < 0.52
+
+
+def test_a_corner_on_a_kink_is_judged_in_fractions():
+    # In floats 0.1 + 0.2 is above 0.3, which would switch the unit on.
+    layers = [{"weight": [[1]], "bias": ["-3/10"]}, {"weight": [[0], [-1]], "bias": ["1/8", 0]}]
+    document = {"layers": layers, "points": [["1/10"]], "labels": [0], "rho": "1/5"}
+    assert chance_rate(Subject(*as_tensors(document), 0.2), 1, 0, 0.99).exact == F(1, 2)
+    assert chance_rate(ExactSubject(Scenario.from_dict(document)), 1, 0, 0.99).exact == 0
+
+
+@pytest.mark.parametrize("share", [1, 25])
+def test_intervals_cover_an_exact_rate_when_points_share_their_draws(share, monkeypatch):
+    # The points are all the same, so those that share a draw succeed or fail together.
+    monkeypatch.setattr(rates, "points_per_draw", lambda *_: share)
+    document = {**ONE_UNIT, "points": [["1/2"]] * 25, "labels": [0] * 25}
+    subject = ExactSubject(Scenario.from_dict(document))
+    found = [sample_attack_rate(subject, U(20), "direct", 1, 2000, s, 0.9) for s in range(200)]
+    assert {(rate.trials, rate.draws) for rate in found} == {(2000, 2000 // share)}
+    # Three standard deviations under 90% of 200.
+    assert sum(rate.low <= 2 / 3 <= rate.high for rate in found) >= 167
+
+
+def test_the_seed_alone_decides_the_numbers():
+    def rate(seed):
+        options = {"law": Gaussian(1), "attack": "fgsm", "rho": 0.25, "trials": 5000}
+        return attack_rate(*as_tensors(ONE_UNIT), **options, seed=seed)
+
+    before = torch.get_rng_state()
+    assert rate(1) == rate(1) != rate(2)
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_success_is_a_change_of_label_and_not_an_error():
+    model, x, _ = as_tensors(ONE_UNIT)
+    assert attack_rate(model, x, torch.tensor([2]), law=U(1), attack="fgsm", rho=0).estimate == 0
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"attack": "fgms"}, "did you mean 'fgsm'"),
+        ({"law": "U"}, "such as U"),
+        ({"rho": -1}, "rho"),
+        ({"trials": 0}, "trials"),
+        ({"seed": -1}, "seed"),
+        ({"y": torch.tensor([3])}, "from 0 to 2"),
+        ({"x": torch.tensor([[float("nan")]])}, "not finite"),
+    ],
+)
+def test_bad_arguments_are_named(changes, cause):
+    model, x, y = as_tensors(ONE_UNIT)
+    with pytest.raises(InputError, match=cause):
+        attack_rate(model, **{"x": x, "y": y, "law": U(1), "attack": "fgsm", "rho": 0.1, **changes})

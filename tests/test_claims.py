@@ -1,0 +1,25 @@
+"""The verification suite: one test for each claim, named by its id."""
+
+import pytest
+
+from theorems import Verdict, built_in
+from theorems.expected import EXPECTED
+from theorems.verdicts import Finding
+
+
+@pytest.mark.parametrize("claim_id", built_in())
+def test_claim(claim_id, verification):
+    claim = built_in()[claim_id]
+    result = verification.result(claim)
+    assert result.verdict is EXPECTED[claim_id], result
+    assert not [item.summary for item in result.evidence if item.finding is Finding.FAILS]
+    assert len(result.broken_steps) == len(claim.broken_steps)
+    if result.verdict is Verdict.REFUTED:
+        replays = [item.finding for item in result.evidence if item.kind == "witness"]
+        assert set(replays) == {Finding.REFUTES}
+        assert claim.false_if
+        assert EXPECTED[claim.repair] in (Verdict.PROVED, Verdict.SUPPORTED)
+
+
+def test_every_expected_verdict_belongs_to_a_claim():
+    assert set(EXPECTED) == set(built_in())

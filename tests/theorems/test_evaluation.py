@@ -1,0 +1,86 @@
+import math
+from fractions import Fraction
+from itertools import product
+
+import pytest
+from scipy.stats import binom
+from sympy import Eq, Max, Min, Rational, exp, log, sqrt
+
+from theorems import InputError, built_in
+from theorems.evaluation import Span, Undefined, decide, enclose, exact_expression
+from theorems.functions import T, g
+from theorems.symbols import C, beta, lam, m, mu, n, theta
+
+
+def test_rational_values_are_exact():
+    values = {C: Fraction(1, 2), n: 1, mu: 1, lam: 20}
+    assert enclose(C + n * mu / lam, values).exact == Fraction(11, 20)
+    assert enclose(64 / sqrt(lam), {lam: 100}).exact == Fraction(32, 5)
+    assert enclose(Min(C, exp(lam)), values).exact == Fraction(1, 2)
+
+
+def test_irrational_values_are_enclosed_to_the_last_bit():
+    span = enclose(exp(lam) * log(m), {lam: 1, m: 3})
+    assert span.low < span.high == math.nextafter(span.low, math.inf)
+    assert span.middle == pytest.approx(math.e * math.log(3), rel=1e-15)
+
+
+def test_an_interval_of_inputs_gives_an_interval_of_values():
+    span = enclose(Max(3 * C, Rational(1, 2)), {C: Span(0.125, 0.25)})
+    assert (span.low, span.high) == (0.5, 0.75)
+
+
+@pytest.mark.parametrize(
+    ("claim_id", "threshold"), [("theorem-4.3", 6.55e5), ("theorem-4.6", 1.83e5)]
+)
+def test_exponential_hypotheses_are_decided_without_overflow(claim_id, threshold):
+    # The thresholds were found separately, by solving the hypotheses in logarithms.
+    hypothesis, sizes = built_in()[claim_id].hypotheses["λ large enough"], {n: 784, m: 10, mu: 1}
+    answers = [
+        decide(hypothesis, {**sizes, beta: 10, lam: scale})
+        for scale in (100, threshold * 0.99, threshold * 1.01, 1e8, 1e30)
+    ]
+    assert answers == [False, False, True, True, True]
+
+
+def test_tiny_and_huge_numbers_keep_their_order():
+    assert decide(Rational(1, 2) ** n > exp(-lam), {n: 3072, lam: 2130}) is True
+    assert decide(Rational(1, 2) ** n > exp(-lam), {n: 3072, lam: 2129}) is False
+    assert enclose(exp(exp(exp(lam))), {lam: 100}).low > 1e308
+
+
+def test_what_cannot_be_told_is_neither_true_nor_false():
+    assert decide(C < Rational(1, 2), {C: Span(0.4, 0.6)}) is None
+    assert decide(lam > 1 / C, {lam: 1, C: 0}) is None
+    assert decide(Eq(m, 2) | (C < Rational(1, 2)), {m: 2, C: Span(0.4, 0.6)}) is True
+    with pytest.raises(Undefined):
+        enclose(log(lam - mu), {lam: 1, mu: 2})
+
+
+def test_python_floats_become_the_fractions_that_were_meant():
+    assert exact_expression(1 / 3 * C + 0.1) == C / 3 + Rational(1, 10)
+
+
+def test_text_is_never_run_as_a_formula():
+    with pytest.raises(InputError, match="not a formula"):
+        exact_expression("__import__('os').getcwd()")
+
+
+def test_t_and_theta_stay_at_one_past_twice_the_scale():
+    assert [T(1, Rational(a)) for a in (0, 1, 2, 5)] == [Rational(1, 2), Rational(7, 8), 1, 1]
+    assert [enclose(theta, {mu: u, lam: 2}).exact for u in (1, 4, 9)] == [Fraction(7, 16), 1, 1]
+
+
+def test_g_is_the_weight_of_the_heaviest_corners():
+    bias = Fraction(2, 5)
+    weights = sorted(math.prod((1 + s * bias) / 2 for s in v) for v in product((1, -1), repeat=4))
+    for count in range(17):
+        found = enclose(g(C, n, theta), {C: Fraction(count, 16), n: 4, theta: bias})
+        assert found.exact == sum(weights[16 - count :])
+
+
+@pytest.mark.parametrize(("size", "level"), [(784, 425), (784, 300), (3072, 1700)])
+def test_g_passes_through_the_binomial_tails(size, level):
+    chance = Fraction(sum(math.comb(size, j) for j in range(level, size + 1)), 2**size)
+    found = enclose(g(C, n, theta), {C: chance, n: size, theta: Fraction(1, 100)})
+    assert found.middle == pytest.approx(binom.sf(level - 1, size, 0.505), rel=1e-9)

@@ -1,0 +1,39 @@
+"""States claims: their hypotheses, bounds, proof steps and verdicts."""
+
+from theorems.claims import BrokenStep, Case, Claim, Clause, RateBound, Witness
+from theorems.errors import InputError, InternalError, RelubiasError, UnsupportedModelError
+from theorems.ledger import built_in
+from theorems.steps import (
+    Cited,
+    Enumeration,
+    Identity,
+    Induction,
+    Inequality,
+    Integration,
+    Uses,
+    Written,
+)
+from theorems.verdicts import Verdict
+
+__all__ = [
+    "BrokenStep",
+    "Case",
+    "Cited",
+    "Claim",
+    "Clause",
+    "Enumeration",
+    "Identity",
+    "Induction",
+    "Inequality",
+    "InputError",
+    "Integration",
+    "InternalError",
+    "RateBound",
+    "RelubiasError",
+    "UnsupportedModelError",
+    "Uses",
+    "Verdict",
+    "Witness",
+    "Written",
+    "built_in",
+]

@@ -1,0 +1,177 @@
+"""What a claim is. Everything here is data; the packages above measure and replay it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from theorems.errors import InputError, unknown_name
+from theorems.evaluation import exact_expression
+from theorems.steps import Step
+from theorems.symbols import MEANINGS, B, G, beta, mu, rate, theta
+
+Hypotheses = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A counterexample as plain data. `values` are what its replay needs, by name.
+
+    For a rate: `scenario` and `lam`, and if they matter `mu`, `beta`, `epsilon`, `steps` and the
+    `clause` that it breaks.
+    """
+
+    story: str
+    values: Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BrokenStep:
+    """A faulty step of a printed proof. It is listed only when its witness replays.
+
+    Where the step is a formula, `relation` is that formula and the witness gives its symbols
+    values. Other witnesses are replayed by the package that has the machinery.
+    """
+
+    name: str
+    place: str
+    printed: str
+    witness: Witness
+    repair: str
+    relation: Any = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clause:
+    """A "furthermore" part of a theorem: another bound under added hypotheses."""
+
+    name: str
+    hypotheses: Hypotheses
+    bound: sympy.Expr
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "hypotheses", _relations(self.hypotheses, self.name))
+        object.__setattr__(self, "bound", _formula(self.bound, self.name))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """A small scenario on which a bound is measured, chosen to come close to it."""
+
+    name: str
+    scenario: Mapping[str, Any]
+    steps: int = 1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Claim:
+    """A statement, with its proof or its witnesses.
+
+    `title` is plain text. In the longer texts, `$…$` is TeX. A refuted claim says under which
+    reading it is false (`false_if`), under which it is true (`true_if`), and names its `repair`.
+    `printed_steps` are sound steps of the source's proof that `proof` does not go through.
+    """
+
+    id: str
+    title: str = ""
+    source: str = ""
+    statement: str = ""
+    hypotheses: Hypotheses = field(default_factory=dict)
+    conclusion: Any = None
+    proof: Sequence[Step] = ()
+    printed_steps: Sequence[Step] = ()
+    witnesses: Sequence[Witness] = ()
+    broken_steps: Sequence[BrokenStep] = ()
+    false_if: str = ""
+    true_if: str = ""
+    repair: str = ""
+    notes: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        # An id names files and anchors.
+        if not isinstance(self.id, str) or not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,79}", self.id):
+            raise InputError(f"the id {self.id!r} must be letters, digits, '.', '_' and '-'")
+        object.__setattr__(self, "title", str(self.title or self.id))
+        object.__setattr__(self, "hypotheses", _relations(self.hypotheses, self.id))
+        if self.conclusion is not None:
+            stated = _relations({"conclusion": self.conclusion}, self.id)
+            object.__setattr__(self, "conclusion", stated["conclusion"])
+        for step in self.proof:
+            if not isinstance(step, Step):
+                raise InputError(f"{self.id}: {step!r} in its proof is not a step")
+
+    def broken_step(self, name: str) -> BrokenStep:
+        return next(step for step in self.broken_steps if step.name == name)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RateBound(Claim):
+    """A claim that an attack's success rate under a law of masks is at most `bound`.
+
+    With `uniform`, it says that the attack's direction is uniform, so that the rate equals the
+    bound. A claim that `refines` another is measured and drawn with it.
+    """
+
+    law: str
+    attack: str
+    bound: sympy.Expr
+    uniform: bool = False
+    clauses: Sequence[Clause] = ()
+    cases: Sequence[Case] = ()
+    refines: str = ""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "bound", _formula(self.bound, self.id))
+        relation = sympy.Eq if self.uniform else sympy.Le
+        object.__setattr__(self, "conclusion", relation(rate, self.bound, evaluate=False))
+        formulas = [self.bound, *self.hypotheses.values()]
+        for clause in self.clauses:
+            formulas += [clause.bound, *clause.hypotheses.values()]
+        used = set().union(*(formula.free_symbols for formula in formulas))
+        known = set(MEANINGS) - {rate}
+        for symbol in sorted(used - known, key=str):
+            hint = f"import one of {', '.join(sorted(map(str, known)))} from theorems.symbols"
+            raise unknown_name(f"symbol in {self.id}:", symbol.name, (), hint)
+        # mu and beta mean nothing until a hypothesis ties them to the network.
+        tied = set().union(*(relation.free_symbols for relation in self.hypotheses.values()))
+        implied = {}
+        if used & {mu, theta} and not any(h.has(G) and h.has(mu) for h in self.hypotheses.values()):
+            implied["gradient below mu/2"] = G < mu / 2
+        if beta in used and B not in tied:
+            implied["bias part below beta"] = B < beta
+        object.__setattr__(self, "hypotheses", {**implied, **self.hypotheses})
+
+    def covers(self, attack: str, steps: int | None = None) -> bool:
+        """Whether the claim speaks of this attack. The direct attack is `multistep` with k = 1."""
+        if {attack, self.attack} == {"direct", "multistep"}:
+            return attack == "direct" or steps == 1
+        return attack == self.attack
+
+
+def _formula(expression: Any, owner: str) -> sympy.Expr:
+    formula = exact_expression(expression)
+    if not isinstance(formula, sympy.Expr):
+        raise InputError(f"{owner}: the bound must be an expression, not the relation {formula}")
+    if formula.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
+        raise InputError(f"{owner}: the bound divides by zero or is not a real number")
+    return formula
+
+
+def _relations(hypotheses: Hypotheses, owner: str) -> dict[str, Boolean]:
+    if not isinstance(hypotheses, Mapping):
+        raise InputError(f'{owner}: hypotheses are named, as in {{"large mask": lam > mu}}')
+    relations = {}
+    for name, given in hypotheses.items():
+        if given is True or given is False:
+            raise InputError(
+                f"{owner}: {name!r} is Python's {given}; write Eq(a, b) or Ne(a, b), not == or !="
+            )
+        relation = exact_expression(given)
+        if not isinstance(relation, Boolean) or relation.is_Symbol:
+            raise InputError(f"{owner}: {name!r} must be a relation such as lam > mu, not {given}")
+        relations[str(name)] = relation
+    return relations

@@ -1,0 +1,111 @@
+"""One measured rate set against one bound."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import sympy
+
+from theorems.claims import Clause, RateBound
+from theorems.evaluation import Span, Undefined, Values, decide, enclose
+from theorems.symbols import B, G, beta, epsilon, mu, x_norm
+
+# An interval that contains the bound is `consistent` when it and the bound's own interval are
+# together narrower than this.
+TOLERANCE = 0.02
+# Hypotheses such as G < mu/2 are strict, so mu is taken this much above its infimum.
+JUST_ABOVE = Fraction(1, 10**6)
+DEFAULT_EPSILON = Fraction(1, 10)
+
+
+class Status(StrEnum):
+    HOLDS = "holds"
+    VIOLATED = "violated"
+    CONSISTENT = "consistent"
+    UNDECIDED = "undecided"
+    VACUOUS = "vacuous"
+    INAPPLICABLE = "inapplicable"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`bound` is None where the formula is undefined; `failed` names a hypothesis that is unmet."""
+
+    status: Status
+    bound: Span | None
+    failed: str | None
+    values: Values
+
+
+def assumes_unit_norm(claim: RateBound) -> bool:
+    return sympy.Eq(x_norm, 1) in claim.hypotheses.values()
+
+
+def admits(claim: RateBound, values: Values) -> bool:
+    """Whether the hypotheses that mention only these values are met."""
+    settled = [h for h in claim.hypotheses.values() if h.free_symbols <= set(values)]
+    return all(decide(hypothesis, values) for hypothesis in settled)
+
+
+def with_constants(claim: RateBound, values: Values) -> dict[sympy.Symbol, Any]:
+    """`values` with mu and beta just above the least that the claim allows, unless given."""
+    complete: dict[sympy.Symbol, Any] = {epsilon: DEFAULT_EPSILON, **values}
+    for constant, measured, usual in ((mu, G, 2 * G), (beta, B, B)):
+        if constant not in complete and measured in complete:
+            floors = _floors(tuple(claim.hypotheses.values()), constant, measured) or (usual,)
+            least = max(Fraction(enclose(floor, complete).high) for floor in floors)
+            complete[constant] = least * (1 + JUST_ABOVE) if least > 0 else JUST_ABOVE
+    return complete
+
+
+@cache
+def _floors(
+    hypotheses: tuple[sympy.Basic, ...], constant: sympy.Symbol, measured: sympy.Symbol
+) -> tuple[sympy.Expr, ...]:
+    """What `constant` must exceed, by each hypothesis that is linear in it and has `measured`."""
+    floors = []
+    for relation in hypotheses:
+        if hasattr(relation, "gts") and relation.has(constant) and relation.has(measured):
+            slack = relation.gts - relation.lts
+            slope = slack.diff(constant)
+            if slope.is_positive and not slope.has(constant):
+                floors.append(-slack.subs(constant, 0) / slope)
+    return tuple(floors)
+
+
+def applicability(
+    claim: RateBound, values: Values, clause: Clause | None = None
+) -> tuple[Span | None, str | None]:
+    """The bound's value, and the first hypothesis that is not certainly met."""
+    hypotheses = {**claim.hypotheses, **(clause.hypotheses if clause else {})}
+    failed = next((name for name, h in hypotheses.items() if not decide(h, values)), None)
+    try:
+        return enclose((clause or claim).bound, values), failed
+    except Undefined as cause:
+        return None, failed or f"the bound is defined (it has {cause})"
+
+
+def compare(
+    claim: RateBound, values: Values, measured: Span, clause: Clause | None = None
+) -> Comparison:
+    """Where a measured rate stands against the claim, or against one of its clauses."""
+    values = with_constants(claim, values)
+    bound, failed = applicability(claim, values, clause)
+    if bound is None or failed:
+        return Comparison(Status.INAPPLICABLE, bound, failed, values)
+    return Comparison(_status(measured, bound, claim.uniform), bound, None, values)
+
+
+def _status(measured: Span, bound: Span, equality: bool) -> Status:
+    if measured.low > bound.high or (equality and measured.high < bound.low):
+        return Status.VIOLATED
+    if equality:
+        if measured.exact is not None and bound.exact is not None:
+            return Status.HOLDS
+    elif bound.low >= 1:
+        return Status.VACUOUS
+    elif measured.high <= bound.low:
+        return Status.HOLDS
+    return Status.CONSISTENT if measured.width + bound.width < TOLERANCE else Status.UNDECIDED

@@ -1,0 +1,56 @@
+"""The one family of exceptions that all five packages raise."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class RelubiasError(Exception):
+    """Base of every error that the toolkit raises on purpose."""
+
+
+class InputError(RelubiasError, ValueError):
+    """An argument or a file cannot be used. The message names the cause."""
+
+
+class UnsupportedModelError(InputError):
+    """The model has an operation whose bias part cannot be taken."""
+
+
+class InternalError(RelubiasError):
+    """Two results that cannot both be right: the toolkit itself has a fault."""
+
+
+class TooMuchWork(RelubiasError):
+    """An exact method reached its limit of work. Callers fall back on a cheaper one."""
+
+
+def unknown_name(what: str, name: object, known: Iterable[str], hint: str = "") -> InputError:
+    """The error for a name outside a known set, with the nearest known one."""
+    choices = list(known)
+    nearest = difflib.get_close_matches(str(name), choices, n=1)
+    guess = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    return InputError(f"unknown {what} {name!r}{guess}; {hint or 'choose ' + ', '.join(choices)}")
+
+
+def require_count(name: str, value: object, least: int, most: int | None = None) -> int:
+    """`value` as a whole number within limits."""
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    count = int(value.__index__())
+    if count < least:
+        raise InputError(f"{name} must be at least {least}, not {count}")
+    if most is not None and count > most:
+        raise InputError(f"{name} must be at most {most:,}, not {count:,}")
+    return count
+
+
+class WorkLimit:
+    """A budget counted in operations, so that results never depend on the machine's speed."""
+
+    def __init__(self, operations: int) -> None:
+        self.left = operations
+
+    def spend(self, operations: int = 1) -> None:
+        self.left -= operations
+        if self.left < 0:
+            raise TooMuchWork

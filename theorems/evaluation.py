@@ -1,0 +1,251 @@
+"""Values of SymPy expressions: exact where they are rational, else rigorously enclosed.
+
+Enclosures have exponents of any size, so e^10000 and 2^-3072 neither overflow nor vanish.
+"""
+
+import math
+import operator
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+import sympy
+from mpmath.ctx_iv import MPIntervalContext
+
+from theorems.errors import InputError, RelubiasError
+from theorems.symbols import DEFINITIONS
+
+iv = MPIntervalContext()
+iv.prec = 160
+
+_MOST_EXACT_BITS = 20_000
+_LARGEST_EXPONENT = 10**18
+
+
+class Undefined(RelubiasError):
+    """A division by zero, or a root or logarithm outside its domain."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """A number known to lie in [low, high]."""
+
+    low: Fraction | float
+    high: Fraction | float
+
+    @property
+    def exact(self) -> Fraction | None:
+        return Fraction(self.low) if self.low == self.high else None
+
+    @property
+    def middle(self) -> float:
+        return as_float(self.low) / 2 + as_float(self.high) / 2
+
+    @property
+    def width(self) -> float:
+        return as_float(self.high) - as_float(self.low)
+
+
+Values = Mapping[sympy.Symbol, Fraction | int | float | Span]
+# A Fraction, or an mpmath interval.
+Number = Any
+
+
+def as_float(value: Fraction | float) -> float:
+    """The nearest finite float."""
+    return float(max(-sys.float_info.max, min(sys.float_info.max, value)))
+
+
+def exact_expression(expression: Any) -> sympy.Basic:
+    """`expression` with each float replaced by the fraction that was meant: 1/3, not 0.333…"""
+    try:
+        parsed = sympy.sympify(expression, strict=True)
+    except sympy.SympifyError:
+        raise InputError(
+            f"{expression!r} is not a formula; build one from theorems.symbols, without quotes"
+        ) from None
+    return parsed.xreplace({f: sympy.Rational(meant(float(f))) for f in parsed.atoms(sympy.Float)})
+
+
+def meant(value: float) -> Fraction:
+    """The simple fraction that rounds to this float, else its shortest decimal."""
+    simple = Fraction(value).limit_denominator(10**6)
+    return simple if float(simple) == value else Fraction(repr(value))
+
+
+def enclose(expression: sympy.Basic, values: Values) -> Span:
+    """The value of `expression`, rounded outward unless it is rational."""
+    value = _value(expression, values)
+    if isinstance(value, Fraction):
+        return Span(value, value)
+    low, high = float(value.a), float(value.b)
+    if math.isinf(low) or value.a < low:
+        low = math.nextafter(low, -math.inf)
+    if value.b > high:
+        high = math.nextafter(high, math.inf)
+    return Span(low, high)
+
+
+def decide(relation: sympy.Basic, values: Values) -> bool | None:
+    """Whether `relation` holds; None when it is undefined or the enclosures cannot tell."""
+    if relation in (sympy.true, sympy.false):
+        return bool(relation)
+    if isinstance(relation, sympy.Implies):
+        return decide(~relation.args[0] | relation.args[1], values)
+    if isinstance(relation, sympy.Equivalent):
+        parts = [decide(part, values) for part in relation.args]
+        return None if None in parts else len(set(parts)) == 1
+    if isinstance(relation, sympy.Not):
+        inner = decide(relation.args[0], values)
+        return None if inner is None else not inner
+    if isinstance(relation, sympy.And | sympy.Or):
+        decisive = isinstance(relation, sympy.Or)
+        parts = [decide(part, values) for part in relation.args]
+        return decisive if decisive in parts else None if None in parts else not decisive
+    try:
+        gap = _value(relation.lhs - relation.rhs, values)
+    except Undefined:
+        return None
+    low, high = _ends(gap)
+    signs = {-1} if low < 0 else set()
+    signs |= {1} if high > 0 else set()
+    signs |= {0} if low <= 0 <= high else set()
+    answers = {_COMPARE[relation.rel_op](sign, 0) for sign in signs}
+    return answers.pop() if len(answers) == 1 else None
+
+
+_COMPARE: dict[str, Callable[[int, int], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+
+
+def interval(value: Number) -> Any:
+    if isinstance(value, Fraction):
+        return iv.mpf(value.numerator) / value.denominator
+    return iv.mpf(value)
+
+
+def _ends(value: Number) -> tuple[Any, Any]:
+    return (value, value) if isinstance(value, Fraction) else (value.a, value.b)
+
+
+def _value(expression: sympy.Basic, values: Values) -> Number:
+    if expression.is_Symbol:
+        return _lookup(expression, values)
+    if expression.is_Rational:
+        return Fraction(int(expression.p), int(expression.q))
+    if expression in (sympy.E, sympy.pi):
+        return +(iv.e if expression == sympy.E else iv.pi)
+    if expression in (sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
+        raise Undefined(f"{expression} is not a real number")
+    if isinstance(expression, sympy.Piecewise):
+        return _branch(expression, values)
+    rule = _RULES.get(expression.func) or getattr(expression, "enclosure", None)
+    if rule is None:
+        raise InputError(f"{expression.func.__name__} cannot be evaluated, in {expression}")
+    return rule(*(_value(argument, values) for argument in expression.args))
+
+
+def _lookup(symbol: sympy.Symbol, values: Values) -> Number:
+    if symbol not in values:
+        if symbol in DEFINITIONS:
+            return _value(DEFINITIONS[symbol], values)
+        raise InputError(f"{symbol} has no value")
+    value = values[symbol]
+    if not isinstance(value, Span):
+        return Fraction(value)
+    if value.exact is not None:
+        return value.exact
+    return iv.mpf([interval(value.low).a, interval(value.high).b])
+
+
+def _branch(expression: sympy.Piecewise, values: Values) -> Number:
+    for piece, condition in expression.args:
+        taken = decide(condition, values)
+        if taken is None:
+            break
+        if taken:
+            return _value(piece, values)
+    raise Undefined(f"no branch of {expression} is certain")
+
+
+def _fold(combine: Callable[[Any, Any], Any]) -> Callable[..., Number]:
+    def rule(*terms: Number) -> Number:
+        if all(isinstance(term, Fraction) for term in terms):
+            return reduce(combine, terms)
+        return reduce(combine, map(interval, terms))
+
+    return rule
+
+
+def _extreme(pick: Callable[..., Any]) -> Callable[..., Number]:
+    def rule(*terms: Number) -> Number:
+        if all(isinstance(term, Fraction) for term in terms):
+            return pick(terms)
+        spans = [interval(term) for term in terms]
+        low, high = pick(s.a for s in spans), pick(s.b for s in spans)
+        for term, span in zip(terms, spans, strict=True):
+            others = [s for s in spans if s is not span]
+            wins = all(span.b < s.a if pick is min else span.a > s.b for s in others)
+            if wins:
+                return term  # which keeps it exact, if it was
+        return iv.mpf([low, high])
+
+    return rule
+
+
+def _exp(power: Number) -> Number:
+    low, high = _ends(interval(power))
+    return iv.mpf(
+        [
+            0 if low < -_LARGEST_EXPONENT else iv.exp(min(low, _LARGEST_EXPONENT)).a,
+            iv.inf if high > _LARGEST_EXPONENT else iv.exp(max(high, -_LARGEST_EXPONENT)).b,
+        ]
+    )
+
+
+def _log(argument: Number) -> Number:
+    if _ends(argument)[0] <= 0:
+        raise Undefined("the logarithm of a number that is not positive")
+    return iv.log(interval(argument))
+
+
+def _power(base: Number, exponent: Number) -> Number:
+    low, high = _ends(base)
+    if low <= 0 <= high and _ends(exponent)[0] < 0:
+        raise Undefined("a division by zero")
+    if isinstance(exponent, Fraction) and exponent.denominator == 1 and abs(exponent) < 10**9:
+        if isinstance(base, Fraction):
+            bits = max(base.numerator.bit_length(), base.denominator.bit_length()) - 1
+            if bits * abs(exponent) <= _MOST_EXACT_BITS:
+                return base ** int(exponent)
+        return interval(base) ** int(exponent)
+    if low < 0:
+        raise Undefined("a root of a negative number")
+    if isinstance(base, Fraction) and exponent in (Fraction(1, 2), Fraction(-1, 2)):
+        root = Fraction(math.isqrt(base.numerator), math.isqrt(base.denominator))
+        if root**2 == base:
+            return root ** int(2 * exponent)
+    if low == 0:
+        return iv.mpf([0, _exp(interval(exponent) * _log(high)).b if high > 0 else 0])
+    return _exp(interval(exponent) * _log(base))
+
+
+_RULES: dict[Any, Callable[..., Number]] = {
+    sympy.Add: _fold(operator.add),
+    sympy.Mul: _fold(operator.mul),
+    sympy.Pow: _power,
+    sympy.exp: _exp,
+    sympy.log: _log,
+    sympy.Min: _extreme(min),
+    sympy.Max: _extreme(max),
+    sympy.Abs: abs,
+}

@@ -1,0 +1,23 @@
+"""The verdict that each built-in claim is expected to get: a test's expected value, not evidence."""
+
+from theorems.verdicts import Verdict
+
+_PROVED = """
+    lemma-4.3 equation-13 bernoulli-inequality compound-growth
+"""
+_SUPPORTED = """
+    theorem-4.1-binary theorem-4.1-repaired theorem-4.2 theorem-4.3 theorem-4.3-sharp
+    theorem-4.4-binary theorem-4.4-repaired theorem-4.4-one-step theorem-4.4-sharp
+    theorem-4.5 theorem-4.5-sharp theorem-4.6 theorem-4.6-sharp
+    lemma-4.1-repaired lemma-4.2-repaired gap-lemma
+    equation-3 equation-4 equation-9 equation-11 equation-15
+"""
+_REFUTED = """
+    theorem-4.1 theorem-4.4 lemma-4.1 lemma-4.2
+"""
+
+EXPECTED = {
+    **dict.fromkeys(_PROVED.split(), Verdict.PROVED),
+    **dict.fromkeys(_SUPPORTED.split(), Verdict.SUPPORTED),
+    **dict.fromkeys(_REFUTED.split(), Verdict.REFUTED),
+}

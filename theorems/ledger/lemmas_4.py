@@ -1,0 +1,195 @@
+"""Lemmas 4.1 to 4.3, on densities and gaps, and the gap lemma behind the sharper bounds."""
+
+from sympy import (
+    Eq,
+    Implies,
+    Integral,
+    Max,
+    Min,
+    Product,
+    Rational,
+    Symbol,
+    exp,
+    log,
+    oo,
+    symbols,
+)
+
+from theorems import BrokenStep, Claim, Inequality, Integration, Witness, Written
+from theorems.functions import T
+from theorems.symbols import lam, n
+
+a = Symbol("a", nonnegative=True)
+s, x_2 = symbols("s x_2", real=True)
+c, d, h, psi, r, x_1 = symbols("c d h psi r x_1", positive=True)
+
+DENSITY = Claim(
+    id="lemma-4.1",
+    title="A weighted sum of bounded variables has a density below 1/(2λa)",
+    source="Yu and Gao, Lemma 4.1",
+    statement="""If $u_1, …, u_n$ are independent and alike, with values in $[-λ, λ]$, and some
+    weight has $|x_i| > a$, then $\\sum_i x_i u_i$ has a density below $1/(2λa)$. The formula is the
+    case of one variable, uniform on $[-h, h]$.""",
+    hypotheses={"values in [−λ, λ]": h <= lam, "a weight above a": (x_1 > a) & (a > 0)},
+    conclusion=1 / (2 * h * x_1) < 1 / (2 * lam * a),
+    witnesses=[
+        Witness(
+            """A variable uniform on $[-1/4, 1/4]$ has density 2. With $λ = 1$, $x_1 = 1$ and
+            $a = 1/2$ the lemma promises less than 1.""",
+            {"h": "1/4", "lam": 1, "x_1": 1, "a": "1/2"},
+        )
+    ],
+    false_if="the variables may have any law on $[-λ, λ]$, as the lemma says.",
+    true_if="they are uniform on $[-λ, λ]$, as its proof assumes.",
+    repair="lemma-4.1-repaired",
+)
+
+f = Symbol("f", nonnegative=True)
+
+DENSITY_REPAIRED = Claim(
+    id="lemma-4.1-repaired",
+    title="Adding independent terms does not raise a density",
+    source="A repair of Lemma 4.1",
+    statement="""If $u_j$ is independent of the other terms and has a density of at most $d$, then
+    $\\sum_i x_i u_i$ has a density of at most $d/|x_j|$. Under both of the paper's laws,
+    $d = 1/(2λ)$.""",
+    proof=[
+        Inequality("scaling by the weight", f / x_1 <= d / x_1, given=f <= d),
+        Inequality(
+            "the lemma's constant",
+            d / x_1 < 1 / (2 * lam * a),
+            given=Eq(d, 1 / (2 * lam)) & (x_1 > a) & (a > 0),
+        ),
+        Written(
+            "convolution",
+            """Given the other terms, the sum is a shift of $x_j u_j$. Its density is an average of
+            shifted copies of that one's, and an average is at most the supremum.""",
+        ),
+    ],
+)
+
+i = Symbol("i", integer=True, nonnegative=True)
+before, after, product, factor = symbols("P_k P_k1 Pi q", real=True)
+
+GAPS = Claim(
+    id="lemma-4.2",
+    title="Independent variables are likely to be far apart",
+    source="Yu and Gao, Lemma 4.2",
+    statement="""If $n$ variables are independent and alike, with a density below $a$, then all
+    differ by more than $ψ$ with probability above $\\prod_{i<n} (1 - 2iψa)$. The formula is the
+    case of variables uniform on $[0, 1]$, where that probability is $(1 - (n-1)ψ)^n$.""",
+    hypotheses={"density below a": a > 1},
+    conclusion=Max(0, 1 - (n - 1) * psi) ** n > Product(1 - 2 * i * psi * a, (i, 0, n - 1)),
+    witnesses=[
+        Witness(
+            """With $n = 3$, $a = 2$ and $ψ = 2/5$ the probability is $1/125$. Two negative factors
+            make the lemma's lower bound $33/25$.""",
+            {"n": 3, "a": 2, "psi": "2/5"},
+        )
+    ],
+    broken_steps=[
+        BrokenStep(
+            name="the recursion can be chained",
+            place="Appendix B, the last display of Lemma 4.2's proof",
+            printed="A lower bound on one probability may be multiplied by the next factor.",
+            relation=Implies(before > product, before * factor > product * factor),
+            witness=Witness(
+                "It may not when the factor is negative: $9/25 > -3/5$, and $q = -11/5$.",
+                {"P_k": "9/25", "Pi": "-3/5", "q": "-11/5"},
+            ),
+            repair="Take the positive part of each factor.",
+        )
+    ],
+    false_if="$ψ$ and $a$ are arbitrary, so that factors can be negative.",
+    true_if="every factor is positive and $n ≥ 2$.",
+    repair="lemma-4.2-repaired",
+)
+
+GAPS_REPAIRED = Claim(
+    id="lemma-4.2-repaired",
+    title="The same, with the positive part of each factor",
+    source="A repair of Lemma 4.2",
+    statement="""If $n$ independent variables have densities of at most $a$, then all differ by more
+    than $ψ$ with probability at least $\\prod_{i<n} \\max(0, 1 - 2iψa)$.""",
+    proof=[
+        Written(
+            "one more variable",
+            """Given the first $i$ variables, the next must avoid $i$ intervals of length $2ψ$,
+            which have probability at most $2iψa$.""",
+            gives=(after >= before * (1 - 2 * i * psi * a)) & (after >= 0),
+        ),
+        Inequality(
+            "the step of the induction",
+            after >= product * Max(0, 1 - 2 * i * psi * a),
+            given=(before >= product) & (product >= 0),
+        ),
+    ],
+)
+
+# For each x₂, the share of [−λ, λ] in which x₁ − x₂ < a, or x₁ − x₂ > −a.
+BELOW = Integral((Min(lam, x_2 + a) + lam) / (4 * lam**2), (x_2, -lam, lam))
+ABOVE = Integral((lam - Max(-lam, x_2 - a)) / (4 * lam**2), (x_2, -lam, lam))
+CLOSED_FORM = 1 - (2 * lam - a) ** 2 / (8 * lam**2)
+
+DIFFERENCE = Claim(
+    id="lemma-4.3",
+    title="The law of a difference of two uniform variables",
+    source="Yu and Gao, Lemma 4.3",
+    statement="""For independent $x_1, x_2$ uniform on $[-λ, λ]$, both $P(x_1 - x_2 < a)$ and
+    $P(x_1 - x_2 > -a)$ equal $T(λ, a) = 1 - (2λ - a)^2/(8λ^2)$, which lies in $[1/2, 1]$. The
+    integrals are those two probabilities.""",
+    hypotheses={"a is at most 2λ": a <= 2 * lam},
+    conclusion=Eq(BELOW, T(lam, a), evaluate=False)
+    & Eq(ABOVE, T(lam, a), evaluate=False)
+    & (T(lam, a) >= Rational(1, 2))
+    & (T(lam, a) <= 1),
+    proof=[
+        Integration(
+            "below a",
+            BELOW,
+            [(lam - a, (x_2 + a + lam) / (4 * lam**2)), (lam, 1 / (2 * lam))],
+            CLOSED_FORM,
+        ),
+        Integration(
+            "above −a",
+            ABOVE,
+            [(a - lam, 1 / (2 * lam)), (lam, (lam + a - x_2) / (4 * lam**2))],
+            CLOSED_FORM,
+        ),
+    ],
+    notes=[
+        """The proof's range $0 ≤ z ≤ -2λ$ should read $-2λ ≤ z ≤ 0$. The closed form increases only
+        up to $a = 2λ$; beyond that the probability is 1."""
+    ],
+)
+
+LEADER = Claim(
+    id="gap-lemma",
+    title="The largest of several independent variables usually stands clear",
+    source="Used by the sharper Theorems 4.3 and 4.6",
+    statement="""Let $K$ independent variables have densities of at most $d$, and let $w$ be the
+    largest of their softmax weights. Then the top two are within $t$ with probability at most
+    $Kdt$, and $E \\min(1, r(1 - w)) ≤ Kd(1 + \\ln r)$ for $r ≥ 1$.""",
+    proof=[
+        Written(
+            "the runner-up",
+            """Each variable is independent of the largest of the others. If the top two are within
+            $t$, some variable lies in an interval of length $t$ below that largest one.""",
+        ),
+        Written(
+            "the weight of the rest",
+            """$1 - w$ is at most the sum of $e^{-s_i}$ over the variables that trail, by $s_i > 0$,
+            and each $s_i$ has a density of at most $d$. So the mean is at most $Kd$ times the
+            integral below.""",
+        ),
+        Integration(
+            "the integral",
+            Integral(Min(1, r * exp(-s)), (s, 0, oo)),
+            [(log(r), 1), (oo, r * exp(-s))],
+            1 + log(r),
+            given=r >= 1,
+        ),
+    ],
+)
+
+CLAIMS = [DENSITY, DENSITY_REPAIRED, GAPS, GAPS_REPAIRED, DIFFERENCE, LEADER]

@@ -1,0 +1,93 @@
+"""Proofs and numerical witnesses, turned into evidence."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from theorems.claims import Claim, RateBound, Witness
+from theorems.errors import InputError
+from theorems.evaluation import decide
+from theorems.notation import formula, tex
+from theorems.proving import solver
+from theorems.proving.checker import Find, StepResult, check_proof, check_steps, domain_of
+from theorems.proving.solver import Outcome
+from theorems.verdicts import Evidence, Finding, replayed, replayed_step
+
+
+def require_consistent_hypotheses(claim: Claim) -> None:
+    domain, named = domain_of(claim), dict(claim.hypotheses)
+    if not solver.contradictory([*domain, *named.values()]):
+        return
+    for name in list(named):
+        if solver.contradictory([*domain, *(h for other, h in named.items() if other != name)]):
+            del named[name]
+    listed = " and ".join(f"{name!r} ({formula(h)})" for name, h in named.items())
+    raise InputError(f"{claim.id}: no values meet the hypotheses {listed}")
+
+
+def symbolic_evidence(claim: Claim, find: Find) -> Iterator[Evidence]:
+    """All the evidence on a claim that needs no network."""
+    if claim.proof:
+        yield _proof_evidence("proof", check_proof(claim, find))
+    if claim.printed_steps:
+        yield _proof_evidence("printed steps", check_steps(claim, claim.printed_steps, find))
+    for witness in claim.witnesses:
+        if claim.conclusion is not None and not isinstance(claim, RateBound):
+            met = list(claim.hypotheses.values())
+            breaks = _breaks(witness, met, claim.conclusion)
+            yield replayed(breaks, witness.story, exact=True, values=_shown(witness))
+    for step in claim.broken_steps:
+        if step.relation is not None:
+            breaks = _breaks(step.witness, [], step.relation)
+            yield replayed_step(step.name, breaks, step.witness.story, values=_shown(step.witness))
+
+
+def _breaks(witness: Witness, hypotheses: list[sympy.Basic], conclusion: sympy.Basic) -> bool:
+    symbols = set().union(*(f.free_symbols for f in (conclusion, *hypotheses)))
+    values = {s: Fraction(witness.values[s.name]) for s in symbols if s.name in witness.values}
+    exact = {symbol: sympy.Rational(value) for symbol, value in values.items()}
+    met = solver.confirmed(hypotheses, values)
+    return met and decide(conclusion.subs(exact).doit(), values) is False
+
+
+def _shown(witness: Witness) -> dict[str, str]:
+    return {name: str(value) for name, value in witness.values.items()}
+
+
+def _proof_evidence(kind: str, results: Sequence[StepResult]) -> Evidence:
+    data = {"steps": [_step_data(result) for result in results]}
+    for result in results:
+        if not result.sound:
+            at = ", ".join(f"{k} = {v}" for k, v in _counterexample(result).items())
+            summary = f"Step {result.name!r} fails: {result.answer.reason}"
+            return Evidence(kind, Finding.FAILS, summary + (f", at {at}." if at else "."), data)
+    own = [result for result in results if result.kind != "example"]
+    trusted = sum(result.answer.outcome is Outcome.TRUSTED for result in own)
+    if trusted:
+        summary = f"{len(own) - trusted} of {len(own)} steps are machine-checked; "
+        summary += f"{trusted} {'is' if trusted == 1 else 'are'} only written down or cited."
+        return Evidence(kind, Finding.SILENT, summary, data)
+    finding = Finding.PROVES if kind == "proof" else Finding.SILENT
+    return Evidence(kind, finding, f"All {len(own)} steps are machine-checked.", data)
+
+
+def _counterexample(result: StepResult) -> dict[str, str]:
+    values = result.answer.counterexample or {}
+    return {symbol.name: str(values[symbol]) for symbol in sorted(values, key=str)}
+
+
+def _step_data(result: StepResult) -> dict[str, Any]:
+    stated = result.fact != sympy.true
+    return {
+        "name": result.name,
+        "kind": result.kind,
+        "outcome": result.answer.outcome.value,
+        "reason": result.answer.reason,
+        "fact": formula(result.fact) if stated else "",
+        "tex": tex(result.fact) if stated else "",
+        "argument": " ".join(result.argument.split()),
+        "uses": result.uses,
+        "counterexample": _counterexample(result),
+    }

@@ -1,0 +1,125 @@
+"""What the bounds say at a given size, with no network at hand."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+from theorems.claims import RateBound
+from theorems.comparison import JUST_ABOVE, admits, applicability, with_constants
+from theorems.errors import InputError, require_count
+from theorems.evaluation import Span, Undefined, enclose, meant
+from theorems.expected import EXPECTED
+from theorems.ledger import built_in
+from theorems.symbols import B, C, G, beta, epsilon, k, lam, m, mu, n, x_norm
+from theorems.verdicts import Evidence, Finding, Verdict
+
+PAPER_SCALE = 100
+PAPER_CLASSES = 10
+IMAGE_SIZES = {"MNIST": 784, "CIFAR-10": 3072}
+
+_POWERS_OF_TEN = range(-12, 31)
+
+
+def smallest_lambda(
+    *, n: int, m: int, mu: float, C: float, rate: float, beta: float = 0.0
+) -> dict[str, float | None]:
+    """For each true bound that covers m classes, the least λ at which it promises `rate` or less.
+
+    The gradient is below mu/2, the bias part below beta, and points have norm 1. None means that
+    no λ up to 1e30 is enough. Each λ is rounded up, by at most one part in 10,000.
+
+    >>> round(smallest_lambda(n=784, m=2, mu=1, C=0.01, rate=0.011)["theorem-4.5"], -1)
+    8230.0
+    """
+    facts = _facts(n, m, mu, C, beta)
+    if not 0 < rate < 1:
+        raise InputError(f"rate must lie strictly between 0 and 1, not {rate}")
+    return {
+        claim.id: least_scale(claim, facts, meant(float(rate)))
+        for claim in built_in().rate_bounds()
+        if EXPECTED[claim.id] is not Verdict.REFUTED and admits(claim, facts)
+    }
+
+
+def _facts(size: int, classes: int, gradient: float, chance: float, bias: float) -> dict[Any, Any]:
+    if not (0 < gradient < math.inf and 0 <= bias < math.inf):
+        raise InputError(f"mu must be above 0 and beta not negative, not {gradient} and {bias}")
+    if not 0 <= chance <= 1:
+        raise InputError(f"C must lie in [0, 1], not {chance}")
+    return {
+        n: require_count("n", size, 1, 10**6),
+        m: require_count("m", classes, 2),
+        k: 1,
+        C: meant(float(chance)),
+        G: meant(float(gradient)) / 2 / (1 + JUST_ABOVE),
+        B: meant(float(bias)) / (1 + JUST_ABOVE),
+        x_norm: 1,
+    }
+
+
+def least_scale(claim: RateBound, facts: dict[Any, Any], target: Fraction) -> float | None:
+    """By bisection, below the first power of ten that is enough."""
+
+    def enough(scale: float) -> bool:
+        bound, failed = applicability(claim, with_constants(claim, {**facts, lam: scale}))
+        return bound is not None and not failed and bound.high <= target
+
+    high = next((10.0**power for power in _POWERS_OF_TEN if enough(10.0**power)), None)
+    if high is None:
+        return None
+    low = high / 10
+    while high / low > 1.0001:
+        middle = math.sqrt(low * high)
+        low, high = (low, middle) if enough(middle) else (middle, high)
+    return high
+
+
+def size_evidence(claim: RateBound, refined: RateBound) -> Iterator[Evidence]:
+    """Whether the bound is empty in the paper's own setting, and what a sharper one saves."""
+    yield from _empty_at_the_papers_scale(claim)
+    true = EXPECTED.get(refined.id) is not Verdict.REFUTED
+    if claim is not refined and true:
+        yield from _saving(claim, refined)
+
+
+def _empty_at_the_papers_scale(claim: RateBound) -> Iterator[Evidence]:
+    setting = {n: IMAGE_SIZES["MNIST"], m: PAPER_CLASSES, k: 1, x_norm: 1}
+    anything = dict.fromkeys((mu, beta, G, B, epsilon), Span(0, 1e300))
+    every_network = {**setting, **anything, C: Span(0, 1), lam: PAPER_SCALE}
+    try:
+        least = enclose(claim.bound, every_network).low
+    except Undefined:
+        return
+    if least >= 1 and admits(claim, setting):
+        summary = (
+            f"With {PAPER_CLASSES} classes and the paper's λ = {PAPER_SCALE}, the bound is at "
+            f"least {float(least):.3g} for every network, so it says nothing."
+        )
+        data = {"m": PAPER_CLASSES, "lam": PAPER_SCALE, "least_bound": float(least)}
+        yield Evidence("empty", Finding.SILENT, summary, data)
+
+
+def _saving(claim: RateBound, refined: RateBound) -> Iterator[Evidence]:
+    classes = PAPER_CLASSES if all(admits(c, {m: PAPER_CLASSES}) for c in (claim, refined)) else 2
+    setting = {"m": classes, "mu": 1, "beta": 10, "C": 0.01}
+    target = Fraction(11, 10) * (classes - 1) / 100
+    rows: list[dict[str, Any]] = []
+    for name, size in IMAGE_SIZES.items():
+        facts = _facts(size, classes, setting["mu"], setting["C"], setting["beta"])
+        theirs, ours = least_scale(refined, facts, target), least_scale(claim, facts, target)
+        if theirs and ours:
+            needs = {"theirs": theirs, "ours": ours, "ratio": theirs / ours}
+            rows.append({"data": name, "n": size, **needs})
+    if rows:
+        parts = [
+            f"{r['ours']:,.0f} at {r['data']}'s size, where {refined.id} needs "
+            f"{r['theirs']:,.0f} ({r['ratio']:,.{2 if r['ratio'] < 100 else 0}f} times as much)"
+            for r in rows
+        ]
+        summary = (
+            f"To promise a rate of {float(target):g}, with m = {classes}, μ = 1, β = 10 and "
+            f"C = 0.01, it needs a λ of {'; and '.join(parts)}."
+        )
+        data = {**setting, "rate": float(target), "beside": refined.id, "sizes": rows}
+        yield Evidence("saving", Finding.SILENT, summary, data)

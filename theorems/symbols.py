@@ -1,0 +1,51 @@
+"""The quantities that a bound on an attack rate may mention."""
+
+from sympy import Max, Symbol
+
+n = Symbol("n", integer=True, positive=True)
+m = Symbol("m", integer=True, positive=True)
+k = Symbol("k", integer=True, positive=True)
+lam = Symbol("lam", positive=True)
+mu = Symbol("mu", positive=True)
+beta = Symbol("beta", positive=True)
+epsilon = Symbol("epsilon", positive=True)
+theta = Symbol("theta", positive=True)
+C = Symbol("C", nonnegative=True)
+rate = Symbol("rate", nonnegative=True)
+G = Symbol("G", nonnegative=True)
+B = Symbol("B", nonnegative=True)
+x_norm = Symbol("x_norm", nonnegative=True)
+
+MEANINGS = {
+    rate: "the attack's success rate, equation (10): how often the label of the bias part changes",
+    C: "the chance rate, equation (11): the same for a uniformly random corner x ± ρ",
+    n: "the dimension of the input",
+    m: "the number of classes",
+    k: "the number of steps of the attack",
+    lam: "the scale of the mask",
+    G: "the largest entry of the network's gradient, wherever the attack can ask for it",
+    mu: "a bound on the gradient, tied to G by a hypothesis",
+    B: "the largest entry of the bias part at the points",
+    beta: "a bound on the bias part, tied to B by a hypothesis",
+    x_norm: "the largest coordinate of a point, in size",
+    theta: "μ/λ − μ²/(4λ²), or 1 once μ ≥ 2λ: the chance that a coordinate's sign leaks under U(λ)",
+    epsilon: "any positive number",
+}
+
+DEFINITIONS = {theta: 1 - Max(0, 1 - mu / (2 * lam)) ** 2}
+
+__all__ = [
+    "B",
+    "C",
+    "G",
+    "beta",
+    "epsilon",
+    "k",
+    "lam",
+    "m",
+    "mu",
+    "n",
+    "rate",
+    "theta",
+    "x_norm",
+]

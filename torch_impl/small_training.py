@@ -1,0 +1,28 @@
+"""Loss (6) on a small perceptron, in seconds."""
+
+import torch
+from torch import nn
+from torch.nn.functional import cross_entropy
+
+from torch_impl.data import Split
+from torch_impl.decomposition import two_streams
+from torch_impl.directions import sign_attack
+
+
+def train_perceptron(train: Split, classes: int, seed: int, epochs: int = 40) -> nn.Sequential:
+    eps, softness = 0.1, 0.25
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        model = nn.Sequential(
+            nn.Flatten(), nn.Linear(train.x[0].numel(), 64), nn.ReLU(), nn.Linear(64, classes)
+        )
+        optimiser = torch.optim.Adam(model.parameters(), lr=0.01)
+        for _ in range(epochs):
+            for batch in torch.randperm(len(train.y)).split(128):
+                x, y = train.x[batch], train.y[batch]
+                x = sign_attack(model, x, y, attack="fgsm", rho=eps).clamp(0, 1)
+                output, bias = two_streams(model, x, softness)
+                optimiser.zero_grad()
+                (cross_entropy(bias, y) + cross_entropy(output, y)).backward()
+                optimiser.step()
+    return model.eval()
