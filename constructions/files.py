@@ -31,7 +31,7 @@ class Literal(str):
 def read_number(value: Any, place: str) -> Fraction:
     """A JSON number or a string such as "-2/5". `place` says where it stands, for the error."""
     if isinstance(value, Fraction | int | float) and not isinstance(value, bool):
-        if not abs(value) <= LARGEST_NUMBER:
+        if not -LARGEST_NUMBER <= value <= LARGEST_NUMBER:
             raise InputError(f"{place} must be a finite number of size at most 1e30")
         return meant(value) if isinstance(value, float) else Fraction(value)
     if not isinstance(value, str):

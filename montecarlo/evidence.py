@@ -136,8 +136,9 @@ def _uniformity(panel: Panel, lam: Fraction) -> Evidence:
             if confirmed
             else "a departure from uniform did not stand on fresh draws"
         )
+    p_value = "< 1e-300" if test.p_value < 1e-300 else f"≤ {test.p_value:.2g}"
     summary = (
         f"{panel.title}, the direction at one point with λ = {float(lam):g}: {outcome} "
-        f"({test.draws:,} draws, p {'< 1e-300' if test.p_value < 1e-300 else f'≤ {test.p_value:.2g}'})."
+        f"({test.draws:,} draws, p {p_value})."
     )
     return Evidence("uniformity", finding, summary, {"lam": float(lam), **test.as_json()})

@@ -30,7 +30,7 @@ def exact_attack_rate(scenario: Scenario, law: Law, attack: str, steps: int = 1)
     """Equation (10) exactly, or None where it is not rational or would take too much work."""
     two_classes = scenario.network.classes == 2
     rational = attack in ("direct", "multistep") or (attack == "fgsm" and two_classes)
-    if not rational or law.bands(0) is None or scenario.network.dimension > 12:
+    if not rational or not law.bands(0) or scenario.network.dimension > 12:
         return None
     work = WorkLimit(_WORK)
     try:
@@ -102,7 +102,7 @@ def chance_of_boxes(
         return Fraction(0)
 
     def density(row: int) -> Spline:
-        return Spline.uniform_on(law.bands(row) or [])
+        return Spline.uniform_on(law.bands(row))
 
     def dot_product(entries: list[Spline]) -> Spline:
         terms = [entry.stretched(x) for entry, x in zip(entries, point, strict=True) if x]
@@ -119,7 +119,7 @@ def chance_of_boxes(
         return joint, joint.mass()
 
     if not lags:
-        return sum((prod(jointly(side)[1] for side in box) for box in boxes), Fraction(0))
+        return Fraction(sum(prod(jointly(side)[1] for side in box) for box in boxes))
     terms = []
     for box in boxes:
         unseen = prod(jointly(side)[1] for side, x in zip(box, point, strict=True) if not x)

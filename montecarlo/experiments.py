@@ -1,4 +1,4 @@
-"""One attack on one subject under one law: its rates at any λ, and where they stand against claims."""
+"""One attack on one subject under one law: its rates at any λ, set against claims."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

@@ -56,12 +56,12 @@ class Law(ABC):
             raise InputError(f"the law {self.name!r} drew a mask that is not finite")
         return masks
 
-    def bands(self, row: int) -> list[tuple[Fraction, Fraction]] | None:
+    def bands(self, row: int) -> list[tuple[Fraction, Fraction]]:
         """If entries are independent and uniform on some intervals, those of this row.
 
         Rates are computed exactly only for such laws.
         """
-        return None
+        return []
 
 
 def _symmetric(shape: tuple[int, int, int], generator: torch.Generator) -> Tensor:

@@ -27,7 +27,7 @@ def rate_table(
     constants: Mapping[Any, Fraction],
     advance: Advance | None = None,
 ) -> dict[str, Any]:
-    """The document that `relubias rate --json` prints. Its confidence holds for all of it at once."""
+    """The document that `relubias rate --json` prints. Its intervals hold together."""
     claims = [claim for claim in claims if claim.law == law and claim.covers(attack, steps)]
     two_samples = any(map(assumes_unit_norm, claims)) and subject.on_unit_norm is not subject
     error_each = (1 - CONFIDENCE) / ((len(scales) + 1) * (1 + two_samples) + len(scales))

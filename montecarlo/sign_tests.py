@@ -50,8 +50,11 @@ def uniformity(signs: Any, along: Any = None) -> Uniformity:
         "bias in one coordinate": _fair_coins(sums, draws),
         "bias spread over all": _chi_square_tail(float(sums @ sums) / draws, size),
     }
-    if along is not None and np.any(along):
-        unit = np.asarray(along, dtype=float).ravel() / np.linalg.norm(along)
+    along = np.zeros(size) if along is None else np.asarray(along, dtype=float).ravel()
+    if along.shape != (size,):
+        raise InputError(f"along must have {size} entries, not {along.size}")
+    if along.any():
+        unit = along / np.linalg.norm(along)
         tests["drift along the given direction"] = 2 * math.exp(-((sums @ unit) ** 2) / (2 * draws))
     if size > 1:
         paired = v[:, :_MOST_PAIRED]

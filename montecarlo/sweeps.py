@@ -21,10 +21,10 @@ from theorems.evaluation import Span
 from theorems.ledger import networks
 from theorems.sizing import PAPER_CLASSES, PAPER_SCALE
 
-# Each interval and test errs with at most this probability, so a run's thousand or so hold together.
+# Each interval and test errs with at most this probability, so that a run's hold together.
 ERROR_EACH = 1e-6
 _STEPS_ON_TRAINED = 3
-_MOST_SCALES = 8
+_MOST_SCALES = {"trained": 8, "small": 14}
 _SCALES = [Fraction(d) * Fraction(10) ** power for power in range(-2, 19) for d in (1, 3)]
 
 
@@ -154,5 +154,5 @@ def _scales(claims: list[RateBound], experiment: Experiment, trained: bool) -> l
     marks = [*firsts, *([_SCALES.index(Fraction(PAPER_SCALE))] if trained else [])]
     start = max(min(marks, default=4) - 2, 0)
     stop = min(max(*marks, start + 4, *(first + 5 for first in firsts), 6), len(_SCALES) - 1)
-    stride = -(-(stop - start + 1) // _MOST_SCALES)
+    stride = -(-(stop - start + 1) // _MOST_SCALES["trained" if trained else "small"])
     return [_SCALES[i] for i in sorted({*range(stop, start - 1, -stride), start, *marks})]

@@ -84,7 +84,7 @@ class Result:
 
 
 class Verification:
-    """One run. A claim's numbers depend on the seed and the trials, not on what else is verified."""
+    """One run. A claim's numbers depend on the seed and trials, not on what else is verified."""
 
     def __init__(self, ledger: Ledger, seed: int = 0, trials: int = VERIFY_TRIALS) -> None:
         self.ledger, self.seed = ledger, require_count("seed", seed, 0)

@@ -21,7 +21,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def verification():
-    """One run with the defaults of `relubias verify`. Each claim is checked when first asked for."""
+    """One run with the defaults of `relubias verify`. It checks a claim when first asked."""
     return Verification(built_in())
 
 

@@ -49,7 +49,8 @@ class Span:
         return as_float(self.high) - as_float(self.low)
 
 
-Values = Mapping[sympy.Symbol, Fraction | int | float | Span]
+# Each value is a Fraction, an int, a float or a Span.
+Values = Mapping[sympy.Symbol, Any]
 # A Fraction, or an mpmath interval.
 Number = Any
 

@@ -1,4 +1,4 @@
-"""The verdict that each built-in claim is expected to get: a test's expected value, not evidence."""
+"""The verdict expected of each built-in claim. Like a test's expected value, it is no evidence."""
 
 from theorems.verdicts import Verdict
 

@@ -25,7 +25,15 @@ _SIGNS = {"<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 _INLINE_TEX = re.compile(r"\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)")
 
 
-class _TextPrinter(StrPrinter):
+class _PlusFirst:
+    def _as_ordered_terms(self, total: sympy.Add, order: str | None = None) -> list[sympy.Expr]:
+        """1 − x, where SymPy would print −x + 1."""
+        terms = total.as_ordered_terms()
+        first = next((term for term in terms if not term.could_extract_minus_sign()), terms[0])
+        return [first, *(term for term in terms if term is not first)]
+
+
+class _TextPrinter(_PlusFirst, StrPrinter):
     def _print_Symbol(self, symbol: sympy.Symbol) -> str:
         return _TEXT.get(symbol.name, symbol.name)
 
@@ -54,7 +62,7 @@ class _TextPrinter(StrPrinter):
         return self._print(part) if part.is_Relational else f"({self._print(part)})"
 
 
-class _TexPrinter(LatexPrinter):
+class _TexPrinter(_PlusFirst, LatexPrinter):
     def _print_Symbol(self, symbol: sympy.Symbol, style: str = "plain") -> str:
         if symbol.name in _TEX:
             return _TEX[symbol.name]

@@ -37,7 +37,7 @@ def draw_family(family: Sequence[RateBound], panels: Sequence[Panel], stem: Path
     columns = 2 if len(panels) == 4 else min(3, len(panels))
     rows = -(-len(panels) // columns)
     with style.styled():
-        figure = Figure(figsize=(7.2, 1.15 + 2.1 * rows), layout="constrained")
+        figure = Figure(figsize=(7.2, 1.15 + 2.25 * rows), layout="constrained")
         legend: dict[str, Any] = {}
         for index, panel in enumerate(panels):
             axes = figure.add_subplot(rows, columns, index + 1)
@@ -61,7 +61,7 @@ def _draw_panel(axes: Axes, panel: Panel, family: Sequence[RateBound]) -> None:
         scales, [r.low for r in sampled], [r.high for r in sampled], color="0.4", alpha=0.4, lw=0
     )
     axes.plot(
-        scales, [r.estimate for r in sampled], "o-", color="black", markersize=2.6, linewidth=0.7,
+        scales, [r.estimate for r in sampled], "o", color="black", markersize=2.8,
         zorder=5, label="measured, with its band",
     )  # fmt: skip
     exact = [
@@ -102,7 +102,7 @@ def _draw_panel(axes: Axes, panel: Panel, family: Sequence[RateBound]) -> None:
     axes.set_ylim(-0.02 * top, top)
     axes.xaxis.set_major_locator(LogLocator(numticks=6))
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_title(style.literal(panel.title), y=1)
+    axes.set_title(style.literal(panel.title).replace(" (n =", "\n(n ="), y=1)
 
 
 def _shade(axes: Axes, curve: list[tuple[float, Span | None]], claim: RateBound) -> None:

@@ -71,7 +71,7 @@ CHANCE = Claim(
     proof=[
         Written(
             "exchange the two means",
-            "At each point the attack lands on each of the $2^n$ corners with probability $2^{-n}$.",
+            "At each point, each of the $2^n$ corners is reached with probability $2^{-n}$.",
         )
     ],
     notes=[
@@ -120,8 +120,9 @@ LOSS_GRADIENT = Claim(
     id="equation-15",
     title="The gradient of cross-entropy is a softmax average of differences of rows",
     source="Yu and Gao, equation (15)",
-    statement="""The gradient of the loss is $\\sum_i p_i (∇F_i - ∇F_y)$, where $p$ is the softmax of
-    $F$. With two classes it is a positive multiple of the rival's gradient minus the label's.""",
+    statement="""The gradient of the loss is $\\sum_i p_i (∇F_i - ∇F_y)$, where $p$ is the softmax
+    of $F$. With two classes it is a positive multiple of the rival's gradient minus the
+    label's.""",
     proof=[
         Identity(
             "two classes",

@@ -39,7 +39,7 @@ SHARP = RateBound(
             given=ROWS_OF_M & (Abs(w_i - w_y) >= lam) & (Abs(u) <= 2 * G),
         ),
         Inequality(
-            "a leader ahead by ln(spread) outweighs the other m − 2",
+            "a leader this far ahead outweighs the other m − 2",
             (lam - mu) * exp(gap) > (m - 2) * LARGEST_ENTRY,
             given=gap > log(SPREAD),
         ),
@@ -65,7 +65,7 @@ LARGE_MASK = (lam - mu) * exp(-2 * beta - n * mu + sqrt(lam)) > (2 * m * lam + m
 SEPARATION = Min(1, (m - 2) / sqrt(lam))
 linear_part, bias_part, p_1 = symbols("d_W d_B p_1", real=True)
 
-# Row i of the mask is λ(2i + 3/2, −(2i + 3/2), 2i + 1.999), with three entries moved in their bands.
+# Row i of the mask is λ(2i + 3/2, −(2i + 3/2), 2i + 1.999), with three entries moved a little.
 SCALE = Fraction(256, 9)
 MASK = [
     [2 * i + Fraction(3, 2), -2 * i - Fraction(3, 2), 2 * i + Fraction(1999, 1000)]
@@ -188,7 +188,7 @@ PRINTED = RateBound(
                     "mask": [[str(SCALE * entry) for entry in row] for row in MASK],
                 },
             ),
-            repair="Ask for a lead of ln(spread), as theorem-4.3-sharp does. It implies the theorem.",
+            repair="Ask for the lead that theorem-4.3-sharp uses. That bound implies this one.",
         ),
     ],
     notes=[
