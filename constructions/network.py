@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -118,7 +119,14 @@ class Network:
 
     def bias_on(self, pattern: Pattern) -> Rationals:
         """B_x for one pattern, or for a row of patterns each."""
-        bias = self.layers[0].bias
-        for layer, on in zip(self.layers[1:], pattern, strict=True):
+        if not pattern:
+            return self.layers[0].bias
+        bias = Rationals.of(pattern[0]) @ self._first_biases_weighted.T + self.layers[1].bias
+        for layer, on in zip(self.layers[2:], pattern[1:], strict=True):
             bias = layer(bias.where(on))
         return bias
+
+    @cached_property
+    def _first_biases_weighted(self) -> Rationals:
+        # Lemma 2.5 divides by each bias. Here that cancels, and the numbers stay small.
+        return self.layers[1].weight.times_columns(self.layers[0].bias)

@@ -77,6 +77,13 @@ class Rationals:
         kind = np.int64 if fits else object
         return np.asarray(self.numerators.astype(kind) * factor, dtype=kind)
 
+    def times_columns(self, factors: "Rationals") -> "Rationals":
+        """Each column multiplied by its own factor, in lowest terms."""
+        product = self.numerators.astype(object) * factors.numerators.astype(object)
+        denominator = self.denominator * factors.denominator
+        common = math.gcd(denominator, *product.flat)
+        return Rationals(Rationals.of(product // common).numerators, denominator // common)
+
     def where(self, keep: np.ndarray) -> "Rationals":
         """Zero wherever `keep` is false."""
         return Rationals(np.where(keep, self.numerators, 0), self.denominator)

@@ -147,6 +147,8 @@ def _value(expression: sympy.Basic, values: Values) -> Number:
         return +(iv.e if expression == sympy.E else iv.pi)
     if expression in (sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
         raise Undefined(f"{expression} is not a real number")
+    if isinstance(expression, sympy.Heaviside):
+        return _value(expression.rewrite(sympy.Piecewise), values)
     if isinstance(expression, sympy.Piecewise):
         return _branch(expression, values)
     rule = _RULES.get(expression.func) or getattr(expression, "enclosure", None)

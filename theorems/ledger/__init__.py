@@ -16,7 +16,9 @@ _MODULES = (
     "theorem_4_5",
     "theorem_4_6",
     "lemmas_4",
+    "theorem_2_1",
     "equations",
+    "homework_1",
     "inequalities",
 )
 

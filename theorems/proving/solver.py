@@ -20,7 +20,7 @@ Assignment = dict[sympy.Symbol, Fraction]
 # In z3's own unit of work, so that an answer never depends on the machine's speed.
 _WORK = (30_000, 600_000)
 _PINNED_TRIES = 120
-_REALS = list(map(Fraction, (1, "1/2", 2, "1/10", 10, "1/4", 100, "1/100", 10**4, 0, -1, "-1/2")))
+_REALS = [Fraction(v, 100) for v in (100, 50, 200, 10, 1000, 25, 10**4, 1, 10**6, 0, -100, -50)]
 _WHOLE = [Fraction(v) for v in (1, 2, 3, 10, 4, 0, 100, -1)]
 
 

@@ -72,6 +72,8 @@ class Translation:
         if isinstance(expression, sympy.Abs):
             inner = self.term(expression.args[0])
             return z3.If(inner >= 0, inner, -inner)
+        if isinstance(expression, sympy.Heaviside):
+            return self.term(expression.rewrite(sympy.Piecewise))
         if isinstance(expression, sympy.Piecewise):
             value = z3.FreshReal(ctx=self.context)
             for piece, condition in reversed(expression.args):

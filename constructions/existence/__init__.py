@@ -1,0 +1,1 @@
+"""Theorem 2.1 made constructive: networks whose bias part classifies given regions or points."""

@@ -1,0 +1,64 @@
+"""How users' labels become output numbers, and their coordinates points of the cube."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Integral
+from typing import Any
+
+from constructions import files
+from theorems.errors import InputError
+
+MOST_CLASSES = 1000
+
+Label = int | str
+
+
+def read_label(value: Any, place: str) -> Label:
+    """A whole number however it is spelled, or else a word."""
+    if hasattr(value, "item"):
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, str | Integral | float):
+        raise InputError(f"{place} must be a word or a whole number, not {files.describe(value)}")
+    text = str(value).strip()
+    if not text:
+        raise InputError(f"{place} is empty")
+    if re.fullmatch(r"[+−-]?\d{1,30}([.,]0*)?([eE]\+?\d{1,2})?", text, re.ASCII):
+        return files.read_whole(text.replace(",", "."), place)
+    if re.fullmatch(r"[+−-]?\d*[.,]\d+([eE][+-]?\d{1,2})?", text, re.ASCII):
+        return files.read_whole(text.replace(",", "."), place)  # as in 1.2e+01, or refused
+    return text
+
+
+def number_labels(labels: Sequence[Label]) -> tuple[list[int], list[Label]]:
+    """Each label's output, and each output's label.
+
+    Whole numbers from 0 up keep their values. Other labels are numbered in sorted order.
+    """
+    distinct = sorted(set(labels), key=lambda label: (isinstance(label, str), label))
+    if all(isinstance(label, int) and 0 <= label < MOST_CLASSES for label in distinct):
+        distinct = list(range(int(distinct[-1]) + 1))
+    if len(distinct) > MOST_CLASSES:
+        raise InputError(f"there are {len(distinct):,} labels, and the limit is {MOST_CLASSES:,}")
+    outputs = {label: index for index, label in enumerate(distinct)}
+    return [outputs[label] for label in labels], distinct
+
+
+@dataclass(frozen=True)
+class Rescaling:
+    """The map from a user's coordinate v to (v − low) / span."""
+
+    low: tuple[Fraction, ...]
+    span: tuple[Fraction, ...]
+
+    @classmethod
+    def fitting(cls, points: Sequence[Sequence[Fraction]]) -> "Rescaling":
+        columns = [set(column) for column in zip(*points, strict=True)]
+        return cls(tuple(map(min, columns)), tuple(max(c) - min(c) or Fraction(1) for c in columns))
+
+    def __call__(self, point: Sequence[Fraction]) -> tuple[Fraction, ...]:
+        return tuple((v - low) / span for v, low, span in zip(point, self.low, self.span, strict=True))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: list(map(files.written, values)) for name, values in vars(self).items()}

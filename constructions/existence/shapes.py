@@ -1,0 +1,120 @@
+"""Labelled open boxes and balls, and the file that lists them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from constructions import files
+from constructions.existence.labelling import Rescaling, read_label
+from theorems.errors import InputError
+
+MOST_REGIONS = 500
+
+Vector = tuple[Fraction, ...]
+
+
+@dataclass(frozen=True)
+class Region:
+    """The open box (low, high), or with `radius` the open ball inside that box."""
+
+    label: Any
+    low: Vector
+    high: Vector
+    radius: Fraction | None = None
+
+    @property
+    def center(self) -> Vector:
+        return tuple((a + b) / 2 for a, b in zip(self.low, self.high, strict=True))
+
+    @property
+    def box_volume(self) -> Fraction:
+        return math.prod((b - a for a, b in zip(self.low, self.high, strict=True)), start=Fraction(1))
+
+    def contains(self, points: np.ndarray) -> np.ndarray:
+        """In floats, for sampling and drawing."""
+        if self.radius is None:
+            low, high = np.array(self.low, dtype=float), np.array(self.high, dtype=float)
+            return np.asarray(((points > low) & (points < high)).all(axis=1))
+        return np.linalg.norm(points - np.array(self.center, dtype=float), axis=1) < float(self.radius)
+
+    def overlaps(self, other: "Region") -> bool:
+        """Exactly. Regions that only touch do not overlap."""
+        (low, high), (other_low, other_high) = self.core(), other.core()
+        gaps = [max(c - b, a - d) for a, b, c, d in zip(low, high, other_low, other_high, strict=True)]
+        reach = (self.radius or 0) + (other.radius or 0)
+        return sum(max(gap, 0) ** 2 for gap in gaps) < reach**2 if reach else max(gaps) < 0
+
+    def core(self) -> tuple[Vector, Vector]:
+        """The box itself, or a ball's centre as a box of no size."""
+        return (self.low, self.high) if self.radius is None else (self.center, self.center)
+
+
+def read_regions(document: Any, rescale: bool = False) -> tuple[list[Region], Rescaling | None]:
+    """From the shape of a regions file. A ball may reach past the cube, and is cut off there."""
+    document = files.read_object(document, "the file", ("regions",))
+    files.check_format(document)
+    entries = files.read_list(document["regions"], "regions")
+    if len(entries) > MOST_REGIONS:
+        raise InputError(f"there are {len(entries):,} regions, and the limit is {MOST_REGIONS}")
+    regions = [_read_region(entry, f"regions[{i}]") for i, entry in enumerate(entries)]
+    for index, region in enumerate(regions):
+        if len(region.low) != len(regions[0].low):
+            raise InputError(
+                f"regions[{index}] has {len(region.low)} coordinates, "
+                f"but regions[0] has {len(regions[0].low)}"
+            )
+        outside = [v for corner in region.core() for v in corner if not 0 <= v <= 1]
+        if outside and not rescale:
+            raise InputError(
+                f"regions[{index}] has the coordinate {float(outside[0]):g}, outside the cube "
+                "[0, 1]; --rescale maps the regions into it"
+            )
+    for (i, first), (j, second) in combinations(enumerate(regions), 2):
+        if first.label != second.label and first.overlaps(second):
+            raise InputError(
+                f"regions[{i}] (label {first.label!r}) and regions[{j}] (label {second.label!r}) "
+                "overlap; classes may touch but not overlap"
+            )
+    return _rescaled(regions) if rescale else (regions, None)
+
+
+def labels_at(regions: Sequence[Region], points: np.ndarray) -> np.ndarray:
+    """The numbered label of each point, or −1 outside every region."""
+    labels = np.full(len(points), -1)
+    for region in regions:
+        labels[region.contains(points)] = region.label
+    return labels
+
+
+def _read_region(entry: Any, place: str) -> Region:
+    entry = files.read_object(entry, place, ("label",), ("box", "ball"))
+    label = read_label(entry["label"], f"{place}.label")
+    if ("box" in entry) == ("ball" in entry):
+        raise InputError(f"{place} must have either a 'box' or a 'ball'")
+    if "ball" in entry:
+        ball = files.read_object(entry["ball"], f"{place}.ball", ("center", "radius"))
+        center = files.read_vector(ball["center"], f"{place}.ball.center")
+        radius = files.read_positive(ball["radius"], f"{place}.ball.radius")
+        start, end = (tuple(c + side * radius for c in center) for side in (-1, 1))
+        return Region(label, start, end, radius)
+    box = files.read_object(entry["box"], f"{place}.box", ("low", "high"))
+    low, high = (files.read_vector(box[end], f"{place}.box.{end}") for end in ("low", "high"))
+    if len(low) != len(high) or any(a >= b for a, b in zip(low, high, strict=True)):
+        raise InputError(f"{place}.box must have low below high in every coordinate")
+    return Region(label, tuple(low), tuple(high))
+
+
+def _rescaled(regions: list[Region]) -> tuple[list[Region], Rescaling]:
+    """One scale for all coordinates, so that balls stay balls."""
+    each = Rescaling.fitting([corner for region in regions for corner in (region.low, region.high)])
+    span = max(each.span)
+    even = Rescaling(each.low, (span,) * len(each.low))
+    return [
+        replace(r, low=even(r.low), high=even(r.high), radius=r.radius and r.radius / span)
+        for r in regions
+    ], even

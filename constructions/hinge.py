@@ -1,0 +1,84 @@
+"""The problem set's networks: sums of α·relu(w·x + b), with labels ±1 and no output bias."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import count
+from typing import Any
+
+import numpy as np
+import sympy
+
+from constructions.network import Network
+from constructions.rationals import Rationals
+from theorems.errors import InputError
+from theorems.ledger import homework_1
+
+
+def hinge_loss(network: Network, points: Any, labels: Sequence[int]) -> Fraction:
+    """The exact mean of max(0, 1 − y·ŷ)."""
+    outputs = network.outputs(points).fractions()
+    losses = [max(1 - y * row[0], Fraction(0)) for y, row in zip(labels, outputs, strict=True)]
+    return sum(losses, Fraction(0)) / len(losses)
+
+
+def of_units(units: Sequence[Sequence[Any]]) -> Network:
+    """Each unit is (α, w₁, …, wₙ, b)."""
+    hidden = [unit[1:-1] for unit in units], [unit[-1] for unit in units]
+    return Network([hidden, ([[unit[0] for unit in units]], [0])])
+
+
+def interpolate(points: Any, labels: Sequence[int]) -> Network:
+    """A network with ŷ = y at every point, and at most one unit for each.
+
+    The points get distinct heights along a direction, and each unit starts at the height before its
+    own. So it leaves the earlier points alone, and its weight is free to fit its own.
+    """
+    wanted: dict[tuple[Fraction, ...], int] = {}
+    rows = Rationals.of(points).fractions()
+    if not rows or len(rows) != len(labels) or any(label not in (-1, 1) for label in labels):
+        raise InputError("there must be one label, −1 or 1, for each of one or more points")
+    for point, label in zip(map(tuple, rows), labels, strict=True):
+        if wanted.setdefault(point, int(label)) != label:
+            raise InputError(f"the point ({', '.join(map(str, point))}) has both labels")
+    # Each pair of points rules out fewer than n values of the base, so the search ends.
+    for base in count(1):
+        direction = [base**power for power in range(len(rows[0]))]
+        heights = {np.dot(np.array(point), direction): y for point, y in wanted.items()}
+        if len(heights) == len(wanted):
+            break
+    units, start, value, slope = [], min(heights) - 1, 0, Fraction(0)
+    for height in sorted(heights):
+        needed = (heights[height] - value) / (height - start)
+        if needed != slope:
+            units.append((needed - slope, *direction, -start))
+        start, value, slope = height, heights[height], needed
+    return of_units(units)
+
+
+@cache
+def _derived() -> Callable[..., Any]:
+    derivatives = [homework_1.LOSS.diff(p) for p in homework_1.PARAMETERS]
+    # On a kink, a unit and the hinge both count as off.
+    off_at_zero = [d.replace(sympy.Heaviside, lambda z, *_: sympy.Heaviside(z, 0)) for d in derivatives]
+    return sympy.lambdify((*homework_1.PARAMETERS, *homework_1.GIVEN), off_at_zero, "numpy")
+
+
+def loss_gradient(units: np.ndarray, x: np.ndarray, y: int, regularisation: float) -> np.ndarray:
+    """Of one point's regularised loss, as SymPy derives it. A row of `units` is (α, w₁, w₂, b)."""
+    terms = units[:, 0] * np.maximum(units[:, 1:3] @ x + units[:, 3], 0)
+    return np.stack(_derived()(*units.T, *x, y, terms.sum() - terms, regularisation), axis=1)
+
+
+def descend(
+    points: Any, labels: Sequence[int], *, units: int, seed: int, regularisation: float = 1e-3
+) -> tuple[Network, int]:
+    """Stochastic gradient descent until the hinge loss is 0, and the epochs that it took, to 2,000."""
+    rng, x, y = np.random.default_rng(seed), Rationals.of(points).floats(), np.array(labels)
+    rows = rng.normal(size=(units, 4))
+    epochs = 0
+    while epochs < 2000 and min(y * (np.maximum(x @ rows[:, 1:3].T + rows[:, 3], 0) @ rows[:, 0])) <= 1:
+        epochs += 1
+        for index in rng.permutation(len(x)):
+            rows -= 0.03 * loss_gradient(rows, x[index], y[index], regularisation)
+    return of_units(rows.tolist()), epochs

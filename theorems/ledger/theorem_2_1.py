@@ -1,0 +1,206 @@
+"""Theorem 2.1 and the lemmas of Appendix A: a bias classifier exists for any classes."""
+
+from sympy import Abs, Eq, Expr, Implies, Max, Min, Piecewise, Symbol, sqrt, symbols
+
+from theorems import BrokenStep, Cited, Claim, Identity, Inequality, Uses, Witness, Written
+from theorems.symbols import epsilon, m, n
+
+N = Symbol("N", integer=True, positive=True)
+a, delta, gamma, norm, largest, row = symbols("a delta gamma W_2 W_max W_i", positive=True)
+b, u, v, z, z_2, own, other, volume = symbols("b u v z z_2 G_y G_l V", real=True)
+
+
+def step(argument: Expr) -> Piecewise:
+    return Piecewise((1, argument > 0), (0, True))
+
+
+ONE_CLASS = Claim(
+    id="lemma-2.1",
+    title="A step network picks out one class",
+    source="Yu and Gao, Lemma 2.1",
+    statement="""Let $Γ$ be 1 above 0 and 0 elsewhere. For each class and each $ε > 0$, some
+    $G(x) = U · Γ(Wx + b)$ is within $ε$ of $+1$ on that class and of $-1$ on the others, off an open
+    set of volume below $ε$.""",
+    proof=[
+        Cited(
+            "approximation by ridge functions",
+            """The paper cites Cybenko (1989): sums of sigmoidal ridge functions approximate the
+            decision function of a measurable partition, off a set of small measure.""",
+        )
+    ],
+    notes=[
+        """The toolkit supplies a construction for boxes and balls. In one dimension it meets the
+        printed tolerance. In two and three it certifies the winning label, which is all that
+        Theorem 2.1 uses."""
+    ],
+)
+
+STACKED = Claim(
+    id="lemma-2.2",
+    title="Stacked, such networks classify",
+    source="Yu and Gao, Lemma 2.2",
+    statement="""For each $ε > 0$, some step network with one hidden layer gives the right label off
+    an open set of volume below $ε$.""",
+    proof=[
+        Uses("one network for each class", "lemma-2.1"),
+        Written("side by side", "Block-diagonal output weights keep each class's output as it was."),
+        Inequality(
+            "the right output is the largest",
+            own > other,
+            given=(Abs(own - 1) < epsilon) & (Abs(other + 1) < epsilon) & (epsilon <= 1),
+        ),
+        Inequality("the m exceptional sets are small", m * volume < epsilon, given=volume < epsilon / m),
+    ],
+    notes=["The proof needs $ε ≤ 1$, which costs nothing, and its block indices are off by one."],
+)
+
+SLAB = Claim(
+    id="lemma-2.3",
+    title="A thin slab has a small volume",
+    source="Yu and Gao, Lemma 2.3",
+    statement="""For $W ≠ 0$, the points of the cube with $|W · x + b| < a$ have a volume of at most
+    $2a\\sqrt{n}^{n-1}/|W|_2$.""",
+    proof=[
+        Inequality(
+            "the slab's thickness",
+            (z - z_2) / norm < 2 * a / norm,
+            given=(Abs(z + b) < a) & (Abs(z_2 + b) < a),
+        ),
+        Written(
+            "a box around it",
+            """In an orthonormal basis that starts with $W$, the slab has that thickness one way
+            and at most the cube's diameter $\\sqrt{n}$ in each of the $n - 1$ others.""",
+        ),
+    ],
+    notes=["It is very loose: at $n = 784$ its constant exceeds $10^{1133}$. See lemma-2.3-sharp."],
+)
+
+SLAB_SHARP = Claim(
+    id="lemma-2.3-sharp",
+    title="The slab's volume, with constants free of the dimension",
+    source="A sharper Lemma 2.3",
+    statement="That volume is at most $2a/|W|_∞$, and at most $2\\sqrt{2}\\,a/|W|_2$.",
+    proof=[
+        Inequality(
+            "along the largest weight the slab is short",
+            u - v < 2 * a / largest,
+            given=(Abs(largest * u + b) < a) & (Abs(largest * v + b) < a),
+        ),
+        Written("integrate that coordinate first", "The other coordinates contribute a factor of 1."),
+        Cited(
+            "sections of the cube",
+            """Ball's cube-slicing theorem (1986): no hyperplane section of the unit cube has an
+            area above $\\sqrt{2}$. The slab's thickness is $2a/|W|_2$.""",
+        ),
+    ],
+)
+
+# The shift of the printed proof, with the smallest nonzero row norm in place of the largest.
+DIAMETERS = Symbol("D", positive=True)
+SHIFT = epsilon * norm / (4 * N * DIAMETERS)
+
+NONZERO_BIASES = Claim(
+    id="lemma-2.4",
+    title="The hidden biases can be taken nonzero",
+    source="Yu and Gao, Lemma 2.4",
+    statement="The network of Lemma 2.2 can be chosen with no hidden bias equal to 0.",
+    proof=[
+        Uses("a network that is right off a volume of ε/2", "lemma-2.2"),
+        Inequality(
+            "a unit shifted by γ changes only in a slab",
+            Eq(step(z), step(z - gamma)) | ((z > 0) & (z <= gamma)),
+        ),
+        Uses("each slab is small", "lemma-2.3"),
+        Inequality(
+            "all N together, where D is Lemma 2.3's constant and W₂ the smallest nonzero row norm",
+            N * 2 * SHIFT * DIAMETERS / row <= epsilon / 2,
+            given=row >= norm,
+        ),
+        Written(
+            "rows of zeros, and an open set",
+            """A unit with no weights and no bias is off, and stays off. The union of the slabs lies
+            in an open set of hardly more volume.""",
+        ),
+    ],
+    broken_steps=[
+        BrokenStep(
+            name="the shift may scale with the largest row norm",
+            place="Appendix A, the choice of γ in Lemma 2.4",
+            printed="""With $γ$ proportional to the largest row norm of $W$, shifting the zero biases
+            by $γ$ changes the network on a volume below $ε/2$.""",
+            witness=Witness(
+                """On $(0, 1)$, the network $(Γ(x/100), Γ(x)/2)$ always gives the first label. With
+                $ε = 1/2$ the printed shift is $1/16$, which switches its first unit off everywhere.""",
+                {
+                    "weight": [["1/100"], [1]],
+                    "bias": [0, 0],
+                    "output": [[1, 0], [0, "1/2"]],
+                    "epsilon": "1/2",
+                },
+            ),
+            repair="Scale $γ$ with the smallest nonzero row norm.",
+        )
+    ],
+)
+
+RELU = Claim(
+    id="lemma-2.5",
+    title="A step network is the bias part of a ReLU network",
+    source="Yu and Gao, Lemma 2.5",
+    statement="""If no hidden bias of a step network is 0, then dividing each unit's output weights
+    by its bias gives a ReLU network whose bias part is that step network, at every point.""",
+    proof=[
+        Inequality("a unit's linear and bias parts", Eq(Max(0, z + b), z * step(z + b) + b * step(z + b))),
+        Identity("its bias part, weighted", u / b * (b * step(z + b)), u * step(z + b), given=Abs(b) > 0),
+        Written("sum over the units", "The bias part of a sum is the sum of the bias parts."),
+    ],
+)
+
+EXISTENCE = Claim(
+    id="theorem-2.1",
+    title="For any classes, some network's bias part classifies them",
+    source="Yu and Gao, Theorem 2.1 and Appendix A",
+    statement="""For disjoint open sets $O_1, …, O_m$ in the unit cube and each $ε > 0$, there are a
+    ReLU network and an open set $D$ of volume below $ε$ such that the bias part $B_F$ gives the
+    label $l$ on $O_l ∖ D$.""",
+    proof=[
+        Uses("a step network with nonzero hidden biases", "lemma-2.4"),
+        Uses("which is a bias part", "lemma-2.5"),
+    ],
+    notes=[
+        """This is the theorem as meant. Its last clause, read literally, says that $F$ itself is
+        right on all of $O_l$. That cannot be: two classes may alternate infinitely often along a
+        line, and $F$ has finitely many linear pieces.""",
+        "Only the hidden biases end up nonzero, not all parameters as the proof says. That is enough.",
+    ],
+)
+
+BOXES = Claim(
+    id="theorem-2.1-boxes",
+    title="With two hidden layers, F and its bias part are both right",
+    source="A stronger Theorem 2.1, with an explicit network",
+    statement="""With two hidden layers, the network can be constant near every point of
+    $O_l ∖ D$, so that $F$ and $B_F$ both give the label $l$ there. For boxes, $D$ is their outer
+    shell of some thickness $δ$, whose volume is known exactly.""",
+    proof=[
+        Written(
+            "fill the classes with boxes",
+            """An open set is a union of disjoint boxes up to a null set, and finitely many hold all
+            but $ε/2$ of its volume. Each box $(u, v)$ gets a unit $\\mathrm{relu}(1 - d/δ)$, where
+            $d$ sums the two terms below over the coordinates.""",
+        ),
+        Inequality(
+            "on the core, both terms are off",
+            Eq(Max(0, u + delta - z) + Max(0, z - v + delta), 0),
+            given=(z >= u + delta) & (z <= v - delta),
+        ),
+        Inequality(
+            "outside the box, one coordinate switches the unit off",
+            1 - (Max(0, u + delta - z) + Max(0, z - v + delta)) / delta <= 0,
+            given=(z <= u) | (z >= v),
+        ),
+        Written("thin shells", "The volume of a box's shell is at most $2nδ$."),
+    ],
+)
+
+CLAIMS = [EXISTENCE, BOXES, ONE_CLASS, STACKED, SLAB, SLAB_SHARP, NONZERO_BIASES, RELU]
