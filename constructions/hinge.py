@@ -12,7 +12,6 @@ import sympy
 from constructions.network import Network
 from constructions.rationals import Rationals
 from theorems.errors import InputError
-from theorems.ledger import homework_1
 
 
 def hinge_loss(network: Network, points: Any, labels: Sequence[int]) -> Fraction:
@@ -58,9 +57,13 @@ def interpolate(points: Any, labels: Sequence[int]) -> Network:
 
 @cache
 def _derived() -> Callable[..., Any]:
+    from theorems.ledger import homework_1  # building its formulas takes a moment
+
     derivatives = [homework_1.LOSS.diff(p) for p in homework_1.PARAMETERS]
     # On a kink, a unit and the hinge both count as off.
-    off_at_zero = [d.replace(sympy.Heaviside, lambda z, *_: sympy.Heaviside(z, 0)) for d in derivatives]
+    off_at_zero = [
+        d.replace(sympy.Heaviside, lambda z, *_: sympy.Heaviside(z, 0)) for d in derivatives
+    ]
     return sympy.lambdify((*homework_1.PARAMETERS, *homework_1.GIVEN), off_at_zero, "numpy")
 
 
@@ -77,7 +80,10 @@ def descend(
     rng, x, y = np.random.default_rng(seed), Rationals.of(points).floats(), np.array(labels)
     rows = rng.normal(size=(units, 4))
     epochs = 0
-    while epochs < 2000 and min(y * (np.maximum(x @ rows[:, 1:3].T + rows[:, 3], 0) @ rows[:, 0])) <= 1:
+    while (
+        epochs < 2000
+        and min(y * (np.maximum(x @ rows[:, 1:3].T + rows[:, 3], 0) @ rows[:, 0])) <= 1
+    ):
         epochs += 1
         for index in rng.permutation(len(x)):
             rows -= 0.03 * loss_gradient(rows, x[index], y[index], regularisation)

@@ -36,7 +36,9 @@ def read_points(path: str | Path) -> PointTable:
     width = _usual_width(rows)
     start = next((i for i, (_, cells) in enumerate(rows) if _is_data(cells, width)), None)
     if start is None:
-        raise InputError("no line has numbers in it; each needs a point's coordinates and its label")
+        raise InputError(
+            "no line has numbers in it; each needs a point's coordinates and its label"
+        )
     above, body = rows[:start], rows[start:]
     header = next((row for row in above[::-1] if _label_columns(row[1])), None)
     header = header or next((row for row in above[::-1] if len(row[1]) == width), None)
@@ -56,7 +58,9 @@ def read_points(path: str | Path) -> PointTable:
                 f"line {line} has {len(cells)} cells, but the table has {len(names)} columns"
                 + hint * (delimiter == ",")
             )
-    columns = [c for c in range(len(names)) if c != label and (names[c] or any(r[c] for _, r in body))]
+    columns = [
+        c for c in range(len(names)) if c != label and (names[c] or any(r[c] for _, r in body))
+    ]
     if header and not names[0] and 0 in columns and _counts_rows([cells[0] for _, cells in body]):
         columns.remove(0)
         notes.append("The first column has no heading and numbers the rows, so it was skipped.")
@@ -80,7 +84,9 @@ def _split(text: str) -> tuple[str, list[Row]]:
             rows = _rows(text, delimiter)
             if rows and _usual_width(rows) >= 2:
                 return delimiter, rows
-    raise InputError("each line needs a point's coordinates and its label, with commas between them")
+    raise InputError(
+        "each line needs a point's coordinates and its label, with commas between them"
+    )
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:

@@ -1,8 +1,9 @@
-"""Measures: laws of the mask, attack rates, intervals and tests of uniformity."""
+"""Measures: laws of the mask, attack rates, intervals, uniformity and privacy."""
 
 from montecarlo.attacks import custom_attack
 from montecarlo.intervals import binomial_interval
 from montecarlo.laws import Gaussian, Law, M, U
+from montecarlo.privacy import RandomizedResponse, audit_privacy
 from montecarlo.rates import attack_rate, random_rate
 from montecarlo.sign_tests import uniformity
 
@@ -10,8 +11,10 @@ __all__ = [
     "Gaussian",
     "Law",
     "M",
+    "RandomizedResponse",
     "U",
     "attack_rate",
+    "audit_privacy",
     "binomial_interval",
     "custom_attack",
     "random_rate",

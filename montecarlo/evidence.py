@@ -10,12 +10,12 @@ from constructions.scenario import Scenario
 from montecarlo.experiments import CONFIRMATION, Experiment, comparison_data, shown
 from montecarlo.seeds import derive
 from montecarlo.subjects import ExactSubject
-from montecarlo.sweeps import ERROR_EACH, Panel
+from montecarlo.sweeps import Panel
 from theorems import symbols
 from theorems.claims import Clause, RateBound, Witness
 from theorems.comparison import Status
 from theorems.errors import InputError, unknown_name
-from theorems.verdicts import Evidence, Finding, checked, replayed
+from theorems.verdicts import ERROR_EACH, Evidence, Finding, checked, replayed
 
 _REPLAY_TRIALS = 400_000
 

@@ -20,9 +20,8 @@ from theorems.errors import InputError
 from theorems.evaluation import Span
 from theorems.ledger import networks
 from theorems.sizing import PAPER_CLASSES, PAPER_SCALE
+from theorems.verdicts import ERROR_EACH
 
-# Each interval and test errs with at most this probability, so that a run's hold together.
-ERROR_EACH = 1e-6
 _STEPS_ON_TRAINED = 3
 _MOST_SCALES = {"trained": 8, "small": 14}
 _SCALES = [Fraction(d) * Fraction(10) ** power for power in range(-2, 19) for d in (1, 3)]

@@ -14,7 +14,7 @@ from montecarlo.evidence import replay, sweep_evidence
 from montecarlo.laws import law_named
 from montecarlo.rates import MOST_TRIALS
 from montecarlo.seeds import derive
-from montecarlo.sweeps import ERROR_EACH, Laboratory, Panel
+from montecarlo.sweeps import Laboratory, Panel
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import claim_data, tidy
 from theorems.claims import Claim, RateBound
@@ -24,10 +24,10 @@ from theorems.expected import EXPECTED
 from theorems.ledger import Ledger, built_in
 from theorems.proving.evidence import symbolic_evidence
 from theorems.sizing import size_evidence
-from theorems.verdicts import Evidence, Finding, Verdict, judge
+from theorems.verdicts import ERROR_EACH, Evidence, Finding, Verdict, judge
 from torch_impl.checks import CHECKS as TORCH_CHECKS
 
-_CHECKS = [*EXACT_CHECKS, TORCH_CHECKS, *SAMPLED_CHECKS]
+_CHECKS = [*EXACT_CHECKS, *TORCH_CHECKS, *SAMPLED_CHECKS]
 _LIBRARIES = ("relubias", "torch", "numpy", "scipy", "sympy", "z3-solver", "scikit-learn")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy
 from mpmath.libmp import to_rational
+from scipy.special import ndtr, ndtri
 
 from theorems.evaluation import Number, Undefined, interval, iv
 
@@ -47,6 +48,29 @@ class g(sympy.Function):
         same = (c_low, t_low) == (c_high, t_high)
         high = low if same else _best_set(c_high, int(size), t_high, interval)
         return iv.mpf([interval(low).a, min(interval(high).b, 1)])
+
+
+class shifted(sympy.Function):
+    """Φ(Φ⁻¹(c) + d): the most that a set of Gaussian measure c weighs once the mean moves by d."""
+
+    nargs = 2
+    is_real = True
+
+    @staticmethod
+    def enclosure(chance: Number, distance: Number) -> Number:
+        # mpmath has no interval form of Φ. SciPy's is good to about 1e-15, far inside this margin.
+        (low, high), moved, margin = _limits(chance), interval(distance), 1e-9
+        if high == 0 or low == 1:
+            return high
+        least = ndtr(ndtri(float(low)) + min(float(moved.a), 1e9)) * (1 - margin)
+        most = ndtr(ndtri(max(float(high), 1e-300)) + min(float(moved.b), 1e9)) * (1 + margin)
+        return iv.mpf([float(least), min(float(most), 1)])
+
+    def _latex(self, printer: Any) -> str:
+        return r"\Phi\left(\Phi^{{-1}}({}) + {}\right)".format(*map(printer._print, self.args))
+
+    def _sympystr(self, printer: Any) -> str:
+        return "Φ(Φ⁻¹({}) + {})".format(*map(printer._print, self.args))
 
 
 def _limits(value: Number) -> tuple[Fraction, Fraction]:

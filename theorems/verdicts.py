@@ -8,6 +8,9 @@ from typing import Any
 from theorems.claims import Claim
 from theorems.errors import InternalError
 
+# Each interval and test of a run errs with at most this probability, so that they hold together.
+ERROR_EACH = 1e-6
+
 
 class Verdict(StrEnum):
     PROVED = "proved"

@@ -1,5 +1,5 @@
 """Checks of claims that need exact networks."""
 
-from constructions.checks import decomposition
+from constructions.checks import decomposition, existence, hinge
 
-CHECKS = [decomposition.CHECKS]
+CHECKS = [decomposition.CHECKS, existence.CHECKS, hinge.CHECKS]

@@ -43,3 +43,19 @@ def bias_from_a_difference_quotient(claim: Claim, seed: int) -> Iterator[Evidenc
         "points off the kinks of random networks."
     )
     yield checked(bool(agree) and all(agree), summary, points=len(agree), agreeing=sum(agree))
+
+
+@CHECKS.of("correlation-attack-repaired")
+def parts_jump_oppositely_at_a_kink(claim: Claim, seed: int) -> Iterator[Evidence]:
+    opposite = []
+    for network, x in _cases(seed):
+        row, height = network.layers[0].weight[0].fractions(), network.preactivations(x)[0][0]
+        if any(row):
+            normal = np.array(row) / sum(w * w for w in row)
+            kink = np.array(x) - height.fractions() * normal
+            before, after = (network.piece_at(kink + side * normal / 10**15) for side in (-1, 1))
+            linear = (np.array(after.weight) - np.array(before.weight)) @ kink
+            if linear.any():
+                opposite.append(list(-linear) == list(np.array(after.bias) - before.bias))
+    summary = f"The two jumps cancel exactly at {sum(opposite)} of {len(opposite)} kinks."
+    yield checked(bool(opposite) and all(opposite), summary)

@@ -37,7 +37,9 @@ def deep_network(
             )
     identity = np.eye(size, dtype=np.int64)
     walls = np.tile(np.vstack([-identity, identity]), (len(boxes), 1))
-    offsets = [v for b in boxes for v in (*(a + delta for a in b.low), *(delta - a for a in b.high))]
+    offsets = [
+        v for b in boxes for v in (*(a + delta for a in b.low), *(delta - a for a in b.high))
+    ]
     sums = np.repeat(np.eye(len(boxes), dtype=np.int64), 2 * size, axis=1)
     outputs = np.array([[box.label == label for box in boxes] for label in range(classes)])
     network = Network(
@@ -59,7 +61,9 @@ def _core(box: Region, delta: Fraction) -> Region | None:
 
 
 def _shell_volume(boxes: Sequence[Region], delta: Fraction) -> Fraction:
-    cores = (prod(max(b - a - 2 * delta, 0) for a, b in zip(x.low, x.high, strict=True)) for x in boxes)
+    cores = (
+        prod(max(b - a - 2 * delta, 0) for a, b in zip(x.low, x.high, strict=True)) for x in boxes
+    )
     return sum((box.box_volume for box in boxes), Fraction(0)) - sum(cores)
 
 

@@ -17,7 +17,7 @@ from constructions.existence.shapes import Region
 
 # Halving goes on past the goal while it is this cheap, which tightens the bound.
 _CELLS_FOR_FREE = 20_000
-_MOST_LOOKUPS = 150_000_000
+_MOST_LOOKUPS = 600_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,10 @@ def certify(
         count = sum(map(len, doubtful))
         lookups += 2 * count * len(ridges.directions) * (4 + weights.shape[1])
         enough = volume < goal and (count > _CELLS_FOR_FREE or volume < goal / 8)
-        if enough or not count or settled >= goal or lookups > _MOST_LOOKUPS:
+        # Doubtful cells line surfaces, so at best their volume falls as the root of the work.
+        spent = lookups / _MOST_LOOKUPS
+        hopeless = spent > 0.1 and (volume - settled) * math.sqrt(spent) > 1.5 * (goal - settled)
+        if enough or not count or settled >= goal or hopeless or spent > 1:
             return Certificate(volume, np.concatenate([*wrong, *doubtful]) / LATTICE)
         doubtful = list(map(_halved, doubtful))
 
@@ -66,7 +69,9 @@ def _margins(
     least = np.tile(lead[0], (len(cells), 1))
     most = least.copy()
     low, high = cells[:, 0], cells[:, 1]
-    for d, offsets, gain, loss in zip(ridges.directions, ridges.offsets, gains, losses, strict=True):
+    for d, offsets, gain, loss in zip(
+        ridges.directions, ridges.offsets, gains, losses, strict=True
+    ):
         up, down = np.maximum(d, 0), np.minimum(d, 0)
         surely_on = np.searchsorted(offsets, low @ up + high @ down, side="right")
         maybe_on = np.searchsorted(offsets, high @ up + low @ down, side="left")

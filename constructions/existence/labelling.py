@@ -58,7 +58,9 @@ class Rescaling:
         return cls(tuple(map(min, columns)), tuple(max(c) - min(c) or Fraction(1) for c in columns))
 
     def __call__(self, point: Sequence[Fraction]) -> tuple[Fraction, ...]:
-        return tuple((v - low) / span for v, low, span in zip(point, self.low, self.span, strict=True))
+        return tuple(
+            (v - low) / span for v, low, span in zip(point, self.low, self.span, strict=True)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {name: list(map(files.written, values)) for name, values in vars(self).items()}

@@ -73,7 +73,9 @@ def volume_between(weight: Sequence[Any], low: Fraction, high: Fraction) -> Frac
         for level, count in list(corners.items()):
             corners[level + abs(entry)] = corners.get(level + abs(entry), 0) - count
         if len(corners) > _MOST_SUBSET_SUMS:
-            raise InputError(f"the weights have more than {_MOST_SUBSET_SUMS:,} distinct subset sums")
+            raise InputError(
+                f"the weights have more than {_MOST_SUBSET_SUMS:,} distinct subset sums"
+            )
     size = len(entries)
     total = sum(
         count * (max(high - level, 0) ** size - max(low - level, 0) ** size)

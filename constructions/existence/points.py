@@ -60,7 +60,9 @@ def _listed(values: Any) -> Any:
     return [_listed(v) for v in values] if isinstance(values, list | tuple) else values
 
 
-def _staircase(points: Rationals, labels: list[int], classes: int, places: Sequence[str]) -> StepNetwork:
+def _staircase(
+    points: Rationals, labels: list[int], classes: int, places: Sequence[str]
+) -> StepNetwork:
     direction = _direction(points.floats(), np.array(labels))
     heights = (points @ Rationals.of(direction)).fractions()
     order = sorted(range(len(labels)), key=heights.__getitem__)

@@ -1,5 +1,6 @@
 """Theorem 2.1 for boxes and balls, with one hidden layer as in its proof."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -7,7 +8,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.stats import qmc
 
 from constructions import files
 from constructions.existence.boxes import deep_network
@@ -23,13 +23,13 @@ from theorems.errors import InputError
 DEFAULT_EPSILON = Fraction(1, 50)
 # By dimension: the squared length of the longest direction, and the cuts along each.
 _LADDERS = {
-    2: [(1, 1), (2, 8), (2, 16), (5, 16), (5, 32), (10, 32), (13, 64), (17, 64), (17, 128)],
-    3: [(1, 1), (2, 8), (3, 16), (3, 32), (6, 32), (6, 64), (9, 64)],
+    2: [(1, 1), (2, 8), (2, 16), (5, 16), (5, 32), (10, 32), (10, 64), (13, 64), (13, 128)],
+    3: [(1, 1), (2, 8), (3, 16), (6, 16), (6, 32), (6, 64)],
 }
 _SAMPLES_PER_UNIT = 60
 _FEWEST_SAMPLES = 16_384
 # In multiply-adds, roughly. It bounds the time spent on an ε that cannot be reached.
-_FITTING_WORK = 3 * 10**10
+_FITTING_WORK = 2 * 10**10
 _SMALLEST_FITTED_EPSILON = Fraction(1, 10**4)
 
 
@@ -61,7 +61,9 @@ def construct_for_regions(
 def interval_network(regions: Sequence[Region], label: int) -> StepNetwork:
     """Lemma 2.1 in one dimension: exactly 1 on the label's intervals and −1 off them, bar the ends."""
     own = [region for region in regions if region.label == label]
-    ends = sorted({Fraction(0), Fraction(1), *(e for r in own for e in r.low + r.high if 0 < e < 1)})
+    ends = sorted(
+        {Fraction(0), Fraction(1), *(e for r in own for e in r.low + r.high if 0 < e < 1)}
+    )
     units, level = [], 0
     for start, end in pairwise(ends):
         wanted = 1 if any(r.low[0] <= start and end <= r.high[0] for r in own) else -1
@@ -87,7 +89,7 @@ def _class_networks(
         exact = Certificate(Fraction(0), np.empty((0, 2, 1)))
         return {label: interval_network(regions, label) for label in used}, exact
     packed = [replace(region, label=used.index(region.label)) for region in regions]
-    best = ""
+    best, earlier = "", 1.0
     for ridges, weights, sampled in _fits(packed, len(used), epsilon):
         best = f"{len(ridges):,} units, which were wrong on about {sampled:.2g}"
         if sampled < 0.8 * epsilon:
@@ -96,6 +98,11 @@ def _class_networks(
                 networks = zip(used, map(ridges.network, weights.T), strict=True)
                 return dict(networks), certificate
             best += f" and certified to {float(certificate.volume):.2g}"
+        # Each rung doubles the units. Stop early when even the limit would not be enough.
+        doublings = math.log2(MOST_UNITS / len(ridges))
+        if doublings < 3 and sampled * min(sampled / earlier, 0.5) ** doublings > epsilon / 2:
+            break
+        earlier = sampled or earlier
     boxes = all(region.radius is None for region in regions)
     raise InputError(
         f"ε = {float(epsilon):g} is out of reach within the limit of {MOST_UNITS:,} hidden units "
@@ -112,21 +119,21 @@ def _fits(
     previous, work = None, 0
     for length, cuts in ladder[:4] if epsilon < _SMALLEST_FITTED_EPSILON else ladder:
         ridges = Ridges.spread(regions, length, cuts)
-        work += classes * len(ridges) ** 3
+        work += (classes - 1) * len(ridges) ** 3
         if previous and (len(ridges) > MOST_UNITS or work > _FITTING_WORK):
             return
         count = max(_FEWEST_SAMPLES, _SAMPLES_PER_UNIT * len(ridges))
         points, labels, volume = _samples(regions, count)
         units_on = ridges.units_on(points)
-        guesses = np.full((len(points), classes), np.inf) * np.where(
-            labels[:, None] == range(classes), 1, -1
-        )
+        guesses = np.where(labels[:, None] == range(classes), np.inf, -np.inf)
         if previous:
             guesses = previous[0].scores(previous[1], previous[0].units_on(points))
         columns = [
             fit_one_class(ridges, units_on, np.where(labels == label, 1, -1), guesses[:, label])
-            for label in range(classes)
+            for label in range(1 if classes == 2 else classes)
         ]
+        if classes == 2:  # the other class's fit is the mirror image
+            columns.append(-columns[0])
         previous = ridges, np.stack(columns, axis=1)
         mistakes = ridges.scores(previous[1], units_on).argmax(axis=1) != labels
         yield *previous, float(mistakes.mean()) * volume
@@ -134,6 +141,8 @@ def _fits(
 
 def _samples(regions: Sequence[Region], count: int) -> tuple[np.ndarray, np.ndarray, float]:
     """Evenly spread lattice points of the regions, their labels, and about the regions' volume."""
+    from scipy.stats import qmc  # slow to import, and `relubias --help` comes through here
+
     boxes = np.array([lattice_box(region) for region in regions], dtype=float)
     volumes = np.abs(boxes[:, 1] - boxes[:, 0]).prod(axis=1) + 1
     # However small a region is, it gets some samples.

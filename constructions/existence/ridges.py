@@ -18,7 +18,6 @@ from constructions.rationals import Rationals
 
 # Coordinates are counted in steps of 1 / LATTICE, on which most typed fractions are exact.
 LATTICE = 2**8 * 3**2 * 5**4 * 7
-_SMOOTHING = 1e-3
 _NEWTON_STEPS = 25
 _ROUNDED_TO = 1000
 
@@ -96,13 +95,15 @@ def fit_one_class(
     scores `guess` is small.
     """
     size = len(ridges)
+    # Small weights cancel less and so are easier to certify, which matters most in space.
+    smoothing = max(1, size / 150) ** (ridges.directions.shape[1] - 1)
     weights, scores = np.zeros(size), np.zeros(len(sign))
-    gram, target = _SMOOTHING * np.eye(size), np.zeros(size)
+    gram, target = smoothing * np.eye(size), np.zeros(size)
     active, wanted = np.zeros(len(sign), dtype=bool), sign * guess < 1.2 * _ROUNDED_TO
     wanted[:: 1 + len(sign) // (4 * size)] = True
 
     def loss(w: np.ndarray, s: np.ndarray) -> float:
-        return float(np.square(np.maximum(1 - sign * s, 0)).sum() + _SMOOTHING * w @ w)
+        return float(np.square(np.maximum(1 - sign * s, 0)).sum() + smoothing * w @ w)
 
     for _ in range(_NEWTON_STEPS):
         for change, rows in ((1, wanted & ~active), (-1, active & ~wanted)):
@@ -113,7 +114,9 @@ def fit_one_class(
         active = wanted
         move = cho_solve(cho_factor(gram, check_finite=False), target) - weights
         shift, before = ridges.scores(move, units_on), loss(weights, scores)
-        step = min((0.5**i for i in range(8)), key=lambda t: loss(weights + t * move, scores + t * shift))
+        step = min(
+            (0.5**i for i in range(8)), key=lambda t: loss(weights + t * move, scores + t * shift)
+        )
         weights, scores = weights + step * move, scores + step * shift
         wanted = sign * scores < 1
         if (wanted == active).all() or (step == 1 and loss(weights, scores) > 0.99 * before):

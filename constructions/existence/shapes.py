@@ -33,19 +33,25 @@ class Region:
 
     @property
     def box_volume(self) -> Fraction:
-        return math.prod((b - a for a, b in zip(self.low, self.high, strict=True)), start=Fraction(1))
+        return math.prod(
+            (b - a for a, b in zip(self.low, self.high, strict=True)), start=Fraction(1)
+        )
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         """In floats, for sampling and drawing."""
         if self.radius is None:
             low, high = np.array(self.low, dtype=float), np.array(self.high, dtype=float)
             return np.asarray(((points > low) & (points < high)).all(axis=1))
-        return np.linalg.norm(points - np.array(self.center, dtype=float), axis=1) < float(self.radius)
+        return np.linalg.norm(points - np.array(self.center, dtype=float), axis=1) < float(
+            self.radius
+        )
 
     def overlaps(self, other: "Region") -> bool:
         """Exactly. Regions that only touch do not overlap."""
         (low, high), (other_low, other_high) = self.core(), other.core()
-        gaps = [max(c - b, a - d) for a, b, c, d in zip(low, high, other_low, other_high, strict=True)]
+        gaps = [
+            max(c - b, a - d) for a, b, c, d in zip(low, high, other_low, other_high, strict=True)
+        ]
         reach = (self.radius or 0) + (other.radius or 0)
         return sum(max(gap, 0) ** 2 for gap in gaps) < reach**2 if reach else max(gaps) < 0
 

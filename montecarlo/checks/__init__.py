@@ -1,5 +1,5 @@
 """Checks of claims that need laws and sampling."""
 
-from montecarlo.checks import densities, signs
+from montecarlo.checks import attackers, densities, privacy, signs
 
-CHECKS = [densities.CHECKS, signs.CHECKS]
+CHECKS = [attackers.CHECKS, densities.CHECKS, privacy.CHECKS, signs.CHECKS]

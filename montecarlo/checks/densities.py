@@ -13,13 +13,12 @@ from montecarlo.intervals import Interval, binomial_interval
 from montecarlo.laws import M, U
 from montecarlo.seeds import numpy_generator, torch_generator
 from montecarlo.splines import Spline
-from montecarlo.sweeps import ERROR_EACH
 from theorems import symbols
 from theorems.claims import Claim
 from theorems.errors import WorkLimit
 from theorems.evaluation import enclose
 from theorems.functions import T
-from theorems.verdicts import Checks, Evidence, checked
+from theorems.verdicts import ERROR_EACH, Checks, Evidence, checked
 
 CHECKS = Checks()
 _DRAWS = 100_000

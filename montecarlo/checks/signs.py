@@ -15,10 +15,9 @@ from montecarlo.rates import chance_rate
 from montecarlo.seeds import numpy_generator, torch_generator
 from montecarlo.splines import Spline
 from montecarlo.subjects import ExactSubject
-from montecarlo.sweeps import ERROR_EACH
 from theorems.claims import Claim
 from theorems.errors import WorkLimit
-from theorems.verdicts import Checks, Evidence, checked, replayed_step
+from theorems.verdicts import ERROR_EACH, Checks, Evidence, checked, replayed_step
 
 CHECKS = Checks()
 

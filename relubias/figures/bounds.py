@@ -49,8 +49,7 @@ def draw_family(family: Sequence[RateBound], panels: Sequence[Panel], stem: Path
         figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=3)
         attack = ATTACK_NAMES.get(root.attack, root.attack)
         figure.suptitle(style.literal(f"{root.id}: {attack} under {root.law}(λ), without clipping"))
-        style.save(figure, Path(f"{stem}.png"), Path(f"{stem}.pdf"))
-    style.save_numbers((row for panel in panels for row in _numbers(panel)), Path(f"{stem}.csv"))
+        style.save_with_numbers(figure, (row for p in panels for row in _numbers(p)), stem)
 
 
 def _draw_panel(axes: Axes, panel: Panel, family: Sequence[RateBound]) -> None:

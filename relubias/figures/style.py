@@ -48,6 +48,11 @@ def save(figure: Figure, *paths: Path) -> None:
         write_atomically(path, content.getvalue())
 
 
+def save_with_numbers(figure: Figure, rows: Iterable[Mapping[str, Any]], stem: Path) -> None:
+    save(figure, Path(f"{stem}.png"), Path(f"{stem}.pdf"))
+    save_numbers(rows, Path(f"{stem}.csv"))
+
+
 def save_numbers(rows: Iterable[Mapping[str, Any]], path: Path) -> None:
     table = [{key: _as_text(value) for key, value in row.items()} for row in rows]
     content = io.StringIO()

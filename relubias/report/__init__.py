@@ -10,6 +10,7 @@ from constructions.files import json_text, write_atomically
 from relubias.describing import ATTACK_NAMES, rate_text
 from relubias.figures.bounds import draw_family
 from relubias.report.graph import lay_out
+from relubias.report.illustrations import illustrate
 from relubias.report.typesetting import math, prose
 from relubias.verification import Result, Verification
 from theorems.claims import RateBound
@@ -22,7 +23,7 @@ def write_report(run: Verification, results: Sequence[Result], folder: Path) -> 
     document = run.document(results)
     drawn: set[str] = set()
     for result, claim in zip(results, document["claims"], strict=True):
-        claim["figure"] = _draw(run, result, folder, drawn)
+        claim["figures"] = list(illustrate(run, result, folder, drawn))
     write_atomically(folder / "report.json", json_text(document) + "\n")
 
     pages = Environment(
@@ -40,16 +41,3 @@ def write_report(run: Verification, results: Sequence[Result], folder: Path) -> 
     for page in ("errata.html", "index.html"):
         write_atomically(folder / page, pages.get_template(page).render())
     return document
-
-
-def _draw(run: Verification, result: Result, folder: Path, drawn: set[str]) -> str | None:
-    """The claim's figure, without its ending and relative to the report."""
-    claim = result.claim
-    if not isinstance(claim, RateBound) or not run.panels(claim):
-        return None
-    family = run.ledger.family(claim)
-    stem = f"figures/{family[0].id}"
-    if stem not in drawn:
-        draw_family(family, run.panels(claim), folder / stem)
-        drawn.add(stem)
-    return stem

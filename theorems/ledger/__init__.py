@@ -15,10 +15,13 @@ _MODULES = (
     "theorem_4_4",
     "theorem_4_5",
     "theorem_4_6",
+    "attackers",
     "lemmas_4",
     "theorem_2_1",
     "equations",
+    "algorithms",
     "homework_1",
+    "homework_2",
     "inequalities",
 )
 

@@ -79,7 +79,9 @@ FEWEST = Claim(
     hypotheses={"each α is ±1": And(*(Eq(sign, 1) | Eq(sign, -1) for sign in SIGNS))},
     conclusion=TWO_FAIL,
     proof=[
-        Inequality("a weight moves inside its unit", Eq(s * Max(0, a), Max(0, s * a)), given=s >= 0),
+        Inequality(
+            "a weight moves inside its unit", Eq(s * Max(0, a), Max(0, s * a)), given=s >= 0
+        ),
         Enumeration("for each choice of signs", TWO_FAIL, dict.fromkeys(SIGNS, (-1, 1))),
     ],
     notes=[
@@ -112,7 +114,10 @@ GRADIENT = Claim(
     gradients of one point's loss are $λα - Iyh$ in $α$, $λw - Iyαx$ in $w$, and $-Iyα$ in $b$.""",
     hypotheses={"off the unit's kink": Ne(height, 0), "off the hinge": Ne(slack, 0)},
     conclusion=And(*(Eq(Derivative(LOSS, v), d, evaluate=False) for v, d in GRADIENTS.items())),
-    proof=[Identity(f"in {v}", Derivative(LOSS, v), d, by=["off the unit's kink", "off the hinge"]) for v, d in GRADIENTS.items()],
+    proof=[
+        Identity(f"in {v}", Derivative(LOSS, v), d, by=["off the unit's kink", "off the hinge"])
+        for v, d in GRADIENTS.items()
+    ],
     notes=["On a kink the toolkit takes the unit, or the hinge, to be off."],
 )
 
@@ -142,7 +147,9 @@ CONSISTENT_DATA = Claim(
             "put the points on a line",
             "Each pair of points rules out one direction, so along some other all heights differ.",
         ),
-        Inequality("a unit that starts at height p is 0 before it", Eq(Max(0, a - p), 0), given=a <= p),
+        Inequality(
+            "a unit that starts at height p is 0 before it", Eq(Max(0, a - p), 0), given=a <= p
+        ),
         Inequality(
             "and its weight can fit the next height q",
             Eq(others + (y - others) / (q - p) * Max(0, q - p), y),

@@ -1,9 +1,9 @@
 """Theorem 2.1 and the lemmas of Appendix A: a bias classifier exists for any classes."""
 
-from sympy import Abs, Eq, Expr, Implies, Max, Min, Piecewise, Symbol, sqrt, symbols
+from sympy import Abs, Eq, Expr, Max, Piecewise, Symbol, symbols
 
 from theorems import BrokenStep, Cited, Claim, Identity, Inequality, Uses, Witness, Written
-from theorems.symbols import epsilon, m, n
+from theorems.symbols import epsilon, m
 
 N = Symbol("N", integer=True, positive=True)
 a, delta, gamma, norm, largest, row = symbols("a delta gamma W_2 W_max W_i", positive=True)
@@ -43,13 +43,17 @@ STACKED = Claim(
     an open set of volume below $ε$.""",
     proof=[
         Uses("one network for each class", "lemma-2.1"),
-        Written("side by side", "Block-diagonal output weights keep each class's output as it was."),
+        Written(
+            "side by side", "Block-diagonal output weights keep each class's output as it was."
+        ),
         Inequality(
             "the right output is the largest",
             own > other,
             given=(Abs(own - 1) < epsilon) & (Abs(other + 1) < epsilon) & (epsilon <= 1),
         ),
-        Inequality("the m exceptional sets are small", m * volume < epsilon, given=volume < epsilon / m),
+        Inequality(
+            "the m exceptional sets are small", m * volume < epsilon, given=volume < epsilon / m
+        ),
     ],
     notes=["The proof needs $ε ≤ 1$, which costs nothing, and its block indices are off by one."],
 )
@@ -86,7 +90,9 @@ SLAB_SHARP = Claim(
             u - v < 2 * a / largest,
             given=(Abs(largest * u + b) < a) & (Abs(largest * v + b) < a),
         ),
-        Written("integrate that coordinate first", "The other coordinates contribute a factor of 1."),
+        Written(
+            "integrate that coordinate first", "The other coordinates contribute a factor of 1."
+        ),
         Cited(
             "sections of the cube",
             """Ball's cube-slicing theorem (1986): no hyperplane section of the unit cube has an
@@ -150,8 +156,12 @@ RELU = Claim(
     statement="""If no hidden bias of a step network is 0, then dividing each unit's output weights
     by its bias gives a ReLU network whose bias part is that step network, at every point.""",
     proof=[
-        Inequality("a unit's linear and bias parts", Eq(Max(0, z + b), z * step(z + b) + b * step(z + b))),
-        Identity("its bias part, weighted", u / b * (b * step(z + b)), u * step(z + b), given=Abs(b) > 0),
+        Inequality(
+            "a unit's linear and bias parts", Eq(Max(0, z + b), z * step(z + b) + b * step(z + b))
+        ),
+        Identity(
+            "its bias part, weighted", u / b * (b * step(z + b)), u * step(z + b), given=Abs(b) > 0
+        ),
         Written("sum over the units", "The bias part of a sum is the sum of the bias parts."),
     ],
 )

@@ -207,7 +207,8 @@ def _identity(premises: Facts, left: sympy.Expr, right: sympy.Expr) -> Answer:
     if defined is not CHECKED:
         return defined
     gap = (worked[0] - worked[1]).subs(DEFINITIONS)
-    if sympy.expand(gap) == 0 or sympy.simplify(gap) == 0:
+    piecewise = gap.has(sympy.Piecewise, sympy.Max, sympy.Min)  # z3 is far quicker at those
+    if sympy.expand(gap) == 0 or (not piecewise and sympy.simplify(gap) == 0):
         return CHECKED
     return solver.follows(premises, sympy.Eq(*worked, evaluate=False))
 

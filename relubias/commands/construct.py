@@ -1,0 +1,103 @@
+"""`relubias construct`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from constructions import files
+from constructions.existence.points import construct_for_points
+from constructions.existence.regions import DEFAULT_EPSILON, construct_for_regions
+from constructions.existence.result import Construction
+from constructions.point_files import read_points
+from relubias.commands import terminal
+from relubias.commands.terminal import Json, say
+from theorems.errors import InputError
+
+
+def construct(
+    source: Annotated[Path, typer.Argument(help="Labelled points (CSV), or regions (JSON).")],
+    out: Annotated[Path, typer.Option(help="The network. Its picture goes beside it.")] = Path(
+        "network.json"
+    ),
+    epsilon: Annotated[
+        str, typer.Option(metavar="NUMBER", help="For regions: the volume that may be wrong.")
+    ] = str(float(DEFAULT_EPSILON)),
+    rescale: Annotated[
+        bool, typer.Option("--rescale", help="Map the input into the cube.")
+    ] = False,
+    deep: Annotated[
+        bool, typer.Option("--deep", help="For boxes: two hidden layers, and any ε.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Build a ReLU network whose bias part classifies your points or regions (Theorem 2.1)."""
+    allowed = files.read_positive(epsilon, "--epsilon")
+    terminal.require_writable(out)
+    if os.path.exists(out) and os.path.exists(source) and out.samefile(source):
+        raise InputError(f"--out would overwrite the input {source}")
+    if out.suffix.lower() == ".png":
+        raise InputError("--out names the network's JSON file; the picture takes the ending .png")
+    notes: Sequence[str] = ()
+    with terminal.progress() as bar, files.reading(source):
+        bar.add_task("building and certifying", total=None)
+        if source.suffix.lower() == ".json" or files.read_text(source).lstrip().startswith("{"):
+            document = files.read_json(source)
+            built = construct_for_regions(document, allowed, deep=deep, rescale=rescale)
+        elif deep:
+            raise InputError("--deep is for a file of boxes, not of points")
+        else:
+            table = read_points(source)
+            built = construct_for_points(
+                table.points, table.labels, rescale=rescale, places=table.places
+            )
+            notes = table.notes
+    built.save(out)
+    picture = out.with_suffix(".png") if built.network.dimension <= 2 else None
+    if picture:
+        from relubias.figures.constructions import draw_construction
+
+        draw_construction(built, picture)
+    summary = _summary(built) | {"network": str(out), "picture": picture and str(picture)}
+    if json:
+        terminal.print_json({"format": files.FORMAT, **summary, "notes": list(notes)})
+    else:
+        _print_summary(summary, notes)
+
+
+def _summary(built: Construction) -> dict[str, Any]:
+    network = built.network
+    summary = {
+        "n": network.dimension,
+        "m": network.classes,
+        "hidden_units": [len(layer.bias) for layer in network.layers[:-1]],
+        **built.facts(),
+    }
+    if built.points is not None:
+        right = int((network.labels(built.points) == built.labels).sum())
+        summary |= {"points": len(built.labels), "right": right}
+    return summary
+
+
+def _print_summary(summary: dict[str, Any], notes: Sequence[str]) -> None:
+    for note in notes:
+        say(note)
+    units = " + ".join(f"{count:,}" for count in summary["hidden_units"])
+    say(f"Built a network with n = {summary['n']}, m = {summary['m']} and {units} hidden units.")
+    if "points" in summary:
+        say(f"Its bias part is right on {summary['right']:,} of {summary['points']:,} points.")
+    else:
+        say(
+            f"Its bias part is certified wrong on a volume of at most {summary['wrong_volume']:.4g}."
+        )
+    classes = summary["classes"]
+    if classes != list(range(len(classes))):
+        listed = ", ".join(f"{index} = {name}" for index, name in enumerate(classes[:12]))
+        say(f"Outputs: {listed}{', …' * (len(classes) > 12)}")
+    if "rescale" in summary:
+        say('Inputs are (v − low) / span, with both under "rescale" in the file.')
+    say(f"Network: {summary['network']}")
+    if summary["picture"]:
+        say(f"Picture: {summary['picture']}")

@@ -1,0 +1,111 @@
+"""What Algorithm 1 (training) and Algorithm 3 (the correlation attack) take for granted."""
+
+from sympy import Derivative, Eq, Equivalent, Expr, Symbol, symbols
+
+from theorems import BrokenStep, Claim, Inequality, Witness, Written
+
+TWO_POINTS = {
+    "scenario": {
+        "layers": [{"weight": [[0], [1]], "bias": [0, 0]}],
+        "points": [["1/4"], ["3/4"]],
+        "labels": [0, 1],
+        "rho": "1/10",
+    },
+    "step_size": 0.1,
+    "iterations": 20,
+}
+
+TRAINING = Claim(
+    id="algorithm-1",
+    title="The printed training steps solve problem (6)",
+    source="Yu and Gao, Algorithm 1",
+    statement="""Each iteration of Algorithm 1 moves the inputs toward the inner maximum of (6), and
+    the parameters toward its outer minimum.""",
+    witnesses=[
+        Witness("Two points on a line and an affine network, for which (6) is convex.", TWO_POINTS)
+    ],
+    broken_steps=[
+        BrokenStep(
+            name="the inner loop finds a hard input",
+            place="Algorithm 1, the inner loop",
+            printed="The inputs follow the gradient of the bias part's loss.",
+            witness=Witness(
+                "The bias part is piecewise constant, so that gradient is 0.", TWO_POINTS
+            ),
+            repair="Climb the loss of $F$, and project back to within $ε$.",
+        )
+    ],
+    false_if="""it is read as printed, with positive step sizes: the outer step adds the gradient,
+    and the inner step uses a gradient that is 0.""",
+    true_if="both signs are slips, and the inner step is meant to use the loss of $F$.",
+    repair="algorithm-1-repaired",
+    notes=["Problems (5) and (6) print one maximum outside the sum; it is read as one per input."],
+)
+
+slope = Symbol("g", real=True)
+step, curvature = symbols("eta L", positive=True)
+
+TRAINING_REPAIRED = Claim(
+    id="algorithm-1-repaired",
+    title="With ascent inside and descent outside, a short step lowers the loss",
+    source="A repair of Algorithm 1",
+    statement="""Move each input by projected ascent on the loss of $F$, then step against the
+    gradient of (6)'s loss at those inputs. Off the kinks, unless that gradient $g$ is 0, a short
+    enough step lowers that loss. Nothing is promised of the global minimum.""",
+    proof=[
+        Written(
+            "the loss is smooth nearby",
+            """Off the kinks the gates stay fixed under a small change of the parameters, so the
+            loss has some bound $L$ on its curvature. A step $η$ changes it by at most the amount
+            below.""",
+        ),
+        Inequality(
+            "which is negative",
+            -step * slope**2 + curvature * step**2 * slope**2 / 2 < 0,
+            given=(step * curvature < 2) & (slope**2 > 0),
+        ),
+    ],
+)
+
+w, b, x, x_2 = symbols("w b x x_2", real=True)
+linear, linear_2, bias, bias_2 = symbols("W_1 W_2 B_1 B_2", real=True)
+
+
+def bias_at(point: Symbol) -> Expr:
+    return w * point + b - Derivative(w * point + b, point).doit() * point
+
+
+CORRELATION = Claim(
+    id="correlation-attack",
+    title="The linear part falls if and only if the bias part rises",
+    source="Yu and Gao, Section 3.3",
+    statement="""For nearby inputs and any output, $W_F(x) ≥ W_F(x_2)$ if and only if
+    $B_F(x) ≤ B_F(x_2)$. The formula is the case of two inputs in one linear region, where
+    $F(x) = wx + b$.""",
+    conclusion=Equivalent(w * x >= w * x_2, bias_at(x) <= bias_at(x_2)),
+    witnesses=[
+        Witness(
+            """Within one linear region the bias part is constant while the linear part moves: take
+            $w = 1$, $x = 1/2$ and $x_2 = 51/100$.""",
+            {"w": 1, "b": 1, "x": "1/2", "x_2": "51/100"},
+        )
+    ],
+    false_if="it is read as holding for every pair of nearby inputs.",
+    true_if="""the two inputs are limits from either side of a kink. The paper offers it as something
+    often seen in trained networks, and that weaker remark is not tested here.""",
+    repair="correlation-attack-repaired",
+)
+
+CORRELATION_REPAIRED = Claim(
+    id="correlation-attack-repaired",
+    title="At a kink, the two parts jump by opposite amounts",
+    source="A repair of Section 3.3",
+    statement="""Let $W_1, B_1$ and $W_2, B_2$ be the limits of the linear and bias parts of one
+    output from the two sides of a kink. A ReLU network is continuous, so their sums agree.""",
+    hypotheses={"continuity": Eq(linear + bias, linear_2 + bias_2)},
+    conclusion=Eq(bias_2 - bias, linear - linear_2)
+    & Equivalent(linear >= linear_2, bias <= bias_2),
+    proof=[Inequality("rearrange", Eq(bias_2 - bias, linear - linear_2))],
+)
+
+CLAIMS = [TRAINING, TRAINING_REPAIRED, CORRELATION, CORRELATION_REPAIRED]

@@ -1,0 +1,161 @@
+"""Problem 2 of the problem set, randomized response, and what it shares with the paper."""
+
+from itertools import product
+
+from sympy import And, Eq, Equivalent, Expr, Rational, Sum, Symbol, exp, log, sqrt, symbols
+
+from theorems import BrokenStep, Claim, Enumeration, Identity, Inequality, Uses, Witness, Written
+from theorems.ledger.lemmas_4 import ABOVE, BELOW, a
+from theorems.symbols import lam, mu, n, theta
+
+SOURCE = "DS 102, Homework 6, Problem 2"
+b, b_2, s_0, s_1, r_0, r_1 = symbols("b b_2 s_0 s_1 r_0 r_1", real=True)
+q = Symbol("q", nonnegative=True)
+i, size = symbols("i N", integer=True, positive=True)
+
+
+def bits(*names: Symbol) -> And:
+    return And(*(Eq(name, 0) | Eq(name, 1) for name in names))
+
+
+def yes(answer: Expr | int) -> Expr:
+    """The mean response over the two fair coins: on heads the second coin, on tails the truth."""
+    responses = (second if heads else answer for heads, second in product((0, 1), repeat=2))
+    return Rational(1, 4) * sum(responses)
+
+
+RESPONSE = Claim(
+    id="homework-2a",
+    title="A response is yes with probability 1/4 + b/2",
+    source=f"{SOURCE}(a)",
+    statement="""A participant with true answer $b$ tosses a fair coin, and answers truthfully on
+    tails and by a second toss on heads. The left side is the mean response over the four outcomes
+    of the coins.""",
+    hypotheses={"b is 0 or 1": bits(b)},
+    conclusion=Eq(yes(b), Rational(1, 4) + b / 2, evaluate=False),
+    proof=[
+        Identity("for the answer 1", yes(1), Rational(3, 4)),
+        Identity("for the answer 0", yes(0), Rational(1, 4)),
+    ],
+)
+
+population = q * yes(1) + (1 - q) * yes(0)
+posterior = q * yes(1) / population
+
+DENIABILITY = Claim(
+    id="homework-2b",
+    title="A yes is more likely false than true just when q < 1/4",
+    source=f"{SOURCE}(b)",
+    statement="""If a share $q$ of the population has the true answer yes, then by Bayes' rule a
+    response of yes is true with probability $3q/(1 + 2q)$.""",
+    hypotheses={"q is a probability": q <= 1},
+    conclusion=Eq(posterior, 3 * q / (1 + 2 * q), evaluate=False)
+    & Equivalent(posterior < Rational(1, 2), q < Rational(1, 4)),
+    proof=[
+        Uses("the law of a response", "homework-2a", {b: 1}),
+        Identity("Bayes' rule", posterior, 3 * q / (1 + 2 * q)),
+    ],
+)
+
+mean = Sum(population, (i, 1, n)) / n
+
+ESTIMATOR = Claim(
+    id="homework-2c",
+    title="The mean response A has expectation 1/4 + q/2, so 2A − 1/2 is unbiased",
+    source=f"{SOURCE}(c)",
+    statement="The sum runs over the expected responses of $n$ participants.",
+    hypotheses={"q is a probability": q <= 1},
+    conclusion=Eq(mean, Rational(1, 4) + q / 2, evaluate=False)
+    & Eq(2 * mean - Rational(1, 2), q, evaluate=False),
+    proof=[
+        Uses("the law of a response", "homework-2a", {b: 1}),
+        Identity("add them up", mean, Rational(1, 4) + q / 2),
+    ],
+    notes=["The estimate can fall outside $[0, 1]$."],
+)
+
+
+def chance(answer: Expr | int, if_no: Expr | int, if_yes: Expr | int) -> Expr:
+    """Of an event that has these probabilities after a response of no, and of yes."""
+    return if_no * (1 - yes(answer)) + if_yes * yes(answer)
+
+
+PRIVATE = chance(b, s_0, s_1) <= exp(log(3)) * chance(b_2, s_0, s_1)
+
+PRIVACY = Claim(
+    id="homework-2d",
+    title="One response is (ln 3)-differentially private",
+    source=f"{SOURCE}(d)",
+    statement="""For any true answers $b$ and $b_2$ and any set of responses, with indicators $s_0$
+    and $s_1$, the set is at most $e^{\\ln 3}$ times as likely under one as under the other.""",
+    hypotheses={"all are 0 or 1": bits(b, b_2, s_0, s_1)},
+    conclusion=PRIVATE,
+    proof=[
+        Uses("the law of a response", "homework-2a"),
+        Enumeration("all 16 cases", PRIVATE, dict.fromkeys((b, b_2, s_0, s_1), (0, 1))),
+        Identity("no smaller constant would do", chance(1, 0, 1), 3 * chance(0, 0, 1)),
+    ],
+    broken_steps=[
+        BrokenStep(
+            name="two outcomes have three subsets",
+            place="The hint to Problem 2(d)",
+            printed="The set of the two responses has three subsets.",
+            relation=Eq(2**size, 3),
+            witness=Witness("A set of $N = 2$ elements has $2^N = 4$.", {"N": 2}),
+            repair="Three are not empty, and the empty one meets the inequality trivially.",
+        )
+    ],
+)
+
+ANY_SIZE = Claim(
+    id="homework-2d-any-size",
+    title="So is the mean of any number of responses",
+    source=f"A sequel to {SOURCE}(d)",
+    statement="""For any number of participants, the mean response is $(\\ln 3)$-differentially
+    private, and no better.""",
+    proof=[
+        Written(
+            "fix the one who differs",
+            """The others' responses have the same law in both data sets. So an event has some
+            probabilities $r_0$ and $r_1$ given that one's response, whatever the true answer.""",
+        ),
+        Inequality(
+            "the ratio is at most 3",
+            chance(b, r_0, r_1) <= 3 * chance(b_2, r_0, r_1),
+            given=bits(b, b_2) & (r_0 >= 0) & (r_1 >= 0),
+        ),
+        Identity("and is 3 when all say yes", chance(1, 0, r_1), 3 * chance(0, 0, r_1)),
+    ],
+)
+
+kept, small = ABOVE.subs(a, mu), BELOW.subs(a, mu) + ABOVE.subs(a, mu) - 1
+
+LINK = Claim(
+    id="sign-is-randomized-response",
+    title="The masked gradient's sign is randomized response with truth probability θ",
+    source="A link between the two sources",
+    statement="""With two classes under $U(λ)$, one coordinate of the direction is the sign of
+    $μ + Z$, where $μ$ is that entry of the gradient and $Z$ a difference of two uniform variables.
+    The integrals give $P(|Z| < μ)$ and $P(μ + Z > 0)$: the sign is the true one with
+    probability $θ$, and a fair coin otherwise. So its privacy loss is $\\ln((1 + θ)/(1 - θ))$, which
+    is the fair coins' $\\ln 3$ just when $μ/λ = 2 - \\sqrt{2}$.""",
+    hypotheses={"μ below 2λ": mu < 2 * lam},
+    conclusion=Eq(small, theta, evaluate=False)
+    & Eq(kept, theta + (1 - theta) / 2, evaluate=False)
+    & Equivalent(Eq(1 + theta, 3 * (1 - theta)), Eq(mu, (2 - sqrt(2)) * lam)),
+    proof=[
+        Uses("the law of Z", "lemma-4.3", {a: mu}),
+        Inequality("the noise is the smaller with probability θ", Eq(small, theta, evaluate=False)),
+        Inequality(
+            "θ is 1/2 at one ratio",
+            Equivalent(Eq(theta, Rational(1, 2)), Eq(mu, (2 - sqrt(2)) * lam)),
+            by=["μ below 2λ"],
+        ),
+    ],
+    notes=[
+        """This covers the sign alone. The attacker is given the whole masked gradient, which under
+        $M(λ)$ or $U(λ)$ is not differentially private for any $ε$, since its support moves."""
+    ],
+)
+
+CLAIMS = [RESPONSE, DENIABILITY, ESTIMATOR, PRIVACY, ANY_SIZE, LINK]
