@@ -17,8 +17,6 @@ from theorems.comparison import Status
 from theorems.errors import InputError, unknown_name
 from theorems.verdicts import ERROR_EACH, Evidence, Finding, checked, replayed
 
-_REPLAY_TRIALS = 400_000
-
 
 def fixed_constants(values: Mapping[str, Any]) -> dict[Any, Fraction]:
     """Those of mu, beta and epsilon that a witness or a scenario file sets."""
@@ -26,7 +24,7 @@ def fixed_constants(values: Mapping[str, Any]) -> dict[Any, Fraction]:
     return {s: read_positive(values[s.name], s.name) for s in named if s.name in values}
 
 
-def replay(claim: RateBound, witness: Witness, seed: int) -> Evidence:
+def replay(claim: RateBound, witness: Witness, seed: int, trials: int = 400_000) -> Evidence:
     """Whether the witness meets every hypothesis and breaks the bound: exactly, if that can be."""
     values = witness.values
     try:
@@ -40,7 +38,7 @@ def replay(claim: RateBound, witness: Witness, seed: int) -> Evidence:
         clause = _clause(claim, values.get("clause"))
         experiment = Experiment(
             subject, claim.law, claim.attack, steps,
-            _REPLAY_TRIALS, derive(seed, "replay"), CONFIRMATION, fixed_constants(values),
+            trials, derive(seed, "replay"), CONFIRMATION, fixed_constants(values),
         ).for_claim(claim)  # fmt: skip
     except InputError as cause:
         raise InputError(f"{claim.id}, a witness: {cause}") from None

@@ -6,7 +6,7 @@ boxes in Z. What remains is the chance of such a box together with "t leads amon
 integral of piecewise polynomials.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache, reduce
 from itertools import product
@@ -92,7 +92,7 @@ def chance_of_boxes(
     law: Law,
     label: int,
     target: int,
-    boxes: list[Box],
+    boxes: Sequence[Box],
     point: list[Fraction],
     lags: dict[int, Fraction],
     work: WorkLimit,

@@ -76,7 +76,10 @@ class RandomizedResponse:
         law = [Fraction(1)]
         for answer in _bits(answers, "answers").ravel().tolist():
             yes = self.chance_of_yes(answer)
-            law = [same * (1 - yes) + one_less * yes for one_less, same in pairwise([0, *law, 0])]
+            law = [
+                same * (1 - yes) + one_less * yes
+                for one_less, same in pairwise([Fraction(0), *law, Fraction(0)])
+            ]
         return law
 
 

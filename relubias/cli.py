@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from relubias.commands import claims, construct, rate, verify
+from relubias.commands import claims, construct, falsify, rate, verify
 from theorems.errors import InternalError, RelubiasError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command("verify")(verify.verify)
 app.command("list")(claims.list_claims)
 app.command("show")(claims.show)
 app.command("rate")(rate.rate)
+app.command("falsify")(falsify.falsify)
 app.command("construct")(construct.construct)
 
 

@@ -13,16 +13,17 @@ from montecarlo.checks import CHECKS as SAMPLED_CHECKS
 from montecarlo.evidence import replay, sweep_evidence
 from montecarlo.laws import law_named
 from montecarlo.rates import MOST_TRIALS
+from montecarlo.search.falsify import falsify
 from montecarlo.seeds import derive
 from montecarlo.sweeps import Laboratory, Panel
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import claim_data, tidy
 from theorems.claims import Claim, RateBound
 from theorems.comparison import TOLERANCE
-from theorems.errors import require_count
+from theorems.errors import InternalError, require_count
 from theorems.expected import EXPECTED
 from theorems.ledger import Ledger, built_in
-from theorems.proving.evidence import symbolic_evidence
+from theorems.proving.evidence import example_of, symbolic_evidence
 from theorems.sizing import size_evidence
 from theorems.verdicts import ERROR_EACH, Evidence, Finding, Verdict, judge
 from torch_impl.checks import CHECKS as TORCH_CHECKS
@@ -86,7 +87,14 @@ class Result:
 class Verification:
     """One run. A claim's numbers depend on the seed and trials, not on what else is verified."""
 
-    def __init__(self, ledger: Ledger, seed: int = 0, trials: int = VERIFY_TRIALS) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        seed: int = 0,
+        trials: int = VERIFY_TRIALS,
+        searched: Sequence[Claim] = (),
+    ) -> None:
+        self._searched = searched
         self.ledger, self.seed = ledger, require_count("seed", seed, 0)
         self.trials = require_count("trials", trials, 1, MOST_TRIALS)
         self._laboratory = Laboratory(seed, trials)
@@ -96,7 +104,11 @@ class Verification:
         for claim in self.ledger.with_premises([wanted]):
             if claim not in self._results:
                 premises = [self._results[used] for used in self.ledger.rests_on(claim)]
-                evidence = [_qualified(item, premises) for item in self._evidence(claim)]
+                found = list(self._evidence(claim))
+                evidence = [
+                    *(_qualified(item, premises) for item in found),
+                    *_conflict(claim, found, premises),
+                ]
                 verdict = judge(claim.id, evidence, (premise.verdict for premise in premises))
                 self._results[claim] = Result(claim, verdict, evidence, premises)
         return self._results[wanted]
@@ -119,6 +131,8 @@ class Verification:
 
     def _evidence(self, claim: Claim) -> Iterator[Evidence]:
         seed = derive(self.seed, claim.id)
+        if claim.id not in built_in():
+            example_of(claim)  # which refuses contradictory hypotheses
         if isinstance(claim, RateBound):
             law_named(claim.law)
             check_attack(claim.attack)
@@ -127,6 +141,8 @@ class Verification:
                 if claim in panel.claims:
                     yield from sweep_evidence(claim, panel)
             yield from size_evidence(claim, self.ledger.family(claim)[0])
+            if claim in self._searched:
+                yield falsify(claim, seed)
         for checks in _CHECKS:
             yield from checks.run(claim, seed)
         yield from symbolic_evidence(claim, self.ledger.find)
@@ -141,6 +157,21 @@ def _qualified(evidence: Evidence, premises: Sequence[Result]) -> Evidence:
     return replace(evidence, summary=tidy(evidence.summary))
 
 
+def _conflict(claim: Claim, found: list[Evidence], premises: Sequence[Result]) -> list[Evidence]:
+    """What a confirmed violation means when no step of the proof fails."""
+    proofs = [e for e in found if e.kind == "proof" and e.finding is not Finding.FAILS]
+    if not proofs or all(item.finding is not Finding.REFUTES for item in found):
+        return []
+    trusted_premises = all(p.expected and p.verdict is not Verdict.REFUTED for p in premises)
+    if proofs[0].finding is Finding.PROVES and trusted_premises:
+        raise InternalError(f"{claim.id} has both a passing proof and a confirmed violation")
+    summary = (
+        "NO STEP OF THE PROOF FAILS, YET THE CLAIM IS VIOLATED. A step that is only written down, "
+        "or a claim that the proof uses, must be false."
+    )
+    return [Evidence("conflict", Finding.FAILS, summary)]
+
+
 def _statements(evidence: Evidence) -> int:
     """How many intervals and tests it rests on, each wrong with probability ERROR_EACH at most."""
     if evidence.kind == "sweep":
@@ -148,7 +179,13 @@ def _statements(evidence: Evidence) -> int:
     return evidence.data.get("intervals", evidence.kind in ("uniformity", "witness"))
 
 
-def verify(claim: Claim | str, *, seed: int = 0, trials: int = VERIFY_TRIALS) -> Result:
-    """Checks one claim, given itself or its id, and returns its `.verdict` and `.evidence`."""
+def verify(
+    claim: Claim | str, *, seed: int = 0, trials: int = VERIFY_TRIALS, search: bool | None = None
+) -> Result:
+    """Checks one claim, given itself or its id, and returns its `.verdict` and `.evidence`.
+
+    By default, a bound of your own is searched for counterexamples and a built-in one is not.
+    """
     claim = built_in().find(claim)
-    return Verification(built_in().with_claims([claim]), seed, trials).result(claim)
+    searched = [claim] if (claim.id not in built_in() if search is None else search) else []
+    return Verification(built_in().with_claims([claim]), seed, trials, searched).result(claim)

@@ -3,6 +3,7 @@
 from theorems.claims import BrokenStep, Case, Claim, Clause, RateBound, Witness
 from theorems.errors import InputError, InternalError, RelubiasError, UnsupportedModelError
 from theorems.ledger import built_in
+from theorems.sizing import smallest_lambda
 from theorems.steps import (
     Cited,
     Enumeration,
@@ -36,4 +37,5 @@ __all__ = [
     "Witness",
     "Written",
     "built_in",
+    "smallest_lambda",
 ]

@@ -26,12 +26,12 @@ from theorems.verdicts import ERROR_EACH, Checks, Evidence, checked, replayed_st
 
 CHECKS = Checks()
 _SAMPLES = 10_000
-_EPSILONS = ("0.1", "0.03", "0.01", "0.003")
+_EPSILONS = ("0.1", "0.03", "0.01", "0.004")
 PICTURED = (2, "0.01")
 
 
 def _example_regions(size: int) -> list[dict[str, Any]]:
-    """Three classes: two boxes that share a face, and two balls. A third coordinate is added."""
+    """Two boxes that share a face and two balls, with the classes on the diagonals."""
 
     def box(low: list[float], high: list[float]) -> dict[str, Any]:
         return {"box": {"low": [*low, 0.1][:size], "high": [*high, 0.9][:size]}}
@@ -39,9 +39,9 @@ def _example_regions(size: int) -> list[dict[str, Any]]:
     def ball(center: list[float], radius: float) -> dict[str, Any]:
         return {"ball": {"center": [*center, 0.5][:size], "radius": radius}}
 
-    shapes = [box([0.05, 0.1], [0.3, 0.9]), box([0.3, 0.7], [0.95, 0.9])]
-    shapes += [ball([0.52, 0.42], 0.2), ball([0.82, 0.2], 0.14)]
-    return [{"label": index % 3, **shape} for index, shape in enumerate(shapes)]
+    shapes = [box([0.05, 0.05], [0.5, 0.48]), box([0.5, 0.05], [0.95, 0.4])]
+    shapes += [ball([0.73, 0.69], 0.24), ball([0.25, 0.74], 0.23)]
+    return [{"label": index % 2, **shape} for index, shape in enumerate(shapes)]
 
 
 @cache

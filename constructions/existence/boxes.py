@@ -7,7 +7,6 @@ core the network is constant, so F and B_F are both right; outside the box the u
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from math import prod
 
 import numpy as np
 
@@ -61,10 +60,8 @@ def _core(box: Region, delta: Fraction) -> Region | None:
 
 
 def _shell_volume(boxes: Sequence[Region], delta: Fraction) -> Fraction:
-    cores = (
-        prod(max(b - a - 2 * delta, 0) for a, b in zip(x.low, x.high, strict=True)) for x in boxes
-    )
-    return sum((box.box_volume for box in boxes), Fraction(0)) - sum(cores)
+    cores = filter(None, (_core(box, delta) for box in boxes))
+    return sum((box.box_volume for box in boxes), Fraction(0)) - sum(c.box_volume for c in cores)
 
 
 def _disjoint(regions: Sequence[Region], most: int) -> list[Region]:

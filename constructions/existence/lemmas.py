@@ -78,7 +78,7 @@ def volume_between(weight: Sequence[Any], low: Fraction, high: Fraction) -> Frac
             )
     size = len(entries)
     total = sum(
-        count * (max(high - level, 0) ** size - max(low - level, 0) ** size)
+        count * (max(high - level, Fraction(0)) ** size - max(low - level, Fraction(0)) ** size)
         for level, count in corners.items()
     )
     return Fraction(total) / (math.factorial(size) * math.prod(map(abs, entries)))

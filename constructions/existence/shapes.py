@@ -53,7 +53,7 @@ class Region:
             max(c - b, a - d) for a, b, c, d in zip(low, high, other_low, other_high, strict=True)
         ]
         reach = (self.radius or 0) + (other.radius or 0)
-        return sum(max(gap, 0) ** 2 for gap in gaps) < reach**2 if reach else max(gaps) < 0
+        return sum(gap**2 for gap in gaps if gap > 0) < reach**2 if reach else max(gaps) < 0
 
     def core(self) -> tuple[Vector, Vector]:
         """The box itself, or a ball's centre as a box of no size."""

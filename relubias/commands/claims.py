@@ -11,6 +11,7 @@ from relubias.commands.terminal import ClaimFiles, Json, console, print_json, pr
 from relubias.describing import ATTACK_NAMES, claim_data, plain
 from relubias.user_claims import load_ledger
 from theorems.claims import Claim, RateBound
+from theorems.errors import InputError
 from theorems.expected import EXPECTED
 from theorems.notation import formula
 from theorems.steps import Step, Uses, Written
@@ -33,10 +34,19 @@ def list_claims(claims: ClaimFiles = None, json: Json = False) -> None:
 def show(
     claim_id: Annotated[str, typer.Argument(metavar="ID", help="An id from `relubias list`.")],
     claims: ClaimFiles = None,
+    latex: Annotated[bool, typer.Option("--latex", help="Print it as a LaTeX document.")] = False,
     json: Json = False,
 ) -> None:
     """Explain one claim: its hypotheses, conclusion, proof and witnesses."""
-    claim = load_ledger(claims)[0].find(claim_id)
+    ledger = load_ledger(claims)[0]
+    claim = ledger.find(claim_id)
+    if latex and json:
+        raise InputError("choose one of --latex and --json")
+    if latex:
+        from relubias.latex import latex_document
+
+        print(latex_document(claim, ledger))
+        return
     if json:
         stated = [{"story": plain(w.story), **w.values} for w in claim.witnesses]
         extra = {"expected": EXPECTED.get(claim.id), "witnesses": stated}

@@ -1,5 +1,6 @@
 """`relubias rate`."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +14,9 @@ from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.defaults import RATE_TRIALS
 from relubias.describing import ATTACK_NAMES, rate_text
 from relubias.user_claims import load_ledger
+from theorems.claims import RateBound
 from theorems.errors import InputError
+from theorems.parsing import conjecture
 
 _MOST_SCALES = 100
 
@@ -51,7 +54,8 @@ def rate(
             steps = (
                 files.read_whole(saved.get("steps", 10), "steps") if attack == "multistep" else 1
             )
-    ledger = load_ledger(claims)[0]
+        bounds = _saved_conjecture(saved)
+    bounds += load_ledger(claims)[0].rate_bounds()
 
     with terminal.progress() as bar:
         task = bar.add_task("sampling", total=trials * len(scales))
@@ -61,7 +65,7 @@ def rate(
 
         document = rate_table(
             ExactSubject(loaded),
-            ledger.rate_bounds(),
+            bounds,
             law=law or saved.get("law", "U"),
             attack=attack,
             steps=steps,
@@ -75,6 +79,14 @@ def rate(
         terminal.print_json(document)
     else:
         _print_rates(document)
+
+
+def _saved_conjecture(saved: Mapping[str, Any]) -> list[RateBound]:
+    """The bound that `relubias falsify` saved beside its witness."""
+    if "bound" not in saved:
+        return []
+    assumed = files.read_list(saved["assume"], "assume") if saved.get("assume") else []
+    return [conjecture(saved.get("law", "U"), saved.get("attack", "fgsm"), saved["bound"], assumed)]
 
 
 def _read_scales(entries: list[Any], place: str) -> list[Fraction]:

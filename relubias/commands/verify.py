@@ -26,6 +26,10 @@ def verify(
     claims: ClaimFiles = None,
     out: Annotated[Path, typer.Option(help="The report's folder.")] = Path("report"),
     trials: Annotated[int, typer.Option(min=1, help="For each measured point.")] = VERIFY_TRIALS,
+    search: Annotated[
+        bool | None,
+        typer.Option(help="Search for counterexamples too.", show_default="for your own claims"),
+    ] = None,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
@@ -42,7 +46,8 @@ def verify(
         from relubias.report import write_report
         from relubias.verification import Verification
 
-        run = Verification(ledger, seed, trials)
+        searched = [claim for claim in wanted if (claim in own if search is None else search)]
+        run = Verification(ledger, seed, trials, searched)
         for claim in needed:
             bar.update(task, description=claim.id)
             run.result(claim)
@@ -54,13 +59,13 @@ def verify(
     if json:
         terminal.print_json(document)
     else:
-        _print_results(results)
+        _print_results(results, out)
     say(f"Report: {(out / 'index.html').absolute()}", stderr=json)
     if not all(result.as_expected for result in results):
         raise typer.Exit(1)
 
 
-def _print_results(results: list["Result"]) -> None:
+def _print_results(results: list["Result"], out: Path) -> None:
     terminal.print_table(
         ("Claim", "Verdict", "What it says"),
         ((r.claim.id, terminal.styled(r.verdict), r.claim.title + _remarks(r)) for r in results),
@@ -74,6 +79,11 @@ def _print_results(results: list["Result"]) -> None:
             for item in result.evidence:
                 if result.expected is None or item.finding in (Finding.FAILS, Finding.REFUTES):
                     terminal.console().print(f"  - {plain(item.summary)}")
+        for item in result.evidence:
+            if item.kind == "search" and result.expected and result.as_expected:
+                terminal.console().print(f"\n{result.claim.id}: {item.summary}")
+            if item.kind == "search" and item.finding is Finding.REFUTES:
+                say(f"Witness: {out / 'witnesses' / result.claim.id}.json")
 
 
 def _remarks(result: "Result") -> str:

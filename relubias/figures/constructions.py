@@ -184,8 +184,8 @@ def draw_nine_points(stem: Path) -> None:
         for label, marker, face in ((1, "P", "black"), (-1, "o", "white")):
             own = [point for point, y in zip(POINTS, LABELS, strict=True) if y == label]
             axes.plot(*np.array(own).T, marker, mfc=face, mec="black", label=f"label {label:+d}")
-        for point in POINTS:
-            disc = Circle(point, 0.5, color="0.9", lw=0, zorder=0)
+        for a, b in POINTS:
+            disc = Circle((a, b), 0.5, color="0.9", lw=0, zorder=0)
             axes.add_patch(disc)
         disc.set_label("within 1/2 of a point")
         axes.set(aspect=1, xlabel="a", ylabel="b", xticks=range(3), yticks=range(3))

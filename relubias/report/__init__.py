@@ -8,12 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from constructions.files import json_text, write_atomically
 from relubias.describing import ATTACK_NAMES, rate_text
-from relubias.figures.bounds import draw_family
 from relubias.report.graph import lay_out
 from relubias.report.illustrations import illustrate
 from relubias.report.typesetting import math, prose
 from relubias.verification import Result, Verification
-from theorems.claims import RateBound
 from theorems.notation import tex
 from theorems.symbols import MEANINGS
 
@@ -24,6 +22,10 @@ def write_report(run: Verification, results: Sequence[Result], folder: Path) -> 
     drawn: set[str] = set()
     for result, claim in zip(results, document["claims"], strict=True):
         claim["figures"] = list(illustrate(run, result, folder, drawn))
+        for item in result.evidence:
+            if item.kind == "search" and "scenario" in item.data:
+                path = folder / "witnesses" / f"{result.claim.id}.json"
+                write_atomically(path, json_text(item.data["scenario"]) + "\n")
     write_atomically(folder / "report.json", json_text(document) + "\n")
 
     pages = Environment(

@@ -70,15 +70,23 @@ def test_the_sharp_bounds_are_attained(verification, claim_id):
     ids=["exactly", "by sampling"],
 )
 def test_a_halved_constant_is_refuted_by_the_sweep(claim_id, bound):
-    assert relubias.verify(unproved(claim_id, bound=bound), trials=5000).verdict == "refuted"
+    assert (
+        relubias.verify(unproved(claim_id, bound=bound), trials=5000, search=False).verdict
+        == "refuted"
+    )
 
 
 def test_a_bound_that_never_falls_below_one_is_open():
-    assert relubias.verify(unproved("theorem-4.5", bound=1 + C), trials=100).verdict == "open"
+    assert (
+        relubias.verify(unproved("theorem-4.5", bound=1 + C), trials=100, search=False).verdict
+        == "open"
+    )
 
 
 def test_a_witness_outside_the_hypotheses_refutes_nothing():
     witness = Witness("Three classes.", {"scenario": ONE_UNIT, "lam": 1})
-    result = relubias.verify(unproved("theorem-4.1-binary", witnesses=[witness]), trials=100)
+    result = relubias.verify(
+        unproved("theorem-4.1-binary", witnesses=[witness]), trials=100, search=False
+    )
     assert result.verdict == "open"
     assert "two classes" in result.evidence[0].summary

@@ -40,6 +40,11 @@ class StepResult:
     uses: str = ""
 
     @property
+    def stated(self) -> bool:
+        """Whether the step gives a formula, and not only words."""
+        return bool(self.fact != sympy.true)
+
+    @property
     def sound(self) -> bool:
         return self.answer.outcome in (Outcome.CHECKED, Outcome.TRUSTED)
 

@@ -16,15 +16,16 @@ from theorems.proving.solver import Outcome
 from theorems.verdicts import Evidence, Finding, replayed, replayed_step
 
 
-def require_consistent_hypotheses(claim: Claim) -> None:
+def example_of(claim: Claim) -> dict[sympy.Symbol, Fraction]:
+    """Values that meet the hypotheses, if any are found. Contradictory ones are bad input."""
     domain, named = domain_of(claim), dict(claim.hypotheses)
     if not solver.contradictory([*domain, *named.values()]):
-        return
+        return solver.find_example([*domain, *named.values()]) or {}
     for name in list(named):
         if solver.contradictory([*domain, *(h for other, h in named.items() if other != name)]):
             del named[name]
     listed = " and ".join(f"{name!r} ({formula(h)})" for name, h in named.items())
-    raise InputError(f"{claim.id}: no values meet the hypotheses {listed}")
+    raise InputError(f"{claim.id}: the hypotheses are contradictory: nothing meets {listed}")
 
 
 def symbolic_evidence(claim: Claim, find: Find) -> Iterator[Evidence]:
@@ -79,14 +80,13 @@ def _counterexample(result: StepResult) -> dict[str, str]:
 
 
 def _step_data(result: StepResult) -> dict[str, Any]:
-    stated = result.fact != sympy.true
     return {
         "name": result.name,
         "kind": result.kind,
         "outcome": result.answer.outcome.value,
         "reason": result.answer.reason,
-        "fact": formula(result.fact) if stated else "",
-        "tex": tex(result.fact) if stated else "",
+        "fact": formula(result.fact) if result.stated else "",
+        "tex": tex(result.fact) if result.stated else "",
         "argument": " ".join(result.argument.split()),
         "uses": result.uses,
         "counterexample": _counterexample(result),

@@ -1,0 +1,164 @@
+"""How near a design comes to breaking a bound. These figures steer the search and prove nothing."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import numpy as np
+import sympy
+import torch
+
+from montecarlo.exact import exact_attack_rate
+from montecarlo.laws import law_named
+from montecarlo.rates import sample_directions
+from montecarlo.search.designs import Design, HalfSpace
+from montecarlo.subjects import Subject
+from theorems import symbols
+from theorems.claims import RateBound
+from theorems.comparison import JUST_ABOVE, applicability, with_constants
+from theorems.evaluation import as_float
+from torch_impl.conversion import from_exact
+
+_ARGUMENTS = [s for s in symbols.MEANINGS if s not in (symbols.rate, symbols.theta)]
+_MOST_LEVELS = 6
+_LISTED_CORNERS_UP_TO = 4
+_EXACT_UP_TO = 5
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A design with its best winning set. `error` is the standard error of `rate`."""
+
+    design: Design
+    winning: tuple[HalfSpace, ...]
+    chance: float
+    bound: float
+    rate: float
+    error: float
+
+    @property
+    def excess(self) -> float:
+        """A cautious figure for the rate minus the bound."""
+        return self.rate - 2 * self.error - self.bound
+
+    @property
+    def promise(self) -> float:
+        """The excess beside what the bound allows over chance.
+
+        The plain excess would reward designs in which nothing happens, where it is near 0.
+        """
+        return (self.excess + self.error - 0.002) / (abs(self.bound - self.chance) + 0.004)
+
+
+class Scorer:
+    def __init__(self, claim: RateBound, seed: int) -> None:
+        self.claim, self.seed = claim, seed
+        self.designs_tried = self.trials_spent = 0
+        formulas = [claim.bound, *claim.hypotheses.values()]
+        plain = [formula.subs(symbols.DEFINITIONS) for formula in formulas]
+        self._in_floats = sympy.lambdify(_ARGUMENTS, plain, "math")
+
+    def facts(self, design: Design) -> dict[Any, Any]:
+        """With μ at a round value that the design's whole gradient stays under."""
+        facts = {
+            symbols.n: design.n,
+            symbols.m: design.m,
+            symbols.k: design.steps,
+            symbols.lam: design.lam,
+            symbols.G: design.gradient,
+            symbols.B: max(design.lags) * design.lam + design.gradient * design.n,
+            symbols.x_norm: max(design.point),
+            symbols.C: Fraction(1, 2),
+        }
+        facts = with_constants(self.claim, facts)
+        facts[symbols.mu] /= 1 + JUST_ABOVE
+        facts[symbols.G] *= 1 - design.slack
+        return facts
+
+    def attempt(self, design: Design, draws: int, exactly: bool = False) -> Attempt | None:
+        """None where the hypotheses fail or the bound says nothing."""
+        facts = self.facts(design)
+
+        @cache
+        def bound_at(chance: float) -> float:
+            return self._bound({**facts, symbols.C: chance})
+
+        if min(map(bound_at, (0.0, 0.5**design.n, 0.5))) >= 1:
+            return None
+        self.designs_tried += 1
+        self.trials_spent += draws
+        moves, already = self._run(design, draws)
+        # The first quarter of the draws suggests winning sets, and the rest measures them.
+        cut, attempts = draws // 4, []
+        for winning, chance, wins in _winning_sets(moves[:cut], moves[cut:], design.steps):
+            if bound_at(chance) < 1:
+                rate = float((wins | already[cut:]).mean())
+                error = math.sqrt((rate * (1 - rate) + 1 / draws) / (draws - cut))
+                attempts.append(Attempt(design, winning, chance, bound_at(chance), rate, error))
+        best = max(attempts, key=lambda a: (max(a.excess, 0), a.promise), default=None)
+        if best and exactly and design.n <= _EXACT_UP_TO:
+            law = law_named(self.claim.law)(design.lam)
+            exact = exact_attack_rate(
+                design.scenario(best.winning), law, self.claim.attack, design.steps
+            )
+            best = best if exact is None else replace(best, rate=float(exact), error=0.0)
+        return best
+
+    def _bound(self, facts: dict[Any, Any]) -> float:
+        """Infinite where a hypothesis fails."""
+        try:
+            bound, *met = self._in_floats(*(float(facts[symbol]) for symbol in _ARGUMENTS))
+            return float(bound) if all(met) else math.inf
+        except (ArithmeticError, NameError, TypeError, ValueError):  # beyond what floats can do
+            span, failed = applicability(self.claim, facts)
+            return math.inf if failed or span is None else as_float(span.high)
+
+    def _run(self, design: Design, draws: int) -> tuple[np.ndarray, np.ndarray]:
+        """The attack's moves in steps, and whether the ridge alone makes each change the label."""
+        scenario = design.scenario()
+        x, y = torch.tensor(scenario.points.floats()), torch.tensor(scenario.labels)
+        subject = Subject(from_exact(scenario.network), x, y, float(design.rho))
+        law, steps = law_named(self.claim.law)(design.lam), design.steps
+        moves = sample_directions(subject, law, self.claim.attack, steps, 0, draws, self.seed)
+        moves = (moves * steps).round()
+        already = np.zeros(draws, dtype=bool)
+        if steps > 1:
+            already = subject.changed(torch.zeros(draws, dtype=torch.long), moves, steps).numpy()
+        return moves.float().numpy(), already
+
+
+def _winning_sets(
+    suggesting: np.ndarray, moves: np.ndarray, steps: int
+) -> Iterator[tuple[tuple[HalfSpace, ...], float, np.ndarray]]:
+    """Each with its share of the corners, and which of the moves land in it."""
+    size, drift = moves.shape[1], suggesting.mean(axis=0)
+    yield (), 0.0, np.zeros(len(moves), dtype=bool)
+
+    def inside(heights: np.ndarray, level: int) -> np.ndarray:
+        return heights > steps * max(level - 2, 0) + 0.5
+
+    leaning = [np.sign(drift), np.sign(drift) * (np.abs(drift) > np.abs(drift).max() / 2)]
+    for direction in dict.fromkeys(
+        tuple(d.astype(int).tolist()) for d in (np.ones(size), *leaning)
+    ):
+        used, heights = sum(map(abs, direction)), moves @ np.array(direction, dtype=np.float32)
+        levels = [level for level in range(2 - used % 2, used + 1, 2) if level**2 <= 12 * used]
+        for level in levels[:: 1 + len(levels) // (_MOST_LEVELS + 1)]:
+            yield ((direction, level),), _share_at_least(used, level), inside(heights, level)
+    if 2 <= size <= _LISTED_CORNERS_UP_TO:
+        corners = (np.arange(2**size)[:, None] >> np.arange(size) & 1) * 2 - 1
+        order = np.argsort(-inside(suggesting @ corners.T, size).sum(axis=0), kind="stable")
+        wins = np.zeros(len(moves), dtype=bool)
+        for count in range(1, 2**size):
+            wins = wins | inside(moves @ corners[order[count - 1]].astype(np.float32), size)
+            listed = tuple((tuple(corner), size) for corner in corners[order[:count]].tolist())
+            yield listed, count / 2**size, wins
+
+
+@cache
+def _share_at_least(signs: int, level: int) -> float:
+    """The chance that so many fair signs add up to `level` or more."""
+    return sum(math.comb(signs, j) for j in range((signs + level) // 2, signs + 1)) / 2**signs

@@ -1,0 +1,82 @@
+"""`relubias falsify`."""
+
+import os
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from constructions import files
+from relubias.commands import terminal
+from relubias.commands.terminal import ClaimFiles, Json, Seed, say
+from relubias.describing import claim_data, tidy
+from relubias.user_claims import load_ledger
+from theorems.parsing import conjecture
+from theorems.verdicts import Verdict, judge
+
+
+def falsify(
+    bound: Annotated[
+        str, typer.Option(help="In C, n, m, k, mu, lam and theta.", metavar="FORMULA")
+    ],
+    law: Annotated[str, typer.Option(help="M, U or gaussian.", metavar="NAME")] = "U",
+    attack: Annotated[
+        str, typer.Option(help="direct, fgsm or multistep.", metavar="NAME")
+    ] = "fgsm",
+    classes: Annotated[int | None, typer.Option(help="Fix m.", show_default="2 to 10")] = None,
+    assume: Annotated[
+        list[str] | None,
+        typer.Option(help='A hypothesis such as "lam > mu". May be repeated.', metavar="RELATION"),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The witness's file.", show_default="a new witness.json")
+    ] = None,
+    claims: ClaimFiles = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Search for a network that breaks your bound on the attack rate. The gradient is below mu/2."""
+    claim = conjecture(law, attack, bound, assume or (), classes)
+    out = out or _unused_name()
+    terminal.require_writable(out)
+    load_ledger(claims)
+    with terminal.progress() as bar:
+        task = bar.add_task("loading", total=None)
+        from montecarlo.search import falsify as search
+
+        evidence = search.falsify(claim, seed, lambda doing: bar.update(task, description=doing))
+    verdict, data = judge(claim.id, [evidence]), evidence.data
+    witness: dict[str, Any] | None = None
+    if verdict is Verdict.REFUTED:
+        scenario = {**data["scenario"], "bound": bound, "assume": assume or []}
+        files.write_atomically(out, files.json_text(scenario) + "\n")
+        witness = {**data, "scenario": scenario, "file": str(out)}
+        del witness["searched"]
+    if json:
+        terminal.print_json(
+            {
+                "format": files.FORMAT,
+                "seed": seed,
+                "verdict": verdict,
+                "claim": claim_data(claim),
+                "summary": tidy(evidence.summary),
+                "witness": witness,
+                "closest": data.get("closest"),
+                "searched": data["searched"],
+            }
+        )
+    else:
+        terminal.console().print(terminal.styled(verdict), tidy(evidence.summary), sep=": ")
+        if witness:
+            loaded = "".join(f" --claims {path}" for path in claims or ())
+            say(f"Replay it with: relubias rate {out}{loaded}")
+        else:
+            say("Finding nothing proves nothing.")
+    if witness:
+        raise typer.Exit(1)
+
+
+def _unused_name() -> Path:
+    names = (Path("witness.json" if i == 1 else f"witness-{i}.json") for i in count(1))
+    return next(name for name in names if not os.path.exists(name))
