@@ -107,6 +107,9 @@ def decide(relation: sympy.Basic, values: Values) -> bool | None:
         parts = [decide(part, values) for part in relation.args]
         return decisive if decisive in parts else None if None in parts else not decisive
     try:
+        # Each side first, since the difference may cancel a term that is undefined.
+        for side in relation.args:
+            _value(side, values)
         gap = _value(relation.lhs - relation.rhs, values)
     except Undefined:
         return None
@@ -237,6 +240,8 @@ def _power(base: Number, exponent: Number) -> Number:
         root = Fraction(math.isqrt(base.numerator), math.isqrt(base.denominator))
         if root**2 == base:
             return root ** int(2 * exponent)
+    if low == 0 and _ends(exponent)[0] <= 0:
+        raise Undefined("0 to a power that may be 0")
     if low == 0:
         return iv.mpf([0, _exp(interval(exponent) * _log(high)).b if high > 0 else 0])
     return _exp(interval(exponent) * _log(base))

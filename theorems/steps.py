@@ -76,7 +76,7 @@ class Enumeration(Step):
 class Uses(Step):
     """The conclusion of another claim (or its id), once its hypotheses are shown to hold.
 
-    `where` replaces that claim's symbols with expressions in this one's.
+    `where` replaces that claim's symbols, given as such or by name, with expressions in this one's.
     """
 
     kind = "uses"

@@ -6,8 +6,6 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
 from montecarlo.attacks import check_attack
 from montecarlo.evidence import replay
 from montecarlo.laws import law_named
@@ -26,12 +24,12 @@ from theorems.verdicts import Evidence, Finding
 _ROUNDS = (((1, 2, 3), 110), ((4, 5, 6, 7, 8, 9, 10), 190), ((12, 16, 24, 40, 64, 128, 256), 230))
 _CLASSES = (2, 3, 4, 5, 7, 10)
 _STEPS = (1, 2, 3, 5)
-_MOST_DIMENSIONS_FOR_STEPS = 24
+_MOST_DIMENSIONS_FOR_STEPS = 16
 _ROUGH_DRAWS, _FINE_DRAWS = 4096, 65_536
-_POLISHED = 6
+_POLISHED = 4
 # A witness with this excess is easy for others to check.
 _CLEAR_EXCESS = 0.0105
-_MOST_CONFIRMING_TRIALS = 4_000_000
+_CONFIRMING_WORK = 100_000_000
 
 
 def falsify(
@@ -50,7 +48,7 @@ class _Search:
         self.rng = numpy_generator(seed, "search")
         self.scorer = Scorer(claim, derive(seed, "scoring"))
         # The most promising design of each size. Keeping every size stops one from crowding out.
-        self.best: dict[tuple[int, int, int], Attempt] = {}
+        self.best: dict[tuple[int, int, int, bool], Attempt] = {}
         self.polished: list[Attempt] = []
 
     def run(self) -> Evidence:
@@ -67,11 +65,14 @@ class _Search:
             for attempt in sorted(clear, key=lambda a: a.design.size)[:2]:
                 if evidence := self._confirm(self._shrink(attempt, everything)):
                     return evidence
-        faint = sorted((a for a in self.polished if a.excess > 0), key=lambda a: -a.excess)
-        for attempt in faint[:3]:
+        # The best of many noisy figures is too high, so the finalists are measured on new draws.
+        self.scorer.seed = derive(self.seed, "finalists")
+        ranked = sorted(self.polished, key=lambda a: a.merit, reverse=True)
+        finalists = list(filter(None, (self._fine(attempt.design) for attempt in ranked[:8])))
+        for attempt in sorted((a for a in finalists if a.excess > 0), key=lambda a: -a.excess)[:2]:
             if evidence := self._confirm(self._shrink(attempt, everything)):
                 return evidence
-        return self._nothing_found()
+        return self._nothing_found(finalists)
 
     def _space(self, dimensions: Any, with_example: bool) -> Space:
         """Within the hypotheses, which may ask for sizes that are not on the usual lists."""
@@ -102,12 +103,12 @@ class _Search:
             attempt = self.scorer.attempt(design, _ROUGH_DRAWS)
             if attempt:
                 spent += 0.25 + _ROUGH_DRAWS * design.n * (design.m + 3 * design.steps) / 1e6 / 3
-                held = self.best.get(design.size)
-                if held is None or attempt.promise > held.promise:
-                    self.best[design.size] = attempt
+                niche = (*design.size, attempt.at_chance)
+                if niche not in self.best or attempt.promise > self.best[niche].promise:
+                    self.best[niche] = attempt
 
     def _propose(self, space: Space, exploring: bool) -> Design:
-        ranked = sorted(self.best.values(), key=lambda attempt: -attempt.promise)
+        ranked = self._ranked(at_chance=self.rng.random() < 0.3) or list(self.best.values())
         if not ranked or self.rng.random() < (0.7 if exploring else 0.1):
             return moves.random_design(self.rng, space)
         design = ranked[int(len(ranked) * self.rng.random() ** 3)].design
@@ -119,12 +120,17 @@ class _Search:
 
     def _leaders(self, space: Space) -> Iterator[Attempt]:
         """The most promising, as many as can be measured finely in a few seconds."""
-        own = [a for a in self.best.values() if a.design.n in space.dimensions]
-        entries = 0
-        for attempt in sorted(own, key=lambda a: -a.promise)[:_POLISHED]:
-            if entries < 200:
-                yield attempt
-            entries += attempt.design.n * (attempt.design.m + attempt.design.steps)
+        for at_chance in (False, True):
+            own = [a for a in self._ranked(at_chance) if a.design.n in space.dimensions]
+            entries = 0
+            for attempt in own[:_POLISHED]:
+                if entries < 150:
+                    yield attempt
+                entries += attempt.design.n * (attempt.design.m + attempt.design.steps)
+
+    def _ranked(self, at_chance: bool) -> list[Attempt]:
+        kind = (attempt for attempt in self.best.values() if attempt.at_chance == at_chance)
+        return sorted(kind, key=lambda attempt: -attempt.promise)
 
     def _fine(self, design: Design) -> Attempt | None:
         draws = max(
@@ -134,10 +140,6 @@ class _Search:
 
     def _polish(self, attempt: Attempt) -> Attempt | None:
         """The design at its best λ, measured finely or exactly."""
-
-        def merit(found: Attempt) -> tuple[float, float]:
-            return max(found.excess, 0), found.promise
-
         best = self._fine(attempt.design)
         for factors in ((0.25, 0.5, 2, 4, 10), (0.7, 1.4)):
             if best and best.promise > -0.5:
@@ -145,7 +147,7 @@ class _Search:
                 scaled = (
                     replace(design, lam=moves.rounded(float(design.lam) * f)) for f in factors
                 )
-                best = max([best, *filter(None, map(self._fine, scaled))], key=merit)
+                best = max([best, *filter(None, map(self._fine, scaled))], key=lambda a: a.merit)
         return best
 
     def _shrink(self, attempt: Attempt, space: Space) -> Attempt:
@@ -177,7 +179,8 @@ class _Search:
         )
         values = {"scenario": scenario, "lam": design.lam, "mu": mu, "steps": design.steps}
         # Enough for an interval at confidence 1 − 1e-9 to be well inside the excess.
-        trials = math.ceil(np.clip(60 / attempt.excess**2, 200_000, _MOST_CONFIRMING_TRIALS))
+        most = _CONFIRMING_WORK // (design.n * (design.m + 3 * design.steps))
+        trials = min(max(math.ceil(60 / attempt.excess**2), 200_000), most)
         trials = trials if attempt.error else _ROUGH_DRAWS
         evidence = replay(self.claim, Witness(story, values), derive(self.seed, "confirm"), trials)
         if evidence.finding is not Finding.REFUTES:
@@ -191,9 +194,9 @@ class _Search:
         counts = {"designs": self.scorer.designs_tried, "trials": self.scorer.trials_spent}
         return {**counts, **dict(zip(("n", "m", "steps"), sizes, strict=True))}
 
-    def _nothing_found(self) -> Evidence:
+    def _nothing_found(self, finalists: list[Attempt]) -> Evidence:
         searched = self._searched()
-        closest = max(self.polished, key=lambda attempt: attempt.promise, default=None)
+        closest = max(finalists, key=lambda a: (a.bound < 0.9, *a.merit[1:]), default=None)
         if closest is None:
             summary = "The search found no network that meets the hypotheses with a bound below 1."
             return Evidence(

@@ -86,8 +86,8 @@ def varied(rng: np.random.Generator, design: Design, space: Space) -> Design:
         case 0 | 1 | 2:
             return replace(design, lam=rounded(float(design.lam) * factor))
         case 3:
-            lam, gradient = (float(v) * factor**3 for v in (design.lam, design.gradient))
-            return replace(design, lam=rounded(lam), gradient=rounded(gradient))
+            lam, gradient = (rounded(float(v) * factor**3) for v in (design.lam, design.gradient))
+            return replace(design, lam=lam, gradient=gradient)
         case 4 | 5:
             n = _pick(rng, space.dimensions)
             lam = rounded(float(design.lam) * (n / design.n) ** _pick(rng, [0, 0.5, 1]))
@@ -129,5 +129,7 @@ def simpler(design: Design, space: Space) -> Iterator[Design]:
         yield replace(design, point=(Fraction(1),) * design.n)
     yield replace(design, rho=Fraction(1, 4))
     yield replace(design, gradient=Fraction(1, 2), lam=rounded(design.lam / design.gradient / 2))
+    powers = (Fraction(10**power) for power in (1, 2, 3, 4, 6))
+    yield from (replace(design, lam=lam) for lam in powers if lam < design.lam)
     yield replace(design, lam=rounded(design.lam, 1))
     yield replace(design, slack=Fraction(1, 10))

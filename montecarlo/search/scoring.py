@@ -45,12 +45,24 @@ class Attempt:
         return self.rate - 2 * self.error - self.bound
 
     @property
+    def at_chance(self) -> bool:
+        """Whether the bound allows next to nothing over chance, as most do at a huge λ.
+
+        There noise alone looks promising, so such attempts are ranked apart from the others.
+        """
+        return abs(self.bound - self.chance) < 0.02
+
+    @property
     def promise(self) -> float:
         """The excess beside what the bound allows over chance.
 
         The plain excess would reward designs in which nothing happens, where it is near 0.
         """
         return (self.excess + self.error - 0.002) / (abs(self.bound - self.chance) + 0.004)
+
+    @property
+    def merit(self) -> tuple[float, bool, float]:
+        return max(self.excess, 0), not self.at_chance, self.promise
 
 
 class Scorer:
@@ -63,7 +75,7 @@ class Scorer:
 
     def facts(self, design: Design) -> dict[Any, Any]:
         """With μ at a round value that the design's whole gradient stays under."""
-        facts = {
+        facts: dict[Any, Any] = {
             symbols.n: design.n,
             symbols.m: design.m,
             symbols.k: design.steps,
@@ -98,7 +110,7 @@ class Scorer:
                 rate = float((wins | already[cut:]).mean())
                 error = math.sqrt((rate * (1 - rate) + 1 / draws) / (draws - cut))
                 attempts.append(Attempt(design, winning, chance, bound_at(chance), rate, error))
-        best = max(attempts, key=lambda a: (max(a.excess, 0), a.promise), default=None)
+        best = max(attempts, key=lambda a: a.merit, default=None)
         if best and exactly and design.n <= _EXACT_UP_TO:
             law = law_named(self.claim.law)(design.lam)
             exact = exact_attack_rate(

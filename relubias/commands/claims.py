@@ -3,11 +3,18 @@
 from typing import Annotated
 
 import typer
-from rich.padding import Padding
 from rich.text import Text
 
 from constructions.files import FORMAT
-from relubias.commands.terminal import ClaimFiles, Json, console, print_json, print_table, styled
+from relubias.commands.terminal import (
+    ClaimFiles,
+    Json,
+    console,
+    print_json,
+    print_table,
+    say_indented,
+    styled,
+)
 from relubias.describing import ATTACK_NAMES, claim_data, plain
 from relubias.user_claims import load_ledger
 from theorems.claims import Claim, RateBound
@@ -60,7 +67,7 @@ def show(
         if any(lines):
             out.print(Text(f"\n{heading}", style="bold"))
             for line in filter(None, lines):
-                out.print(Padding(line, (0, 0, 0, 2), expand=False))
+                say_indented(line)
 
 
 def _sections(claim: Claim) -> dict[str, list[str]]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -46,6 +47,15 @@ def console(stderr: bool = False) -> Console:
 def say(text: str = "", stderr: bool = False) -> None:
     """One line that is never broken, so that a path in it can be copied."""
     console(stderr).print(text, soft_wrap=True)
+
+
+def say_indented(text: str) -> None:
+    width = max(console().width - 1, 20)
+    say(
+        textwrap.fill(
+            text, width, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
+        )
+    )
 
 
 def progress() -> Progress:

@@ -78,7 +78,7 @@ def _print_results(results: list["Result"], out: Path) -> None:
             say(f"\n{result.claim.id} is {result.verdict}{surprise}:")
             for item in result.evidence:
                 if result.expected is None or item.finding in (Finding.FAILS, Finding.REFUTES):
-                    terminal.console().print(f"  - {plain(item.summary)}")
+                    terminal.say_indented(f"- {plain(item.summary)}")
         for item in result.evidence:
             if item.kind == "search" and result.expected and result.as_expected:
                 terminal.console().print(f"\n{result.claim.id}: {item.summary}")

@@ -77,11 +77,12 @@ def bias_at(point: Symbol) -> Expr:
 
 CORRELATION = Claim(
     id="correlation-attack",
-    title="The linear part falls if and only if the bias part rises",
-    source="Yu and Gao, Section 3.3",
+    title="Read as a law, the linear part falls if and only if the bias part rises",
+    source="A strict reading of Yu and Gao, Section 3.3",
     statement="""For nearby inputs and any output, $W_F(x) ≥ W_F(x_2)$ if and only if
-    $B_F(x) ≤ B_F(x_2)$. The formula is the case of two inputs in one linear region, where
-    $F(x) = wx + b$.""",
+    $B_F(x) ≤ B_F(x_2)$. The paper reports this only as a frequent event in trained networks; the
+    question here is whether it always holds. The formula is the case of two inputs in one linear
+    region, where $F(x) = wx + b$.""",
     conclusion=Equivalent(w * x >= w * x_2, bias_at(x) <= bias_at(x_2)),
     witnesses=[
         Witness(
@@ -91,8 +92,8 @@ CORRELATION = Claim(
         )
     ],
     false_if="it is read as holding for every pair of nearby inputs.",
-    true_if="""the two inputs are limits from either side of a kink. The paper offers it as something
-    often seen in trained networks, and that weaker remark is not tested here.""",
+    true_if="""the two inputs are limits from either side of a kink. The paper's own, statistical
+    remark is neither tested nor refuted here.""",
     repair="correlation-attack-repaired",
 )
 

@@ -12,7 +12,7 @@ DECOMPOSITION = Claim(
     title="A ReLU network is its linear part plus its bias part",
     source="Yu and Gao, equation (3)",
     statement="""$F(x) = W_x x + B_x$, where $W_x$ and $B_x$ depend only on which units are on. So
-    both are constant on each linear region.""",
+    both are constant wherever that pattern is.""",
     proof=[
         Identity("a layer keeps the form", v * (w * x + b) + c, (v * w) * x + (v * b + c)),
         Inequality(
@@ -58,7 +58,9 @@ MASK = Claim(
     proof=[
         Identity("the gradient", Derivative(masked, x), w + w_R),
         Identity("the bias part", masked - Derivative(masked, x) * x, b),
-        Written("entry by entry", "The mask adds no unit, so the linear regions are those of $F$."),
+        Written(
+            "entry by entry", "The mask adds no unit, so the activation patterns are those of $F$."
+        ),
     ],
 )
 

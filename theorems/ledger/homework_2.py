@@ -135,10 +135,11 @@ LINK = Claim(
     title="The masked gradient's sign is randomized response with truth probability θ",
     source="A link between the two sources",
     statement="""With two classes under $U(λ)$, one coordinate of the direction is the sign of
-    $μ + Z$, where $μ$ is that entry of the gradient and $Z$ a difference of two uniform variables.
-    The integrals give $P(|Z| < μ)$ and $P(μ + Z > 0)$: the sign is the true one with
-    probability $θ$, and a fair coin otherwise. So its privacy loss is $\\ln((1 + θ)/(1 - θ))$, which
-    is the fair coins' $\\ln 3$ just when $μ/λ = 2 - \\sqrt{2}$.""",
+    $±μ + Z$. Here $±μ$ is the rival's entry of the gradient minus the label's, and $Z$ is a
+    difference of two uniform variables. The integrals give $P(|Z| < μ)$ and $P(μ + Z > 0)$: the
+    sign is the true one with probability $θ$, and a fair coin otherwise. So the privacy loss
+    between $+μ$ and $-μ$ is $\\ln((1 + θ)/(1 - θ))$, which is the fair coins' $\\ln 3$ just when
+    $μ/λ = 2 - \\sqrt{2}$.""",
     hypotheses={"μ below 2λ": mu < 2 * lam},
     conclusion=Eq(small, theta, evaluate=False)
     & Eq(kept, theta + (1 - theta) / 2, evaluate=False)

@@ -19,7 +19,7 @@ ROWS_OF_M = (Abs(w_i) <= 2 * m * lam) & (Abs(w_y) <= (2 * m - 2) * lam)
 
 SHARP = RateBound(
     id="theorem-4.3-sharp",
-    title="Theorem 4.3 with an error of order ln(m)/λ, and no condition on β",
+    title="Theorem 4.3 with an error of order m·ln(m)/λ, and no condition on β",
     source="A sharper Theorem 4.3",
     statement="""With a mask from $M(λ)$, FGSM agrees with the direct attack unless the two leading
     rivals are close, which has probability of order $m \\ln(m) / λ$.""",

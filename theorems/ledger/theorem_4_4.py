@@ -137,6 +137,10 @@ BINARY = RateBound(
         Uses("all n gaps are likely", "bernoulli-inequality", {N: n, t: theta}),
         Inequality("within nθ of chance", rate <= C + n * theta),
     ],
+    notes=[
+        """Appendix C drops a factor $2^{-n}$ before its sum over corners, and uses the closed form
+        of $T(λ, μ)$ beyond $μ = 2λ$. Neither slip harms the result."""
+    ],
     cases=[Case(name="traps", scenario=traps(3), steps=3)],
 )
 

@@ -11,6 +11,7 @@ from theorems.claims import Claim, RateBound
 from theorems.errors import InputError, unknown_name
 from theorems.evaluation import exact_expression
 from theorems.proving import solver
+from theorems.proving.definedness import CALCULUS, sign_of, unfolded
 from theorems.proving.solver import CHECKED, Answer, Outcome
 from theorems.steps import (
     Enumeration,
@@ -53,7 +54,7 @@ def check_proof(claim: Claim, find: Find) -> list[StepResult]:
     """The claim's own steps, between a check of its hypotheses and one of its conclusions."""
     proof = _Proof(claim, find)
     results = [proof.hypotheses_can_be_met(), *map(proof.take, claim.proof)]
-    if any(result.answer.outcome is Outcome.TRUSTED for result in results):
+    if all(result.sound for result in results):
         results.append(proof.facts_agree())
     if claim.conclusion is None:
         closing = Written(
@@ -97,7 +98,7 @@ class _Proof:
         return StepResult("the hypotheses can be met", "example", sympy.true, answer)
 
     def facts_agree(self) -> StepResult:
-        """From a contradiction among the trusted facts, any conclusion would follow."""
+        """From a contradiction among the facts, any conclusion would follow."""
         answer = CHECKED
         if solver.contradictory([*self.domain, *self.known.values()]):
             answer = Answer(Outcome.FALSE, "the steps contradict each other or the hypotheses")
@@ -150,7 +151,9 @@ class _Proof:
 
     def _uses(self, premises: Facts, step: Uses) -> tuple[sympy.Basic, Answer]:
         used = self.find(step.claim)
-        where = {symbol: exact_expression(value) for symbol, value in step.where.items()}
+        where = {
+            _symbol_of(used, key): exact_expression(value) for key, value in step.where.items()
+        }
         if isinstance(used, RateBound):
             if set(where) - {mu, beta, epsilon}:
                 raise InputError("only mu, beta and epsilon of a rate's bound can be replaced")
@@ -161,14 +164,16 @@ class _Proof:
                 return sympy.true, _all(premises, _replaced(used.hypotheses.values(), where))
         needs = [*used.hypotheses.values(), *(d for d in domain_of(used) if not d.has(k))]
         conclusion = sympy.true if used.conclusion is None else used.conclusion
-        stated = set().union(*(f.subs(DEFINITIONS).free_symbols for f in (conclusion, *needs)))
-        for symbol in set(where) - stated:
-            raise InputError(f"{used.id} has no symbol {symbol} to replace")
+        # Such a variable is not the symbol of the same name outside its sum, integral or derivative.
+        parts = sympy.Tuple(conclusion, *needs).atoms(*CALCULUS)
+        inner = {v for part in parts for v in getattr(part, "variables", part.args[1:2])}
+        for symbol in inner & sympy.Tuple(*where.values()).free_symbols:
+            raise InputError(f"{symbol} is a variable of calculus in {used.id}; rename yours")
         goals = _replaced(needs, where)
         for symbol, value in where.items():
             if symbol.is_integer and not value.is_integer:
                 return sympy.true, Answer(Outcome.UNKNOWN, f"{value} may not be a whole number")
-            goals.append(_sign_of(symbol, value))
+            goals.append(sign_of(symbol, value))
         fact = _replaced([conclusion], where)[0]
         return fact, _first(
             [*(solver.is_defined(premises, v) for v in where.values()), _all(premises, goals)]
@@ -182,16 +187,20 @@ def _relation(given: Any) -> sympy.Basic:
     return relation
 
 
+def _symbol_of(claim: Claim, key: Any) -> sympy.Symbol:
+    formulas = [
+        *claim.hypotheses.values(),
+        *([] if claim.conclusion is None else [claim.conclusion]),
+    ]
+    stated = {s.name: s for f in formulas for s in unfolded(f).free_symbols}
+    if str(key) not in stated:
+        raise unknown_name(f"symbol of {claim.id}:", str(key), sorted(stated))
+    return stated[str(key)]
+
+
 def _replaced(relations: Iterable[sympy.Basic], where: dict[Any, Any]) -> Facts:
     changed = {s: d for s, d in DEFINITIONS.items() if d.free_symbols & set(where)}
     return [relation.subs(changed).subs(where, simultaneous=True) for relation in relations]
-
-
-def _sign_of(symbol: sympy.Symbol, value: sympy.Expr) -> sympy.Basic:
-    """What `symbol` is declared to be, said of `value`."""
-    signs = {"positive": sympy.Gt, "nonnegative": sympy.Ge, "negative": sympy.Lt}
-    signs |= {"nonpositive": sympy.Le, "nonzero": sympy.Ne}
-    return sympy.And(*(r(value, 0) for name, r in signs.items() if getattr(symbol, f"is_{name}")))
 
 
 def _first(answers: Iterable[Answer]) -> Answer:
@@ -207,11 +216,11 @@ def _all(premises: Facts, goals: Sequence[sympy.Basic]) -> Answer:
 
 
 def _identity(premises: Facts, left: sympy.Expr, right: sympy.Expr) -> Answer:
-    worked = left.doit(), right.doit()
+    worked = unfolded(left).doit(), unfolded(right).doit()
     defined = _first(solver.is_defined(premises, side) for side in (left, right, *worked))
     if defined is not CHECKED:
         return defined
-    gap = (worked[0] - worked[1]).subs(DEFINITIONS)
+    gap = worked[0] - worked[1]
     piecewise = gap.has(sympy.Piecewise, sympy.Max, sympy.Min)  # z3 is far quicker at those
     if sympy.expand(gap) == 0 or (not piecewise and sympy.simplify(gap) == 0):
         return CHECKED
@@ -220,6 +229,7 @@ def _identity(premises: Facts, left: sympy.Expr, right: sympy.Expr) -> Answer:
 
 def _integration(premises: Facts, step: Integration) -> tuple[sympy.Basic, Answer]:
     integral, value = exact_expression(step.integral), exact_expression(step.value)
+    fact, integral = sympy.Eq(integral, value, evaluate=False), unfolded(integral)
     if not isinstance(integral, sympy.Integral) or [len(lim) for lim in integral.limits] != [3]:
         raise InputError("Integration takes one definite Integral over one variable")
     variable, start, end = integral.limits[0]
@@ -228,15 +238,14 @@ def _integration(premises: Facts, step: Integration) -> tuple[sympy.Basic, Answe
     if any(variable in premise.free_symbols for premise in premises):
         raise InputError(f"{variable} is both a variable of integration and in a hypothesis")
     total, answers = sympy.S.Zero, []
-    for upper, form in (map(exact_expression, piece) for piece in step.pieces):
+    for upper, form in (map(unfolded, map(exact_expression, piece)) for piece in step.pieces):
         within = [*premises, inside > start, *([] if upper == sympy.oo else [inside < upper])]
         agrees = sympy.Eq(integral.function, form, evaluate=False).subs(variable, inside)
-        answers.append(_all(within, [agrees, _sign_of(variable, inside)]))
+        answers.append(_all(within, [agrees, sign_of(variable, inside)]))
         answers.append(CHECKED if upper == sympy.oo else solver.follows(premises, start <= upper))
         total, start = total + sympy.Integral(form, (variable, start, upper)), upper
     if start != end:
         raise InputError(f"the pieces end at {start}, but the integral at {end}")
-    fact = sympy.Eq(integral, value, evaluate=False)
     return fact, _first([*answers, _identity(premises, total, value)])
 
 

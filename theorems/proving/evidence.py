@@ -8,10 +8,10 @@ import sympy
 
 from theorems.claims import Claim, RateBound, Witness
 from theorems.errors import InputError
-from theorems.evaluation import decide
 from theorems.notation import formula, tex
 from theorems.proving import solver
 from theorems.proving.checker import Find, StepResult, check_proof, check_steps, domain_of
+from theorems.proving.definedness import unfolded
 from theorems.proving.solver import Outcome
 from theorems.verdicts import Evidence, Finding, replayed, replayed_step
 
@@ -46,11 +46,9 @@ def symbolic_evidence(claim: Claim, find: Find) -> Iterator[Evidence]:
 
 
 def _breaks(witness: Witness, hypotheses: list[sympy.Basic], conclusion: sympy.Basic) -> bool:
-    symbols = set().union(*(f.free_symbols for f in (conclusion, *hypotheses)))
+    symbols = set().union(*(unfolded(f).free_symbols for f in (conclusion, *hypotheses)))
     values = {s: Fraction(witness.values[s.name]) for s in symbols if s.name in witness.values}
-    exact = {symbol: sympy.Rational(value) for symbol, value in values.items()}
-    met = solver.confirmed(hypotheses, values)
-    return met and decide(conclusion.subs(exact).doit(), values) is False
+    return solver.confirmed(hypotheses, values) and solver.holds_at(conclusion, values) is False
 
 
 def _shown(witness: Witness) -> dict[str, str]:

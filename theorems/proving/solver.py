@@ -12,6 +12,7 @@ import z3
 
 from theorems.errors import InputError
 from theorems.evaluation import Undefined, decide, enclose
+from theorems.proving.definedness import CALCULUS, conditions, sign_of, unfolded
 from theorems.proving.translation import Translation
 from theorems.symbols import DEFINITIONS
 
@@ -48,7 +49,7 @@ def follows(premises: Sequence[sympy.Basic], goal: sympy.Basic) -> Answer:
 
 
 def is_defined(premises: Sequence[sympy.Basic], formula: sympy.Basic) -> Answer:
-    for condition in dict.fromkeys(_conditions(formula)):
+    for condition in dict.fromkeys(conditions(formula)):
         answer = _follows(premises, condition)
         if answer is not CHECKED:
             reason = f"it may be undefined: {condition} is not shown"
@@ -71,7 +72,7 @@ def find_example(relations: Sequence[sympy.Basic]) -> Assignment | None:
     translation = Translation()
     for relation in relations:
         translation.formula(relation)
-    inner = set().union(*(atom.subs(DEFINITIONS).free_symbols for atom in translation.atoms))
+    inner = set().union(*(unfolded(atom).free_symbols for atom in translation.atoms))
     symbols = sorted(inner or set(translation.variables) - set(DEFINITIONS), key=str)
     for attempt, pinned in enumerate(_spread(symbols)):
         if all(decide(r, pinned) for r in relations if r.free_symbols <= set(pinned) and _plain(r)):
@@ -85,7 +86,7 @@ def _follows(premises: Sequence[sympy.Basic], goal: sympy.Basic) -> Answer:
     if goal == sympy.true:
         return CHECKED
     denial = sympy.Not(goal, evaluate=False) if not goal.is_Relational else goal.negated
-    symbols = goal.free_symbols | goal.subs(DEFINITIONS).free_symbols
+    symbols = goal.free_symbols | unfolded(goal).free_symbols
     near = [premise for premise in premises if premise.free_symbols <= symbols]
     for chosen in dict.fromkeys((tuple(near), tuple(premises))):
         if contradictory([*chosen, denial]):
@@ -131,7 +132,7 @@ def _solve(
 def _pins(translation: Translation, pinned: Assignment, upper: bool) -> list[Any]:
     pins = [translation.term(s) == translation.number(value) for s, value in pinned.items()]
     for atom, variable in translation.atoms.items():
-        span = enclose(atom.doit(), pinned)
+        span = enclose(unfolded(atom).doit(), pinned)
         pins.append(variable == translation.number(span.high if upper else span.low))
     return [*pins, *translation.plain_facts]
 
@@ -141,23 +142,29 @@ def _rational(value: Any) -> Fraction:
 
 
 def _plain(relation: sympy.Basic) -> bool:
-    return not relation.has(sympy.Integral, sympy.Sum, sympy.Derivative, sympy.Limit)
+    return not relation.has(*CALCULUS)
 
 
 def confirmed(relations: Sequence[sympy.Basic], values: Assignment) -> bool:
     if not all(_admits(symbol, value) for symbol, value in values.items()):
         return False
+    return all(holds_at(relation, values) for relation in relations)
+
+
+def holds_at(relation: sympy.Basic, values: Assignment) -> bool | None:
+    """As `decide`, for relations that may have sums, integrals and derivatives."""
     exact = {symbol: sympy.Rational(value) for symbol, value in values.items()}
     try:
-        return all(decide(r if _plain(r) else r.subs(exact).doit(), values) for r in relations)
-    except InputError:
-        return False
+        return decide(
+            relation if _plain(relation) else unfolded(relation).subs(exact).doit(), values
+        )
+    except (InputError, TypeError):  # SymPy raises the latter on comparing what is not real
+        return None
 
 
 def _admits(symbol: sympy.Symbol, value: Fraction) -> bool:
-    number = sympy.Rational(value)
-    names = ("integer", "positive", "nonnegative", "negative", "nonpositive", "nonzero")
-    return all(getattr(number, f"is_{name}") for name in names if getattr(symbol, f"is_{name}"))
+    whole = value.denominator == 1 or not symbol.is_integer
+    return whole and bool(sign_of(symbol, sympy.Rational(value)))
 
 
 def _spread(symbols: Sequence[sympy.Symbol]) -> Iterator[Assignment]:
@@ -169,33 +176,3 @@ def _spread(symbols: Sequence[sympy.Symbol]) -> Iterator[Assignment]:
             symbol: values[int(attempt * stride % 1 * len(values))]
             for symbol, values, stride in zip(symbols, choices, strides, strict=True)
         }
-
-
-def _conditions(formula: sympy.Basic) -> Iterator[sympy.Basic]:
-    """What must hold for every division, root and logarithm in `formula` to be defined."""
-    if isinstance(formula, sympy.Implies):
-        guard, consequence = formula.args
-        yield from _conditions(guard)
-        yield from (sympy.Implies(guard, c) for c in _conditions(consequence))
-        return
-    if isinstance(formula, sympy.Piecewise):
-        earlier = sympy.false
-        for piece, guard in formula.args:
-            yield from _conditions(guard)
-            yield from (sympy.Implies(guard & ~earlier, c) for c in _conditions(piece))
-            earlier |= guard
-        return
-    if formula in (sympy.zoo, sympy.nan):
-        yield sympy.false
-    elif isinstance(formula, sympy.log):
-        yield formula.args[0] > 0
-    elif formula.is_Pow:
-        base, exponent = formula.args
-        if exponent.is_integer:
-            yield sympy.Ne(base, 0) | (exponent >= 0)
-        else:
-            yield (base > 0) | (sympy.Eq(base, 0) & (exponent > 0))
-    bound = set(getattr(formula, "bound_symbols", ()))
-    for argument in formula.args:
-        # Inside an integral or a sum, its own variable is SymPy's concern.
-        yield from (c for c in _conditions(argument) if not c.free_symbols & bound)
