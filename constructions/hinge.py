@@ -76,7 +76,7 @@ def loss_gradient(units: np.ndarray, x: np.ndarray, y: int, regularisation: floa
 def descend(
     points: Any, labels: Sequence[int], *, units: int, seed: int, regularisation: float = 1e-3
 ) -> tuple[Network, int]:
-    """Stochastic gradient descent until the hinge loss is 0, and the epochs that it took, to 2,000."""
+    """Stochastic gradient descent to zero hinge loss, and the epochs it took: 2,000 at most."""
     rng, x, y = np.random.default_rng(seed), Rationals.of(points).floats(), np.array(labels)
     rows = rng.normal(size=(units, 4))
     epochs = 0

@@ -107,7 +107,7 @@ def _least_mean(levels: np.ndarray, counts: np.ndarray, goal: float) -> float:
 
 
 def ratio_interval(top: Interval, bottom: Interval) -> dict[str, float | None]:
-    """The ratio of two rates, which holds when both intervals do. None stands for a divisor of 0."""
+    """The ratio of two rates, which holds when both intervals do. None means a divisor of 0."""
 
     def divided(a: float, b: float) -> float | None:
         return a / b if b > 0 else None

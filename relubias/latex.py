@@ -72,7 +72,8 @@ def _body(claim: Claim, ledger: Ledger) -> Iterator[str]:
         yield f"Then $\\displaystyle {tex(claim.conclusion)}$."
     for clause in claim.clauses if isinstance(claim, RateBound) else ():
         added = " and ".join(f"${tex(h)}$" for h in clause.hypotheses.values())
-        yield f"Furthermore, {f'if {added}, ' if added else ''}the rate is at most ${tex(clause.bound)}$."
+        condition = f"if {added}, " if added else ""
+        yield f"Furthermore, {condition}the rate is at most ${tex(clause.bound)}$."
     yield "\\end{claim}"
     if claim.proof:
         yield "\\begin{proof}[Steps]\\leavevmode"

@@ -72,7 +72,7 @@ def certified_networks(claim: Claim, seed: int) -> Iterator[Evidence]:
             rows.append({**sizes, "certified": bound, "sampled": mistakes / _SAMPLES})
         last = rows[-1]
         summary = (
-            f"Four regions in {size} dimensions, at ε from {_EPSILONS[0]} to {_EPSILONS[-1]}. At the "
+            f"Four regions with n = {size}, at ε from {_EPSILONS[0]} to {_EPSILONS[-1]}. At the "
             f"last, {last['units']} units are certified wrong on a volume of at most "
             f"{last['certified']:.2g}, and sampling finds {last['sampled']:.2g}."
         )

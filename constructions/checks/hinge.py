@@ -63,5 +63,5 @@ def random_labels_are_fitted(claim: Claim, seed: int) -> Iterator[Evidence]:
         labels = rng.choice([-1, 1], count).tolist()
         network = interpolate(points, labels)
         fitted.append(hinge_loss(network, points, labels) == 0 and network.hidden_units <= count)
-    summary = f"{sum(fitted)} of {len(fitted)} randomly labelled sets of 1 to 30 points are fitted exactly."
+    summary = f"{sum(fitted)} of {len(fitted)} random sets of 1 to 30 points are fitted exactly."
     yield checked(all(fitted), summary)

@@ -32,7 +32,7 @@ def deep_network(
         delta /= 2
         if delta < _THINNEST_SHELL:
             raise InputError(
-                f"ε = {float(epsilon):g}, or a thin box, needs walls thinner than the limit of 1e-12"
+                f"ε = {float(epsilon):g}, or a thin box, needs walls below the limit of 1e-12"
             )
     identity = np.eye(size, dtype=np.int64)
     walls = np.tile(np.vstack([-identity, identity]), (len(boxes), 1))

@@ -1,7 +1,7 @@
 """A rigorous bound on the volume where a step network mislabels some regions.
 
-Each region is covered by open cells with integer corners. A cell is cleared when interval arithmetic
-on the integers shows that the right label wins throughout it; the others are halved. The bound is
+Each region is covered by open cells with integer corners. A cell is cleared when interval
+arithmetic shows that the right label wins throughout it; the others are halved. The bound is
 the exact volume of what is never cleared. The cells' faces have no volume.
 """
 

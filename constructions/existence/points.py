@@ -15,7 +15,7 @@ from constructions.rationals import Rationals
 from theorems.errors import InputError
 
 _CANDIDATES = 48
-# Gaps between classes are judged relative to the direction's 1-norm. Float64 loses about 1e-16 of it.
+# Gaps are relative to the direction's 1-norm, of which float64 loses about 1e-16.
 _COMFORTABLE_GAP = 1e-9
 _SMALLEST_GAP = Fraction(1, 10**13)
 
@@ -87,7 +87,7 @@ def _staircase(
 
 
 def _direction(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Of some integer directions, the one with the fewest changes of label among the well spaced."""
+    """The well-spaced integer direction, of those tried, with the fewest changes of label."""
     size = points.shape[1]
     rng = np.random.default_rng(0)  # a fixed list of candidates: the result has no seed
     reaches = np.geomspace(2, 10**6, _CANDIDATES).astype(int)

@@ -59,7 +59,7 @@ def construct_for_regions(
 
 
 def interval_network(regions: Sequence[Region], label: int) -> StepNetwork:
-    """Lemma 2.1 in one dimension: exactly 1 on the label's intervals and −1 off them, bar the ends."""
+    """Lemma 2.1 on a line: exactly 1 on the label's intervals and −1 off them, bar the ends."""
     own = [region for region in regions if region.label == label]
     ends = sorted(
         {Fraction(0), Fraction(1), *(e for r in own for e in r.low + r.high if 0 < e < 1)}
@@ -83,7 +83,7 @@ def _never_wins(scores: dict[int, StepNetwork], size: int) -> StepNetwork:
 def _class_networks(
     regions: Sequence[Region], epsilon: Fraction
 ) -> tuple[dict[int, StepNetwork], Certificate]:
-    """Lemma 2.1 for each class, and a bound on the volume where the largest is not the right one."""
+    """Lemma 2.1 for each class, and a bound on the volume where the wrong one wins."""
     used = sorted({region.label for region in regions})
     if len(regions[0].low) == 1:
         exact = Certificate(Fraction(0), np.empty((0, 2, 1)))

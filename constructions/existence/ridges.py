@@ -31,7 +31,7 @@ class Ridges:
 
     @classmethod
     def spread(cls, regions: Sequence[Region], length: int, cuts: int) -> "Ridges":
-        """Directions of squared length up to `length`, each cut about `cuts` times, and the faces."""
+        """Directions of squared length up to `length`, each cut `cuts` times, and the faces."""
         size = len(regions[0].low)
         reach = range(-math.isqrt(length), math.isqrt(length) + 1)
         directions = np.array(
@@ -89,7 +89,7 @@ def lattice_box(region: Region) -> tuple[list[int], list[int]]:
 def fit_one_class(
     ridges: Ridges, units_on: np.ndarray, sign: np.ndarray, guess: np.ndarray
 ) -> np.ndarray:
-    """Integer weights of a score that is near +1 or more where `sign` is +1, and −1 or less elsewhere.
+    """Integer weights of a score whose product with `sign` is mostly 1 or more.
 
     Newton's method on the squared hinge loss. It looks first at the samples whose margin under the
     scores `guess` is small.

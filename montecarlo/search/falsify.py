@@ -224,8 +224,8 @@ class _Search:
         error = f" (standard error {closest.error:.1g})" if closest.error else ""
         summary = (
             f"The search confirmed no counterexample among {searched['designs']:,} networks with "
-            f"{ranges}. Its closest approach was a rate of {closest.rate:.4g}{error} against a bound "
-            f"of {closest.bound:.4g}, at n = {design.n}, m = {design.m}, λ = {data['lam']:g}, "
+            f"{ranges}. Its closest approach was a rate of {closest.rate:.4g}{error} against a "
+            f"bound of {closest.bound:.4g}, at n = {design.n}, m = {design.m}, λ = {data['lam']:g}, "
             f"μ = {data['mu']:g} and C = {closest.chance:.3g}."
         )
         return Evidence("search", Finding.SILENT, summary, {"searched": searched, "closest": data})

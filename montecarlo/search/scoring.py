@@ -25,7 +25,6 @@ from torch_impl.conversion import from_exact
 _ARGUMENTS = [s for s in symbols.MEANINGS if s not in (symbols.rate, symbols.theta)]
 _MOST_LEVELS = 6
 _LISTED_CORNERS_UP_TO = 4
-_EXACT_UP_TO = 5
 
 
 @dataclass(frozen=True)
@@ -111,7 +110,8 @@ class Scorer:
                 error = math.sqrt((rate * (1 - rate) + 1 / draws) / (draws - cut))
                 attempts.append(Attempt(design, winning, chance, bound_at(chance), rate, error))
         best = max(attempts, key=lambda a: a.merit, default=None)
-        if best and exactly and design.n <= _EXACT_UP_TO:
+        exact_is_quick = design.n <= (5 if design.m == 2 else 2 if design.m <= 4 else 0)
+        if best and exactly and exact_is_quick:
             law = law_named(self.claim.law)(design.lam)
             exact = exact_attack_rate(
                 design.scenario(best.winning), law, self.claim.attack, design.steps

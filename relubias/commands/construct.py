@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from decimal import ROUND_CEILING, Context
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -89,9 +90,8 @@ def _print_summary(summary: dict[str, Any], notes: Sequence[str]) -> None:
     if "points" in summary:
         say(f"Its bias part is right on {summary['right']:,} of {summary['points']:,} points.")
     else:
-        say(
-            f"Its bias part is certified wrong on a volume of at most {summary['wrong_volume']:.4g}."
-        )
+        volume = Context(prec=3, rounding=ROUND_CEILING).create_decimal(summary["wrong_volume"])
+        say(f"Certified: its bias part is wrong on a volume of at most {volume:g}.")
     classes = summary["classes"]
     if classes != list(range(len(classes))):
         listed = ", ".join(f"{index} = {name}" for index, name in enumerate(classes[:12]))

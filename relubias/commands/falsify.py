@@ -36,7 +36,7 @@ def falsify(
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
-    """Search for a network that breaks your bound on the attack rate. The gradient is below mu/2."""
+    """Search for a network that breaks your bound on a rate. The gradient is below mu/2."""
     claim = conjecture(law, attack, bound, assume or (), classes)
     out = out or _unused_name()
     terminal.require_writable(out)

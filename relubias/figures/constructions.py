@@ -48,8 +48,13 @@ def draw_construction(built: Construction, *paths: Path) -> None:
             (by_bias, bias, "bias part $B_F$"),
             (by_output, output, "output $F$"),
         ):
-            axes.imshow(palette[part.argmax(-1)], origin="lower", extent=(0, 1, 0, 1), aspect="auto",
-                        interpolation="nearest")  # fmt: skip
+            axes.imshow(
+                palette[part.argmax(-1)],
+                origin="lower",
+                extent=(0, 1, 0, 1),
+                aspect="auto",
+                interpolation="nearest",
+            )
             axes.set_title(f"Labels of the {title}")
         for axes in (planes, by_bias, by_output):
             _draw_data(axes, built, filled=axes is planes)

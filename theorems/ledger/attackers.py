@@ -54,7 +54,7 @@ SAFETY = Claim(
     witnesses=[TWO_QUERIES, ONE_QUERY],
     false_if="""a gradient-based attack is any that uses only values and gradients, as Section 3.1
     defines it.""",
-    true_if="it means the attacks (12), (14) and (16) alone, within the limits of Section 4's repairs.",
+    true_if="it means the attacks (12), (14) and (16) alone, as far as the repairs allow.",
     repair="gradient-safety-repaired",
 )
 
@@ -131,8 +131,8 @@ GAUSSIAN_FGSM = RateBound(
     id="theorem-4.5-gaussian",
     title="Under a Gaussian mask, with two classes, λ of order √n·μ is enough",
     source="Theorem 4.5 for the Gaussian law",
-    statement="""With two classes and independent $N(0, λ^2)$ entries, FGSM succeeds with probability
-    at most $Φ(Φ^{-1}(C) + μ\\sqrt{n/2}/λ)$.""",
+    statement="""With two classes and independent $N(0, λ^2)$ entries, FGSM succeeds with
+    probability at most $Φ(Φ^{-1}(C) + μ\\sqrt{n/2}/λ)$.""",
     law="gaussian",
     attack="fgsm",
     hypotheses={"gradient below μ/2": G < mu / 2, "two classes": Eq(m, 2)},
@@ -144,8 +144,8 @@ GAUSSIAN_FGSM = RateBound(
         ),
         Written(
             "shown the mask alone, FGSM is uniform",
-            """With two classes it follows the sign of a difference of two rows. The bound rises with
-            the norm and is concave in $p$, so Jensen's inequality averages it.""",
+            """With two classes it follows the sign of a difference of two rows. The bound rises
+            with the norm and is concave in $p$, so Jensen's inequality averages it.""",
             given=Eq(m, 2),
             gives=rate <= shifted(C, mu * sqrt(n / 2) / lam),
         ),

@@ -109,7 +109,7 @@ GRADIENT = Claim(
     id="homework-1c",
     title="The gradients of the regularised hinge loss",
     source=f"{SOURCE}(c)",
-    statement="""Take one unit, with height $h = w · x + b$, and let $r$ be the output of the others.
+    statement="""Take one unit, with height $h = w · x + b$, and let $r$ be the others' output.
     Let $I$ be 1 when both $h > 0$ and $y\\hat{y} < 1$, and 0 otherwise. Off the kinks, the
     gradients of one point's loss are $λα - Iyh$ in $α$, $λw - Iyαx$ in $w$, and $-Iyα$ in $b$.""",
     hypotheses={"off the unit's kink": Ne(height, 0), "off the hinge": Ne(slack, 0)},
@@ -141,7 +141,7 @@ CONSISTENT_DATA = Claim(
     id="homework-1d-repaired",
     title="N units fit any N consistently labelled points",
     source=f"A repair of {SOURCE}(d)",
-    statement="For $N$ distinct labelled points, some network of $N$ units has $\\hat{y} = y$ at each.",
+    statement="At $N$ distinct labelled points, some network of $N$ units has $\\hat{y} = y$.",
     proof=[
         Written(
             "put the points on a line",

@@ -19,8 +19,8 @@ ONE_CLASS = Claim(
     title="A step network picks out one class",
     source="Yu and Gao, Lemma 2.1",
     statement="""Let $Γ$ be 1 above 0 and 0 elsewhere. For each class and each $ε > 0$, some
-    $G(x) = U · Γ(Wx + b)$ is within $ε$ of $+1$ on that class and of $-1$ on the others, off an open
-    set of volume below $ε$.""",
+    $G(x) = U · Γ(Wx + b)$ is within $ε$ of $+1$ on that class and of $-1$ on the others, off an
+    open set of volume below $ε$.""",
     proof=[
         Cited(
             "approximation by ridge functions",
@@ -132,11 +132,11 @@ NONZERO_BIASES = Claim(
         BrokenStep(
             name="the shift may scale with the largest row norm",
             place="Appendix A, the choice of γ in Lemma 2.4",
-            printed="""With $γ$ proportional to the largest row norm of $W$, shifting the zero biases
-            by $γ$ changes the network on a volume below $ε/2$.""",
+            printed="""With $γ$ proportional to the largest row norm of $W$, shifting the zero
+            biases by $γ$ changes the network on a volume below $ε/2$.""",
             witness=Witness(
                 """On $(0, 1)$, the network $(Γ(x/100), Γ(x)/2)$ always gives the first label. With
-                $ε = 1/2$ the printed shift is $1/16$, which switches its first unit off everywhere.""",
+                $ε = 1/2$ the printed shift is $1/16$, which switches its first unit off.""",
                 {
                     "weight": [["1/100"], [1]],
                     "bias": [0, 0],
@@ -181,7 +181,7 @@ EXISTENCE = Claim(
         """This is the theorem as meant. Its last clause, read literally, says that $F$ itself is
         right on all of $O_l$. That cannot be: two classes may alternate infinitely often along a
         line, and $F$ has finitely many linear pieces.""",
-        "Only the hidden biases end up nonzero, not all parameters as the proof says. That is enough.",
+        "Only the hidden biases end up nonzero, not all parameters as printed. That is enough.",
     ],
 )
 

@@ -164,7 +164,7 @@ class _Proof:
                 return sympy.true, _all(premises, _replaced(used.hypotheses.values(), where))
         needs = [*used.hypotheses.values(), *(d for d in domain_of(used) if not d.has(k))]
         conclusion = sympy.true if used.conclusion is None else used.conclusion
-        # Such a variable is not the symbol of the same name outside its sum, integral or derivative.
+        # A variable of calculus would capture a symbol of the same name.
         parts = sympy.Tuple(conclusion, *needs).atoms(*CALCULUS)
         inner = {v for part in parts for v in getattr(part, "variables", part.args[1:2])}
         for symbol in inner & sympy.Tuple(*where.values()).free_symbols:

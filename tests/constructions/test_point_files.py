@@ -1,0 +1,68 @@
+from fractions import Fraction as F
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from constructions.point_files import read_points
+from theorems import InputError
+
+PLAIN = "x,y,label\n0.1,0.25,cat\n1,0.5,big dog\n0,0.75,cat\n"
+
+
+def read(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "p.csv").write_bytes(text.encode(encoding))
+    return read_points(tmp_path / "p.csv")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLAIN,
+        PLAIN.replace(",", ";").replace(".", ","),
+        PLAIN.replace(",", "\t").replace("\n", "\r\n"),
+        PLAIN.replace("\n", ",,\n,,,\n\n"),
+        "My points; 2024, final\n\n" + PLAIN,
+        "Points,,\n" + PLAIN.partition("\n")[2],
+        PLAIN.partition("\n")[2],
+        "sep=;\n" + PLAIN.replace(",", " ; "),
+        'Label,0,1\ncat,"0,1","0,25"\n"big dog",1,"0,5"\ncat,0,"0,75"',
+        ",x,y,label\n0,.1,2.5e-1,cat\n1,1.0,1/2,big dog\n2,0,+0.75,cat\n",
+    ],
+    ids=range(10),
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
+    table = read(tmp_path, text, encoding)
+    assert table.points == [[F(1, 10), F(1, 4)], [1, F(1, 2)], [0, F(3, 4)]]
+    assert table.labels == ["cat", "big dog", "cat"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("0.l,0.25,cat\n1,0.5,dog\n", "line 1, column 1 is"),
+        ("0.1,cat\n1,0.5,dog\n0,0,cat\n", "line 1 has 2 cells"),
+        (PLAIN.replace("0.5", ""), "line 3, column 2"),
+        (PLAIN.replace("0.5", "NaN"), "line 3, column 2"),
+        (PLAIN.replace(".", ","), "decimal commas need semicolons"),
+        ("0,5;a\n1.234;b\n", "one decimal mark"),
+        ('"1,234",a\n5,b\n', "decimals or thousands"),
+        ("x,y,label\n", "no line has numbers"),
+        ("label,x,LABEL\n1,0,1\n", "two columns"),
+        ("PK\0\0", "not a text file"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_its_line(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, text)
+
+
+@given(st.integers(0, len(PLAIN)), st.integers(0, 6), st.text(',;"\n\r\t .-0x', max_size=4))
+def test_a_damaged_table_is_read_or_refused(tmp_path_factory, start, cut, junk):
+    try:
+        table = read(tmp_path_factory.getbasetemp(), PLAIN[:start] + junk + PLAIN[start + cut :])
+        outcome = len(table.points) == len(table.labels) and len(set(map(len, table.points))) == 1
+    except InputError as refusal:
+        outcome = bool(str(refusal))
+    assert outcome

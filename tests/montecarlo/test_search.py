@@ -1,0 +1,88 @@
+from fractions import Fraction as F
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from constructions import Scenario, linear_regions
+from montecarlo import attack_rate
+from montecarlo.laws import law_named
+from montecarlo.search import moves
+from montecarlo.search.falsify import falsify
+from theorems.parsing import conjecture
+from theorems.verdicts import Finding
+from torch_impl import from_exact
+
+SMALL = moves.Space([1, 2, 3], [2, 3], [1, 2, 3], [])
+
+
+@given(st.integers(0, 10**6), st.data())
+def test_a_design_keeps_its_gradient_bound_and_wins_on_the_corners_asked_for(seed, data):
+    rng = np.random.default_rng(seed)
+    design = moves.varied(rng, moves.random_design(rng, SMALL), SMALL)
+    corners = list(product((-1, 1), repeat=design.n))
+    winning = data.draw(st.sets(st.sampled_from(corners), max_size=3))
+    scenario = design.scenario([(corner, design.n) for corner in sorted(winning)])
+    network, (x,) = scenario.network, scenario.points.fractions()
+    assert network.labels(x) == design.label
+    changed = network.labels(scenario.moved(0, np.array(corners), 1)) != design.label
+    assert changed.tolist() == [corner in winning for corner in corners]
+    regions = linear_regions(network, [-1] * design.n, [2] * design.n)
+    assert max(abs(w) for r in regions for row in r.weight for w in row) < design.gradient
+
+
+@pytest.mark.parametrize(
+    ("law", "attack", "classes", "bound", "assume", "steps"),
+    [
+        pytest.param("M", "direct", 3, "C", ["lam > mu"], 1, id="uniform direction"),
+        pytest.param("U", "multistep", 3, "C + n*mu/lam", [], 1, id="additive"),
+        pytest.param("U", "fgsm", 2, "exp(n*mu/lam/2)*C", [], 1, id="a constant"),
+        pytest.param("U", "fgsm", 2, "C + mu/lam", [], 1, id="growth with n"),
+        pytest.param("M", "direct", None, "3*C", ["lam > mu"], 1, id="growth with m"),
+        pytest.param("U", "multistep", 2, "exp(n*mu/lam)*C", [], 2, id="several steps"),
+    ],
+)
+def test_a_false_bound_gets_a_witness_that_others_can_check(
+    law, attack, classes, bound, assume, steps
+):
+    evidence = falsify(conjecture(law, attack, bound, assume, classes))
+    assert evidence.finding is Finding.REFUTES
+    saved = evidence.data["scenario"]
+    scenario, lam, mu = Scenario.from_dict(saved), F(saved["lam"]), F(saved["mu"])
+    network, (x,) = scenario.network, scenario.points.fractions()
+    assert network.dimension <= 10
+    assert min(saved["steps"], 2) == steps
+    assert max(abs(w) for r in linear_regions(network) for row in r.weight for w in row) < mu / 2
+
+    # Again in float32, with the bound in plain Python and C by counting corners.
+    corners = np.array(list(product((-1, 1), repeat=len(x))))
+    chance = (network.labels(scenario.moved(0, corners, 1)) != network.labels(x)).mean()
+    allowed = eval(
+        bound, {"exp": np.exp, "C": chance, "n": len(x), "mu": float(mu), "lam": float(lam)}
+    )
+    found = attack_rate(
+        from_exact(network, torch.float32),
+        torch.tensor(scenario.points.floats()).float(),
+        torch.tensor(scenario.labels),
+        law=law_named(law)(lam),
+        attack=attack,
+        steps=saved["steps"],
+        rho=float(scenario.rho),
+        trials=400_000,
+    )
+    assert found.high > allowed + 0.01
+    assert found.low > allowed
+
+
+def test_a_true_bound_that_is_attained_is_approached_and_never_refuted():
+    evidence = falsify(conjecture("U", "fgsm", "(1 + theta)**n * C", ["n <= 10"], 2))
+    closest = evidence.data["closest"]
+    assert evidence.finding is Finding.SILENT
+    assert (
+        0.95 * closest["bound"]
+        < closest["rate"]
+        <= closest["bound"] + 4 * closest["standard_error"]
+    )

@@ -1,0 +1,46 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from constructions import load_network
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def test_regions_give_a_network_and_a_picture(relubias):
+    summary = relubias("construct", EXAMPLES / "regions.json", "--epsilon", 0.01, "--json").json
+    labels = load_network("network.json").labels([[0.2, 0.5], [0.6, 0.8], [0.5, 0.4], [0.8, 0.2]])
+    assert [summary["classes"][label] for label in labels] == ["wall", "roof", "ball", "wall"]
+    assert summary["wrong_volume"] < 0.01
+    assert Path("network.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_network_for_points_can_go_straight_to_rate(relubias):
+    assert (
+        "right on 8 of 8" in relubias("construct", EXAMPLES / "points.csv", "--out", "a/n.json").out
+    )
+    relubias("rate", "a/n.json").refuses("--rho")
+    assert relubias("rate", "a/n.json", "--rho", 0, "--json").json["random_rate"]["exact"] == "0"
+
+
+def test_rescaling_is_recorded_and_odd_labels_are_drawn(relubias):
+    Path("p.csv").write_text("-5,$\\bad$\n15,_<b>\n")
+    assert relubias("construct", "p.csv", "--rescale").status == 0
+    assert json.loads(Path("network.json").read_text())["rescale"] == {"low": [-5], "span": [20]}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "causes"),
+    [
+        ("x,label\n0.5,a\n\n0.50,b\n", [], ["p.csv", "line 2 and line 4", "'a' and 'b'"]),
+        ("0.5,a\n255,b\n", [], ["line 2", "255", "--rescale"]),
+        ("0.5,0.25\n0.1,0.75\n", [], ["label of line 1", "whole number"]),
+        ("0.5,a\n", ["--out", "p.csv"], ["overwrite the input"]),
+        ("0.5,a\n", ["--epsilon", "-1"], ["--epsilon"]),
+    ],
+)
+def test_bad_points_get_one_line_and_nothing_is_written(relubias, text, options, causes):
+    Path("p.csv").write_text(text)
+    relubias("construct", "p.csv", *options).refuses(*causes)
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("p.csv", text)]

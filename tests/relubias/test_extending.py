@@ -1,0 +1,110 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from theorems import built_in
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+HEADER = "from theorems import *\nfrom theorems.symbols import *\n"
+CLAIM = "A = RateBound(id='mine', law='U', attack='fgsm', bound={})\n"
+QUICKLY = ("--no-search", "--trials", 2000)
+
+
+def test_a_custom_law_is_swept_and_drawn(relubias):
+    outcome = relubias("verify", "--claims", EXAMPLES / "custom_law.py", *QUICKLY, "--json")
+    assert [(c["id"], c["verdict"]) for c in outcome.json["claims"]] == [
+        ("laplace-fgsm", "supported")
+    ]
+    assert Path("report/figures/laplace-fgsm.pdf").exists()
+
+
+def test_a_custom_attack_is_searched_and_its_witness_replays(relubias):
+    claims = ("--claims", EXAMPLES / "custom_attack.py")
+    assert relubias("verify", *claims, "--trials", 2000).status == 1
+    row = relubias(
+        "rate", "report/witnesses/band-centres-is-harmless.json", *claims, "--json"
+    ).json["rows"][0]
+    assert [entry["status"] for entry in row["bounds"]] == ["violated"]
+
+
+def test_falsify_keeps_earlier_witnesses(relubias):
+    Path("witness.json").write_text("mine")
+    outcome = relubias(
+        "falsify", "--attack", "direct", "--classes", 3, "--bound", "C + n*mu/lam", "--json"
+    )
+    witness = outcome.json["witness"]
+    assert (outcome.status, outcome.json["verdict"], witness["file"]) == (
+        1,
+        "refuted",
+        "witness-2.json",
+    )
+    assert Path("witness.json").read_text() == "mine"
+    bounds = relubias("rate", witness["file"], "--json").json["rows"][0]["bounds"]
+    assert {e["claim"] for e in bounds if e["status"] == "violated"} == {
+        "conjecture",
+        "theorem-4.4",
+    }
+
+
+def test_a_bound_that_says_nothing_is_open(relubias):
+    outcome = relubias("falsify", "--bound", "1 + C", "--assume", "n <= 3", "--json")
+    assert (outcome.status, outcome.json["verdict"], outcome.json["witness"]) == (0, "open", None)
+
+
+def test_a_false_written_step_is_said_loudly(relubias):
+    Path("c.py").write_text(HEADER + CLAIM.format("C, proof=[Written('s', 'Clearly.', rate <= C)]"))
+    outcome = relubias("verify", "--claims", "c.py", *QUICKLY)
+    assert outcome.status == 1
+    assert "NO STEP OF THE PROOF FAILS" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("body", "causes"),
+    [
+        (CLAIM.format("C + lamda"), ["c.py, line 3", "lamda"]),
+        (CLAIM.format("(C"), ["c.py, line 3"]),
+        (CLAIM.format("'C'"), ["c.py, line 3", "without quotes"]),
+        (CLAIM.format("C").replace("'U'", "'V'"), ["unknown law 'V'"]),
+        (CLAIM.format("C").replace("mine", "theorem-4.5"), ["c.py", "two claims have the id"]),
+        (
+            CLAIM.format("C, hypotheses={'a': lam > mu, 'b': mu > lam}"),
+            ["contradictory", "'a'", "'b'"],
+        ),
+        ("print('hello', end='')\n", ["defines no claim"]),
+    ],
+    ids=range(7),
+)
+def test_a_fault_in_a_users_file_is_pointed_at(relubias, body, causes):
+    Path("c.py").write_text(HEADER + body)
+    relubias("verify", "--claims", "c.py", *QUICKLY).refuses(*causes)
+
+
+def test_contradictory_assumptions_are_refused(relubias):
+    relubias("falsify", "--bound", "C", "--classes", 2, "--assume", "m > 2").refuses("'m > 2'")
+
+
+def test_latex_has_the_statement_steps_and_witness(relubias):
+    proved, refuted = (relubias("show", i, "--latex").out for i in ("theorem-4.5", "theorem-4.4"))
+    assert r"C_{\mathrm{att}} \leq C e^{\frac{\mu n}{\lambda}}" in proved
+    assert r"G < \frac{\mu}{2}" in proved
+    assert proved.count("not machine-checked") == 1
+    assert "-2/5" in refuted
+    assert (proved + refuted).isascii()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_every_claims_latex_compiles(relubias):
+    documents = [relubias("show", claim_id, "--latex").out for claim_id in built_in()]
+    bodies = [
+        d.partition(r"\begin{document}")[2].partition(r"\end{document}")[0] for d in documents[1:]
+    ]
+    Path("all.tex").write_text(
+        documents[0].replace(r"\end{document}", "".join(bodies) + r"\end{document}")
+    )
+    compiled = subprocess.run(
+        ["pdflatex", "-halt-on-error", "all.tex"], capture_output=True, text=True, errors="replace"
+    )
+    assert compiled.returncode == 0, compiled.stdout[-800:]
+    assert "texttt{U+" not in "".join(documents)
