@@ -4,13 +4,16 @@ VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
 
-.PHONY: verify test lint dev
+.PHONY: verify test faults lint dev
 
 verify: $(VENV)/installed
 	$(BIN)/relubias verify
 
 test: $(VENV)/installed
 	$(BIN)/pytest
+
+faults: $(VENV)/installed
+	$(BIN)/python -m tests.faults
 
 lint: dev
 	$(BIN)/ruff check .

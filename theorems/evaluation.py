@@ -142,7 +142,7 @@ def _ends(value: Number) -> tuple[Any, Any]:
 
 
 def _value(expression: sympy.Basic, values: Values) -> Number:
-    if expression.is_Symbol:
+    if expression.is_Symbol or expression in values:
         return _lookup(expression, values)
     if expression.is_Rational:
         return Fraction(int(expression.p), int(expression.q))

@@ -225,7 +225,7 @@ class _Search:
         summary = (
             f"The search confirmed no counterexample among {searched['designs']:,} networks with "
             f"{ranges}. Its closest approach was a rate of {closest.rate:.4g}{error} against a "
-            f"bound of {closest.bound:.4g}, at n = {design.n}, m = {design.m}, λ = {data['lam']:g}, "
-            f"μ = {data['mu']:g} and C = {closest.chance:.3g}."
+            f"bound of {closest.bound:.4g}, at n = {design.n}, m = {design.m}, "
+            f"λ = {data['lam']:g}, μ = {data['mu']:g} and C = {closest.chance:.3g}."
         )
         return Evidence("search", Finding.SILENT, summary, {"searched": searched, "closest": data})

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -20,6 +21,8 @@ Assignment = dict[sympy.Symbol, Fraction]
 
 # In z3's own unit of work, so that an answer never depends on the machine's speed.
 _WORK = (30_000, 600_000)
+# Only against a hang in arithmetic that z3 does not count. It can lose a proof, never make one.
+_RUNAWAY_MILLISECONDS = 30_000
 _PINNED_TRIES = 120
 _REALS = [Fraction(v, 100) for v in (100, 50, 200, 10, 1000, 25, 10**4, 1, 10**6, 0, -100, -50)]
 _WHOLE = [Fraction(v) for v in (1, 2, 3, 10, 4, 0, 100, -1)]
@@ -113,8 +116,9 @@ def _solve(
     for work, engine in product(_WORK if pinned is None else _WORK[:1], ("smt", "qfnra-nlsat")):
         solver = z3.Tactic(engine, translation.context).solver()
         solver.set("rlimit", work)
-        if engine == "smt":
-            solver.set("arith.nl.nra", False)
+        solver.set("timeout", _RUNAWAY_MILLISECONDS)
+        if engine == "smt":  # its nonlinear part can grow numbers without end, uncounted
+            solver.set("arith.nl", False)
         solver.add(formulas)
         answer = solver.check()
         if answer == z3.sat:
@@ -132,7 +136,7 @@ def _solve(
 def _pins(translation: Translation, pinned: Assignment, upper: bool) -> list[Any]:
     pins = [translation.term(s) == translation.number(value) for s, value in pinned.items()]
     for atom, variable in translation.atoms.items():
-        span = enclose(unfolded(atom).doit(), pinned)
+        span = enclose(atom, _with_calculus(atom, pinned))
         pins.append(variable == translation.number(span.high if upper else span.low))
     return [*pins, *translation.plain_facts]
 
@@ -153,13 +157,27 @@ def confirmed(relations: Sequence[sympy.Basic], values: Assignment) -> bool:
 
 def holds_at(relation: sympy.Basic, values: Assignment) -> bool | None:
     """As `decide`, for relations that may have sums, integrals and derivatives."""
-    exact = {symbol: sympy.Rational(value) for symbol, value in values.items()}
     try:
-        return decide(
-            relation if _plain(relation) else unfolded(relation).subs(exact).doit(), values
-        )
-    except (InputError, TypeError):  # SymPy raises the latter on comparing what is not real
+        return decide(relation, _with_calculus(relation, values))
+    except (InputError, Undefined):
         return None
+
+
+def _with_calculus(formula: sympy.Basic, values: Assignment) -> dict[Any, Any]:
+    """`values`, and the value of each sum, integral, derivative and limit in `formula`."""
+    exact = frozenset((symbol, sympy.Rational(value)) for symbol, value in values.items())
+    found = {}
+    for part in formula.atoms(*CALCULUS):
+        own = frozenset(pair for pair in exact if pair[0] in unfolded(part).free_symbols)
+        found[part] = enclose(_worked_out(part, own), values)
+    return {**values, **found}
+
+
+@lru_cache(maxsize=1024)
+def _worked_out(part: sympy.Expr, values: frozenset[tuple[Any, Any]]) -> sympy.Expr:
+    if isinstance(part, sympy.Derivative):
+        return unfolded(part).doit()
+    return unfolded(part).subs(values).doit()
 
 
 def _admits(symbol: sympy.Symbol, value: Fraction) -> bool:

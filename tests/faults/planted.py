@@ -1,0 +1,84 @@
+"""Faults to plant, one at a time: each is an edit to a file, and the tests that must catch it."""
+
+from typing import NamedTuple
+
+
+class Fault(NamedTuple):
+    name: str
+    file: str
+    sound: str
+    faulty: str
+    tests: str
+
+
+def claim(claim_id):
+    return f"tests/test_claims.py::test_claim[{claim_id}]"
+
+
+RATES, LAWS = "tests/montecarlo/test_rates.py", "tests/montecarlo/test_laws.py"
+INTERVALS, VERDICTS = "tests/montecarlo/test_intervals.py", "tests/theorems/test_verdicts.py"
+DIRECTIONS, PARTS = "tests/torch_impl/test_directions.py", "tests/torch_impl/test_decomposition.py"
+
+FAULTS = [
+    # Bounds
+    Fault("a halved constant", "theorems/ledger/theorem_4_5.py",
+          "bound=exp(n * mu / lam) * C", "bound=exp(n * mu / lam / 2) * C", claim("theorem-4.5")),
+    Fault("a dropped hypothesis", "theorems/ledger/theorem_4_2.py",
+          ', "two classes": Eq(m, 2)}', "}", claim("theorem-4.2")),
+    Fault("one rival too few", "theorems/ledger/theorem_4_1.py",
+          "bound=any_of(m - 1, C)", "bound=any_of(m - 2, C)", claim("theorem-4.1-repaired")),
+    Fault("a weakened gradient bound", "theorems/ledger/theorem_4_6.py",
+          "G < mu / 4", "G < mu / 2", claim("theorem-4.6")),
+    Fault("T falls again past 2λ", "theorems/functions.py",
+          "sympy.Max(0, 2 * scale - a)", "(2 * scale - a)", claim("lemma-4.3")),
+    Fault("a vacuous bound holds", "theorems/comparison.py",
+          "elif bound.low >= 1:", "elif bound.low > 9:", VERDICTS),
+    Fault("C's uncertainty ignored", "theorems/comparison.py",
+          "if measured.low > bound.high or", "if measured.low > bound.middle or", VERDICTS),
+    Fault("a solver that gives up proves", "theorems/proving/solver.py",
+          "_solve(relations)[0] == z3.unsat", "_solve(relations)[0] != z3.sat",
+          "tests/theorems/test_proving.py"),
+    # Laws
+    Fault("M's bands touch", "montecarlo/laws.py",
+          "inner_edge = 2 * torch", "inner_edge = torch", LAWS),
+    Fault("U is lopsided", "montecarlo/laws.py", ".uniform_(-1, 1,", ".uniform_(-0.9, 1,", LAWS),
+    Fault("λ ignored", "montecarlo/laws.py", " * float(self.lam)", "", RATES),
+    Fault("every block draws alike", "montecarlo/rates.py",
+          'torch_generator(seed, "block", start)', 'torch_generator(seed, "block")', RATES),
+    # Attacks
+    Fault("the target taken from F", "montecarlo/attacks.py",
+          "subject.output[index] + x @ masks.mT", "subject.output[index]", claim("theorem-4.1")),
+    Fault("the label among the rivals", "torch_impl/directions.py",
+          "rivals = logits.scatter(-1, label, -torch.inf)", "rivals = logits", DIRECTIONS),
+    Fault("the weakest rival as target", "torch_impl/directions.py",
+          "rivals.argmax(-1, keepdim=True)", "logits.argmin(-1, keepdim=True)", DIRECTIONS),
+    Fault("a stale gradient in later steps", "torch_impl/directions.py",
+          "gradient_after(offset).sign()", "first_gradient.sign()", RATES),
+    Fault("success against the true label", "montecarlo/subjects.py",
+          "!= self.labels[index]", "!= self.y[index]", RATES),
+    # The decomposition
+    Fault("a unit is on at 0", "torch_impl/decomposition.py", "(h > 0)", "(h >= 0)", PARTS),
+    Fault("the bias stream uses its own gates", "torch_impl/decomposition.py",
+          "h.relu(), b * gate", "h.relu(), b.relu()", PARTS),
+    Fault("the bias part by subtraction", "torch_impl/decomposition.py",
+          "return two_streams(self.model, x)[1]",
+          "return self.model(x) - (jacobian(self.model, x) @ x.unsqueeze(2)).squeeze(2)", PARTS),
+    Fault("kinks judged in floats", "montecarlo/subjects.py",
+          "<= next(tolerances)", "< 0 * next(tolerances)", RATES),
+    Fault("G only at the points, for k steps", "montecarlo/subjects.py",
+          "(steps - 1) / steps", "0", claim("theorem-4.4")),
+    # Intervals
+    Fault("an interval ignores shared draws", "montecarlo/intervals.py",
+          "found = mean_interval(tally, confidence)",
+          "found = binomial_interval(int(tally @ range(share + 1)), draws * share, confidence)",
+          RATES),
+    Fault("a one-sided tail on both sides", "montecarlo/intervals.py",
+          "tail = (1 - confidence) / 2", "tail = 1 - confidence", INTERVALS),
+    Fault("the gamblers win too easily", "montecarlo/intervals.py",
+          " - math.log(len(_STAKES))", "", INTERVALS),
+    Fault("an audit reuses its sample", "montecarlo/privacy.py",
+          'counts("confirm", draws - choosing)', "sample", "tests/montecarlo/test_privacy.py"),
+    Fault("a tie is certified as a win", "constructions/existence/certificate.py",
+          "cells[(least <= 0) & ~stuck]", "cells[(least < 0) & ~stuck]",
+          "tests/constructions/test_existence.py"),
+]  # fmt: skip
