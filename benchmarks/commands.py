@@ -35,17 +35,22 @@ def dozen(shape: tuple[int, ...], kind: str) -> dict:
     regions = []
     for cell in product(*map(range, shape)):
         low, center, high = (
-            [f"{2 * c + half}/{2 * s}" for c, s in zip(cell, shape, strict=True)] for half in range(3)
+            [f"{2 * c + half}/{2 * s}" for c, s in zip(cell, shape, strict=True)]
+            for half in range(3)
         )
         ball = {"center": center, "radius": f"1/{2 * max(shape)}"}
-        regions.append({"label": sum(cell) % 2, kind: ball if kind == "ball" else {"low": low, "high": high}})
+        regions.append(
+            {"label": sum(cell) % 2, kind: ball if kind == "ball" else {"low": low, "high": high}}
+        )
     return {"regions": regions}
 
 
 def timed(command: list[str], folder: Path) -> tuple[float, float, int]:
     """Seconds, peak memory in GB, and exit status."""
     start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     return time.perf_counter() - start, usage.ru_maxrss / 2**20, os.waitstatus_to_exitcode(status)
 
@@ -59,19 +64,29 @@ def main() -> None:
         for shape, kind in product(((4, 3), (3, 2, 2)), ("ball", "box")):
             file = folder / f"{kind}-{len(shape)}.json"
             file.write_text(json.dumps(dozen(shape, kind)))
-            jobs[f"construct, 12 touching {kind} regions, n = {len(shape)}"] = ["construct", file.name]
+            jobs[f"construct, 12 touching {kind} regions, n = {len(shape)}"] = [
+                "construct",
+                file.name,
+            ]
         if mnist:
-            images, labels = (np.frombuffer(gzip.decompress(p.read_bytes()), np.uint8) for p in mnist)
+            images, labels = (
+                np.frombuffer(gzip.decompress(p.read_bytes()), np.uint8) for p in mnist
+            )
             table = np.column_stack([images[16:].reshape(-1, 784)[:1000] / 255, labels[8:1008]])
             np.savetxt(folder / "mnist.csv", table, delimiter=",", fmt="%.17g")
             jobs["construct, 1,000 MNIST images"] = ["construct", "mnist.csv"]
-        jobs |= {f"falsify, {what}": ["falsify", *options] for what, options in FALSE_BOUNDS.items()}
+        jobs |= {
+            f"falsify, {what}": ["falsify", *options] for what, options in FALSE_BOUNDS.items()
+        }
 
         baseline = timed([sys.executable, "-c", "import torch, sympy"], folder)[0]
         print("| Command | Seconds | Times the import | GB | Exit status |\n|---|---|---|---|---|")
         for job, arguments in jobs.items():
             seconds, memory, status = timed([*RELUBIAS, *arguments], folder)
-            print(f"| {job} | {seconds:.0f} | {seconds / baseline:.1f} | {memory:.1f} | {status} |", flush=True)
+            print(
+                f"| {job} | {seconds:.0f} | {seconds / baseline:.1f} | {memory:.1f} | {status} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from decimal import ROUND_CEILING, Context
 from typing import Any
 
 import sympy
@@ -61,6 +62,11 @@ def claim_data(claim: Claim) -> dict[str, Any]:
 
 def _named(relations: Mapping[str, sympy.Basic]) -> list[dict[str, str]]:
     return [{"name": name, **formula_data(relation)} for name, relation in relations.items()]
+
+
+def rounded_up(bound: float) -> str:
+    """To three digits, so that what is shown is still an upper bound."""
+    return f"{Context(prec=3, rounding=ROUND_CEILING).create_decimal(bound):g}"
 
 
 def rate_text(rate: Mapping[str, Any]) -> str:

@@ -54,7 +54,9 @@ def test_docstring_examples():
 
 
 def test_a_users_claim_is_a_test_in_their_own_project():
-    run = subprocess.run([sys.executable, "-m", "pytest", "examples"], capture_output=True, text=True)
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest", "examples"], capture_output=True, text=True
+    )
     assert "1 passed" in run.stdout, run.stdout
 
 

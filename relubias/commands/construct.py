@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from decimal import ROUND_CEILING, Context
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +14,7 @@ from constructions.existence.result import Construction
 from constructions.point_files import read_points
 from relubias.commands import terminal
 from relubias.commands.terminal import Json, say
+from relubias.describing import rounded_up
 from theorems.errors import InputError
 
 
@@ -90,8 +90,8 @@ def _print_summary(summary: dict[str, Any], notes: Sequence[str]) -> None:
     if "points" in summary:
         say(f"Its bias part is right on {summary['right']:,} of {summary['points']:,} points.")
     else:
-        volume = Context(prec=3, rounding=ROUND_CEILING).create_decimal(summary["wrong_volume"])
-        say(f"Certified: its bias part is wrong on a volume of at most {volume:g}.")
+        volume = rounded_up(summary["wrong_volume"])
+        say(f"Certified: its bias part is wrong on a volume of at most {volume}.")
     classes = summary["classes"]
     if classes != list(range(len(classes))):
         listed = ", ".join(f"{index} = {name}" for index, name in enumerate(classes[:12]))

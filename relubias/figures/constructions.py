@@ -15,6 +15,7 @@ from matplotlib.patches import Circle, Patch, Rectangle
 from constructions.existence.result import Construction
 from constructions.hinge import of_units
 from constructions.network import Network
+from relubias.describing import rounded_up
 from relubias.figures import style
 from theorems.ledger.homework_1 import LABELS, POINTS, WIDEST
 
@@ -150,7 +151,7 @@ def _legend(built: Construction) -> list[Any]:
     handles = [
         Patch(fc=_colour(label), ec="black", lw=0.6, label=_name(built, label)) for label in used
     ]
-    exceptional = f"exceptional set D, of volume ≤ {float(built.wrong_volume):.3g}"
+    exceptional = f"exceptional set D, of volume ≤ {rounded_up(float(built.wrong_volume))}"
     return [*handles, Patch(color="#B00020", label=exceptional)]
 
 
@@ -162,7 +163,7 @@ def draw_units(rows: Sequence[Mapping[str, Any]], stem: Path) -> None:
         for size, colour, marker in ((2, style.BLUE, "o"), (3, style.VERMILION, "s")):
             own = {key: [row[key] for row in rows if row["n"] == size] for key in rows[0]}
             look: dict[str, Any] = {"color": colour, "marker": marker, "markersize": 4}
-            units.loglog(own["epsilon"], own["units"], label=f"n = {size}", **look)
+            units.semilogx(own["epsilon"], own["units"], label=f"n = {size}", **look)
             volumes.loglog(own["epsilon"], own["certified"], label=f"certified, n = {size}", **look)
             sampled = [value or np.nan for value in own["sampled"]]
             volumes.loglog(
@@ -175,6 +176,7 @@ def draw_units(rows: Sequence[Mapping[str, Any]], stem: Path) -> None:
         ):
             axes.set(xlabel="ε asked for", ylabel=label)
             axes.legend(fontsize=7)
+        units.set_ylim(0)
         style.save_with_numbers(figure, rows, stem)
 
 

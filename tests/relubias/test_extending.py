@@ -104,7 +104,10 @@ def test_every_claims_latex_compiles(relubias):
         documents[0].replace(r"\end{document}", "".join(bodies) + r"\end{document}")
     )
     compiled = subprocess.run(
-        ["pdflatex", "-halt-on-error", "all.tex"], capture_output=True, text=True, errors="replace"
+        ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "all.tex"],
+        capture_output=True,
+        text=True,
+        errors="replace",
     )
     assert compiled.returncode == 0, compiled.stdout[-800:]
     assert "texttt{U+" not in "".join(documents)
