@@ -20,7 +20,8 @@ import numpy as np
 
 RELUBIAS = [sys.executable, "-m", "relubias"]
 FALSE_BOUNDS = {
-    "Theorem 4.1": ["--law", "M", "--attack", "direct", "--classes", "3", "--assume", "lam > mu", "--bound", "C"],
+    "Theorem 4.1": ["--law", "M", "--attack", "direct", "--classes", "3",
+                    "--assume", "lam > mu", "--bound", "C"],
     "Theorem 4.4": ["--attack", "multistep", "--classes", "3", "--bound", "C + n*mu/lam"],
     "a constant 10% too small": ["--classes", "2", "--bound", "exp(0.9*n*mu/lam)*C"],
     "growth with n": ["--classes", "2", "--bound", "C + 2*mu/lam"],

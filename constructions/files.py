@@ -127,7 +127,7 @@ def written(number: Fraction) -> int | str:
 
 @contextmanager
 def reading(path: str | Path) -> Iterator[None]:
-    """Puts the file's name before any complaint about its contents."""
+    """Puts the name of a file, or a claim, before any complaint about its contents."""
     try:
         yield
     except InputError as cause:

@@ -76,6 +76,7 @@ class PatternSearch:
         self._context = z3.Context()
         self._x = [z3.Real(f"x{j}", self._context) for j in range(network.dimension)]
         self._solver = z3.SolverFor("QF_LRA", ctx=self._context)
+        self._solver.set("ctrl_c", False)  # which must reach Python
         self._strict: list[Any] = []
         for x, start, end in zip(self._x, low, high, strict=True):
             self._solver.add(x >= self._real(start), x <= self._real(end))

@@ -66,6 +66,18 @@ def read_points(path: str | Path) -> PointTable:
         notes.append("The first column has no heading and numbers the rows, so it was skipped.")
     if not columns:
         raise InputError("there is no column of coordinates beside the labels")
+    for column in columns:
+        if not any(re.search(r"\d", cells[column]) for _, cells in body):
+            raise InputError(
+                f"column {column + 1} has no numbers. Every column but the labels' is a "
+                "coordinate: remove it, or head it 'label'"
+            )
+    spellings = Counter(text.casefold() for text in {cells[label] for _, cells in body})
+    notes += [
+        f"Labels that differ from {w!r} only in case stay apart."
+        for w, c in spellings.items()
+        if c > 1
+    ]
     numbers = _numbers(body, columns, delimiter)
     return PointTable(
         [[numbers[cells[c]] for c in columns] for _, cells in body],

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from montecarlo.subjects import Subject
-from theorems.errors import InputError, unknown_name
+from theorems.errors import InputError, unknown_name, users_code
 from torch_impl.directions import ATTACKS, check_steps, logit_weights, walk
 
 Direction = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
@@ -68,12 +68,8 @@ def attack_offsets(
 
 
 def _custom_signs(attack: str, output: Tensor, gradient: Tensor, x: Tensor, y: Tensor) -> Tensor:
-    try:
+    with users_code(f"the attack {attack!r}"):
         direction = _CUSTOM[attack](output, gradient, x, y)
-    except Exception as cause:
-        code = _CUSTOM[attack].__code__
-        place = f"{code.co_filename}, line {code.co_firstlineno}"
-        raise InputError(f"the attack {attack!r} ({place}) failed: {cause!r}") from cause
     if not isinstance(direction, Tensor) or direction.shape != x.shape:
         raise InputError(f"the attack {attack!r} must return a tensor of shape (N, n), like x")
     if direction.isnan().any():

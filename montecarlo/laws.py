@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from constructions.files import read_positive
-from theorems.errors import InputError, unknown_name
+from theorems.errors import InputError, unknown_name, users_code
 
 SMALLEST_SCALE = Fraction(1, 10**30)
 
@@ -45,7 +45,8 @@ class Law(ABC):
 
     def sample(self, draws: int, m: int, n: int, generator: torch.Generator) -> Tensor:
         """`draws` masks at this law's scale, in float64."""
-        masks = self.draw((draws, m, n), generator)
+        with users_code(f"the law {self.name!r}"):
+            masks = self.draw((draws, m, n), generator)
         if not isinstance(masks, Tensor) or masks.shape != (draws, m, n):
             given = tuple(masks.shape) if isinstance(masks, Tensor) else type(masks).__name__
             raise InputError(

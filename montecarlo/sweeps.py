@@ -91,8 +91,10 @@ class Laboratory:
         for claim in family:
             if not any(claim.covers(*run) for run in runs):
                 runs.append((claim.attack, 1))
-        classes = PAPER_CLASSES if admits(root, {symbols.m: PAPER_CLASSES}) else 2
-        key = "digits" if classes == PAPER_CLASSES else "digits, even or odd"
+        sizes = (PAPER_CLASSES, *range(2, PAPER_CLASSES))
+        classes = next((size for size in sizes if admits(root, {symbols.m: size})), 2)
+        names = {PAPER_CLASSES: "digits", 2: "digits, even or odd"}
+        key = names.get(classes, f"digits modulo {classes}")
         if key not in self._subjects:
             self._subjects[key] = ExactSubject(trained_scenario(classes, self.seed))
         for attack, steps in runs:

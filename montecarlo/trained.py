@@ -17,8 +17,8 @@ RHO = Fraction(1, 10)
 def trained_scenario(classes: int, seed: int) -> Scenario:
     """A perceptron trained with loss (6) on the digits, with the held-out images as its points.
 
-    With two classes it tells even from odd. Its weights are rounded to thousandths, so that it is
-    an exact network like any other and G and B are exact too.
+    The labels are the digits modulo `classes`. Its weights are rounded to thousandths, so
+    that it is an exact network like any other and G and B are exact too.
     """
     digits = load_data("digits")
     train = Split(digits.train.x, digits.train.y % classes)

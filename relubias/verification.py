@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from constructions.checks import CHECKS as EXACT_CHECKS
-from constructions.files import FORMAT
+from constructions.files import FORMAT, reading
 from montecarlo.attacks import check_attack
 from montecarlo.checks import CHECKS as SAMPLED_CHECKS
 from montecarlo.evidence import replay, sweep_evidence
@@ -134,8 +134,9 @@ class Verification:
         if claim.id not in built_in():
             example_of(claim)  # which refuses contradictory hypotheses
         if isinstance(claim, RateBound):
-            law_named(claim.law)
-            check_attack(claim.attack)
+            with reading(claim.id):
+                law_named(claim.law)
+                check_attack(claim.attack)
             yield from (replay(claim, witness, seed) for witness in claim.witnesses)
             for panel in self.panels(claim):
                 if claim in panel.claims:

@@ -1,7 +1,9 @@
 """The one family of exceptions that all five packages raise."""
 
 import difflib
-from collections.abc import Iterable
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class RelubiasError(Exception):
@@ -30,6 +32,18 @@ def unknown_name(what: str, name: object, known: Iterable[str], hint: str = "") 
     nearest = difflib.get_close_matches(str(name), choices, n=1)
     guess = f" (did you mean {nearest[0]!r}?)" if nearest else ""
     return InputError(f"unknown {what} {name!r}{guess}; {hint or 'choose ' + ', '.join(choices)}")
+
+
+@contextmanager
+def users_code(what: str) -> Iterator[None]:
+    """Turns a fault in a function that a user supplied into one line that points at it."""
+    try:
+        yield
+    except Exception as cause:
+        # The first two frames are this one and the toolkit's call.
+        frame = traceback.extract_tb(cause.__traceback__)[:3][-1]
+        place = f"{frame.filename}, line {frame.lineno}"
+        raise InputError(f"{what} failed at {place}: {type(cause).__name__}: {cause}") from cause
 
 
 def require_count(name: str, value: object, least: int, most: int | None = None) -> int:

@@ -117,11 +117,11 @@ def decide(relation: sympy.Basic, values: Values) -> bool | None:
     signs = {-1} if low < 0 else set()
     signs |= {1} if high > 0 else set()
     signs |= {0} if low <= 0 <= high else set()
-    answers = {_COMPARE[relation.rel_op](sign, 0) for sign in signs}
+    answers = {COMPARISONS[relation.rel_op](sign, 0) for sign in signs}
     return answers.pop() if len(answers) == 1 else None
 
 
-_COMPARE: dict[str, Callable[[int, int], bool]] = {
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,

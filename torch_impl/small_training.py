@@ -10,6 +10,11 @@ from torch_impl.directions import sign_attack
 
 
 def train_perceptron(train: Split, classes: int, seed: int, epochs: int = 40) -> nn.Sequential:
+    """One hidden layer of 64 units. The inner step is FGSM on F, at ε = 0.1, and γ is 1.
+
+    Hard gates would give the first layer's weights no gradient from the bias part, so the backward
+    pass takes them for sigmoids.
+    """
     eps, softness = 0.1, 0.25
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)

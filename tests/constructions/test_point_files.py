@@ -48,6 +48,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
         (PLAIN.replace(".", ","), "decimal commas need semicolons"),
         ("0,5;a\n1.234;b\n", "one decimal mark"),
         ('"1,234",a\n5,b\n', "decimals or thousands"),
+        ("0.5,fine,a\n0.1,late,b\n", "column 2 has no numbers"),
         ("x,y,label\n", "no line has numbers"),
         ("label,x,LABEL\n1,0,1\n", "two columns"),
         ("PK\0\0", "not a text file"),

@@ -9,6 +9,12 @@ from theorems import built_in
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HEADER = "from theorems import *\nfrom theorems.symbols import *\n"
 CLAIM = "A = RateBound(id='mine', law='U', attack='fgsm', bound={})\n"
+BROKEN_LAW = """from montecarlo import Law
+class Odd(Law):
+    name = 'odd'
+    def draw(self, shape, generator):
+        return 1 / 0
+"""
 QUICKLY = ("--no-search", "--trials", 2000)
 
 
@@ -66,7 +72,8 @@ def test_a_false_written_step_is_said_loudly(relubias):
         (CLAIM.format("C + lamda"), ["c.py, line 3", "lamda"]),
         (CLAIM.format("(C"), ["c.py, line 3"]),
         (CLAIM.format("'C'"), ["c.py, line 3", "without quotes"]),
-        (CLAIM.format("C").replace("'U'", "'V'"), ["unknown law 'V'"]),
+        (CLAIM.format("C").replace("'U'", "'V'"), ["mine: unknown law 'V'"]),
+        (BROKEN_LAW + CLAIM.format("C").replace("'U'", "'odd'"), ["c.py, line 7", "ZeroDivision"]),
         (CLAIM.format("C").replace("mine", "theorem-4.5"), ["c.py", "two claims have the id"]),
         (
             CLAIM.format("C, hypotheses={'a': lam > mu, 'b': mu > lam}"),
@@ -74,7 +81,7 @@ def test_a_false_written_step_is_said_loudly(relubias):
         ),
         ("print('hello', end='')\n", ["defines no claim"]),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_fault_in_a_users_file_is_pointed_at(relubias, body, causes):
     Path("c.py").write_text(HEADER + body)

@@ -116,6 +116,7 @@ def _solve(
     for work, engine in product(_WORK if pinned is None else _WORK[:1], ("smt", "qfnra-nlsat")):
         solver = z3.Tactic(engine, translation.context).solver()
         solver.set("rlimit", work)
+        solver.set("ctrl_c", False)  # z3 would take Ctrl-C for its own, and answer "unknown"
         solver.set("timeout", _RUNAWAY_MILLISECONDS)
         if engine == "smt":  # its nonlinear part can grow numbers without end, uncounted
             solver.set("arith.nl", False)

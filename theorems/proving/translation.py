@@ -14,17 +14,9 @@ from typing import Any
 import sympy
 import z3
 
-from theorems.evaluation import Undefined, enclose
+from theorems.evaluation import COMPARISONS, Undefined, enclose
 from theorems.symbols import DEFINITIONS
 
-_RELATIONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
 _CONNECTIVES = {sympy.And: z3.And, sympy.Or: z3.Or, sympy.Not: z3.Not, sympy.Implies: z3.Implies}
 
 
@@ -56,7 +48,7 @@ class Translation:
             return z3.And([first == other for other in others])
         if isinstance(relation, sympy.ITE):
             return z3.If(*map(self.formula, relation.args))
-        return _RELATIONS[relation.rel_op](self.term(relation.lhs), self.term(relation.rhs))
+        return COMPARISONS[relation.rel_op](self.term(relation.lhs), self.term(relation.rhs))
 
     def term(self, expression: sympy.Expr) -> Any:
         if expression.is_Rational:
