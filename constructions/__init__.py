@@ -8,7 +8,7 @@ from constructions.existence.lemmas import (
     stack,
 )
 from constructions.existence.points import construct_for_points
-from constructions.existence.regions import construct_for_regions
+from constructions.existence.regions import construct_for_regions, one_class_network
 from constructions.hinge import hinge_loss, interpolate
 from constructions.network import Network
 from constructions.patterns import linear_regions
@@ -26,6 +26,7 @@ __all__ = [
     "load_network",
     "load_scenario",
     "move_biases_off_zero",
+    "one_class_network",
     "relu_network",
     "slab_volume",
     "stack",

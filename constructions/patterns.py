@@ -38,6 +38,8 @@ def linear_regions(
     >>> sorted(int(region.weight[0][0]) for region in linear_regions(tent))
     [-1, 0, 1]
     """
+    if not isinstance(network, Network):
+        raise InputError(f"linear_regions takes an exact Network, not a {type(network).__name__}")
     size = network.dimension
     corners = [[0] * size if low is None else low, [1] * size if high is None else high]
     if any(len(corner) != size for corner in corners):

@@ -13,6 +13,7 @@ from theorems.errors import InputError
 
 MOST_CELLS = 5_000_000
 _DELIMITERS = "\t;|, "
+_ROW_NAMES = ("", "id", "index", "unnamed: 0")
 _COMMA_NUMBER = re.compile(r"[+−-]?\d*,\d+([eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+−-]?[1-9]\d{0,2},\d{3}")
 
@@ -44,40 +45,17 @@ def read_points(path: str | Path) -> PointTable:
     header = header or next((row for row in above[::-1] if len(row[1]) == width), None)
     names = header[1] if header else [""] * width
     notes = [f"Line {row[0]} was skipped as a title." for row in above if row is not header]
-    labelled = _label_columns(names)
-    if len(labelled) > 1:
-        raise InputError("two columns are headed 'label'")
-    label = labelled[0] if labelled else len(names) - 1
-    if not labelled:
-        headed = f" ({names[label]!r})" if header else ""
-        notes.append(f"No column is headed 'label', so the last one{headed} holds the labels.")
+    if not header and body[0][1] == [str(column) for column in range(width)]:
+        notes.append(f"Line {body[0][0]} was read as a point. If it is a header, remove it.")
     for line, cells in body:
         if len(cells) != len(names):
-            hint = "; decimal commas need semicolons between cells" * (len(cells) > len(names))
+            split_numbers = delimiter == "," and len(cells) > len(names)
             raise InputError(
                 f"line {line} has {len(cells)} cells, but the table has {len(names)} columns"
-                + hint * (delimiter == ",")
+                + "; decimal commas need semicolons between cells" * split_numbers
             )
-    columns = [
-        c for c in range(len(names)) if c != label and (names[c] or any(r[c] for _, r in body))
-    ]
-    if header and not names[0] and 0 in columns and _counts_rows([cells[0] for _, cells in body]):
-        columns.remove(0)
-        notes.append("The first column has no heading and numbers the rows, so it was skipped.")
-    if not columns:
-        raise InputError("there is no column of coordinates beside the labels")
-    for column in columns:
-        if not any(re.search(r"\d", cells[column]) for _, cells in body):
-            raise InputError(
-                f"column {column + 1} has no numbers. Every column but the labels' is a "
-                "coordinate: remove it, or head it 'label'"
-            )
-    spellings = Counter(text.casefold() for text in {cells[label] for _, cells in body})
-    notes += [
-        f"Labels that differ from {w!r} only in case stay apart."
-        for w, c in spellings.items()
-        if c > 1
-    ]
+    label = _label_column(names, body, notes)
+    columns = _coordinate_columns(names, body, label, notes)
     numbers = _numbers(body, columns, delimiter)
     return PointTable(
         [[numbers[cells[c]] for c in columns] for _, cells in body],
@@ -85,6 +63,43 @@ def read_points(path: str | Path) -> PointTable:
         [f"line {line}" for line, _ in body],
         notes,
     )
+
+
+def _label_column(names: list[str], body: list[Row], notes: list[str]) -> int:
+    labelled = _label_columns(names)
+    if len(labelled) > 1:
+        raise InputError("two columns are headed 'label'")
+    label = labelled[0] if labelled else len(names) - 1
+    if not labelled:
+        headed = f" ({names[label]!r})" if names[label] else ""
+        notes.append(f"No column is headed 'label', so the last one{headed} holds the labels.")
+    spellings = Counter(text.casefold() for text in {cells[label] for _, cells in body})
+    for word in sorted(word for word, count in spellings.items() if count > 1):
+        notes.append(f"Labels that differ from {word!r} only in case stay apart.")
+    return label
+
+
+def _coordinate_columns(
+    names: list[str], body: list[Row], label: int, notes: list[str]
+) -> list[int]:
+    columns = []
+    for column, name in enumerate(names):
+        values = [cells[column] for _, cells in body]
+        if column == label or not (name or any(values)):
+            continue
+        distinct = len(set(values)) == len(values) and (name or all(map(str.isdigit, values)))
+        if any(names) and name.casefold() in _ROW_NAMES and distinct:
+            notes.append(f"Column {column + 1} names the rows, so it was skipped.")
+            continue
+        if not any(re.search(r"\d", value) for value in values):
+            raise InputError(
+                f"column {column + 1} has no numbers. Every column but the labels' is a "
+                "coordinate: remove it, or head it 'label'"
+            )
+        columns.append(column)
+    if not columns:
+        raise InputError("there is no column of coordinates beside the labels")
+    return columns
 
 
 def _split(text: str) -> tuple[str, list[Row]]:
@@ -122,7 +137,9 @@ def _usual_width(rows: list[Row]) -> int:
 
 
 def _label_columns(cells: list[str]) -> list[int]:
-    return [i for i, cell in enumerate(cells) if cell.casefold().lstrip("# ") == "label"]
+    return [
+        i for i, cell in enumerate(cells) if cell.casefold().lstrip("# ") in ("label", "labels")
+    ]
 
 
 def _is_data(cells: list[str], width: int) -> bool:
@@ -132,10 +149,6 @@ def _is_data(cells: list[str], width: int) -> bool:
     if _label_columns(cells) or (dated and len(cells) < width):
         return False
     return numeric[0] or (len(cells) == width and any(numeric))
-
-
-def _counts_rows(cells: list[str]) -> bool:
-    return all(cell.isdigit() for cell in cells) and len(set(cells)) == len(cells)
 
 
 def _numbers(body: list[Row], columns: list[int], delimiter: str) -> dict[str, Fraction]:

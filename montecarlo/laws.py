@@ -32,7 +32,7 @@ class Law(ABC):
             _BY_NAME[name] = cls
 
     def __init__(self, lam: Any) -> None:
-        self.lam = read_positive(lam.item() if hasattr(lam, "item") else lam, "lam")
+        self.lam = read_positive(lam, "lam")
         if self.lam < SMALLEST_SCALE:
             raise InputError("lam must be at least 1e-30")
 

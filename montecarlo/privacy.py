@@ -160,7 +160,7 @@ def _least_ratio(more: np.ndarray, fewer: np.ndarray, draws: int, tail: float) -
 
 
 def _probability(value: Any, name: str) -> Fraction:
-    number = read_number(value.item() if hasattr(value, "item") else value, name)
+    number = read_number(value, name)
     if not 0 <= number <= 1:
         raise InputError(f"{name} must lie in [0, 1], not {value}")
     return number

@@ -3,7 +3,6 @@
 Moves are given as whole multiples of rho / steps, so that an exact network can follow them exactly.
 """
 
-import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -13,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from constructions.constants import Constants, constants_near
+from constructions.files import read_number
 from constructions.scenario import Scenario
 from theorems.errors import InputError
 from theorems.evaluation import Span
@@ -26,13 +26,14 @@ _BATCH = 256
 class Subject:
     """Any module that has a bias part. Everything is computed in its own floats."""
 
-    def __init__(self, model: nn.Module, x: Tensor, y: Tensor, rho: float) -> None:
+    def __init__(self, model: nn.Module, x: Tensor, y: Tensor, rho: Any) -> None:
         if not isinstance(x, Tensor) or not x.is_floating_point() or x.ndim < 2 or not len(x):
             raise InputError("x must be a floating-point tensor with a row for each point")
         if not x.isfinite().all():
             raise InputError("x has entries that are not finite")
-        if not (math.isfinite(rho) and rho >= 0):
-            raise InputError(f"rho must be a finite number that is not negative, not {rho}")
+        rho = read_number(rho, "rho")
+        if rho < 0:
+            raise InputError(f"rho must not be negative, and is {rho}")
         self.model, self.x, self.rho = model, x.detach(), float(rho)
         self.output = self._outputs()
         self.n, self.m = x[0].numel(), self.output.shape[1]

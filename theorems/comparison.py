@@ -104,7 +104,7 @@ def _status(measured: Span, bound: Span, equality: bool) -> Status:
     if equality:
         if measured.exact is not None and bound.exact is not None:
             return Status.HOLDS
-    elif bound.low >= 1:
+    elif bound.low >= 1 or (bound.high >= 1 and bound.width < 1e-8):  # 1, but for rounding
         return Status.VACUOUS
     elif measured.high <= bound.low:
         return Status.HOLDS

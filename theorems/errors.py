@@ -30,6 +30,7 @@ def unknown_name(what: str, name: object, known: Iterable[str], hint: str = "") 
     """The error for a name outside a known set, with the nearest known one."""
     choices = list(known)
     nearest = difflib.get_close_matches(str(name), choices, n=1)
+    nearest = nearest or [choice for choice in choices if choice.endswith(f"-{name}")]
     guess = f" (did you mean {nearest[0]!r}?)" if nearest else ""
     return InputError(f"unknown {what} {name!r}{guess}; {hint or 'choose ' + ', '.join(choices)}")
 

@@ -86,6 +86,12 @@ def two_streams(
         if isinstance(module, Masked):
             output, bias = through(module.model, name, h, b)
             return output + h.flatten(1) @ module.mask.T, bias + b.flatten(1) @ module.mask.T
+        if isinstance(module, nn.Linear):
+            wanted, given = (module.in_features, module.weight.dtype), (h.shape[-1], h.dtype)
+            if wanted != given:
+                raise InputError(
+                    "{} takes {} inputs of {}, not {} of {}".format(name, *wanted, *given)
+                )
         if kind in (nn.Linear, nn.Flatten):
             return module(h), module(b)
         if kind is not nn.ReLU:

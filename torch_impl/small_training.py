@@ -1,5 +1,8 @@
 """Loss (6) on a small perceptron, in seconds."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import nn
 from torch.nn.functional import cross_entropy
@@ -9,6 +12,17 @@ from torch_impl.decomposition import two_streams
 from torch_impl.directions import sign_attack
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums split over threads round differently, and training magnifies the difference."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 def train_perceptron(train: Split, classes: int, seed: int, epochs: int = 40) -> nn.Sequential:
     """One hidden layer of 64 units. The inner step is FGSM on F, at ε = 0.1, and γ is 1.
 
@@ -16,12 +30,13 @@ def train_perceptron(train: Split, classes: int, seed: int, epochs: int = 40) ->
     pass takes them for sigmoids.
     """
     eps, softness = 0.1, 0.25
-    with torch.random.fork_rng(devices=[]):
+    with torch.random.fork_rng(devices=[]), _one_thread():
         torch.manual_seed(seed)
         model = nn.Sequential(
             nn.Flatten(), nn.Linear(train.x[0].numel(), 64), nn.ReLU(), nn.Linear(64, classes)
         )
-        optimiser = torch.optim.Adam(model.parameters(), lr=0.01)
+        optimiser = torch.optim.Adam(model.parameters(), lr=0.02)
+        schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
         for _ in range(epochs):
             for batch in torch.randperm(len(train.y)).split(128):
                 x, y = train.x[batch], train.y[batch]
@@ -30,4 +45,5 @@ def train_perceptron(train: Split, classes: int, seed: int, epochs: int = 40) ->
                 optimiser.zero_grad()
                 (cross_entropy(bias, y) + cross_entropy(output, y)).backward()
                 optimiser.step()
+            schedule.step()
     return model.eval()

@@ -24,6 +24,8 @@ def read_label(value: Any, place: str) -> Label:
     text = str(value).strip()
     if not text:
         raise InputError(f"{place} is empty")
+    if text in ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"):
+        raise InputError(f"{place} is {text!r}, which marks a missing value; give it a class")
     if re.fullmatch(r"[+−-]?\d{1,30}([.,]0*)?([eE]\+?\d{1,2})?", text, re.ASCII):
         return files.read_whole(text.replace(",", "."), place)
     if re.fullmatch(r"[+−-]?\d*[.,]\d+([eE][+-]?\d{1,2})?", text, re.ASCII):

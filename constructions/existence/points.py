@@ -39,8 +39,8 @@ def construct_for_points(
     exact = Rationals.of(list(map(rescaling, rows)) if rescaling else rows)
     for row, column in np.argwhere((exact.numerators < 0) | (exact.numerators > exact.denominator)):
         raise InputError(
-            f"{places[row]} has the coordinate {float(rows[row][column]):g}, outside the cube "
-            "[0, 1]; --rescale maps the points into it"
+            f"{places[row]} has {float(rows[row][column]):g} as coordinate {column + 1}, outside "
+            "the cube [0, 1]; --rescale maps the points into it"
         )
     first_seen: dict[tuple[int, ...], int] = {}
     for index, row in enumerate(exact.numerators.tolist()):

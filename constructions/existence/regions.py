@@ -12,7 +12,7 @@ import numpy as np
 from constructions import files
 from constructions.existence.boxes import deep_network
 from constructions.existence.certificate import Certificate, certify
-from constructions.existence.labelling import number_labels
+from constructions.existence.labelling import number_labels, read_label
 from constructions.existence.lemmas import StepNetwork, move_biases_off_zero, relu_network, stack
 from constructions.existence.result import MOST_UNITS, Construction
 from constructions.existence.ridges import LATTICE, Ridges, fit_one_class, lattice_box
@@ -56,6 +56,24 @@ def construct_for_regions(
         network, cells = relu_network(shifted), certificate.cells
         volume = certificate.volume + moved
     return Construction(network, classes, volume, shapes, cells, rescaling=rescaling)
+
+
+def one_class_network(
+    regions: Any, label: Any, epsilon: Any = DEFAULT_EPSILON
+) -> tuple[StepNetwork, Fraction]:
+    """Lemma 2.1, in up to three dimensions: positive on the label's regions, negative on the rest.
+
+    It returns the network and a bound, below `epsilon`, on the volume where the sign is wrong.
+    """
+    shapes, label = read_regions({"regions": regions})[0], read_label(label, "label")
+    if len(shapes[0].low) > 3:
+        raise InputError(f"the regions have {len(shapes[0].low)} dimensions, and the limit is 3")
+    sides = [replace(shape, label=int(shape.label != label)) for shape in shapes]
+    if len({side.label for side in sides}) < 2:
+        raise InputError(f"some of the regions, but not all, must have the label {label!r}")
+    # With two classes the outputs are mirror images, so the winner is the positive one.
+    scores, certificate = _class_networks(sides, files.read_positive(epsilon, "epsilon"))
+    return scores[0], certificate.volume
 
 
 def interval_network(regions: Sequence[Region], label: int) -> StepNetwork:

@@ -77,7 +77,7 @@ def read_regions(document: Any, rescale: bool = False) -> tuple[list[Region], Re
         outside = [v for corner in region.core() for v in corner if not 0 <= v <= 1]
         if outside and not rescale:
             raise InputError(
-                f"regions[{index}] has the coordinate {float(outside[0]):g}, outside the cube "
+                f"regions[{index}] has a coordinate of {float(outside[0]):g}, outside the cube "
                 "[0, 1]; --rescale maps the regions into it"
             )
     for (i, first), (j, second) in combinations(enumerate(regions), 2):

@@ -135,7 +135,7 @@ def _bound_row(entry: dict[str, Any]) -> tuple[Any, ...]:
     ]
     if entry["points_left_out"] and not failed:
         remarks.append(
-            f"{entry['points_left_out']} points with |x|∞ ≠ 1 left out; "
+            f"points left out for |x|∞ ≠ 1: {entry['points_left_out']}; "
             f"the rate on the rest is {rate_text(entry['attack_rate'])}"
         )
     value = "" if failed else f"{entry['value']:.4g}"

@@ -7,7 +7,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from constructions import construct_for_points, construct_for_regions, load_network
+from constructions import (
+    construct_for_points,
+    construct_for_regions,
+    load_network,
+    one_class_network,
+)
 from constructions.existence.certificate import certify
 from constructions.existence.lemmas import stack
 from constructions.existence.ridges import Ridges
@@ -84,6 +89,20 @@ def test_the_certificate_is_sound_for_networks_that_were_not_fitted(seed):
     wrong = x.floats()[(found != labels) & (labels >= 0)][:300]
     low, high = certify(ridges, weights, shapes, F(1)).cells.transpose(1, 0, 2)
     assert all(((low <= z) & (z <= high)).all(axis=1).any() for z in wrong)
+
+
+@settings(max_examples=10)
+@given(st.integers(1, 2), st.integers(1, 9), st.integers(1, 9))
+def test_one_class_is_picked_out_by_its_sign(size, left, right):
+    regions = [
+        box(0, [0] * size, [0.5, left / 10][:size]),
+        ball(1, [0.75, right / 10][:size], 0.25),
+    ]
+    network, bound = one_class_network(regions, 1, 0.01)
+    x, labels = sampled(regions, size)
+    wrong = (network.outputs(x).floats()[:, 0] * (2 * labels - 1) <= 0) & (labels >= 0)
+    assert bound < 0.01
+    assert wrong.mean() <= bound + 4 * (bound / len(labels)) ** 0.5  # four standard deviations
 
 
 def test_the_deep_network_has_its_exact_volume():

@@ -29,8 +29,9 @@ def read(tmp_path, text, encoding="utf-8"):
         "sep=;\n" + PLAIN.replace(",", " ; "),
         'Label,0,1\ncat,"0,1","0,25"\n"big dog",1,"0,5"\ncat,0,"0,75"',
         ",x,y,label\n0,.1,2.5e-1,cat\n1,1.0,1/2,big dog\n2,0,+0.75,cat\n",
+        "ID,x,labels,y\n1,0.1,cat,0.25\n2,1,big dog,0.5\n3,0,cat,0.75\n",
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
     table = read(tmp_path, text, encoding)

@@ -32,7 +32,7 @@ FAULTS = [
     Fault("T falls again past 2λ", "theorems/functions.py",
           "sympy.Max(0, 2 * scale - a)", "(2 * scale - a)", claim("lemma-4.3")),
     Fault("a vacuous bound holds", "theorems/comparison.py",
-          "elif bound.low >= 1:", "elif bound.low > 9:", VERDICTS),
+          "return Status.VACUOUS", "return Status.HOLDS", VERDICTS),
     Fault("C's uncertainty ignored", "theorems/comparison.py",
           "if measured.low > bound.high or", "if measured.low > bound.middle or", VERDICTS),
     Fault("a solver that gives up proves", "theorems/proving/solver.py",

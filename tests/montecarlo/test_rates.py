@@ -84,6 +84,13 @@ def test_the_chance_rate_is_the_share_of_corners_that_change_the_label(scenario)
     assert found.exact == F(int(sum(changes)), len(changes))
 
 
+@given(scenarios(classes=2), st.sampled_from(["direct", "fgsm"]))
+def test_under_m_with_two_classes_the_attack_succeeds_at_exactly_the_chance_rate(scenario, attack):
+    subject = ExactSubject(scenario)
+    law = M(2 * subject.constants(1).gradient + F(1, 100))
+    assert exact_attack_rate(scenario, law, attack) == chance_rate(subject, 1, 0, 0.99).exact
+
+
 def test_a_chance_rate_over_many_corners_is_sampled():
     model, x, _ = as_tensors(counting_votes(31, 16))  # a majority of an odd number: C = 1/2
     found = random_rate(model, x, rho=0.25, confidence=SURE)

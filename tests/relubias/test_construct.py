@@ -36,6 +36,7 @@ def test_rescaling_is_recorded_and_odd_labels_are_drawn(relubias):
         ("x,label\n0.5,a\n\n0.50,b\n", [], ["p.csv", "line 2 and line 4", "'a' and 'b'"]),
         ("0.5,a\n255,b\n", [], ["line 2", "255", "--rescale"]),
         ("0.5,0.25\n0.1,0.75\n", [], ["label of line 1", "whole number"]),
+        ("0.5,a\n0.1,NA\n", [], ["label of line 2", "missing value"]),
         ("0.5,a\n", ["--out", "p.csv"], ["overwrite the input"]),
         ("0.5,a\n", ["--epsilon", "-1"], ["--epsilon"]),
     ],

@@ -117,6 +117,13 @@ def test_a_solver_that_gives_up_proves_nothing(monkeypatch):
     assert verdict(claim) == "proved"
     monkeypatch.setattr(solver, "_WORK", (1,))
     assert verdict(claim) == "open"
+    assert outcome(Inequality("s", x**2 + y**2 >= 2 * x * y)).outcome == "unknown"
+
+
+@pytest.mark.parametrize("proof", [[], [Inequality("s", p**2 >= p)]])
+def test_a_false_formula_is_refuted_by_values_that_the_solver_finds(proof):
+    assert verdict(Claim(id="t", conclusion=p**2 >= p, proof=proof)) == "refuted"
+    assert verdict(Claim(id="t", hypotheses={"large": p > 1}, conclusion=p**2 >= p)) == "open"
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,11 @@ def test_the_mask_reaches_the_gradient_at_pixels_that_are_zero():
     assert torch.equal(jacobian(Masked(model, mask), torch.zeros(1, 2))[0], mask)
 
 
+def test_inputs_of_the_wrong_type_are_refused():
+    with pytest.raises(ValueError, match=r"2 inputs of torch\.float32, not 2 of torch\.float64"):
+        decompose(nn.Linear(2, 2), torch.zeros(1, 2, dtype=torch.float64))
+
+
 def test_a_smooth_activation_is_refused_by_name():
     with pytest.raises(UnsupportedModelError, match="GELU"):
         decompose(nn.Sequential(nn.Linear(2, 2), nn.GELU()), torch.zeros(1, 2))

@@ -13,6 +13,7 @@ from theorems.proving import solver
 from theorems.proving.checker import Find, StepResult, check_proof, check_steps, domain_of
 from theorems.proving.definedness import unfolded
 from theorems.proving.solver import Outcome
+from theorems.steps import Written
 from theorems.verdicts import Evidence, Finding, replayed, replayed_step
 
 
@@ -30,8 +31,11 @@ def example_of(claim: Claim) -> dict[sympy.Symbol, Fraction]:
 
 def symbolic_evidence(claim: Claim, find: Find) -> Iterator[Evidence]:
     """All the evidence on a claim that needs no network."""
-    if claim.proof:
-        yield _proof_evidence("proof", check_proof(claim, find))
+    results = check_proof(claim, find) if claim.proof else []
+    if results:
+        yield _proof_evidence("proof", results)
+    if not results or not all(result.sound for result in results):
+        yield from _counterexample_to(claim)
     if claim.printed_steps:
         yield _proof_evidence("printed steps", check_steps(claim, claim.printed_steps, find))
     for witness in claim.witnesses:
@@ -43,6 +47,19 @@ def symbolic_evidence(claim: Claim, find: Find) -> Iterator[Evidence]:
         if step.relation is not None:
             breaks = _breaks(step.witness, [], step.relation)
             yield replayed_step(step.name, breaks, step.witness.story, values=_shown(step.witness))
+
+
+def _counterexample_to(claim: Claim) -> Iterator[Evidence]:
+    """For a claim that is only a formula. A written step may give its symbols further meaning."""
+    in_words = any(isinstance(step, Written) for step in claim.proof)
+    if in_words or claim.conclusion is None or claim.witnesses or isinstance(claim, RateBound):
+        return
+    denial = sympy.Not(claim.conclusion, evaluate=False)
+    if values := solver.find_example([*claim.hypotheses.values(), denial]):
+        shown = {symbol.name: str(values[symbol]) for symbol in sorted(values, key=str)}
+        at = ", ".join(f"{name} = {value}" for name, value in shown.items())
+        summary = f"The hypotheses hold and the conclusion fails at {at}."
+        yield replayed(True, summary, exact=True, values=shown)
 
 
 def _breaks(witness: Witness, hypotheses: list[sympy.Basic], conclusion: sympy.Basic) -> bool:
