@@ -23,19 +23,19 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def train_perceptron(train: Split, classes: int, seed: int, epochs: int = 40) -> nn.Sequential:
-    """One hidden layer of 64 units. The inner step is FGSM on F, at ε = 0.1, and γ is 1.
+def train_perceptron(train: Split, classes: int, seed: int, epochs: int = 60) -> nn.Sequential:
+    """One hidden layer of 64 units. The inner step is FGSM on F.
 
     Hard gates would give the first layer's weights no gradient from the bias part, so the backward
     pass takes them for sigmoids.
     """
-    eps, softness = 0.1, 0.25
+    eps, gamma, softness = 0.1, 0.2, 0.25
     with torch.random.fork_rng(devices=[]), _one_thread():
         torch.manual_seed(seed)
         model = nn.Sequential(
             nn.Flatten(), nn.Linear(train.x[0].numel(), 64), nn.ReLU(), nn.Linear(64, classes)
         )
-        optimiser = torch.optim.Adam(model.parameters(), lr=0.02)
+        optimiser = torch.optim.Adam(model.parameters(), lr=0.01)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
         for _ in range(epochs):
             for batch in torch.randperm(len(train.y)).split(128):
@@ -43,7 +43,7 @@ def train_perceptron(train: Split, classes: int, seed: int, epochs: int = 40) ->
                 x = sign_attack(model, x, y, attack="fgsm", rho=eps).clamp(0, 1)
                 output, bias = two_streams(model, x, softness)
                 optimiser.zero_grad()
-                (cross_entropy(bias, y) + cross_entropy(output, y)).backward()
+                (cross_entropy(bias, y) + gamma * cross_entropy(output, y)).backward()
                 optimiser.step()
             schedule.step()
     return model.eval()

@@ -66,7 +66,7 @@ FAULTS = [
     Fault("kinks judged in floats", "montecarlo/subjects.py",
           "<= next(tolerances)", "< 0 * next(tolerances)", RATES),
     Fault("G only at the points, for k steps", "montecarlo/subjects.py",
-          "(steps - 1) / steps", "0", claim("theorem-4.4")),
+          "(steps - 1) / steps", "0", RATES),
     # Intervals
     Fault("an interval ignores shared draws", "montecarlo/intervals.py",
           "found = mean_interval(tally, confidence)",

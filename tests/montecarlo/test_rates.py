@@ -98,6 +98,12 @@ def test_a_chance_rate_over_many_corners_is_sampled():
     assert 0.48 < found.low < 0.5 < found.high < 0.52
 
 
+def test_the_gradient_counts_wherever_the_attack_can_ask_for_it():
+    # The unit switches on past 5/8. Two steps ask at 5/8 at most, and three at 2/3.
+    subject = ExactSubject(Scenario.from_dict(ONE_UNIT))
+    assert [subject.constants(steps).gradient for steps in (1, 2, 3)] == [0, 0, F(2, 5)]
+
+
 def test_a_corner_on_a_kink_is_judged_in_fractions():
     # In floats 0.1 + 0.2 is above 0.3, which would switch the unit on.
     layers = [{"weight": [[1]], "bias": ["-3/10"]}, {"weight": [[0], [-1]], "bias": ["1/8", 0]}]
