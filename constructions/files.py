@@ -30,6 +30,8 @@ class Literal(str):
 
 def read_number(value: Any, place: str) -> Fraction:
     """A JSON number or a string such as "-2/5". `place` says where it stands, for the error."""
+    if type(value) is Fraction and abs(value.numerator) <= LARGEST_NUMBER:  # the bulk of big tables
+        return value
     if getattr(value, "ndim", None) == 0:  # a scalar of NumPy's or torch's
         value = value.item()
     if isinstance(value, Fraction | int | float) and not isinstance(value, bool):

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -65,12 +65,27 @@ class Rationals:
         return Rationals(self._times(factor.numerator), self.denominator * factor.denominator)
 
     def __matmul__(self, other: "Rationals") -> "Rationals":
-        reach = max(self._peak, 1) * max(other._peak, 1) * self.shape[-1]
-        if reach < _EXACT_IN_FLOAT:  # every partial sum is then an exact float, and BLAS is fast
-            product = self.numerators.astype(float) @ other.numerators.astype(float)
-            return Rationals(product.astype(np.int64), self.denominator * other.denominator)
-        product = self.numerators.astype(object) @ other.numerators.astype(object)
-        return Rationals(np.asarray(product, dtype=object), self.denominator * other.denominator)
+        denominator, terms = self.denominator * other.denominator, self.shape[-1]
+        if max(self._peak, 1) * max(other._peak, 1) * terms < _EXACT_IN_FLOAT:
+            return Rationals(_small_product(self.numerators, other.numerators), denominator)
+        bits = (_EXACT_IN_FLOAT // terms).bit_length() // 2 - 1
+        counts = [array._peak.bit_length() // bits + 1 for array in (self, other)]
+        if 4 * math.prod(counts) > terms or min(self.numerators.ndim, other.numerators.ndim) < 2:
+            product = self.numerators.astype(object) @ other.numerators.astype(object)
+            return Rationals(np.asarray(product, dtype=object), denominator)
+        # Long multiplication, with digits small enough for BLAS.
+        mine, theirs = self._digits(bits, counts[0]), other._digits(bits, counts[1])
+        parts = (
+            _small_product(a, b).astype(object) << bits * (i + j)
+            for i, a in enumerate(mine)
+            for j, b in enumerate(theirs)
+        )
+        return Rationals(reduce(np.add, parts), denominator)
+
+    def _digits(self, bits: int, count: int) -> list[np.ndarray]:
+        """In base 2^bits, lowest first. The last has the sign."""
+        shifted = [self.numerators >> bits * place for place in range(count)]
+        return [*(digit & 2**bits - 1 for digit in shifted[:-1]), shifted[-1]]
 
     def _times(self, factor: int) -> np.ndarray:
         fits = max(self._peak, 1) * max(abs(factor), 1) < _SAFE_IN_INT64
@@ -108,3 +123,8 @@ class Rationals:
 
 def _fraction(value: Any) -> Fraction:
     return Fraction(value.item() if isinstance(value, np.generic) else value)
+
+
+def _small_product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Where every partial sum is an exact float, so that BLAS can do the work."""
+    return (left.astype(float) @ right.astype(float)).astype(np.int64)

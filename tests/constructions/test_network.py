@@ -1,5 +1,6 @@
 from fractions import Fraction as F
 from itertools import product
+from random import Random
 
 import numpy as np
 import pytest
@@ -62,6 +63,18 @@ def test_rational_arrays_never_overflow(entries):
     found = Rationals.of(a) @ Rationals.of(b) + Rationals.of(b) * F(10**18, 7)
     assert found.fractions() == list(a @ b + b * F(10**18, 7))
     assert found.floats().tolist() == [float(v) for v in found.fractions()]
+
+
+@pytest.mark.parametrize(("left_bits", "right_bits"), [(10, 10), (61, 3), (90, 61), (44, 44)])
+def test_long_products_of_large_numbers_are_exact(left_bits, right_bits):
+    rng = Random(0)
+    a, b = (
+        np.array(
+            [[rng.randint(-(2**bits), 2**bits) for _ in range(300)] for _ in "ab"], dtype=object
+        )
+        for bits in (left_bits, right_bits)
+    )
+    assert (Rationals.of(a) @ Rationals.of(b).T).fractions() == (a @ b.T).tolist()
 
 
 def test_lines_in_general_position_cut_the_square_into_seven_regions():
