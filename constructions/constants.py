@@ -13,6 +13,7 @@ from theorems.errors import TooMuchWork, WorkLimit
 from theorems.evaluation import Span
 
 _MOST_QUESTIONS = 5_000
+_MOST_MULTIPLICATIONS = 200_000_000
 _MOST_UNITS = 48
 _MOST_DIMENSIONS = 32
 # Far above what float64 can lose in a network of any size that fits in memory.
@@ -39,9 +40,11 @@ class Constants:
 def constants_near(network: Network, points: Rationals, radius: Fraction) -> Constants:
     """G and B over the closed boxes of this radius around the points, kinks included.
 
-    They are exact at radius 0 and wherever the linear regions can be enumerated, and sound upper
-    bounds otherwise.
+    For a small network they are exact, at radius 0 and wherever the linear regions can be
+    enumerated. Otherwise they are sound upper bounds.
     """
+    if not gradients_are_cheap(network, len(points)):
+        return upper_bounds(network, points, radius)
     if radius == 0 or network.hidden_units == 0:
         layers = network.pattern(points)
         patterns = [[on[i] for on in layers] for i in range(len(points))]
@@ -55,6 +58,14 @@ def constants_near(network: Network, points: Rationals, radius: Fraction) -> Con
         max(network.bias_on(pattern).largest_size() for pattern in patterns),
         Certainty.EXACT,
     )
+
+
+def gradients_are_cheap(network: Network, points: int) -> bool:
+    """Whether W_x can be multiplied out exactly at so many points, in a few seconds."""
+    weights = [layer.weight for layer in network.layers]
+    words = 1 + sum(weight.denominator.bit_length() for weight in weights) // 32
+    size = sum(weight.numerators.size for weight in weights)
+    return points * network.classes * size * words <= _MOST_MULTIPLICATIONS
 
 
 def _patterns_near(network: Network, points: Rationals, radius: Fraction) -> list[list[np.ndarray]]:

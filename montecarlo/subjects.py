@@ -11,8 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from constructions.constants import Constants, constants_near
+from constructions.constants import Constants, constants_near, gradients_are_cheap
 from constructions.files import read_number
+from constructions.network import Pattern
 from constructions.scenario import Scenario
 from theorems.errors import InputError
 from theorems.evaluation import Span
@@ -118,6 +119,9 @@ class ExactSubject(Subject):
     @cached_property
     def jacobian(self) -> Tensor:
         layers = self._network.pattern(self.scenario.points)
+        if not gradients_are_cheap(self._network, len(self)):
+            outputs = (np.tile(row, (len(self), 1)) for row in np.eye(self.m))
+            return torch.stack([self._through_gates(rows, layers) for rows in outputs], dim=1)
         patterns = ([on[i] for on in layers] for i in range(len(self)))
         return torch.tensor(np.stack([self._network.weight_on(p).floats() for p in patterns]))
 
@@ -135,11 +139,16 @@ class ExactSubject(Subject):
         doubtful = self._bias_and_doubt(index, offset, steps)[1]
         if doubtful.any():
             points = self._exactly_moved(index[doubtful], offset[doubtful], steps)
-            layers, row = self._network.layers, weights[doubtful].numpy()
-            for layer, on in zip(layers[:0:-1], self._network.pattern(points)[::-1], strict=True):
-                row = row @ layer.weight.floats() * on
-            gradient[doubtful] = torch.from_numpy(row @ layers[0].weight.floats())
+            gates = self._network.pattern(points)
+            gradient[doubtful] = self._through_gates(weights[doubtful].numpy(), gates)
         return gradient
+
+    def _through_gates(self, weights: np.ndarray, gates: Pattern) -> Tensor:
+        """The gradient of each weighted sum of logits, in floats but with exact gates."""
+        layers = self._network.layers
+        for layer, on in zip(layers[:0:-1], gates[::-1], strict=True):
+            weights = weights @ layer.weight.floats() * on
+        return torch.from_numpy(weights @ layers[0].weight.floats())
 
     @torch.no_grad()
     def _bias_and_doubt(self, index: Tensor, offset: Tensor, steps: int) -> tuple[Tensor, Tensor]:

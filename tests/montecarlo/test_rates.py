@@ -1,5 +1,6 @@
 from fractions import Fraction as F
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -102,6 +103,16 @@ def test_the_gradient_counts_wherever_the_attack_can_ask_for_it():
     # The unit switches on past 5/8. Two steps ask at 5/8 at most, and three at 2/3.
     subject = ExactSubject(Scenario.from_dict(ONE_UNIT))
     assert [subject.constants(steps).gradient for steps in (1, 2, 3)] == [0, 0, F(2, 5)]
+
+
+@given(scenarios())
+def test_a_network_too_large_for_exact_gradients_gets_floats_and_an_upper_bound(scenario):
+    small, large = ExactSubject(scenario), ExactSubject(scenario)
+    with patch("constructions.constants._MOST_MULTIPLICATIONS", 0):
+        rounded, bounded = large.jacobian, large.constants(1)
+    assert torch.equal(rounded, small.jacobian)
+    assert bounded.certainty == "upper bound"
+    assert bounded.gradient >= small.constants(1).gradient
 
 
 def test_a_corner_on_a_kink_is_judged_in_fractions():
