@@ -11,6 +11,9 @@ from constructions import files
 from theorems.errors import InputError
 
 MOST_CLASSES = 1000
+_NUMERAL = re.compile(
+    r"[+−-]?(\d{1,30}([.,]0*)?([eE]\+?\d{1,2})?|\d*[.,]\d+([eE][+-]?\d{1,2})?)", re.ASCII
+)
 
 Label = int | str
 
@@ -26,10 +29,8 @@ def read_label(value: Any, place: str) -> Label:
         raise InputError(f"{place} is empty")
     if text in ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"):
         raise InputError(f"{place} is {text!r}, which marks a missing value; give it a class")
-    if re.fullmatch(r"[+−-]?\d{1,30}([.,]0*)?([eE]\+?\d{1,2})?", text, re.ASCII):
+    if _NUMERAL.fullmatch(text):  # 12, 12.0 and 1.2e+01 are one label; 1.2 is refused
         return files.read_whole(text.replace(",", "."), place)
-    if re.fullmatch(r"[+−-]?\d*[.,]\d+([eE][+-]?\d{1,2})?", text, re.ASCII):
-        return files.read_whole(text.replace(",", "."), place)  # as in 1.2e+01, or refused
     return text
 
 

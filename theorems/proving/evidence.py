@@ -56,7 +56,7 @@ def _counterexample_to(claim: Claim) -> Iterator[Evidence]:
         return
     denial = sympy.Not(claim.conclusion, evaluate=False)
     if values := solver.find_example([*claim.hypotheses.values(), denial]):
-        shown = {symbol.name: str(values[symbol]) for symbol in sorted(values, key=str)}
+        shown = _by_name(values)
         at = ", ".join(f"{name} = {value}" for name, value in shown.items())
         summary = f"The hypotheses hold and the conclusion fails at {at}."
         yield replayed(True, summary, exact=True, values=shown)
@@ -76,7 +76,9 @@ def _proof_evidence(kind: str, results: Sequence[StepResult]) -> Evidence:
     data = {"steps": [_step_data(result) for result in results]}
     for result in results:
         if not result.sound:
-            at = ", ".join(f"{k} = {v}" for k, v in _counterexample(result).items())
+            at = ", ".join(
+                f"{k} = {v}" for k, v in _by_name(result.answer.counterexample or {}).items()
+            )
             summary = f"Step {result.name!r} fails: {result.answer.reason}"
             return Evidence(kind, Finding.FAILS, summary + (f", at {at}." if at else "."), data)
     own = [result for result in results if result.kind != "example"]
@@ -89,8 +91,7 @@ def _proof_evidence(kind: str, results: Sequence[StepResult]) -> Evidence:
     return Evidence(kind, finding, f"All {len(own)} steps are machine-checked.", data)
 
 
-def _counterexample(result: StepResult) -> dict[str, str]:
-    values = result.answer.counterexample or {}
+def _by_name(values: solver.Assignment) -> dict[str, str]:
     return {symbol.name: str(values[symbol]) for symbol in sorted(values, key=str)}
 
 
@@ -104,5 +105,5 @@ def _step_data(result: StepResult) -> dict[str, Any]:
         "tex": tex(result.fact) if result.stated else "",
         "argument": " ".join(result.argument.split()),
         "uses": result.uses,
-        "counterexample": _counterexample(result),
+        "counterexample": _by_name(result.answer.counterexample or {}),
     }
