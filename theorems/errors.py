@@ -26,6 +26,10 @@ class TooMuchWork(RelubiasError):
     """An exact method reached its limit of work. Callers fall back on a cheaper one."""
 
 
+class RelubiasWarning(UserWarning):
+    """A result stands, but is likely to mislead."""
+
+
 def unknown_name(what: str, name: object, known: Iterable[str], hint: str = "") -> InputError:
     """The error for a name outside a known set, with the nearest known one."""
     choices = list(known)
