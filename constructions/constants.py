@@ -1,5 +1,6 @@
 """G and B, the largest entries of a network's gradient and bias part, from which μ and β follow."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
@@ -23,6 +24,7 @@ _ROUNDING = 1e-9
 class Certainty(StrEnum):
     EXACT = "exact"
     UPPER_BOUND = "upper bound"
+    SAMPLED = "sampled"  # the largest value seen, and so a lower bound
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Constants:
     @property
     def gradient_span(self) -> Span:
         """What is known of G, for hypotheses to be decided on."""
+        if self.certainty is Certainty.SAMPLED:
+            return Span(self.gradient, math.inf)
         return Span(self.gradient if self.certainty is Certainty.EXACT else 0, self.gradient)
 
 
@@ -86,10 +90,10 @@ def upper_bounds(network: Network, points: Rationals, radius: Fraction) -> Const
     gradient = bias = 0.0
     for point in points.floats():
         gates = _gates(layers, point, float(radius))
-        jacobian = _Ball(layers[-1][0].T, np.zeros_like(layers[-1][0].T))
+        jacobian = Ball(layers[-1][0].T, np.zeros_like(layers[-1][0].T))
         for (weight, _), gate in zip(layers[-2::-1], gates[::-1], strict=True):
             jacobian = jacobian.gated(gate[0][:, None], gate[1][:, None]).mapped(weight.T, 0.0)
-        offset = _Ball(layers[0][1], np.zeros_like(layers[0][1]))
+        offset = Ball(layers[0][1], np.zeros_like(layers[0][1]))
         for (weight, shift), gate in zip(layers[1:], gates, strict=True):
             offset = offset.gated(*gate).mapped(weight, shift)
         gradient, bias = max(gradient, jacobian.largest()), max(bias, offset.largest())
@@ -100,33 +104,35 @@ def _gates(
     layers: list[tuple[np.ndarray, np.ndarray]], point: np.ndarray, radius: float
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each hidden layer, the units that are surely on and those that may be."""
-    values = _Ball(point, np.full_like(point, radius))
+    values = Ball(point, np.full_like(point, radius))
     gates = []
     for weight, bias in layers[:-1]:
         values = values.mapped(weight, bias)
         low, high = values.centre - values.radius, values.centre + values.radius
         gates.append((low > 0, high > 0))
-        values = _Ball.between(np.maximum(low, 0), np.maximum(high, 0))
+        values = Ball.between(np.maximum(low, 0), np.maximum(high, 0))
     return gates
 
 
 @dataclass(frozen=True)
-class _Ball:
+class Ball:
+    """Intervals, as centres and radii. `mapped` widens them by more than floats can lose."""
+
     centre: np.ndarray
     radius: np.ndarray
 
     @classmethod
-    def between(cls, low: np.ndarray, high: np.ndarray) -> "_Ball":
+    def between(cls, low: np.ndarray, high: np.ndarray) -> "Ball":
         return cls((low + high) / 2, (high - low) / 2)
 
-    def mapped(self, weight: np.ndarray, shift: np.ndarray | float) -> "_Ball":
+    def mapped(self, weight: np.ndarray, shift: np.ndarray | float) -> "Ball":
         slack = _ROUNDING * (np.abs(self.centre) + self.radius)
         radius = np.abs(weight) @ (self.radius + slack) + _ROUNDING * np.abs(shift)
-        return _Ball(weight @ self.centre + shift, radius)
+        return Ball(weight @ self.centre + shift, radius)
 
-    def gated(self, surely: np.ndarray, maybe: np.ndarray) -> "_Ball":
+    def gated(self, surely: np.ndarray, maybe: np.ndarray) -> "Ball":
         low, high = self.centre - self.radius, self.centre + self.radius
-        return _Ball.between(
+        return Ball.between(
             np.where(surely, low, np.minimum(low, 0) * maybe),
             np.where(surely, high, np.maximum(high, 0) * maybe),
         )

@@ -1,18 +1,32 @@
 """Attacks by name, run on many draws of the mask at once."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
-from montecarlo.subjects import Subject
+from montecarlo.subjects import Gradients, Subject
 from theorems.errors import InputError, unknown_name, users_code
 from torch_impl.directions import ATTACKS, check_steps, logit_weights, walk
 
 Direction = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
 
 _CUSTOM: dict[str, Direction] = {}
+
+
+@dataclass(frozen=True)
+class CustomAttack:
+    """Holds the function itself, so that it can be sent to workers that never registered it."""
+
+    name: str
+    direction: Direction
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Attack = str | CustomAttack
 
 
 def custom_attack(name: str) -> Callable[[Direction], Direction]:
@@ -40,38 +54,63 @@ def check_attack(attack: str, steps: int = 1) -> None:
     check_steps(attack, steps)
 
 
+def attack_named(attack: str, steps: int) -> Attack:
+    check_attack(attack, steps)
+    return CustomAttack(attack, _CUSTOM[attack]) if attack in _CUSTOM else attack
+
+
 def attack_offsets(
-    subject: Subject, attack: str, steps: int, masks: Tensor, index: Tensor
+    subject: Subject,
+    attack: Attack,
+    steps: int,
+    masks: Tensor,
+    index: Tensor,
+    table: Gradients | None = None,
 ) -> Tensor:
     """The attack's total move for each trial, in units of rho / steps.
 
     `masks` has shape (draws, m, n), and `index` (draws, share) picks the points of each draw.
+    Without a `table` of W_x at those points, each trial takes a backward pass.
     """
-    x, y = subject.x.flatten(1)[index], subject.y[index]
-    # The attacker sees only the masked network, so that is where the target comes from.
-    logits = subject.output[index] + x @ masks.mT
-    if attack in _CUSTOM:
-        gradient = subject.jacobian[index] + masks.unsqueeze(1)
-        return _custom_signs(attack, *(t.flatten(0, 1) for t in (logits, gradient, x, y)))
+    logits, y, each = masked_logits(subject, masks, index), subject.y[index], index.flatten()
+    if isinstance(attack, CustomAttack):
+        own = subject.jacobian_at(each) if table is None else table.at(each)
+        gradient = own.view(*index.shape, subject.m, subject.n) + masks.unsqueeze(1)
+        seen = (logits, gradient, subject.x.flatten(1)[index], y)
+        return _custom_signs(attack, *(part.flatten(0, 1) for part in seen))
     weights = logit_weights(attack, logits, y)
-    from_mask = (weights @ masks).flatten(0, 1)
-    weights, index = weights.flatten(0, 1), index.flatten()
-    # The weighted sum of each point's rows of W_x, without a copy of W_x for each trial.
-    rows = index.unsqueeze(1) * subject.m + torch.arange(subject.m, device=index.device)
-    table = subject.jacobian.flatten(0, 1)
-    from_network = embedding_bag(rows, table, mode="sum", per_sample_weights=weights)
+    each_weights = weights.flatten(0, 1)
+
+    def with_mask(from_network: Tensor) -> Tensor:
+        return from_network.view(*index.shape, -1).baddbmm_(weights, masks).flatten(0, 1)
 
     def gradient_after(offset: Tensor) -> Tensor:
-        return from_mask + subject.gradient_at(index, offset, steps, weights)
+        return with_mask(subject.gradient_at(each, offset, steps, each_weights))
 
-    return walk(from_mask + from_network, gradient_after, steps)
+    if table is None:
+        first = gradient_after(subject.x.new_zeros(len(each), subject.n))
+    else:
+        first = with_mask(table.weighted(each, each_weights))
+    return walk(first, gradient_after, steps)
 
 
-def _custom_signs(attack: str, output: Tensor, gradient: Tensor, x: Tensor, y: Tensor) -> Tensor:
-    with users_code(f"the attack {attack!r}"):
-        direction = _CUSTOM[attack](output, gradient, x, y)
+def masked_logits(subject: Subject, masks: Tensor, index: Tensor) -> Tensor:
+    """The attacker sees only the masked network, so that is where the target comes from."""
+    x = subject.x.flatten(1).index_select(0, index.flatten()).view(*index.shape, -1)
+    logits = subject.output[index] + x @ masks.mT
+    if not logits.isfinite().all():
+        raise InputError(f"the masked network overflows {logits.dtype}; lower lam, or use float64")
+    return logits
+
+
+def _custom_signs(
+    attack: CustomAttack, output: Tensor, gradient: Tensor, x: Tensor, y: Tensor
+) -> Tensor:
+    # Tensors that the user's function makes start on the device of the ones that it is given.
+    with users_code(f"the attack {attack.name!r}"), x.device:
+        direction = attack.direction(output, gradient, x, y)
     if not isinstance(direction, Tensor) or direction.shape != x.shape:
-        raise InputError(f"the attack {attack!r} must return a tensor of shape (N, n), like x")
+        raise InputError(f"the attack {attack.name!r} must return a tensor of shape (N, n), like x")
     if direction.isnan().any():
-        raise InputError(f"the attack {attack!r} returned NaN")
-    return torch.sign(direction).to(x.dtype)
+        raise InputError(f"the attack {attack.name!r} returned NaN")
+    return torch.sign(direction.detach()).to(x)

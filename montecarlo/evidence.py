@@ -8,8 +8,10 @@ from typing import Any
 from constructions.files import read_positive, read_whole, written
 from constructions.scenario import Scenario
 from montecarlo.experiments import CONFIRMATION, Experiment, comparison_data, shown
+from montecarlo.precision import Effort
+from montecarlo.running.runner import IN_PROCESS, Runner
+from montecarlo.scenarios import ExactSubject
 from montecarlo.seeds import derive
-from montecarlo.subjects import ExactSubject
 from montecarlo.sweeps import Panel
 from theorems import symbols
 from theorems.claims import Clause, RateBound, Witness
@@ -24,7 +26,13 @@ def fixed_constants(values: Mapping[str, Any]) -> dict[Any, Fraction]:
     return {s: read_positive(values[s.name], s.name) for s in named if s.name in values}
 
 
-def replay(claim: RateBound, witness: Witness, seed: int, trials: int = 400_000) -> Evidence:
+def replay(
+    claim: RateBound,
+    witness: Witness,
+    seed: int,
+    trials: int = 400_000,
+    runner: Runner = IN_PROCESS,
+) -> Evidence:
     """Whether the witness meets every hypothesis and breaks the bound: exactly, if that can be."""
     values = witness.values
     try:
@@ -38,7 +46,7 @@ def replay(claim: RateBound, witness: Witness, seed: int, trials: int = 400_000)
         clause = _clause(claim, values.get("clause"))
         experiment = Experiment(
             subject, claim.law, claim.attack, steps,
-            trials, derive(seed, "replay"), CONFIRMATION, fixed_constants(values),
+            Effort(trials), derive(seed, "replay"), CONFIRMATION, fixed_constants(values), runner,
         ).for_claim(claim)  # fmt: skip
     except InputError as cause:
         raise InputError(f"{claim.id}, a witness: {cause}") from None
@@ -79,6 +87,7 @@ def _clause(claim: RateBound, name: str | None) -> Clause | None:
 
 def sweep_evidence(claim: RateBound, panel: Panel) -> Iterator[Evidence]:
     experiment = panel.experiment
+    experiment.measure(panel.scales)
     rows = [
         {**experiment.row(lam), "bound": experiment.bound_entry(claim, lam)} for lam in panel.scales
     ]
@@ -109,7 +118,7 @@ def sweep_evidence(claim: RateBound, panel: Panel) -> Iterator[Evidence]:
 def _confirmed_violation(claim: RateBound, panel: Panel) -> dict[str, Any] | None:
     """The first violated point that is exact, or that stands on fresh draws."""
     experiment = panel.experiment
-    fresh = experiment.fresh(4 * experiment.trials)
+    fresh = experiment.fresh()
     for lam in panel.scales:
         for clause in (None, *claim.clauses):
             if experiment.compare(claim, lam, clause).status is Status.VIOLATED:
@@ -126,7 +135,7 @@ def _uniformity(panel: Panel, lam: Fraction) -> Evidence:
     test, finding = panel.experiment.uniformity(lam), Finding.SUPPORTS
     outcome = f"{len(test.tests)} tests find no departure from uniform"
     if test.p_value < ERROR_EACH:
-        test = panel.experiment.fresh(1).uniformity(lam, 4 * test.draws)
+        test = panel.experiment.fresh().uniformity(lam, 4 * test.draws)
         confirmed = test.p_value < 1 - CONFIRMATION
         finding = Finding.REFUTES if confirmed else Finding.SILENT
         outcome = (

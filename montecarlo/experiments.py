@@ -1,34 +1,32 @@
 """One attack on one subject under one law: its rates at any λ, set against claims."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from constructions.constants import Constants
+from constructions.constants import Certainty, Constants
 from montecarlo.attacks import check_attack
 from montecarlo.exact import exact_attack_rate
 from montecarlo.intervals import Rate, ratio_interval
-from montecarlo.laws import law_named
-from montecarlo.rates import (
-    MOST_TRIALS,
-    Advance,
-    chance_rate,
-    sample_attack_rate,
-    sample_directions,
-)
+from montecarlo.laws import Law, law_named
+from montecarlo.precision import Effort
+from montecarlo.rare.rates import RareRates
+from montecarlo.rates import chance_rate, direction_batches, sample_attack_rates
+from montecarlo.running.runner import IN_PROCESS, Runner
+from montecarlo.scenarios import ExactSubject
 from montecarlo.seeds import derive
-from montecarlo.sign_tests import Uniformity, uniformity
-from montecarlo.subjects import ExactSubject
+from montecarlo.sign_tests import Uniformity, uniformity_of_batches
+from montecarlo.subjects import Subject
 from theorems import symbols
 from theorems.claims import Clause, RateBound
-from theorems.comparison import Comparison, assumes_unit_norm, compare
+from theorems.comparison import Comparison, assumes_unit_norm, compare, with_constants
 from theorems.evaluation import Span, as_float
 
 # A sampled counterexample counts only if it stands at this confidence, on draws of its own.
 CONFIRMATION = 1 - 1e-9
-_DIRECTION_DRAWS = 4096
+DIRECTION_DRAWS = 4096
 # C enters the bound at every λ, often multiplied, and its trials are cheap.
 _CHANCE_SURPLUS = 4
 
@@ -49,15 +47,15 @@ class Measured:
 class Experiment:
     """`confidence` is that of each interval. `constants` may fix mu, beta or epsilon."""
 
-    subject: ExactSubject
+    subject: Subject
     law: str
     attack: str
     steps: int
-    trials: int
+    effort: Effort
     seed: int
     confidence: float
     constants: Mapping[Any, Fraction] = field(default_factory=dict)
-    advance: Advance | None = None
+    runner: Runner = IN_PROCESS
     _measured: dict[Fraction, Measured] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -65,9 +63,15 @@ class Experiment:
         check_attack(self.attack, self.steps)
 
     @cached_property
+    def rare(self) -> RareRates | None:
+        return RareRates.of(self.subject, derive(self.seed, "pilot"))
+
+    @cached_property
     def chance(self) -> Rate:
-        trials = min(_CHANCE_SURPLUS * self.trials, MOST_TRIALS)
-        return chance_rate(self.subject, trials, derive(self.seed, "chance"), self.confidence)
+        seed = derive(self.seed, "chance")
+        settings = (self.effort.times(_CHANCE_SURPLUS), seed, self.confidence, self.runner)
+        rare = None if self.subject.corners_are_few else self.rare
+        return (rare and rare.chance(*settings)) or chance_rate(self.subject, *settings)
 
     @cached_property
     def on_unit_norm(self) -> "Experiment":
@@ -78,31 +82,48 @@ class Experiment:
     def for_claim(self, claim: RateBound) -> "Experiment":
         return self.on_unit_norm if assumes_unit_norm(claim) else self
 
-    def fresh(self, trials: int) -> "Experiment":
-        """The same on other draws, at the confidence that confirms a counterexample."""
-        seed = derive(self.seed, "fresh")
-        return replace(self, seed=seed, trials=trials, confidence=CONFIRMATION, advance=None)
+    def fresh(self) -> "Experiment":
+        """The same on other and more draws, at the confidence that confirms a counterexample."""
+        seed, effort = derive(self.seed, "fresh"), self.effort.times(4)
+        if effort.precision:
+            effort = replace(effort, precision=effort.precision / 2)
+        return replace(self, seed=seed, effort=effort, confidence=CONFIRMATION)
 
     @property
     def network_constants(self) -> Constants:
         return self.subject.constants(self.steps)
 
+    def measure(self, scales: Sequence[Fraction]) -> None:
+        """Scales that are measured together share the work of drawing, and come out as if alone."""
+        subject, seed = self.subject, derive(self.seed, self.law, self.attack)
+        settings = (self.effort, seed, self.confidence, self.runner)
+        plain: list[tuple[Law, Fraction | None]] = []
+        for law in [law_named(self.law)(lam) for lam in scales if lam not in self._measured]:
+            sampled, exact = None, None
+            if self.steps == 1 and self.rare:
+                sampled, exact = self.rare.attack(law, self.attack, *settings)
+            if exact is None and isinstance(subject, ExactSubject):
+                exact = exact_attack_rate(subject.scenario, law, self.attack, self.steps)
+            if sampled:
+                self._measured[law.lam] = Measured(sampled, exact)
+            else:
+                plain.append((law, exact))
+        laws = [law for law, _ in plain]
+        rates = sample_attack_rates(subject, laws, self.attack, self.steps, *settings)
+        for (law, exact), rate in zip(plain, rates, strict=True):
+            self._measured[law.lam] = Measured(rate, exact)
+
     def measured(self, lam: Fraction) -> Measured:
         if lam not in self._measured:
-            law, seed = law_named(self.law)(lam), derive(self.seed, self.law, self.attack, lam)
-            sampled = sample_attack_rate(
-                self.subject, law, self.attack, self.steps,
-                self.trials, seed, self.confidence, self.advance,
-            )  # fmt: skip
-            exact = exact_attack_rate(self.subject.scenario, law, self.attack, self.steps)
-            self._measured[lam] = Measured(sampled, exact)
+            self.measure([lam])
         return self._measured[lam]
 
-    def uniformity(self, lam: Fraction, draws: int = _DIRECTION_DRAWS) -> Uniformity:
+    def uniformity(self, lam: Fraction, draws: int = DIRECTION_DRAWS) -> Uniformity:
         """Of the attack's direction at the first point."""
         law, seed = law_named(self.law)(lam), derive(self.seed, "directions", lam)
-        signs = sample_directions(self.subject, law, self.attack, self.steps, 0, draws, seed)
-        return uniformity(signs.cpu().numpy(), along=self.subject.x[0].cpu().numpy())
+        batches = direction_batches(self.subject, law, self.attack, self.steps, 0, draws, seed)
+        along = self.subject.x[0].double().cpu().numpy()
+        return uniformity_of_batches((b.float().cpu().numpy() for b in batches), draws, along)
 
     @cached_property
     def facts(self) -> dict[Any, Any]:
@@ -119,7 +140,11 @@ class Experiment:
         }
 
     def compare(self, claim: RateBound, lam: Fraction, clause: Clause | None = None) -> Comparison:
-        values = {**self.facts, symbols.lam: lam}
+        values, constants = {**self.facts, symbols.lam: lam}, self.network_constants
+        if constants.certainty is Certainty.SAMPLED:
+            # μ follows the largest entry seen, but hypotheses are decided on all that G may be.
+            values = with_constants(claim, {**values, symbols.G: constants.gradient})
+            values[symbols.G] = constants.gradient_span
         return compare(claim, values, self.measured(lam).best.span, clause)
 
     def description(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from theorems.errors import InputError, require_count
 from theorems.evaluation import Span
 
 # The shares of its capital that each of the gamblers stakes; see `mean_interval`.
-_STAKES = 1 / (1 + 2.0 ** np.arange(-4, 15))
+_STAKES = 1 / (1 + 2.0 ** np.arange(-4, 23))
 
 
 @dataclass(frozen=True)
@@ -28,21 +28,28 @@ class Rate(Interval):
     """A rate from `trials` pairs of a draw and a point, over `draws` independent draws.
 
     Where it was computed and not sampled, `exact` is the fraction and both counts are 0.
+    `method` is "exact", "plain" or "importance". Importance sampling may leave out a part of the
+    rate that is at most `unsampled`: `high` includes that, and `estimate` and `low` do not.
     """
 
     trials: int = 0
     draws: int = 0
     exact: Fraction | None = None
+    method: str = "plain"
+    unsampled: float = 0.0
 
     @classmethod
     def exactly(cls, value: Fraction) -> "Rate":
-        return cls(float(value), float(value), float(value), exact=value)
+        return cls(float(value), float(value), float(value), exact=value, method="exact")
 
     @classmethod
-    def from_tally(cls, tally: np.ndarray, confidence: float) -> "Rate":
-        """`tally[j]` counts the draws at which j of the points that share a draw succeeded."""
+    def from_tally(cls, tally: np.ndarray, confidence: float, stopped: bool = False) -> "Rate":
+        """`tally[j]` counts the draws at which j of the points that share a draw succeeded.
+
+        `stopped` says that their number depended on how they came out.
+        """
         draws, share = int(tally.sum()), len(tally) - 1
-        if share == 1:
+        if share == 1 and not stopped:
             found = binomial_interval(int(tally[1]), draws, confidence)
         else:
             found = mean_interval(tally, confidence)

@@ -1,10 +1,13 @@
 """Laws of the mask W_R."""
 
 import inspect
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -52,7 +55,7 @@ class Law(ABC):
             raise InputError(
                 f"the law {self.name!r} must draw a tensor of shape {(draws, m, n)}, not {given}"
             )
-        masks = masks.double() * float(self.lam)
+        masks = _at_scale(self, masks.double())
         if not masks.sum().isfinite():
             raise InputError(f"the law {self.name!r} drew a mask that is not finite")
         return masks
@@ -65,8 +68,17 @@ class Law(ABC):
         return []
 
 
+def _at_scale(law: Law, masks: Tensor) -> Tensor:
+    return masks * float(law.lam)
+
+
 def _symmetric(shape: tuple[int, int, int], generator: torch.Generator) -> Tensor:
     return torch.empty(shape, dtype=torch.float64).uniform_(-1, 1, generator=generator)
+
+
+def _into_bands(within: Tensor) -> Tensor:
+    inner_edge = 2 * torch.arange(within.shape[1], device=within.device).to(within) + 1
+    return torch.copysign(inner_edge.unsqueeze(1), within).add_(within)
 
 
 class U(Law):
@@ -87,9 +99,7 @@ class M(Law):
     name = "M"
 
     def draw(self, shape: tuple[int, int, int], generator: torch.Generator) -> Tensor:
-        within = _symmetric(shape, generator)
-        inner_edge = 2 * torch.arange(shape[1], dtype=within.dtype).unsqueeze(1) + 1
-        return within + torch.copysign(inner_edge, within)
+        return _into_bands(_symmetric(shape, generator))
 
     def bands(self, row: int) -> list[tuple[Fraction, Fraction]]:
         inner, outer = (2 * row + 1) * self.lam, (2 * row + 2) * self.lam
@@ -103,6 +113,35 @@ class Gaussian(Law):
 
     def draw(self, shape: tuple[int, int, int], generator: torch.Generator) -> Tensor:
         return torch.randn(shape, dtype=torch.float64, generator=generator)
+
+
+def masks_at_each_scale(
+    laws: Sequence[Law], shape: tuple[int, int, int], seed: int, like: Tensor
+) -> Iterator[Tensor]:
+    """The same draws under one law at several scales, in the type and on the device of `like`."""
+    kind = type(laws[0])
+    if kind not in (U, M, Gaussian):  # a user's law may do more with λ than scale by it
+        for law in laws:
+            yield law.sample(*shape, torch.Generator().manual_seed(seed)).to(like)
+        return
+    # Whole words from SFC64 come ten times as fast as torch's floats.
+    words, size, double = np.random.SFC64(seed), math.prod(shape), like.dtype == torch.float64
+    dtype = torch.float64 if double else torch.float32
+    if kind is Gaussian:
+        normal = np.random.Generator(words).standard_normal(shape, "f8" if double else "f4")
+        unit = torch.from_numpy(normal).to(like.device)
+    else:
+        whole = words.random_raw(size if double else -(-size // 2)).view("i8" if double else "i4")
+        unit = torch.from_numpy(whole[:size]).to(like.device).to(dtype).view(shape)
+        unit *= 2.0 ** (1 - 8 * whole.itemsize)
+        unit = _into_bands(unit) if kind is M else unit
+    for law in laws:
+        yield _at_scale(law, unit).to(like.dtype)
+
+
+def work_per_entry(law: Law) -> int:
+    """What it takes to draw one entry of a mask, in multiplications of a matrix product."""
+    return {U: 50, M: 60, Gaussian: 250}.get(type(law), 400)
 
 
 def law_named(name: str) -> type[Law]:

@@ -5,9 +5,11 @@ from fractions import Fraction
 from typing import Any
 
 from constructions.files import FORMAT
-from montecarlo.experiments import Experiment
-from montecarlo.rates import Advance
-from montecarlo.subjects import ExactSubject
+from montecarlo.experiments import DIRECTION_DRAWS, Experiment
+from montecarlo.precision import Effort
+from montecarlo.running.runner import IN_PROCESS, Runner
+from montecarlo.scenarios import ExactSubject
+from montecarlo.subjects import Subject
 from theorems.claims import RateBound
 from theorems.comparison import assumes_unit_norm
 
@@ -15,28 +17,34 @@ CONFIDENCE = 0.99
 
 
 def rate_table(
-    subject: ExactSubject,
+    subject: Subject,
     claims: Iterable[RateBound],
     *,
     law: str,
     attack: str,
     steps: int,
     scales: Sequence[Fraction],
-    trials: int,
+    effort: Effort,
     seed: int,
     constants: Mapping[Any, Fraction],
-    advance: Advance | None = None,
+    runner: Runner = IN_PROCESS,
 ) -> dict[str, Any]:
     """The document that `relubias rate --json` prints. Its intervals hold together."""
     claims = [claim for claim in claims if claim.law == law and claim.covers(attack, steps)]
     two_samples = any(map(assumes_unit_norm, claims)) and subject.on_unit_norm is not subject
     error_each = (1 - CONFIDENCE) / ((len(scales) + 1) * (1 + two_samples) + len(scales))
     experiment = Experiment(
-        subject, law, attack, steps, trials, seed, 1 - error_each, constants, advance
+        subject, law, attack, steps, effort, seed, 1 - error_each, constants, runner
     )
+    experiment.measure(scales)
+    for claim in claims:
+        experiment.for_claim(claim).measure(scales)
+    # On a large model, a run of few trials should not spend most of its time on this one test.
+    cheap = isinstance(subject, ExactSubject)
+    draws = DIRECTION_DRAWS if cheap else max(min(effort.trials // 4, DIRECTION_DRAWS), 64)
     rows = []
     for lam in scales:
-        test = experiment.uniformity(lam)
+        test = experiment.uniformity(lam, draws)
         rows.append(
             {
                 **experiment.row(lam),
@@ -44,7 +52,8 @@ def rate_table(
                 "bounds": [_entry(experiment, claim, lam) for claim in claims],
             }
         )
-    settings = {"format": FORMAT, "seed": seed, "confidence": CONFIDENCE}
+    settings: dict[str, Any] = {"format": FORMAT, "seed": seed, "confidence": CONFIDENCE}
+    settings["precision"] = effort.precision
     return {**settings, **experiment.description(), "rows": rows}
 
 

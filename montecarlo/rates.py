@@ -1,28 +1,37 @@
 """The attack rate (10) and the chance rate (11), sampled in batches."""
 
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from montecarlo.attacks import attack_offsets, check_attack
+from montecarlo.attacks import Attack, attack_named, attack_offsets
 from montecarlo.intervals import Rate, check_confidence
-from montecarlo.laws import Law
-from montecarlo.seeds import torch_generator
+from montecarlo.laws import Law, masks_at_each_scale, work_per_entry
+from montecarlo.precision import (
+    Effort,
+    cheapest_share,
+    draws_needed,
+    until_narrow,
+    variances_by_share,
+)
+from montecarlo.running.runner import IN_PROCESS, Runner
+from montecarlo.running.threads import one_thread
+from montecarlo.seeds import derive
 from montecarlo.subjects import Subject
-from theorems.errors import InputError, require_count
+from montecarlo.trials import AttackTrials, ChanceTrials
+from theorems.errors import InputError, RelubiasWarning
 
 DEFAULT_TRIALS = 100_000
-MOST_TRIALS = 10**13
 # Masks with more entries than this cost more to draw than to use, so points share them.
 _CHEAP_MASK = 128
 _FEWEST_DRAWS = 8192
-_ENTRIES_PER_BLOCK = 2**20
-_MOST_CORNERS = 2**18
-
-Advance = Callable[[int], None]
+_MOST_SHARE = 1024
+_PILOT_SHARE = 16
+_ENTRIES_PER_BATCH = 2**20
 
 
 def attack_rate(
@@ -34,17 +43,23 @@ def attack_rate(
     attack: str,
     rho: float,
     steps: int = 1,
-    trials: int = DEFAULT_TRIALS,
+    trials: int | None = None,
+    precision: float | None = None,
     seed: int = 0,
     confidence: float = 0.99,
 ) -> Rate:
     """Equation (10): how often an attack on the masked network changes the bias part's label.
 
     The mean is over masks from `law` and the points `x`, whose true labels are `y`. Nothing is
-    clipped. `attack` is "direct", "fgsm", "multistep" or the name of a custom attack.
+    clipped. `attack` is "direct", "fgsm", "multistep" or the name of a custom attack. The work is
+    done on the device of the model and `x`.
+
+    It runs `trials` trials, by default 100,000. With `precision` it runs until high − low is at
+    most that, and `trials`, if given, is the most that it may take.
     """
-    subject = Subject(model, x, y, rho)
-    return sample_attack_rate(subject, law, attack, steps, trials, seed, confidence)
+    effort, subject = Effort.asked(trials, precision, DEFAULT_TRIALS), Subject(model, x, y, rho)
+    (rate,) = sample_attack_rates(subject, [law], attack, steps, effort, seed, confidence)
+    return _warn_if_wide(rate, effort)
 
 
 def random_rate(
@@ -52,86 +67,130 @@ def random_rate(
     x: Tensor,
     *,
     rho: float,
-    trials: int = DEFAULT_TRIALS,
+    trials: int | None = None,
+    precision: float | None = None,
     seed: int = 0,
     confidence: float = 0.99,
 ) -> Rate:
-    """Equation (11): how often a random corner changes the label. Exact when corners are few."""
-    subject = Subject(model, x, torch.zeros(len(x), dtype=torch.long), rho)
-    return chance_rate(subject, trials, seed, confidence)
+    """Equation (11): how often a random corner changes the label. Exact when corners are few.
+
+    `trials` and `precision` are those of `attack_rate`.
+    """
+    effort, subject = Effort.asked(trials, precision, DEFAULT_TRIALS), Subject(model, x, None, rho)
+    return _warn_if_wide(chance_rate(subject, effort, seed, confidence), effort)
 
 
-def sample_attack_rate(
+def _warn_if_wide(rate: Rate, effort: Effort) -> Rate:
+    if effort.precision and rate.high - rate.low > effort.precision:
+        message = f"{rate.trials:,} trials did not reach the precision {effort.precision}"
+        warnings.warn(message, RelubiasWarning, stacklevel=3)
+    return rate
+
+
+def sample_attack_rates(
     subject: Subject,
-    law: Law,
+    laws: Sequence[Law],
     attack: str,
     steps: int,
-    trials: int,
+    effort: Effort,
     seed: int,
     confidence: float,
-    advance: Advance | None = None,
-) -> Rate:
-    if not isinstance(law, Law):
-        raise InputError(f"law must be a law at some scale, such as U(100), not {law!r}")
-    check_attack(attack, steps)
+    runner: Runner = IN_PROCESS,
+) -> list[Rate]:
+    """Under one law at several scales. Each rate is what it would be if it were asked for alone."""
+    for law in laws:
+        if not isinstance(law, Law):
+            raise InputError(f"law must be a law at some scale, such as U(100), not {law!r}")
+    chosen = attack_named(attack, steps)
     check_confidence(confidence)
-    share = points_per_draw(subject, require_count("trials", trials, 1, MOST_TRIALS))
-    order = torch.randperm(len(subject), generator=torch_generator(seed, "order"))
-    tally = np.zeros(share + 1, dtype=np.int64)
-    for draws, generator in _blocks(-(-trials // share), share * subject.m * subject.n, seed):
-        # A window at a random place in one shuffle: each draw sees every point equally often.
-        start = torch.randint(len(subject), (draws, 1), generator=generator)
-        index = order[(start + torch.arange(share)) % len(subject)].to(subject.x.device)
-        masks = law.sample(draws, subject.m, subject.n, generator).to(subject.x)
-        offsets = attack_offsets(subject, attack, steps, masks, index)
-        successes = subject.changed(index.flatten(), offsets, steps).view(draws, share).sum(1)
-        tally += np.bincount(successes.cpu().numpy(), minlength=share + 1)
-        if advance:
-            advance(draws * share)
-    return Rate.from_tally(tally, confidence)
+    if effort.precision or not laws:
+        return [
+            precise_attack_rate(subject, law, chosen, steps, effort, seed, confidence, runner)
+            for law in laws
+        ]
+    share = points_per_draw(subject, effort.trials)
+    job = AttackTrials(subject, -(-effort.trials // share), seed, laws, chosen, steps, share)
+    return [Rate.from_tally(tally, confidence) for tally in runner.tally(job)]
 
 
 def points_per_draw(subject: Subject, trials: int) -> int:
     """Sharing saves drawing, but an interval can only be as narrow as the draws are many."""
     worthwhile = subject.m * subject.n // _CHEAP_MASK
-    return max(1, min(len(subject), worthwhile, trials // _FEWEST_DRAWS))
+    return max(1, min(_most_share(subject), worthwhile, trials // _FEWEST_DRAWS))
 
 
-def chance_rate(subject: Subject, trials: int, seed: int, confidence: float) -> Rate:
-    require_count("trials", trials, 1, MOST_TRIALS)
+def _most_share(subject: Subject) -> int:
+    room = len(subject) if subject.table_fits else subject.table_room // 2
+    return max(1, min(room, _MOST_SHARE))
+
+
+def precise_attack_rate(
+    subject: Subject,
+    law: Law,
+    attack: Attack,
+    steps: int,
+    effort: Effort,
+    seed: int,
+    confidence: float,
+    runner: Runner = IN_PROCESS,
+    share: int | None = None,
+) -> Rate:
+    """Unless `share` is given, a pilot chooses it. The pilot's trials are not part of the rate."""
+    assert effort.precision is not None
+    width = effort.precision
+
+    def sample(purpose: object, draws: int, points: int) -> np.ndarray:
+        job = AttackTrials(subject, draws, derive(seed, purpose), [law], attack, steps, points)
+        return runner.tally(job)[0]
+
+    first = float(draws_needed(0, width, confidence))
+    # Where `trials` may cut the sampling short, it must still leave enough draws.
+    most = max(1, min(_most_share(subject), int(effort.trials / first)))
+    if share is None and most > 1:
+        pilot = sample("pilot", min(max(round(2 / width), 32), 1024), min(most, _PILOT_SHARE))
+        variances = variances_by_share(pilot, len(subject), most)
+        work = work_per_entry(law) * subject.m * subject.n, subject.trial_work(steps)
+        share, needed = cheapest_share(variances, *work, width, confidence)
+        first = max(first, needed / 2)
+    points = share or 1
+    tally = until_narrow(lambda *r: sample(*r, points), effort, confidence, first, points)
+    return Rate.from_tally(tally, confidence, stopped=True)
+
+
+def chance_rate(
+    subject: Subject, effort: Effort, seed: int, confidence: float, runner: Runner = IN_PROCESS
+) -> Rate:
     check_confidence(confidence)
-    if len(subject) * 2**subject.n <= _MOST_CORNERS:
-        return Rate.exactly(_enumerated_chance(subject))
-    successes = 0
-    for count, generator in _blocks(trials, subject.m * subject.n, seed):
-        index = torch.randint(len(subject), (count,), generator=generator)
-        corners = torch.randint(2, (count, subject.n), generator=generator) * 2 - 1
-        successes += int(subject.changed(index, corners.to(subject.x)).sum())
-    return Rate.from_tally(np.array([trials - successes, successes]), confidence)
+    if subject.corners_are_few:
+        table = subject.corner_table
+        return Rate.exactly(Fraction(int(table.sum()), table.numel()))
+
+    def sample(number: int, draws: int) -> np.ndarray:
+        return runner.tally(ChanceTrials(subject, draws, derive(seed, number)))[0]
+
+    if effort.precision is None:
+        return Rate.from_tally(sample(0, effort.trials), confidence)
+    first = float(draws_needed(0, effort.precision, confidence))
+    tally = until_narrow(sample, effort, confidence, first)
+    return Rate.from_tally(tally, confidence, stopped=True)
+
+
+def direction_batches(
+    subject: Subject, law: Law, attack: str, steps: int, point: int, draws: int, seed: int
+) -> Iterator[Tensor]:
+    """The attack's move at one point, as a multiple of rho, for independent masks."""
+    chosen, size = attack_named(attack, steps), _ENTRIES_PER_BATCH // (subject.m * subject.n) + 1
+    index = torch.full((min(size, draws), 1), point, device=subject.x.device)
+    table = subject.gradients_at(index[0])
+    for first in range(0, draws, size):
+        shape = (min(size, draws - first), subject.m, subject.n)
+        with one_thread():
+            (masks,) = masks_at_each_scale([law], shape, derive(seed, first), like=subject.x)
+            moves = attack_offsets(subject, chosen, steps, masks, index[: len(masks)], table)
+        yield moves / steps
 
 
 def sample_directions(
     subject: Subject, law: Law, attack: str, steps: int, point: int, draws: int, seed: int
 ) -> Tensor:
-    """The attack's move at one point, as a multiple of rho, for independent masks."""
-    found = []
-    for count, generator in _blocks(draws, subject.m * subject.n, seed):
-        masks = law.sample(count, subject.m, subject.n, generator).to(subject.x)
-        found.append(attack_offsets(subject, attack, steps, masks, torch.full((count, 1), point)))
-    return torch.cat(found) / steps
-
-
-def _enumerated_chance(subject: Subject) -> Fraction:
-    total = len(subject) << subject.n
-    changed = 0
-    for codes in torch.arange(total).split(_ENTRIES_PER_BLOCK // 64):
-        corners = (codes.unsqueeze(1) >> torch.arange(subject.n) & 1) * 2 - 1
-        changed += int(subject.changed(codes >> subject.n, corners.to(subject.x)).sum())
-    return Fraction(changed, total)
-
-
-def _blocks(draws: int, entries_each: int, seed: int) -> Iterator[tuple[int, torch.Generator]]:
-    """Blocks of bounded memory, each with a seed of its own."""
-    size = max(1, _ENTRIES_PER_BLOCK // max(entries_each, 64))
-    for start in range(0, draws, size):
-        yield min(size, draws - start), torch_generator(seed, "block", start)
+    return torch.cat(list(direction_batches(subject, law, attack, steps, point, draws, seed)))

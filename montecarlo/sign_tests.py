@@ -5,7 +5,7 @@ bound at every sample size, and they are combined by Bonferroni's inequality.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,11 @@ from theorems.errors import InputError
 
 _MOST_CELL_BITS = 12
 _MOST_PAIRED = 4096
+_PAIRED_AT_ONCE = 256
+_ENTRIES_AT_ONCE = 2**19
+# A random matrix of bits with this many more rows than columns, or fewer, all but has full rank.
+_SPARE_RANK = 200
+_SIGNS_OF_BYTE = np.unpackbits(np.arange(256, dtype="u1")[:, None], axis=1).astype("f4") * 2 - 1
 
 
 @dataclass(frozen=True)
@@ -39,15 +44,25 @@ def uniformity(signs: Any, along: Any = None) -> Uniformity:
 
     `along` is a direction, chosen before seeing them, in which a drift is suspected.
     """
-    v = np.asarray(signs, dtype=np.float32)
+    v = np.asarray(signs)
     if v.ndim != 2 or len(v) < 2 or v.shape[1] < 1:
         raise InputError(f"signs must have two or more rows, each a sign vector, not {v.shape}")
-    draws, size = v.shape
-    if (np.abs(v) != 1).any():
-        return Uniformity(0.0, {"an entry that is not ±1": 0.0}, draws)
-    sums = v.sum(0, dtype=np.float64)
+    batches = np.array_split(v, min(-(-v.size // _ENTRIES_AT_ONCE), len(v)))
+    return uniformity_of_batches((np.asarray(b, np.float32) for b in batches), len(v), along)
+
+
+def uniformity_of_batches(batches: Iterable[np.ndarray], draws: int, along: Any) -> Uniformity:
+    """The same, for rows that arrive a few at a time. Each sign is kept in one bit."""
+    packed, sums, pluses = [], np.zeros(1), []
+    for batch in batches:
+        if (np.abs(batch) != 1).any():
+            return Uniformity(0.0, {"an entry that is not ±1": 0.0}, draws)
+        packed.append(np.packbits(batch > 0, axis=1))
+        sums = sums + batch.sum(0, dtype=np.float64)
+        pluses.append(np.bitwise_count(packed[-1]).sum(1))
+    bits, size = np.concatenate(packed), len(sums)
     tests = {
-        "bias in one coordinate": _fair_coins(sums, draws),
+        "bias in one coordinate": _fair_coins(float(np.abs(sums).max()), size, draws),
         "bias spread over all": _chi_square_tail(float(sums @ sums) / draws, size),
     }
     along = np.zeros(size) if along is None else np.asarray(along, dtype=float).ravel()
@@ -57,24 +72,43 @@ def uniformity(signs: Any, along: Any = None) -> Uniformity:
         unit = along / np.linalg.norm(along)
         tests["drift along the given direction"] = 2 * math.exp(-((sums @ unit) ** 2) / (2 * draws))
     if size > 1:
-        paired = v[:, :_MOST_PAIRED]
-        products = (paired.T @ paired)[np.triu_indices(paired.shape[1], 1)]
-        tests["dependence in one pair"] = _fair_coins(products, draws)
-        tests["dependence spread over all"] = _common_factor(v)
-        tests["the number of plus signs"] = _counts_of_plus(v)
+        tests["dependence in one pair"] = _pairs(bits, min(size, _MOST_PAIRED))
+        tests["dependence spread over all"] = _common_factor(bits, size)
+        tests["the number of plus signs"] = _counts_of_plus(np.concatenate(pluses), size)
         if size <= _MOST_CELL_BITS:
-            counts = np.bincount((v > 0) @ (1 << np.arange(size)), minlength=2**size)
+            codes = np.unpackbits(bits, axis=1, count=size) @ (1 << np.arange(size))
+            counts = np.bincount(codes, minlength=2**size)
             tests["the frequency of one vector"] = _cells(counts, 0.5**size, draws)
         else:
-            tests["a parity shared by all"] = _fixed_parity(v[: size + 200] > 0)
-            tests["repeated vectors"] = _repeats(v > 0)
+            columns = min(size, draws + _SPARE_RANK)
+            some = np.unpackbits(bits[: size + _SPARE_RANK], axis=1, count=columns)
+            tests["a parity shared by all"] = _fixed_parity(some)
+            tests["repeated vectors"] = _repeats(bits, size)
     tests = {name: min(1.0, float(p)) for name, p in tests.items()}
     return Uniformity(min(1.0, len(tests) * min(tests.values())), tests, draws)
 
 
-def _fair_coins(sums: np.ndarray, draws: int) -> float:
-    """Each sum is of `draws` signs, fair and independent if the vectors are uniform."""
-    return 2 * len(sums) * binom.cdf((draws - float(np.abs(sums).max())) / 2, draws, 0.5)
+def _signs(bits: np.ndarray, size: int) -> np.ndarray:
+    """The first `size` signs of each row."""
+    return _SIGNS_OF_BYTE.take(bits[:, : -(-size // 8)], axis=0).reshape(len(bits), -1)[:, :size]
+
+
+def _few_rows(bits: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    rows = _ENTRIES_AT_ONCE // size + 1
+    return (_signs(bits[first : first + rows], size) for first in range(0, len(bits), rows))
+
+
+def _pairs(bits: np.ndarray, size: int) -> float:
+    v, largest = _signs(bits, size), 0.0
+    for first in range(0, size, _PAIRED_AT_ONCE):
+        products = v[:, first : first + _PAIRED_AT_ONCE].T @ v[:, first:]
+        largest = max(largest, float(np.abs(np.triu(products, 1)).max()))
+    return _fair_coins(largest, math.comb(size, 2), len(v))
+
+
+def _fair_coins(largest: float, sums: int, draws: int) -> float:
+    """For the largest in size of so many sums, each of `draws` fair and independent signs."""
+    return 2 * sums * binom.cdf((draws - largest) / 2, draws, 0.5)
 
 
 def _chi_square_tail(statistic: float, terms: int) -> float:
@@ -88,21 +122,21 @@ def _cells(counts: np.ndarray, chances: np.ndarray | float, draws: int) -> float
     return 2 * len(counts) * float(tails.min())
 
 
-def _common_factor(v: np.ndarray) -> float:
+def _common_factor(bits: np.ndarray, size: int) -> float:
     """Finds the direction of most variance in one half, and tests it on the other."""
-    first, second = v[: len(v) // 2], v[len(v) // 2 :]
-    direction = first[0]
+    first, second = bits[: len(bits) // 2], bits[len(bits) // 2 :]
+    direction = _signs(first[:1], size)[0]
     for _ in range(30):
-        direction = first.T @ (first @ direction)
+        direction = sum((v @ direction @ v for v in _few_rows(first, size)), 0 * direction)
         direction /= np.linalg.norm(direction)
-    return _chi_square_tail(float(np.square(second @ direction).sum()), len(second))
+    squares = sum(float(np.square(v @ direction).sum()) for v in _few_rows(second, size))
+    return _chi_square_tail(squares, len(second))
 
 
-def _counts_of_plus(v: np.ndarray) -> float:
-    draws, size = v.shape
+def _counts_of_plus(pluses: np.ndarray, size: int) -> float:
     cuts = np.unique(binom.ppf([0.001, 0.02, 0.15, 0.35, 0.5, 0.65, 0.85, 0.98, 0.999], size, 0.5))
-    at_most = ((v > 0).sum(1)[:, None] <= cuts).sum(0)
-    return _cells(at_most, binom.cdf(cuts, size, 0.5), draws)
+    at_most = (pluses[:, None] <= cuts).sum(0)
+    return _cells(at_most, binom.cdf(cuts, size, 0.5), len(pluses))
 
 
 def _fixed_parity(bits: np.ndarray) -> float:
@@ -118,8 +152,8 @@ def _fixed_parity(bits: np.ndarray) -> float:
     return 1.0 if len(basis) == min(rows, columns) else 2.0 ** -abs(rows - columns)
 
 
-def _repeats(bits: np.ndarray) -> float:
-    draws, size = bits.shape
-    repeats = draws - len({row.tobytes() for row in np.packbits(bits, axis=1)})
+def _repeats(bits: np.ndarray, size: int) -> float:
+    draws = len(bits)
+    repeats = draws - len({row.tobytes() for row in bits})
     # Each vector repeats an earlier one with probability at most draws / 2^n.
     return binom.sf(repeats - 1, draws, min(1.0, max(math.ldexp(draws, -size), 1e-300)))

@@ -3,166 +3,232 @@
 Moves are given as whole multiples of rho / steps, so that an exact network can follow them exactly.
 """
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding_bag
+from torch.utils.flop_counter import FlopCounterMode
+from torch_impl.devices import full_precision
+from torch_impl.streams import Streams
 
-from constructions.constants import Constants, constants_near, gradients_are_cheap
+from constructions.constants import Certainty, Constants
 from constructions.files import read_number
-from constructions.network import Pattern
-from constructions.scenario import Scenario
+from montecarlo.running.threads import one_thread, run_in_order
+from montecarlo.seeds import torch_generator
 from theorems.errors import InputError
 from theorems.evaluation import Span
-from torch_impl.conversion import from_exact
-from torch_impl.decomposition import jacobian, two_streams
-from torch_impl.directions import weighted_gradient
 
-_BATCH = 256
+_ENTRIES_PER_PIECE = 2**20
+_MOST_TABLE_ENTRIES = 2**24
+_MOST_CORNERS = 2**18
+_MOST_MOVED_POINTS = 1024
+
+
+@dataclass(frozen=True)
+class Gradients:
+    """W_x at some of a subject's points: point i has `rows[place[i]]`."""
+
+    rows: Tensor
+    place: Tensor
+
+    def at(self, index: Tensor) -> Tensor:
+        return self.rows[self.place[index]]
+
+    def weighted(self, index: Tensor, weights: Tensor) -> Tensor:
+        """The weighted sum of each point's rows, without a copy of W_x for each trial."""
+        classes = weights.shape[1]
+        rows = self.place[index].unsqueeze(1) * classes + torch.arange(classes, device=index.device)
+        return embedding_bag(rows, self.rows.flatten(0, 1), mode="sum", per_sample_weights=weights)
 
 
 class Subject:
-    """Any module that has a bias part. Everything is computed in its own floats."""
+    """Any module that has a bias part. Everything is computed in its own floats, on its device."""
 
-    def __init__(self, model: nn.Module, x: Tensor, y: Tensor, rho: Any) -> None:
-        if not isinstance(x, Tensor) or not x.is_floating_point() or x.ndim < 2 or not len(x):
+    def __init__(self, model: nn.Module, x: Tensor, y: Tensor | None, rho: Any) -> None:
+        if not isinstance(x, Tensor) or not x.is_floating_point() or x.ndim < 2 or not x.numel():
             raise InputError("x must be a floating-point tensor with a row for each point")
-        if not x.isfinite().all():
+        if not torch.stack(x.detach().aminmax()).isfinite().all():
             raise InputError("x has entries that are not finite")
         rho = read_number(rho, "rho")
         if rho < 0:
             raise InputError(f"rho must not be negative, and is {rho}")
-        self.model, self.x, self.rho = model, x.detach(), float(rho)
+        self.model, self.x, self.rho = model, x.detach().contiguous(), float(rho)
+        self.n = x[0].numel()
         self.output = self._outputs()
-        self.n, self.m = x[0].numel(), self.output.shape[1]
+        if self.output.ndim != 2:
+            shape = tuple(self.output.shape[1:])
+            raise InputError(f"the model must give a row of logits for each point, not {shape}")
+        self.m = self.output.shape[1]
         if self.m < 2:
             raise InputError("the model has 1 output; a classifier needs at least 2")
-        y = torch.as_tensor(y, device=x.device)
+        if not self.output.isfinite().all():
+            raise InputError("the model has outputs that are not finite")
+        y = torch.as_tensor([0] * len(x) if y is None else y, device=x.device)
         if y.shape != (len(x),) or y.is_floating_point() or y.min() < 0 or y.max() >= self.m:
             raise InputError(f"y must hold {len(x)} whole labels from 0 to {self.m - 1}")
         self.y = y.long()
+        self._constants: dict[int, Constants] = {}
 
     def __len__(self) -> int:
         return len(self.x)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """What is large, or bound to this process, is left for a worker to compute again."""
+        left = ("streams", "gradients", "on_unit_norm")
+        return {name: value for name, value in vars(self).items() if name not in left}
+
     @cached_property
-    def jacobian(self) -> Tensor:
-        return self._in_batches(lambda x: jacobian(self.model, x))
+    def streams(self) -> Streams:
+        with one_thread():
+            return Streams(self.model, self.x[:1])
+
+    @cached_property
+    def digest(self) -> str:
+        state = [t for t in self.model.state_dict().values() if isinstance(t, Tensor)]
+        values = tensor_digest([self.x, self.y, self.output, self.labels, *state])
+        return f"{values} {self.rho} {self.x.device.type}"
 
     @cached_property
     def labels(self) -> Tensor:
         """The bias classifier's labels at the points, which need not be the true ones."""
-        batches = torch.arange(len(self)).split(_BATCH)
-        return torch.cat([self.labels_at(i, self.x.new_zeros(len(i), self.n), 1) for i in batches])
+        return self._in_pieces(lambda i: self.labels_at(i, self.x.new_zeros(len(i), self.n), 1))
 
     def changed(self, index: Tensor, offset: Tensor, steps: int = 1) -> Tensor:
         """Whether each move changes the bias classifier's label."""
         return self.labels_at(index, offset, steps) != self.labels[index]
 
-    @torch.no_grad()
     def labels_at(self, index: Tensor, offset: Tensor, steps: int) -> Tensor:
-        return two_streams(self.model, self._moved(index, offset, steps))[1].argmax(1)
+        return self.streams.bias(self._moved(index, offset, steps)).argmax(1)
+
+    @property
+    def corners_are_few(self) -> bool:
+        return self.n < 32 and len(self) << self.n <= _MOST_CORNERS
+
+    @cached_property
+    def corner_table(self) -> Tensor:
+        """Entry (i, c) says if the label of point i changes when the bits of c go up."""
+        _ = self.labels
+
+        def changed(codes: Tensor) -> Tensor:
+            bits = codes.unsqueeze(1) >> torch.arange(self.n, device=codes.device) & 1
+            return self.changed(codes >> self.n, (2 * bits - 1).to(self.x))
+
+        return self._in_pieces(changed, len(self) << self.n).view(len(self), -1)
 
     def gradient_at(self, index: Tensor, offset: Tensor, steps: int, weights: Tensor) -> Tensor:
-        moved = self._moved(index, offset, steps)
-        return weighted_gradient(self.model, moved, weights).flatten(1)
+        return self.streams.gradient(self._moved(index, offset, steps), weights).flatten(1)
 
-    def _moved(self, index: Tensor, offset: Tensor, steps: int) -> Tensor:
-        return self.x[index].add_(offset.view(-1, *self.x.shape[1:]), alpha=self.rho / steps)
+    def jacobian_at(self, index: Tensor) -> Tensor:
+        return self.streams.jacobian(self.x[index])
 
-    def _outputs(self) -> Tensor:
-        with torch.no_grad():
-            return self._in_batches(lambda x: two_streams(self.model, x)[0])
+    @property
+    def table_room(self) -> int:
+        """The number of points whose W_x is kept at once."""
+        return _MOST_TABLE_ENTRIES // (self.m * self.n)
 
-    def _in_batches(self, compute: Callable[[Tensor], Tensor]) -> Tensor:
-        return torch.cat([compute(x) for x in self.x.split(_BATCH)])
+    @property
+    def table_fits(self) -> bool:
+        return len(self) <= self.table_room
 
+    @cached_property
+    def gradients(self) -> Gradients:
+        return self.gradients_at(torch.arange(len(self), device=self.x.device))
 
-class ExactSubject(Subject):
-    """A scenario. It runs in float64, and any move near a kink or a tie is redone in fractions."""
+    def gradients_at(self, points: Tensor) -> Gradients:
+        rows = self._in_pieces(lambda i: self.jacobian_at(points[i]), len(points), self.m)
+        place = points.new_zeros(len(self))
+        place[points] = torch.arange(len(points), device=points.device)
+        return Gradients(rows, place)
 
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario, self._network = scenario, scenario.network
-        x, y = torch.tensor(scenario.points.floats()), torch.tensor(scenario.labels)
-        super().__init__(from_exact(scenario.network), x, y, float(scenario.rho))
-        reach = x.abs().amax(0).numpy() + self.rho
-        self._rounding = []
-        for layer in self._network.layers:
-            reach = np.abs(layer.weight.floats()) @ reach + np.abs(layer.bias.floats())
-            self._rounding.append(1e-11 * float(reach.max()))
-        self._constants: dict[int, Constants] = {}
+    def trial_work(self, steps: int) -> float:
+        """The multiplications of one trial. A pass over memory counts as several for each entry."""
+        with torch.no_grad(), FlopCounterMode(display=False) as counter:
+            self.streams.output(self.x[:1])
+        one_pass = counter.get_total_flops() / 2 + 16 * self.n + 2000
+        return (2 * steps - 1) * one_pass + (4 + 2 * steps) * self.m * self.n
 
     @cached_property
     def norms(self) -> Span:
         """The range of |x|∞ over the points."""
-        sizes = [self.scenario.points[i].largest_size() for i in range(len(self))]
-        return Span(min(sizes), max(sizes))
+        return Span(*(Fraction(float(end)) for end in self._sizes.aminmax()))
 
     @cached_property
-    def on_unit_norm(self) -> "ExactSubject":
+    def on_unit_norm(self) -> Self:
         """Without the points that fail |x|∞ = 1, unless that leaves none."""
-        kept = self.scenario.has_unit_norm()
-        return self if kept.all() or not kept.any() else ExactSubject(self.scenario.only(kept))
+        kept = self._sizes == 1
+        if kept.all() or not kept.any():
+            return self
+        return type(self)(self.model, self.x[kept], self.y[kept], self.rho)
 
     def constants(self, steps: int) -> Constants:
         """G wherever an attack of so many steps can ask for it, and B at the points."""
         if steps not in self._constants:
-            radius = self.scenario.rho * (steps - 1) / steps
-            near = constants_near(self._network, self.scenario.points, radius)
-            bias = near.bias if steps == 1 else self.constants(1).bias
-            self._constants[steps] = Constants(near.gradient, bias, near.certainty)
+            self._constants[steps] = self._measure_constants(steps)
         return self._constants[steps]
 
-    @cached_property
-    def jacobian(self) -> Tensor:
-        layers = self._network.pattern(self.scenario.points)
-        if not gradients_are_cheap(self._network, len(self)):
-            outputs = (np.tile(row, (len(self), 1)) for row in np.eye(self.m))
-            return torch.stack([self._through_gates(rows, layers) for rows in outputs], dim=1)
-        patterns = ([on[i] for on in layers] for i in range(len(self)))
-        return torch.tensor(np.stack([self._network.weight_on(p).floats() for p in patterns]))
+    def _measure_constants(self, steps: int) -> Constants:
+        """One step asks for the gradient at the points. Where more may ask can only be sampled."""
+        if steps == 1:
+            gradient = self._largest(self.jacobian_at, len(self), self.m)
+            bias = self._largest(lambda i: self.streams.bias(self.x[i]), len(self), 1)
+            return Constants(gradient, bias, Certainty.EXACT)
 
-    def labels_at(self, index: Tensor, offset: Tensor, steps: int) -> Tensor:
-        bias, doubtful = self._bias_and_doubt(index, offset, steps)
-        best, labels = bias.max(1)
-        doubtful |= (bias >= best.unsqueeze(1) - self._rounding[-1]).sum(1) > 1
-        if doubtful.any():
-            points = self._exactly_moved(index[doubtful], offset[doubtful], steps)
-            labels[doubtful] = torch.from_numpy(self._network.labels(points))
-        return labels
+        def nearby(index: Tensor) -> Tensor:
+            # A fixed seed: G belongs to the subject, and not to one run's draws.
+            generator, shape = torch_generator(0, "nearby", int(index[0])), (len(index), self.n)
+            signs = 2 * torch.randint(2, shape, generator=generator, device="cpu") - 1
+            return self.streams.jacobian(self._moved(index, (steps - 1) * signs.to(self.x), steps))
 
-    def gradient_at(self, index: Tensor, offset: Tensor, steps: int, weights: Tensor) -> Tensor:
-        gradient = super().gradient_at(index, offset, steps, weights)
-        doubtful = self._bias_and_doubt(index, offset, steps)[1]
-        if doubtful.any():
-            points = self._exactly_moved(index[doubtful], offset[doubtful], steps)
-            gates = self._network.pattern(points)
-            gradient[doubtful] = self._through_gates(weights[doubtful].numpy(), gates)
-        return gradient
+        at_points = self.constants(1)
+        gradient = self._largest(nearby, min(len(self), _MOST_MOVED_POINTS), self.m)
+        return Constants(max(gradient, at_points.gradient), at_points.bias, Certainty.SAMPLED)
 
-    def _through_gates(self, weights: np.ndarray, gates: Pattern) -> Tensor:
-        """The gradient of each weighted sum of logits, in floats but with exact gates."""
-        layers = self._network.layers
-        for layer, on in zip(layers[:0:-1], gates[::-1], strict=True):
-            weights = weights @ layer.weight.floats() * on
-        return torch.from_numpy(weights @ layers[0].weight.floats())
+    @property
+    def _sizes(self) -> Tensor:
+        return torch.linalg.vector_norm(self.x.flatten(1), torch.inf, dim=1)
 
-    @torch.no_grad()
-    def _bias_and_doubt(self, index: Tensor, offset: Tensor, steps: int) -> tuple[Tensor, Tensor]:
-        doubtful = torch.zeros(len(index), dtype=torch.bool)
-        tolerances = iter(self._rounding)
+    def _largest(self, compute: Callable[[Tensor], Tensor], count: int, rows: int) -> Fraction:
+        largest = self._in_pieces(lambda i: compute(i).abs().flatten(1).amax(1), count, rows).max()
+        if not largest.isfinite():
+            raise InputError("the model's gradient or bias part is not finite")
+        return Fraction(float(largest))
 
-        def watch(preactivation: Tensor) -> None:
-            doubtful.logical_or_(preactivation.abs().amin(1) <= next(tolerances))
-
-        return two_streams(self.model, self._moved(index, offset, steps), watch=watch)[1], doubtful
-
-    def _exactly_moved(self, index: Tensor, offset: Tensor, steps: int) -> Any:
-        return self.scenario.moved(index.numpy(), offset.long().numpy(), steps)
+    def _moved(self, index: Tensor, offset: Tensor, steps: int) -> Tensor:
+        points = self.x.index_select(0, index)
+        return points.add_(offset.view_as(points), alpha=self.rho / steps)
 
     def _outputs(self) -> Tensor:
-        # Rounded once, so that rivals that tie in fractions tie in floats.
-        return torch.tensor(self._network.outputs(self.scenario.points).floats())
+        return self._in_pieces(lambda index: self.streams.output(self.x[index]))
+
+    def _in_pieces(
+        self, compute: Callable[[Tensor], Tensor], count: int | None = None, rows: int = 1
+    ) -> Tensor:
+        """`compute` over the numbers below `count`, where each takes `rows` rows of n entries."""
+        _, count = self.streams, count or len(self)
+        size = max(_ENTRIES_PER_PIECE // (rows * max(self.n, 128)), 16 if rows < 100 else 1)
+        whole, filled = None, 0
+
+        def receive(piece: Tensor) -> None:
+            nonlocal whole, filled
+            whole = piece.new_empty(count, *piece.shape[1:]) if whole is None else whole
+            whole[filled : filled + len(piece)] = piece
+            filled += len(piece)
+
+        with full_precision(self.x.device):
+            run_in_order(compute, torch.arange(count, device=self.x.device).split(size), receive)
+        assert whole is not None
+        return whole
+
+
+def tensor_digest(tensors: Iterable[Tensor]) -> str:
+    digest = hashlib.sha256()
+    for tensor in tensors:
+        digest.update(f"{tensor.dtype} {tuple(tensor.shape)}".encode())
+        digest.update(tensor.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
+    return digest.hexdigest()

@@ -1,6 +1,7 @@
 """A family of bounds, measured over a range of λ on small networks and on a trained one."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,12 +11,15 @@ import numpy as np
 
 from constructions.scenario import Scenario
 from montecarlo.experiments import Experiment
+from montecarlo.laws import law_named
+from montecarlo.precision import Effort
+from montecarlo.running.runner import Runner
+from montecarlo.scenarios import ExactSubject
 from montecarlo.seeds import derive
-from montecarlo.subjects import ExactSubject
 from montecarlo.trained import trained_scenario
 from theorems import symbols
 from theorems.claims import Case, RateBound
-from theorems.comparison import admits, applicability, assumes_unit_norm, with_constants
+from theorems.comparison import RARE, admits, applicability, assumes_unit_norm, with_constants
 from theorems.errors import InputError
 from theorems.evaluation import Span
 from theorems.ledger import networks
@@ -44,8 +48,13 @@ class Panel:
         sizes = f"n = {subject.n}, m = {subject.m}" + (f", k = {steps}" if steps > 1 else "")
         return f"{self.name[:1].upper()}{self.name[1:]} ({sizes})"
 
+    @property
+    def rare(self) -> bool:
+        return _is_rare(self.experiment)
+
     def description(self) -> dict[str, Any]:
         subject = self.experiment.subject
+        assert isinstance(subject, ExactSubject)
         return {
             "network": self.title,
             **self.experiment.description(),
@@ -64,8 +73,8 @@ class Panel:
 class Laboratory:
     """Lays out sweeps. Claims that need the same measurement share it."""
 
-    def __init__(self, seed: int, trials: int) -> None:
-        self.seed, self.trials = seed, trials
+    def __init__(self, seed: int, effort: Effort, runner: Runner) -> None:
+        self.seed, self.effort, self.runner = seed, effort, runner
         self._subjects: dict[str, ExactSubject] = {}
         self._experiments: dict[tuple[Any, ...], Experiment] = {}
         self._panels: dict[tuple[RateBound, ...], list[Panel]] = {}
@@ -114,9 +123,10 @@ class Laboratory:
         whole = self._experiments.setdefault(
             (key, law, attack, steps),
             Experiment(
-                subject, law, attack, steps, self.trials, derive(self.seed, key), 1 - ERROR_EACH
+                subject, law, attack, steps, self.effort, derive(self.seed, key), 1 - ERROR_EACH,
+                runner=self.runner,
             ),
-        )
+        )  # fmt: skip
         experiment = whole.on_unit_norm if any(map(assumes_unit_norm, family)) else whole
         claims = [c for c in family if c.covers(attack, steps) and admits(c, experiment.facts)]
         if claims:
@@ -136,13 +146,29 @@ def _standard_cases(claim: RateBound) -> list[Case]:
     classes = next((c for c in range(3, 101) if admits(claim, {symbols.m: c})), None)
     if classes:
         cases.append(Case(name="far corner", scenario=networks.far_corner(3, classes), steps=steps))
+    if claim.attack in ("direct", "fgsm") and law_named(claim.law)(1).bands(0):
+        if admits(claim, {symbols.m: 2}):
+            cases.append(Case(name="one winning corner", scenario=networks.counting_votes(30, 30)))
+        if classes:
+            cases.append(Case(name="far corner", scenario=networks.far_corner(30, classes)))
     return cases
+
+
+def _is_rare(experiment: Experiment) -> bool:
+    return experiment.chance.low > 0 and experiment.chance.high < RARE
 
 
 def _bound(claim: RateBound, experiment: Experiment, scale: Fraction) -> Span | None:
     values = with_constants(claim, {**experiment.facts, symbols.lam: scale})
     bound, failed = applicability(claim, values)
     return None if failed else bound
+
+
+def _first_near_its_least(claim: RateBound, experiment: Experiment) -> int:
+    """Where C is tiny, a bound is below 1 long before it comes close to C."""
+    bounds = [_bound(claim, experiment, scale) for scale in _SCALES]
+    highs = [bound.high if bound else math.inf for bound in bounds]
+    return next(i for i, high in enumerate(highs) if high <= max(2 * min(highs), 0))
 
 
 def _scales(claims: list[RateBound], experiment: Experiment, trained: bool) -> list[Fraction]:
@@ -152,6 +178,8 @@ def _scales(claims: list[RateBound], experiment: Experiment, trained: bool) -> l
         bounds = (_bound(claim, experiment, scale) for scale in _SCALES)
         first = next((i for i, bound in enumerate(bounds) if bound and bound.high < 1), None)
         firsts += [] if first is None else [first]
+        if first is not None and _is_rare(experiment):
+            firsts.append(_first_near_its_least(claim, experiment))
     marks = [*firsts, *([_SCALES.index(Fraction(PAPER_SCALE))] if trained else [])]
     start = max(min(marks, default=4) - 2, 0)
     stop = min(max(*marks, start + 4, *(first + 5 for first in firsts), 6), len(_SCALES) - 1)

@@ -12,7 +12,8 @@ from montecarlo.attacks import check_attack
 from montecarlo.checks import CHECKS as SAMPLED_CHECKS
 from montecarlo.evidence import replay, sweep_evidence
 from montecarlo.laws import law_named
-from montecarlo.rates import MOST_TRIALS
+from montecarlo.precision import Effort
+from montecarlo.running.runner import IN_PROCESS, Runner
 from montecarlo.search.falsify import falsify
 from montecarlo.seeds import derive
 from montecarlo.sweeps import Laboratory, Panel
@@ -91,13 +92,15 @@ class Verification:
         self,
         ledger: Ledger,
         seed: int = 0,
-        trials: int = VERIFY_TRIALS,
+        trials: int | None = None,
         searched: Sequence[Claim] = (),
+        precision: float | None = None,
+        runner: Runner = IN_PROCESS,
     ) -> None:
-        self._searched = searched
+        self._searched, self._runner = searched, runner
         self.ledger, self.seed = ledger, require_count("seed", seed, 0)
-        self.trials = require_count("trials", trials, 1, MOST_TRIALS)
-        self._laboratory = Laboratory(seed, trials)
+        self.effort = Effort.asked(trials, precision, VERIFY_TRIALS)
+        self._laboratory = Laboratory(seed, self.effort, runner)
         self._results: dict[Claim, Result] = {}
 
     def result(self, wanted: Claim) -> Result:
@@ -122,7 +125,8 @@ class Verification:
         return {
             "format": FORMAT,
             "seed": self.seed,
-            "trials": self.trials,
+            "trials": self.effort.trials,
+            "precision": self.effort.precision,
             "confidence": max(0.0, 1 - statements * ERROR_EACH),
             "tolerance": TOLERANCE,
             "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
@@ -137,7 +141,8 @@ class Verification:
             with reading(claim.id):
                 law_named(claim.law)
                 check_attack(claim.attack)
-            yield from (replay(claim, witness, seed) for witness in claim.witnesses)
+            for witness in claim.witnesses:
+                yield replay(claim, witness, seed, runner=self._runner)
             for panel in self.panels(claim):
                 if claim in panel.claims:
                     yield from sweep_evidence(claim, panel)
@@ -181,12 +186,20 @@ def _statements(evidence: Evidence) -> int:
 
 
 def verify(
-    claim: Claim | str, *, seed: int = 0, trials: int = VERIFY_TRIALS, search: bool | None = None
+    claim: Claim | str,
+    *,
+    seed: int = 0,
+    trials: int | None = None,
+    precision: float | None = None,
+    search: bool | None = None,
 ) -> Result:
     """Checks one claim, given itself or its id, and returns its `.verdict` and `.evidence`.
 
+    Each measured point takes `trials` trials, by default 50,000. With `precision` it is sampled
+    until its interval is at most that wide, and `trials`, if given, is the most that it may take.
     By default, a bound of your own is searched for counterexamples and a built-in one is not.
     """
     claim = built_in().find(claim)
     searched = [claim] if (claim.id not in built_in() if search is None else search) else []
-    return Verification(built_in().with_claims([claim]), seed, trials, searched).result(claim)
+    ledger = built_in().with_claims([claim])
+    return Verification(ledger, seed, trials, searched, precision).result(claim)

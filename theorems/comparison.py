@@ -15,6 +15,8 @@ from theorems.symbols import B, G, beta, epsilon, mu, x_norm
 # An interval that contains the bound is `consistent` when it and the bound's own interval are
 # together narrower than this.
 TOLERANCE = 0.02
+# Any interval near a bound below this is that narrow, so there it must be within a share of it.
+RARE, RARE_TOLERANCE = 1e-3, 0.25
 # Hypotheses such as G < mu/2 are strict, so mu is taken this much above its infimum.
 JUST_ABOVE = Fraction(1, 10**6)
 DEFAULT_EPSILON = Fraction(1, 10)
@@ -108,4 +110,5 @@ def _status(measured: Span, bound: Span, equality: bool) -> Status:
         return Status.VACUOUS
     elif measured.high <= bound.low:
         return Status.HOLDS
-    return Status.CONSISTENT if measured.width + bound.width < TOLERANCE else Status.UNDECIDED
+    tolerance = RARE_TOLERANCE * bound.high if 0 < bound.high < RARE else TOLERANCE
+    return Status.CONSISTENT if measured.width + bound.width < tolerance else Status.UNDECIDED

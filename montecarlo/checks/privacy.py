@@ -15,8 +15,8 @@ from montecarlo.intervals import binomial_interval
 from montecarlo.laws import U
 from montecarlo.privacy import RandomizedResponse, audit_privacy
 from montecarlo.rates import sample_directions
+from montecarlo.scenarios import ExactSubject
 from montecarlo.seeds import derive, numpy_generator
-from montecarlo.subjects import ExactSubject
 from theorems import symbols
 from theorems.claims import Claim
 from theorems.evaluation import enclose

@@ -11,10 +11,11 @@ from constructions.scenario import Scenario
 from montecarlo.exact import chance_of_boxes
 from montecarlo.intervals import binomial_interval
 from montecarlo.laws import M, U
+from montecarlo.precision import Effort
 from montecarlo.rates import chance_rate
+from montecarlo.scenarios import ExactSubject
 from montecarlo.seeds import numpy_generator, torch_generator
 from montecarlo.splines import Spline
-from montecarlo.subjects import ExactSubject
 from theorems.claims import Claim
 from theorems.errors import WorkLimit
 from theorems.verdicts import ERROR_EACH, Checks, Evidence, checked, replayed_step
@@ -29,7 +30,7 @@ def uniform_directions_meet_the_chance_rate(claim: Claim, seed: int) -> Iterator
         network = random_network(rng)
         points = random_points(rng, 4, network.dimension)
         scenario = Scenario(network, points, (0,) * 4, Fraction(1, 3))
-        exact = chance_rate(ExactSubject(scenario), 1, seed, 0.5).estimate
+        exact = chance_rate(ExactSubject(scenario), Effort(1), seed, 0.5).estimate
         if 0 < exact < 1:
             index = rng.integers(len(points), size=trials)
             ends = scenario.moved(index, rng.choice([-1, 1], (trials, network.dimension)), 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,15 @@ import typer
 from constructions import files
 from constructions.scenario import load_scenario
 from relubias.commands import terminal
+from relubias.commands.running import (
+    RESUME_FOLDER,
+    Precision,
+    ResumeFolder,
+    Scheduler,
+    Workers,
+    check_options,
+    running,
+)
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.defaults import RATE_TRIALS
 from relubias.describing import ATTACK_NAMES, rate_text
@@ -35,12 +45,22 @@ def rate(
     lam: Annotated[str | None, _text_option("Scales, as in 2,20.", "1,10,100", "LIST")] = None,
     rho: Annotated[str | None, _text_option("The attack's radius.", "the file's")] = None,
     mu: Annotated[str | None, _text_option("The bounds' μ.", "the least allowed")] = None,
-    trials: Annotated[int, typer.Option(min=1, help="For each λ.")] = RATE_TRIALS,
+    trials: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="For each λ; with --precision, the most.", show_default=str(RATE_TRIALS)
+        ),
+    ] = None,
+    precision: Precision = None,
     claims: ClaimFiles = None,
+    scheduler: Scheduler = None,
+    workers: Workers = None,
+    resume_folder: ResumeFolder = RESUME_FOLDER,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
     """Measure an attack on your own network, against chance and each bound that applies."""
+    check_options(precision, scheduler, workers)
     scales = None if lam is None else _read_scales(lam.rstrip(", ").split(","), "--lam")
     given = {} if mu is None else {"mu": files.read_positive(mu, "--mu")}
     loaded = load_scenario(scenario, None if rho is None else files.read_number(rho, "--rho"))
@@ -58,23 +78,22 @@ def rate(
     bounds += load_ledger(claims)[0].rate_bounds()
 
     with terminal.progress() as bar:
-        task = bar.add_task("sampling", total=trials * len(scales))
+        total = None if precision else (trials or RATE_TRIALS) * (len(scales) + 4)
+        task = bar.add_task("sampling", total=total)
         from montecarlo.evidence import fixed_constants
+        from montecarlo.precision import Effort
         from montecarlo.rate_table import rate_table
-        from montecarlo.subjects import ExactSubject
+        from montecarlo.scenarios import ExactSubject
 
-        document = rate_table(
-            ExactSubject(loaded),
-            bounds,
-            law=law or saved.get("law", "U"),
-            attack=attack,
-            steps=steps,
-            scales=scales,
-            trials=trials,
-            seed=seed,
-            constants=fixed_constants({**saved, **given}),
-            advance=lambda done: bar.advance(task, done),
-        )
+        subject, law = ExactSubject(loaded), law or saved.get("law", "U")
+        effort = Effort.asked(trials, precision, RATE_TRIALS)
+        settings = ["rate", subject.digest, law, attack, steps, scales, effort, seed]
+        advance = partial(bar.advance, task)
+        with running(settings, claims, resume_folder, scheduler, workers, advance) as runner:
+            document = rate_table(
+                subject, bounds, law=law, attack=attack, steps=steps, scales=scales, effort=effort,
+                seed=seed, constants=fixed_constants({**saved, **given}), runner=runner,
+            )  # fmt: skip
     if json:
         terminal.print_json(document)
     else:

@@ -7,6 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from relubias.commands import terminal
+from relubias.commands.running import (
+    RESUME_FOLDER,
+    Precision,
+    ResumeFolder,
+    Scheduler,
+    Workers,
+    check_options,
+    running,
+)
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import plain
@@ -25,15 +34,27 @@ def verify(
     ] = None,
     claims: ClaimFiles = None,
     out: Annotated[Path, typer.Option(help="The report's folder.")] = Path("report"),
-    trials: Annotated[int, typer.Option(min=1, help="For each measured point.")] = VERIFY_TRIALS,
+    trials: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            help="For each measured point; with --precision, the most.",
+            show_default=str(VERIFY_TRIALS),
+        ),
+    ] = None,
+    precision: Precision = None,
     search: Annotated[
         bool | None,
         typer.Option(help="Search for counterexamples too.", show_default="for your own claims"),
     ] = None,
+    scheduler: Scheduler = None,
+    workers: Workers = None,
+    resume_folder: ResumeFolder = RESUME_FOLDER,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
     """Check claims, and write a report with a figure for each bound."""
+    check_options(precision, scheduler, workers)
     ledger, own = load_ledger(claims)
     if claims and not own and not ids:
         raise InputError(f"{claims[0]} defines no claim; assign one, as in CLAIM = RateBound(...)")
@@ -47,14 +68,16 @@ def verify(
         from relubias.verification import Verification
 
         searched = [claim for claim in wanted if (claim in own if search is None else search)]
-        run = Verification(ledger, seed, trials, searched)
-        for claim in needed:
-            bar.update(task, description=claim.id)
-            run.result(claim)
-            bar.advance(task)
-        results = [run.result(claim) for claim in wanted]
-        bar.update(task, description="drawing the report")
-        document = write_report(run, results, out)
+        settings = ["verify", [claim.id for claim in wanted], seed, trials, precision]
+        with running(settings, claims, resume_folder, scheduler, workers) as runner:
+            run = Verification(ledger, seed, trials, searched, precision, runner)
+            for claim in needed:
+                bar.update(task, description=claim.id)
+                run.result(claim)
+                bar.advance(task)
+            results = [run.result(claim) for claim in wanted]
+            bar.update(task, description="drawing the report")
+            document = write_report(run, results, out)
 
     if json:
         terminal.print_json(document)

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
+from montecarlo.intervals import Rate
 from montecarlo.sweeps import Panel
 from relubias.describing import ATTACK_NAMES
 from relubias.figures import style
@@ -97,11 +98,19 @@ def _draw_panel(axes: Axes, panel: Panel, family: Sequence[RateBound]) -> None:
     if panel.trained:
         axes.axvline(PAPER_SCALE, color="0.35", linewidth=0.5, label="the paper's λ = 100")
     axes.set(xscale="log", xlim=(scales[0] / 1.3, scales[-1] * 1.3), xlabel="mask scale λ")
-    top = min(top, 1.04)
-    axes.set_ylim(-0.02 * top, top)
+    if panel.rare:
+        axes.set(yscale="log", ylim=(chance.low / 3, _rare_top(sampled, chance)))
+        axes.yaxis.set_minor_locator(NullLocator())
+    else:
+        top = min(top, 1.04)
+        axes.set_ylim(-0.02 * top, top)
     axes.xaxis.set_major_locator(LogLocator(numticks=6))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_title(style.literal(panel.title).replace(" (n =", "\n(n ="), y=1)
+
+
+def _rare_top(sampled: Sequence[Rate], chance: Rate) -> float:
+    return min(max(3 * max(rate.estimate for rate in sampled), 100 * chance.high), 2.0)
 
 
 def _shade(axes: Axes, curve: list[tuple[float, Span | None]], claim: RateBound) -> None:

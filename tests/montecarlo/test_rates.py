@@ -13,14 +13,20 @@ from constructions.strategies import scenarios
 from montecarlo import Gaussian, M, U, attack_rate, random_rate, rates
 from montecarlo.attacks import attack_offsets
 from montecarlo.exact import exact_attack_rate
-from montecarlo.rates import chance_rate, sample_attack_rate
+from montecarlo.precision import Effort
+from montecarlo.rates import chance_rate, sample_attack_rates
+from montecarlo.scenarios import ExactSubject
 from montecarlo.strategies import masks
-from montecarlo.subjects import ExactSubject, Subject
+from montecarlo.subjects import Subject
 from theorems import InputError
 from theorems.ledger.networks import ONE_UNIT, counting_votes, far_corner, traps
 from torch_impl import Masked, from_exact, sign_attack
 
 SURE = 1 - 1e-6
+
+
+def sampled(subject, law, attack, steps, trials, seed, confidence):
+    return sample_attack_rates(subject, [law], attack, steps, Effort(trials), seed, confidence)[0]
 
 
 def as_tensors(document):
@@ -59,7 +65,7 @@ def test_sampled_rates_cover_exact_ones_on_generated_scenarios(scenario, law, st
     if mirrored:  # negative coordinates turn the integrals around
         scenario = Scenario(scenario.network, scenario.points * -1, scenario.labels, scenario.rho)
     exact = exact_attack_rate(scenario, law, "multistep", steps)
-    found = sample_attack_rate(ExactSubject(scenario), law, "multistep", steps, 20_000, 0, SURE)
+    found = sampled(ExactSubject(scenario), law, "multistep", steps, 20_000, 0, SURE)
     assert exact is None or found.low <= exact <= found.high
 
 
@@ -81,7 +87,7 @@ def test_the_chance_rate_is_the_share_of_corners_that_change_the_label(scenario)
         for x in scenario.points.fractions()
         for v in product((-1, 1), repeat=network.dimension)
     ]
-    found = chance_rate(ExactSubject(scenario), 1, 0, 0.99)
+    found = chance_rate(ExactSubject(scenario), Effort(1), 0, 0.99)
     assert found.exact == F(int(sum(changes)), len(changes))
 
 
@@ -89,7 +95,9 @@ def test_the_chance_rate_is_the_share_of_corners_that_change_the_label(scenario)
 def test_under_m_with_two_classes_the_attack_succeeds_at_exactly_the_chance_rate(scenario, attack):
     subject = ExactSubject(scenario)
     law = M(2 * subject.constants(1).gradient + F(1, 100))
-    assert exact_attack_rate(scenario, law, attack) == chance_rate(subject, 1, 0, 0.99).exact
+    assert (
+        exact_attack_rate(scenario, law, attack) == chance_rate(subject, Effort(1), 0, 0.99).exact
+    )
 
 
 def test_a_chance_rate_over_many_corners_is_sampled():
@@ -109,8 +117,8 @@ def test_the_gradient_counts_wherever_the_attack_can_ask_for_it():
 def test_a_network_too_large_for_exact_gradients_gets_floats_and_an_upper_bound(scenario):
     small, large = ExactSubject(scenario), ExactSubject(scenario)
     with patch("constructions.constants._MOST_MULTIPLICATIONS", 0):
-        rounded, bounded = large.jacobian, large.constants(1)
-    assert torch.equal(rounded, small.jacobian)
+        rounded, bounded = large.gradients.rows, large.constants(1)
+    assert torch.equal(rounded, small.gradients.rows)
     assert bounded.certainty == "upper bound"
     assert bounded.gradient >= small.constants(1).gradient
 
@@ -119,8 +127,8 @@ def test_a_corner_on_a_kink_is_judged_in_fractions():
     # In floats 0.1 + 0.2 is above 0.3, which would switch the unit on.
     layers = [{"weight": [[1]], "bias": ["-3/10"]}, {"weight": [[0], [-1]], "bias": ["1/8", 0]}]
     document = {"layers": layers, "points": [["1/10"]], "labels": [0], "rho": "1/5"}
-    assert chance_rate(Subject(*as_tensors(document), 0.2), 1, 0, 0.99).exact == F(1, 2)
-    assert chance_rate(ExactSubject(Scenario.from_dict(document)), 1, 0, 0.99).exact == 0
+    assert chance_rate(Subject(*as_tensors(document), 0.2), Effort(1), 0, 0.99).exact == F(1, 2)
+    assert chance_rate(ExactSubject(Scenario.from_dict(document)), Effort(1), 0, 0.99).exact == 0
 
 
 @pytest.mark.parametrize("share", [1, 25])
@@ -129,7 +137,7 @@ def test_intervals_cover_an_exact_rate_when_points_share_their_draws(share, monk
     monkeypatch.setattr(rates, "points_per_draw", lambda *_: share)
     document = {**ONE_UNIT, "points": [["1/2"]] * 25, "labels": [0] * 25}
     subject = ExactSubject(Scenario.from_dict(document))
-    found = [sample_attack_rate(subject, U(20), "direct", 1, 2000, s, 0.9) for s in range(200)]
+    found = [sampled(subject, U(20), "direct", 1, 2000, s, 0.9) for s in range(200)]
     assert {(rate.trials, rate.draws) for rate in found} == {(2000, 2000 // share)}
     # Three standard deviations under 90% of 200.
     assert sum(rate.low <= 2 / 3 <= rate.high for rate in found) >= 167

@@ -4,7 +4,7 @@ import pytest
 from constructions import Scenario
 from montecarlo import M, U, uniformity
 from montecarlo.rates import sample_directions
-from montecarlo.subjects import ExactSubject
+from montecarlo.scenarios import ExactSubject
 from theorems.ledger.networks import counting_votes, far_corner
 
 

@@ -37,6 +37,7 @@ PRINTED = RateBound(
     cases=[
         Case(name="one unit", scenario=ONE_UNIT),
         Case(name="far corner", scenario=far_corner(3, 4)),
+        Case(name="far corner", scenario=far_corner(30, 4)),
     ],
 )
 

@@ -200,6 +200,7 @@ PRINTED = RateBound(
     cases=[
         Case(name="far corner", scenario=far_corner(4, 3)),
         Case(name="far corner", scenario=far_corner(6, 10)),
+        Case(name="far corner", scenario=far_corner(30, 3)),
     ],
 )
 

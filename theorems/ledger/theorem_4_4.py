@@ -76,6 +76,7 @@ PRINTED = RateBound(
     cases=[
         Case(name="one unit", scenario=ONE_UNIT, steps=3),
         Case(name="far corner", scenario=far_corner(3, 3)),
+        Case(name="far corner", scenario=far_corner(30, 3)),
     ],
 )
 

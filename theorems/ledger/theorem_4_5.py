@@ -56,6 +56,7 @@ PRINTED = RateBound(
     cases=[
         Case(name="one winning corner", scenario=counting_votes(3, 3)),
         Case(name="votes", scenario=counting_votes(5, 4)),
+        Case(name="one winning corner", scenario=counting_votes(30, 30)),
     ],
 )
 

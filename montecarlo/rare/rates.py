@@ -1,0 +1,181 @@
+"""A rare rate is the known mass of some events, times how often they lead to a success.
+
+The second factor is a plain frequency of independent trials, so its interval is the usual one.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from montecarlo.attacks import attack_offsets, masked_logits
+from montecarlo.intervals import Rate
+from montecarlo.laws import Law, masks_at_each_scale
+from montecarlo.precision import Effort, until_narrow
+from montecarlo.rare.aims import Aim, attack_aims, pairs_apart, without_a_clear_leader
+from montecarlo.rare.corners import winning_corners
+from montecarlo.rates import chance_rate
+from montecarlo.running.jobs import Job, binary_tally
+from montecarlo.running.runner import Runner
+from montecarlo.scenarios import ExactSubject
+from montecarlo.seeds import derive, numpy_generator
+from montecarlo.subjects import Subject, tensor_digest
+from theorems.comparison import RARE
+from torch_impl.directions import ATTACKS, logit_weights
+
+_MOST_DIMENSIONS = 128
+_MOST_LEVELS = 2048  # over all points
+_MOST_UNITS = 256
+_MOST_CLASSES = 16
+_UNITS_JUDGED = 2**22
+_PILOT = Effort(20_000)
+# An aimed trial costs as much as several plain ones, and is worth at least this many.
+_WORTH = 8
+_FEWEST_DRAWS = 4096
+_MOST_EXACT_BITS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class AimedTrials(Job):
+    """Each draw picks one of the `aims` in proportion to its mass, and is drawn given that aim."""
+
+    aims: list[Aim]
+    law: Law | None = None
+    attack: str = ""
+
+    @cached_property
+    def mass(self) -> Fraction:
+        return sum((aim.corners.mass for aim in self.aims), Fraction(0))
+
+    def tallies(self, block: int) -> Iterator[np.ndarray]:
+        shares = [float(aim.corners.mass / self.mass) for aim in self.aims]
+        for draws, seed in self.batches(block):
+            rng = numpy_generator(seed)
+            counts = zip(self.aims, rng.multinomial(len(draws), shares), strict=True)
+            yield binary_tally(torch.cat([self._succeeds(aim, k, rng) for aim, k in counts if k]))
+
+    def identity(self) -> list[object]:
+        masses = torch.tensor([float(aim.corners.mass) for aim in self.aims], dtype=torch.float64)
+        return [*super().identity(), self.law, self.attack, tensor_digest([masses])]
+
+    def _succeeds(self, aim: Aim, count: int, rng: np.random.Generator) -> torch.Tensor:
+        subject, up = self.subject, aim.corners.sample(count, rng)
+        index = torch.full((count, 1), aim.point, device=subject.x.device)
+        corners = torch.from_numpy(2.0 * up - 1).to(subject.x)
+        changed = subject.changed(index[:, 0], corners)
+        if self.law is None:
+            return changed
+        masks = self._masks(self.law, aim, up, rng)
+        table = subject.gradients_at(index[0])
+        moves = attack_offsets(subject, self.attack, 1, masks, index, table)
+        # Aims overlap, so a success counts for just one: that of its own leader and corner.
+        logits = masked_logits(subject, masks, index)
+        leader = logit_weights("direct", logits, subject.y[index]).argmax(-1)[:, 0]
+        return changed & (moves == corners).all(1) & (leader == aim.target)
+
+    def _masks(self, law: Law, aim: Aim, up: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
+        assert aim.target is not None
+        assert aim.thresholds is not None
+        subject, label = self.subject, int(self.subject.y[aim.point])
+        shape, seed = (len(up), subject.m, subject.n), int(rng.integers(2**62))
+        (drawn,) = masks_at_each_scale([law], shape, seed, like=subject.x)
+        masks = drawn.cpu().numpy()
+        for side, rows in enumerate([(label, aim.target), (aim.target, label)]):
+            here = up == side
+            least = np.broadcast_to(aim.thresholds[side], up.shape)[here]
+            above, below = pairs_apart(law.bands(rows[0]), law.bands(rows[1]), least, rng)
+            masks[:, rows[0]][here], masks[:, rows[1]][here] = above, below
+        return torch.from_numpy(masks).to(subject.x)
+
+
+class RareRates:
+    """A small scenario on which chance rarely changes the label."""
+
+    def __init__(self, subject: ExactSubject) -> None:
+        self.subject, scenario = subject, subject.scenario
+        network, points = scenario.network, range(len(subject))
+        width = _UNITS_JUDGED // (len(subject) * subject.n * network.hidden_units)
+        self._corners = [
+            winning_corners(network, scenario.points[i], scenario.rho, width) for i in points
+        ]
+        self._complete = all(corners.complete for corners in self._corners)
+
+    @classmethod
+    def of(cls, subject: Subject, seed: int) -> "RareRates | None":
+        """A pilot decides, on draws of its own, so that the choice costs no confidence."""
+        if not isinstance(subject, ExactSubject):
+            return None
+        small = (
+            subject.n <= _MOST_DIMENSIONS
+            and subject.m <= _MOST_CLASSES
+            and len(subject) * subject.n <= _MOST_LEVELS
+            and 0 < subject.scenario.network.hidden_units <= _MOST_UNITS
+        )
+        if not small or len(subject) << subject.n <= 1 / RARE:
+            return None
+        return cls(subject) if chance_rate(subject, _PILOT, seed, 0.5).estimate < RARE else None
+
+    def chance(self, effort: Effort, seed: int, confidence: float, runner: Runner) -> Rate | None:
+        """None where plain sampling does as well."""
+        fair = [(Fraction(1, 2), Fraction(1, 2))] * self.subject.n
+        aims = [Aim(i, corners.weighed(fair)) for i, corners in enumerate(self._corners)]
+        job = AimedTrials(self.subject, 0, seed, aims)
+        if self._complete:
+            return Rate.exactly(job.mass / len(self.subject))
+        return _sampled(job, Fraction(0), effort, confidence, runner)
+
+    def attack(
+        self, law: Law, attack: str, effort: Effort, seed: int, confidence: float, runner: Runner
+    ) -> tuple[Rate | None, Fraction | None]:
+        """For one step: the rate by importance sampling, and exactly, where each can be had."""
+        subject, scenario = self.subject, self.subject.scenario
+        if attack not in ATTACKS or not law.bands(0):
+            return None, None
+        mixed = attack == "fgsm" and subject.m > 2
+        aims, unsampled = [], Fraction(0)
+        for i, (corners, label) in enumerate(zip(self._corners, scenario.labels, strict=True)):
+            weight = scenario.network.weight_on(scenario.network.pattern(scenario.points[i]))
+            slopes = (weight + weight[label : label + 1] * -1).fractions()
+            aims += attack_aims(i, corners, slopes, label, law, mixed)
+            if mixed:
+                x = scenario.points[i].fractions()
+                unsampled += without_a_clear_leader(x, corners, slopes, label, law) / len(subject)
+        job = AimedTrials(subject, 0, seed, aims, law, attack)
+        mass = job.mass / len(subject)
+        known = self._complete and subject.m == 2
+        exact = mass if known and mass.denominator.bit_length() <= _MOST_EXACT_BITS else None
+        return _sampled(job, unsampled, effort, confidence, runner), exact
+
+
+def _sampled(
+    job: AimedTrials, unsampled: Fraction, effort: Effort, confidence: float, runner: Runner
+) -> Rate | None:
+    """None unless it promises, before any draw, to do better than plain sampling."""
+    mass = job.mass / len(job.subject)
+    resolution = effort.precision / 2 if effort.precision else 1 / effort.trials
+    if mass * _WORTH > 1 or unsampled > resolution:
+        return None
+
+    def sample(number: int, draws: int) -> np.ndarray:
+        return runner.tally(replace(job, draws=draws, seed=derive(job.seed, "aimed", number)))[0]
+
+    if not mass:
+        given = Rate(0.0, 0.0, 0.0)
+    elif effort.precision:
+        width = min((Fraction(effort.precision) - unsampled) / mass * Fraction(999, 1000), 0.5)
+        tally = until_narrow(sample, Effort(effort.trials, float(width)), confidence, _FEWEST_DRAWS)
+        given = Rate.from_tally(tally, confidence, stopped=True)
+    else:
+        draws = max(effort.trials // _WORTH, min(effort.trials, _FEWEST_DRAWS))
+        given = Rate.from_tally(sample(0, draws), confidence)
+    low, high = mass * Fraction(given.low), mass * Fraction(given.high) + unsampled
+    return Rate(
+        float(mass * Fraction(given.estimate)),
+        math.nextafter(float(low), 0),
+        min(math.nextafter(float(high), 1), 1.0) if high else 0.0,
+        given.trials, given.draws, method="importance", unsampled=float(unsampled),
+    )  # fmt: skip

@@ -1,0 +1,89 @@
+"""A job: a fixed number of independent draws, cut into blocks that can be counted anywhere."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from montecarlo.seeds import derive
+from montecarlo.subjects import Subject
+
+# Entries of the points in one batch: few enough to stay in the cache.
+_ENTRIES_PER_BATCH = 2**20
+# In a high dimension, fewer trials than this would leave the matrix products waiting for memory.
+_FEWEST_TRIALS = 128
+_MOST_TRIALS = 8192
+_BATCHES_PER_BLOCK = 4
+_COUNTING_PACKAGES = ("constructions", "torch_impl", "montecarlo")
+
+
+@dataclass(frozen=True, eq=False)
+class Job(ABC):
+    """The sizes of batches and blocks, and their seeds, follow from the fields alone."""
+
+    subject: Subject
+    draws: int
+    seed: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Of a tally: entry (i, j) counts the draws with j successes at the i-th scale."""
+        return 1, 2
+
+    @property
+    def batch_draws(self) -> int:
+        return max(_FEWEST_TRIALS, min(_ENTRIES_PER_BATCH // self.subject.n, _MOST_TRIALS))
+
+    @property
+    def block_draws(self) -> int:
+        return _BATCHES_PER_BLOCK * self.batch_draws
+
+    @property
+    def blocks(self) -> int:
+        return -(-self.draws // self.block_draws)
+
+    def prepare(self) -> None:
+        """Computes what all blocks share, so that they do not each do so at once."""
+        _ = self.subject.labels
+
+    @abstractmethod
+    def tallies(self, block: int) -> Iterator[np.ndarray]:
+        """One for each batch of the block."""
+
+    def batches(self, block: int) -> Iterator[tuple[range, int]]:
+        """The draws of each batch of the block, and its seed."""
+        draws = range(self.draws)[block * self.block_draws :][: self.block_draws]
+        for first in draws[:: self.batch_draws]:
+            last = min(first + self.batch_draws, draws.stop)
+            yield range(first, last), derive(self.seed, "batch", first)
+
+    def identity(self) -> list[object]:
+        """All that the counts depend on, besides the toolkit itself."""
+        sizes = (self.draws, self.shape, self.batch_draws, self.block_draws)
+        return [type(self).__name__, self.subject.digest, self.seed, sizes]
+
+
+def binary_tally(successes: torch.Tensor) -> np.ndarray:
+    count = int(successes.sum())
+    return np.array([[len(successes) - count, count]])
+
+
+def digest(parts: Iterable[object]) -> str:
+    return hashlib.sha256(repr(list(parts)).encode()).hexdigest()
+
+
+@cache
+def toolkit() -> dict[str, str]:
+    """The code that counts. Two processes give the same counts only if they agree on it."""
+    root = Path(__file__).parents[2]
+    files = sorted(file for name in _COUNTING_PACKAGES for file in (root / name).rglob("*.py"))
+    return {
+        "relubias": digest(file.read_text(encoding="utf-8") for file in files)[:12],
+        "torch": str(torch.__version__),
+        "numpy": np.__version__,
+    }

@@ -1,0 +1,70 @@
+"""Adds up the blocks of a job, wherever they are counted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Event
+
+import numpy as np
+from torch_impl.devices import full_precision
+
+from montecarlo.running.jobs import Job, digest, toolkit
+from montecarlo.running.journal import Journal
+from montecarlo.running.threads import run_in_order
+
+# Takes a number of blocks and their tally.
+Receive = Callable[[int, np.ndarray], None]
+# Counts these blocks of a job, and hands over their tallies in order.
+Counter = Callable[[Job, range, Receive], None]
+
+
+def count_here(job: Job, blocks: range, receive: Receive) -> None:
+    stop = Event()
+
+    def count(block: int) -> np.ndarray:
+        total = np.zeros(job.shape, dtype=np.int64)
+        for tally in job.tallies(block):
+            if stop.is_set():  # nobody is waiting for this block any more
+                break
+            total += tally
+        return total
+
+    # Once for all threads: on a card, the setting is the whole process's.
+    with full_precision(job.subject.x.device):
+        job.prepare()
+        run_in_order(count, blocks, lambda tally: receive(1, tally), stop)
+
+
+@dataclass(frozen=True)
+class Runner:
+    """`advance` hears of trials as they are finished, and `resumed` of those in the journal."""
+
+    counter: Counter = count_here
+    journal: Journal | None = None
+    advance: Callable[[int], None] = lambda _: None
+    resumed: Callable[[int], None] = lambda _: None
+
+    def tally(self, job: Job) -> np.ndarray:
+        key = digest([*job.identity(), toolkit()]) if self.journal else ""
+        earlier = self.journal.recall(key) if self.journal else None
+        done, total = earlier or (0, np.zeros(job.shape, dtype=np.int64))
+        if earlier:
+            self.resumed(_trials(total))
+            self.advance(_trials(total))
+
+        def receive(blocks: int, tally: np.ndarray) -> None:
+            nonlocal done, total
+            done, total = done + blocks, total + tally
+            if self.journal:
+                self.journal.record(key, done, total)
+            self.advance(_trials(tally))
+
+        if done < job.blocks:
+            self.counter(job, range(done, job.blocks), receive)
+        return total
+
+
+def _trials(tally: np.ndarray) -> int:
+    return int(tally.sum()) * (tally.shape[1] - 1)
+
+
+IN_PROCESS = Runner()

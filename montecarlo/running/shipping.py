@@ -1,0 +1,98 @@
+"""Jobs as bytes, for workers that have the toolkit but not the user's own files."""
+
+import io
+import pickle
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from montecarlo.running.jobs import Job, toolkit
+from montecarlo.running.runner import count_here
+from montecarlo.running.threads import one_thread
+from montecarlo.subjects import Subject
+from theorems.errors import InputError
+
+_OWN_PACKAGES = ("relubias", "montecarlo", "torch_impl", "constructions", "theorems")
+_MOST_KEPT = 4
+
+# On a worker: what it unpacked last, by name.
+_unpacked: dict[str, Any] = {}
+
+
+class _JobPickler(cloudpickle.Pickler):
+    """Leaves the subject out: it is large, and many jobs share it."""
+
+    def persistent_id(self, value: Any) -> str | None:
+        return "subject" if isinstance(value, Subject) else None
+
+
+def packed(value: Job | Subject) -> bytes:
+    stream = io.BytesIO()
+    try:
+        with _users_modules_by_value():
+            (_JobPickler if isinstance(value, Job) else cloudpickle.Pickler)(stream).dump(value)
+    except (pickle.PicklingError, TypeError, RuntimeError) as cause:
+        raise InputError(f"your law, attack or model cannot be sent to workers: {cause}") from None
+    return stream.getvalue()
+
+
+def count_shipped(
+    expected: dict[str, str], subject: tuple[str, bytes], job: tuple[str, bytes], blocks: range
+) -> np.ndarray:
+    """What a worker runs. The subject and the job each come as a name and their bytes."""
+    for library, version in toolkit().items():
+        if version != expected[library]:
+            raise InputError(
+                f"a worker has {library} {version} and this process has {expected[library]}, "
+                "so their counts could differ; install the same on both"
+            )
+    tallies: list[np.ndarray] = []
+    with one_thread():
+        unpacked = _unpack(*job, subject=_unpack(*subject))
+        count_here(unpacked, blocks, lambda _, tally: tallies.append(tally))
+    return np.sum(tallies, axis=0)
+
+
+def _unpack(name: str, data: bytes, subject: Subject | None = None) -> Any:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, _: Any) -> Subject | None:
+            return subject
+
+    value = _unpacked.pop(name, None)
+    _unpacked[name] = value = Unpickler(io.BytesIO(data)).load() if value is None else value
+    for stale in list(_unpacked)[:-_MOST_KEPT]:
+        _unpacked.pop(stale, None)
+    return value
+
+
+@contextmanager
+def _users_modules_by_value() -> Iterator[None]:
+    """Code from a module that is not installed travels with the job, and not as a name."""
+    installed = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+    already = cloudpickle.list_registry_pickle_by_value()
+    modules = [
+        module
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType
+        and name == module.__name__
+        and name.partition(".")[0] not in _OWN_PACKAGES
+        and name not in already
+        and (file := vars(module).get("__file__"))
+        and not file.startswith(installed)
+        and Path(file).suffix not in (".so", ".pyd")
+    ]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)

@@ -1,0 +1,139 @@
+"""The trials of the attack rate (10) and the chance rate (11), as jobs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from montecarlo.attacks import Attack, CustomAttack, attack_offsets
+from montecarlo.laws import Law, masks_at_each_scale
+from montecarlo.running.jobs import Job, binary_tally
+from montecarlo.running.threads import one_thread
+from montecarlo.seeds import derive, numpy_generator
+from montecarlo.subjects import Gradients, tensor_digest
+
+_MASK_ENTRIES_PER_BATCH = 2**21
+# A block that computes W_x for itself must use it often enough.
+_DRAWS_PER_OWN_TABLE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class ChanceTrials(Job):
+    def tallies(self, block: int) -> Iterator[np.ndarray]:
+        subject = self.subject
+        for draws, seed in self.batches(block):
+            rng = numpy_generator(seed)
+            index = torch.from_numpy(rng.integers(len(subject), size=len(draws)))
+            noise = rng.integers(256, size=(len(draws), -(-subject.n // 8)), dtype=np.uint8)
+            bits = torch.from_numpy(np.unpackbits(noise, axis=1, count=subject.n))
+            corners = bits.to(subject.x).mul_(2).sub_(1)
+            yield binary_tally(subject.changed(index.to(subject.x.device), corners))
+
+
+@dataclass(frozen=True, eq=False)
+class AttackTrials(Job):
+    """Each draw is a mask and `share` points, and serves all the `laws`: one law at several scales.
+
+    Its points are a window at a uniformly random place in one shuffle, so that every point is as
+    likely as any other. The draws are independent, and are then taken in the order of their
+    windows. That changes no tally's law, and neighbours find the same rows of W_x in the cache.
+    """
+
+    laws: Sequence[Law]
+    attack: Attack
+    steps: int
+    share: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.laws), self.share + 1
+
+    @cached_property
+    def batch_draws(self) -> int:
+        # A custom attack is handed a masked gradient for each trial.
+        copies = self.share if isinstance(self.attack, CustomAttack) else 1
+        fitting = _MASK_ENTRIES_PER_BATCH // (copies * self.subject.m * self.subject.n)
+        return max(1, min(super().batch_draws // self.share, fitting))
+
+    @property
+    def block_draws(self) -> int:
+        usual = super().block_draws
+        return usual if self.subject.table_fits else max(usual, _DRAWS_PER_OWN_TABLE)
+
+    def prepare(self) -> None:
+        super().prepare()
+        _ = self._order, self._draws_up_to
+        _ = self._tabled and self.subject.table_fits and self.subject.gradients
+        _ = self._looks_up_corners and self.subject.corner_table
+
+    def tallies(self, block: int) -> Iterator[np.ndarray]:
+        subject, device = self.subject, self.subject.x.device
+        batches = [(self._starts(draws), seed) for draws, seed in self.batches(block)]
+        tables = self._tables([starts for starts, _ in batches])
+        for (starts, seed), table in zip(batches, tables, strict=True):
+            windows = (starts[:, None] + np.arange(self.share)) % len(subject)
+            index = torch.from_numpy(self._order[windows]).to(device)
+            tally = np.zeros(self.shape, dtype=np.int64)
+            for row, masks in zip(tally, self._masks(len(starts), seed), strict=True):
+                offsets = attack_offsets(subject, self.attack, self.steps, masks, index, table)
+                successes = self._changed(index.flatten(), offsets).view_as(index).sum(1)
+                row += np.bincount(successes.cpu().numpy(), minlength=self.share + 1)
+            yield tally
+
+    def identity(self) -> list[object]:
+        """A user's law or attack is known by what it does, as well as by its name."""
+        index = torch.zeros(min(self.batch_draws, 8), 1, dtype=torch.long).to(self.subject.x.device)
+        seen = []
+        with one_thread():
+            for masks in self._masks(len(index), derive(self.seed, "probe")):
+                moves = attack_offsets(self.subject, self.attack, self.steps, masks, index)
+                seen.append(tensor_digest([masks, moves]))
+        return [*super().identity(), list(self.laws), str(self.attack), self.steps, seen]
+
+    def _masks(self, draws: int, seed: int) -> Iterator[Tensor]:
+        shape = (draws, self.subject.m, self.subject.n)
+        return masks_at_each_scale(self.laws, shape, seed, like=self.subject.x)
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        return numpy_generator(self.seed, "order").permutation(len(self.subject))
+
+    @cached_property
+    def _draws_up_to(self) -> np.ndarray:
+        """For each place in the shuffle, how many windows start there or before."""
+        chances = np.full(len(self.subject), 1 / len(self.subject))
+        return numpy_generator(self.seed, "windows").multinomial(self.draws, chances).cumsum()
+
+    def _starts(self, draws: range) -> np.ndarray:
+        return self._draws_up_to.searchsorted(np.arange(draws.start, draws.stop), side="right")
+
+    @property
+    def _tabled(self) -> bool:
+        """W_x takes m backward passes at a point, and the direction of one trial takes one."""
+        return self.draws * self.share >= self.subject.m * len(self.subject)
+
+    def _tables(self, starts: list[np.ndarray]) -> Iterator[Gradients | None]:
+        """For each batch, W_x at its points: of all points if that fits, else of the next few."""
+        subject, table, end = self.subject, None, 0
+        for first, last in ((int(batch[0]), int(batch[-1]) + self.share) for batch in starts):
+            if self._tabled and subject.table_fits:
+                table = subject.gradients
+            elif self._tabled and last > end:
+                end = max(last, min(first + subject.table_room, int(starts[-1][-1]) + self.share))
+                points = self._order[np.arange(first, end)[: len(subject)] % len(subject)]
+                table = subject.gradients_at(torch.from_numpy(points).to(subject.x.device))
+            yield table
+
+    @property
+    def _looks_up_corners(self) -> bool:
+        few = self.subject.corners_are_few and self.steps == 1
+        return few and len(self.subject) << self.subject.n <= self.draws * self.share
+
+    def _changed(self, index: Tensor, offsets: Tensor) -> Tensor:
+        if self._looks_up_corners and offsets.all():
+            powers = 2 ** torch.arange(self.subject.n, device=index.device)
+            return self.subject.corner_table[index, ((offsets > 0) * powers).sum(1)]
+        return self.subject.changed(index, offsets, self.steps)
