@@ -2,7 +2,7 @@
 
 from torch_impl.conversion import from_exact
 from torch_impl.data import load_data
-from torch_impl.decomposition import BiasClassifier, Masked, decompose, jacobian
+from torch_impl.decomposition import BiasClassifier, Masked, decompose, jacobian, on_kink
 from torch_impl.directions import sign_attack
 
 __all__ = [
@@ -12,5 +12,6 @@ __all__ = [
     "from_exact",
     "jacobian",
     "load_data",
+    "on_kink",
     "sign_attack",
 ]

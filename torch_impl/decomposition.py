@@ -1,18 +1,17 @@
-"""F(x) = W_x x + B_x, by two streams.
+"""F(x) = W_x x + B_x, for any module that is piecewise affine."""
 
-A second stream starts from 0 and passes through the same layers with the gates of x. Its output
-is B_x. Nothing is subtracted, so no mask, however large, can cancel it away.
-"""
-
-from collections.abc import Callable
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from theorems.errors import InputError, UnsupportedModelError
-
-Watch = Callable[[Tensor], None]
+from theorems.errors import InputError, RelubiasWarning, UnsupportedModelError
+from torch_impl.graph.tracing import is_tracing
+from torch_impl.streams import Streams, check_batch, jacobian_of
 
 
 @dataclass(frozen=True)
@@ -41,68 +40,99 @@ class Masked(nn.Module):
 
 
 class BiasClassifier(nn.Module):
-    """The classifier B_F: `head(x)` is the bias part of `model` at x."""
+    """The classifier B_F: `head(x)` is the bias part of `model` at x.
 
-    def __init__(self, model: nn.Module) -> None:
+    Its true gradient in x is 0, and asking for that gives a warning. With `softness`, the values
+    are the same, but the backward pass takes each gate for a sigmoid and each max-pool for a
+    softmax. Their temperature is `softness` times the root mean square of the layer's values.
+    """
+
+    softness = 0.0
+
+    def __init__(self, model: nn.Module, *, softness: float = 0.0) -> None:
         super().__init__()
-        self.model = model
+        if not 0 <= softness < torch.inf:
+            raise InputError(f"softness must be 0 or more, not {softness}")
+        self.model, self.softness = model, softness
+        self.training = getattr(model, "training", False)
 
     def forward(self, x: Tensor) -> Tensor:
-        return two_streams(self.model, x)[1]
+        if is_tracing():
+            raise UnsupportedModelError("a BiasClassifier is a bias part already; pass its .model")
+        bias = _parts(self.model, x, self.softness)[1]
+        return _WithoutGradient.apply(bias, x) if x.requires_grad and not self.softness else bias
+
+
+class _WithoutGradient(torch.autograd.Function):
+    """Other tools fail on an output that is not connected to x, and say nothing of one that is."""
+
+    @staticmethod
+    def forward(ctx: Any, bias: Tensor, x: Tensor) -> Tensor:
+        ctx.save_for_backward(x)
+        return bias.clone()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        warnings.warn(
+            "a bias classifier's gradient is zero, so an attack that follows it finds nothing, and "
+            "that is no sign of robustness; use audit, or BiasClassifier(model, softness=0.3)",
+            RelubiasWarning,
+            stacklevel=1,
+        )
+        return gradient, torch.zeros_like(ctx.saved_tensors[0])
 
 
 def decompose(model: nn.Module, x: Tensor) -> Parts:
     """The output of `model` on the batch `x`, and its linear and bias parts."""
-    output, bias = two_streams(model, x)
+    output, bias = _parts(model, x)
     return Parts(output, output - bias, bias)
 
 
-def jacobian(model: nn.Module, x: Tensor) -> Tensor:
-    """W_x for each input, of shape (N, m, n)."""
-    with torch.enable_grad():
-        x = x.detach().requires_grad_()
-        output = model(x)
-        rows = [torch.autograd.grad(c.sum(), x, retain_graph=True)[0] for c in output.unbind(1)]
-    return torch.stack(rows, 1).flatten(2)
+def _parts(model: nn.Module, x: Tensor, softness: float = 0.0) -> tuple[Tensor, Tensor]:
+    streams = Streams(model, x, learning=torch.is_grad_enabled())
+    output, bias = streams.parts(x, softness=softness)
+    if x.is_meta:
+        return output, bias
+    if not bias.any():
+        streams.warn_if_biasless()
+    if not x.detach().sum().isfinite():  # NaN shuts or opens a gate, and would leave no trace in B
+        broken = ~x.flatten(1).isfinite().all(1)
+        bias = bias.masked_fill(broken.view(-1, *[1] * (bias.ndim - 1)), torch.nan)
+    return output, bias
 
 
-def two_streams(
-    model: nn.Module, x: Tensor, softness: float = 0.0, watch: Watch | None = None
-) -> tuple[Tensor, Tensor]:
-    """F(x) and B_x. `watch` sees each pre-activation.
+def on_kink(model: nn.Module, x: Tensor) -> Tensor:
+    """For each input, whether a gate or a maximum is tied there between two different pieces.
 
-    With `softness`, the values are the same, but the bias stream's backward pass takes each gate
-    for sigmoid(pre-activation / softness).
+    At such a point W_x and B_x follow a convention, and need not be those of a region beside it.
     """
-    if not isinstance(x, Tensor) or not x.is_floating_point() or x.ndim < 2:
-        raise InputError("x must be a batch: a floating-point tensor with one row per input")
+    return Streams(model, x).on_kink(x)
 
-    def through(module: nn.Module, name: str, h: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
-        kind = type(module)
-        if kind is nn.Sequential:
-            for index, layer in enumerate(module):  # type: ignore[arg-type,var-annotated]
-                h, b = through(layer, f"{name}[{index}]", h, b)
-            return h, b
-        if isinstance(module, Masked):
-            output, bias = through(module.model, name, h, b)
-            return output + h.flatten(1) @ module.mask.T, bias + b.flatten(1) @ module.mask.T
-        if isinstance(module, nn.Linear):
-            wanted, given = (module.in_features, module.weight.dtype), (h.shape[-1], h.dtype)
-            if wanted != given:
-                raise InputError(
-                    "{} takes {} inputs of {}, not {} of {}".format(name, *wanted, *given)
-                )
-        if kind in (nn.Linear, nn.Flatten):
-            return module(h), module(b)
-        if kind is not nn.ReLU:
-            raise UnsupportedModelError(f"{name} is a {kind.__name__}, which has no bias part here")
-        if watch:
-            watch(h)
-        gate = (h > 0).to(h.dtype)
-        if softness:
-            smooth = torch.sigmoid(h / softness)
-            gate = gate + (smooth - smooth.detach())
-        return h.relu(), b * gate
 
-    output, bias = through(model, "model", x, x.new_zeros(1, *x.shape[1:]))
-    return output, bias.expand_as(output)
+def jacobian(model: nn.Module, x: Tensor) -> Tensor:
+    """W_x for each input, of shape (N, m, n). For a model without a bias part, it is autograd's."""
+    check_batch(model, x)
+    try:
+        streams = Streams(model, x)
+    except UnsupportedModelError:
+        with keeping_buffers(model):
+            return jacobian_of(model, x)
+    return streams.jacobian(x)
+
+
+@contextmanager
+def keeping_buffers(model: nn.Module) -> Iterator[None]:
+    """Whatever the model writes to its buffers meanwhile goes to copies."""
+    owners = [(m._buffers, name, t) for m in model.modules() for name, t in m._buffers.items()]
+    try:
+        with torch.inference_mode(False):
+            for buffers, name, tensor in owners:
+                buffers[name] = None if tensor is None else tensor.clone()
+        yield
+    finally:
+        for buffers, name, tensor in owners:
+            buffers[name] = tensor
+
+
+def two_streams(model: nn.Module, x: Tensor, watch: Any = None) -> tuple[Tensor, Tensor]:
+    return Streams(model, x).parts(x, watch)

@@ -8,8 +8,8 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 
 from torch_impl.data import Split
-from torch_impl.decomposition import two_streams
 from torch_impl.directions import sign_attack
+from torch_impl.streams import Streams
 
 
 @contextmanager
@@ -41,7 +41,7 @@ def train_perceptron(train: Split, classes: int, seed: int, epochs: int = 60) ->
             for batch in torch.randperm(len(train.y)).split(128):
                 x, y = train.x[batch], train.y[batch]
                 x = sign_attack(model, x, y, attack="fgsm", rho=eps).clamp(0, 1)
-                output, bias = two_streams(model, x, softness)
+                output, bias = Streams(model, x, learning=True).parts(x, softness=softness)
                 optimiser.zero_grad()
                 (cross_entropy(bias, y) + gamma * cross_entropy(output, y)).backward()
                 optimiser.step()

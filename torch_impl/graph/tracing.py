@@ -1,0 +1,274 @@
+"""Runs a module once on a small batch, and records every ATen operation on a tape.
+
+This is cheap enough to repeat at every call, which is how any change to a model is noticed: its
+mode, an attribute, a layer or a tensor that was replaced. Writes in place become new values, and
+whatever would alter the model or draw a random number is refused before it runs.
+"""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from types import FrameType
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from theorems.errors import InputError, RelubiasError, UnsupportedModelError
+from torch_impl.graph import tape
+from torch_impl.graph.tape import Call, Ref, Tape, mapped, refs_in, refusal
+
+aten = torch.ops.aten
+
+_RESHAPES = {"view", "_unsafe_view", "_reshape_alias", "reshape", "squeeze", "unsqueeze"}
+_FILLS = {"empty": 0, "zeros": 0, "ones": 1}
+_FILLS |= {form.format(k): v for k, v in _FILLS.items() for form in ("{}_like", "new_{}")}
+_BATCH_NORMS = {"native_batch_norm", "cudnn_batch_norm", "miopen_batch_norm"}
+_ESCAPES = {"numpy", "tolist", "__array__", "__dlpack__", "data_ptr", "untyped_storage"}
+_READS_DATA = "reads values that depend on the input into Python, as a branch on the data does"
+_ACTIVE = threading.local()
+
+
+def is_tracing() -> bool:
+    return getattr(_ACTIVE, "tracing", False)
+
+
+def trace(model: nn.Module, probe: Tensor, locate: bool = False) -> tuple[Tape, Tensor]:
+    """The tape of `model` on `probe`, and its output. `locate` fills in the tape's places."""
+    recorder = _Recorder(model, locate)
+    with _undisturbed(model, probe.device):
+        x = probe.clone()
+        recorder.begin(x)
+        try:
+            with _FunctionWatcher(recorder), recorder:
+                output = model(x)
+        except Exception as cause:
+            if isinstance(cause, RelubiasError) or recorder.refused:
+                raise recorder.refused or cause from None
+            raise InputError(
+                f"the model does not run on a batch of shape {tuple(probe.shape)} and type "
+                f"{probe.dtype} on {probe.device}: {type(cause).__name__}: {cause}"
+            ) from cause
+    if recorder.refused:  # the model caught it and went on
+        raise recorder.refused
+    if not isinstance(output, Tensor) or output.shape[:1] != probe.shape[:1]:
+        found = f"shape {tuple(output.shape)}" if isinstance(output, Tensor) else type(output)
+        raise UnsupportedModelError(
+            f"the model must return one tensor with a row of logits for each input, and for "
+            f"{len(probe)} inputs it returned {found}; wrap it in a module that does"
+        )
+    recorder.add(Call(aten.alias.default, (recorder.ref(output),)), output.shape)
+    return recorder.tape, output
+
+
+@contextmanager
+def _undisturbed(model: nn.Module, device: torch.device) -> Iterator[None]:
+    """The same operations are seen in any grad mode, and a buffer that is rebound comes back."""
+    buffers = [(m._buffers, dict(m._buffers)) for m in model.modules() if len(m._buffers)]
+    casting = "cpu" if device.type == "meta" else device.type
+    _ACTIVE.tracing = True
+    try:
+        with torch.inference_mode(False), torch.no_grad(), torch.autocast(casting, enabled=False):
+            yield
+    finally:
+        _ACTIVE.tracing = False
+        for live, before in buffers:
+            for name, tensor in before.items():
+                live[name] = tensor
+
+
+@dataclass
+class _Value:
+    """A tensor's place on the tape. A view is taken again once its `base` has been written to."""
+
+    tensor: Tensor
+    ref: Ref
+    base: "_Value | None" = None
+    views: tuple[Call, ...] = ()
+    taken_from: Ref | None = None
+
+
+class _Recorder(TorchDispatchMode):
+    def __init__(self, model: nn.Module, locate: bool) -> None:
+        super().__init__()
+        self.tape = Tape([], [], [], [])
+        self.function = ""
+        self.refused: UnsupportedModelError | None = None
+        self._model, self._locate = model, locate
+        self._values: dict[int, _Value] = {}
+        self._from_input = {0}
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # or the first trace would import the compiler, which takes seconds
+
+    def begin(self, x: Tensor) -> None:
+        self._values[id(x)] = _Value(x, self.add(Call(tape.network_input), x.shape))
+
+    def add(self, call: Call, shape: tuple[int, ...]) -> Ref:
+        index = len(self.tape.calls)
+        self.tape.calls.append(call)
+        self.tape.shapes.append(tuple(shape))
+        self.tape.places.append(self._place(call.name) if self._locate else "")
+        if not self._from_input.isdisjoint(refs_in((call.args, call.kwargs))):
+            self._from_input.add(index)
+        return Ref(index)
+
+    def ref(self, tensor: Any) -> Any:
+        if not isinstance(tensor, Tensor):
+            return tensor
+        value = self._values.get(id(tensor))
+        if value is None:
+            call = Call(tape.leaf, (len(self.tape.leaves), tuple(tensor.shape), tensor.dtype))
+            self.tape.leaves.append(tensor)
+            value = self._values[id(tensor)] = _Value(tensor, self.add(call, tensor.shape))
+        if value.base and value.taken_from != value.base.ref:
+            value.ref, value.taken_from = self._viewed(value.base.ref, value), value.base.ref
+        return value.ref
+
+    def depends_on_input(self, tensor: Any) -> bool:
+        return id(tensor) in self._values and self.ref(tensor).index in self._from_input
+
+    def refuse(self, name: str, reason: str) -> UnsupportedModelError:
+        self.refused = self.refused or refusal(self._place(name), reason)
+        return self.refused
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if _is_composite(op):
+            with self:  # only where autograd has not taken it apart already
+                return op.decompose(*args, **kwargs)
+        if op.__name__.startswith("rrelu_with_noise") and not any(args[4:5]):
+            low, high = (*args[2:4], *(1 / 8, 1 / 3)[len(args) - 2 :])
+            with self:
+                return nn.functional.leaky_relu(args[0], (low + high) / 2, op._schema.name[-1] == "_")
+        call = Call(op, mapped(args, self.ref), mapped(tuple(kwargs.items()), self.ref))
+        written = self._written_by(op, args, kwargs)
+        self._screen(call, args, written)
+        if call.name == "lift_fresh":  # a literal, which the model is free to write to
+            op = aten.clone.default
+            call = call._replace(op=op)
+        result = op(*args, **kwargs)
+        if written:
+            self._record_write(call, written[0])
+        elif call.name in _BATCH_NORMS:
+            self._record(Call(tape.batch_norm, call.args[:5] + call.args[6:8]), result[0], None)
+        elif call.name == "_native_batch_norm_legit_no_training":  # from torch.export
+            self._record(Call(tape.batch_norm, call.args), result[0], None)
+        elif isinstance(result, Tensor):
+            self._record(_portable(call, result), result, args[0] if op.is_view else None)
+        elif isinstance(result, tuple | list):
+            for part, tensor in enumerate(result):
+                self._record(call._replace(part=part), tensor, args[0] if op.is_view else None)
+        return result
+
+    @staticmethod
+    def _written_by(op: Any, args: Any, kwargs: Any) -> list[Tensor]:
+        if not op._schema.is_mutable:
+            return []
+        given = dict(zip((a.name for a in op._schema.arguments), args, strict=False)) | kwargs
+        marked = (a.name for a in op._schema.arguments if a.alias_info and a.alias_info.is_write)
+        return [given[name] for name in marked if isinstance(given.get(name), Tensor)]
+
+    def _screen(self, call: Call, args: Any, written: list[Tensor]) -> None:
+        name, tags = call.name, call.op.tags
+        if torch.Tag.nondeterministic_seeded in tags:
+            raise self.refuse(name, "draws random numbers; is the model in eval mode?")
+        if name in _BATCH_NORMS and args[5]:
+            raise self.refuse(
+                name,
+                "normalises by statistics of its input; a batch norm needs eval mode and running "
+                "statistics",
+            )
+        for value in (self._values[id(tensor)] for tensor in written):
+            if self.tape.calls[(value.base or value).ref.index].op is tape.leaf:
+                raise self.refuse(
+                    name, "changes the model's state, as training mode does; call model.eval()"
+                )
+        if torch.Tag.data_dependent_output in tags and any(map(self.depends_on_input, args)):
+            raise self.refuse(name, _READS_DATA)
+        if torch.Tag.dynamic_output_shape in tags:
+            masks = [t for t in args[1] if t is not None and t.dtype == torch.bool] if name == "index" else args
+            if any(map(self.depends_on_input, masks)):
+                raise self.refuse(name, "gives a result whose shape depends on the data")
+
+    def _record(self, call: Call, result: Any, viewed: Tensor | None) -> None:
+        if not isinstance(result, Tensor):
+            return
+        value = _Value(result, self.add(call, result.shape))
+        if viewed is not None:
+            source = self._values[id(viewed)]
+            value.base, value.views = source.base or source, (*source.views, call)
+            value.taken_from = value.base.ref
+        self._values[id(result)] = value
+
+    def _record_write(self, call: Call, tensor: Tensor) -> None:
+        if torch.Tag.inplace_view in call.op.tags:
+            as_view = getattr(getattr(aten, call.name, None), call.op._overloadname, call.op)
+            self._record(_portable(call._replace(op=as_view), tensor), tensor, tensor)
+            return
+        value = self._values[id(tensor)]
+        value.ref = self.add(call, tensor.shape)
+        if base := value.base:
+            shape = self.tape.shapes[base.ref.index]
+            start = self.add(Call(tape.positions, (shape, tensor.device)), shape)
+            write = Call(tape.overwritten, (base.ref, self._viewed(start, value), value.ref))
+            value.taken_from = base.ref = self.add(write, shape)
+
+    def _viewed(self, start: Ref, value: _Value) -> Ref:
+        for view in value.views:
+            last = view is value.views[-1]
+            call = view._replace(args=(start, *view.args[1:]))
+            start = self.add(call, value.tensor.shape if last else ())
+        return start
+
+    def _place(self, operation: str) -> str:
+        """The innermost module of the model that is running, and the function that it called."""
+        frame: FrameType | None = sys._getframe()
+        names = {id(module): name for name, module in self._model.named_modules(prefix="model")}
+        module = self._model
+        while frame and frame.f_code is not trace.__code__:
+            if frame.f_code.co_name == "forward" and id(frame.f_locals.get("self")) in names:
+                module = frame.f_locals["self"]
+                break
+            frame = frame.f_back
+        function = self.function.strip("_") or operation
+        return f"{names[id(module)]} ({type(module).__name__}) uses {function}"
+
+
+@cache
+def _is_composite(op: Any) -> bool:
+    return torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), "CompositeImplicitAutograd")
+
+
+def _portable(call: Call, result: Tensor) -> Call:
+    """The same call in a form that does not depend on strides, or on tensors lent for a shape."""
+    shape, name = tuple(result.shape), call.name
+    restrides = name == "as_strided" and len(shape) == 4 and shape[2:] == (1, 1)  # global pooling
+    if restrides or (name in _RESHAPES and call.op._overloadname != "dtype"):
+        return Call(aten.reshape.default, (call.args[0], shape))
+    if name in _FILLS or name in ("full_like", "new_full"):
+        options = (("dtype", result.dtype), ("device", result.device))
+        return Call(aten.full.default, (shape, _FILLS.get(name, call.args[-1])), options)
+    return call
+
+
+class _FunctionWatcher(TorchFunctionMode):
+    """Sees the names that users write, and the ways out of torch that the dispatcher does not."""
+
+    def __init__(self, recorder: _Recorder) -> None:
+        super().__init__()
+        self._recorder = recorder
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        name = self._recorder.function = getattr(function, "__name__", "")
+        if name in _ESCAPES and self._recorder.depends_on_input(args[0]):
+            raise self._recorder.refuse(name, _READS_DATA)
+        return function(*args, **(kwargs or {}))

@@ -1,0 +1,147 @@
+"""Architectures by name, for inputs of any shape, and users' own factories."""
+
+import importlib
+import inspect
+import math
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from torch import Tensor, nn
+
+from theorems.errors import InputError, unknown_name, users_code
+
+Shape = tuple[int, ...]
+_POOL = "pool"
+
+
+def _perceptron(*widths: int) -> list[nn.Module]:
+    layers: list[nn.Module] = [nn.Flatten()]
+    for inputs, outputs in zip(widths, widths[1:], strict=False):
+        layers += [nn.Linear(inputs, outputs), nn.ReLU()]
+    return layers[:-1]
+
+
+def _check_images(shape: Shape) -> None:
+    if len(shape) != 3:
+        raise InputError(f"a convolutional model needs images, and these have the shape {shape}")
+
+
+def mlp(shape: Shape, classes: int) -> nn.Module:
+    return nn.Sequential(*_perceptron(math.prod(shape), 128, 64, classes))
+
+
+def lenet5(shape: Shape, classes: int) -> nn.Module:
+    """With ReLU and max-pooling. Images under 32 pixels are padded, as MNIST's were at first."""
+    _check_images(shape)
+    channels, *sides = shape
+    side = min(sides)
+    if side < 4:
+        raise InputError(f"lenet5 needs images of at least 4 × 4 pixels, not {shape}")
+    first, second = (2 if side < 32 else 0), (2 if side < 16 else 0)
+    area = math.prod(((s + 2 * first - 4) // 2 + 2 * second - 4) // 2 for s in sides)
+    return nn.Sequential(
+        *(nn.Conv2d(channels, 6, 5, padding=first), nn.ReLU(), nn.MaxPool2d(2)),
+        *(nn.Conv2d(6, 16, 5, padding=second), nn.ReLU(), nn.MaxPool2d(2)),
+        *_perceptron(16 * area, 120, 84, classes),
+    )
+
+
+def _stack(plan: Sequence[int | str], head: Sequence[int], shape: Shape, classes: int) -> nn.Module:
+    """3 × 3 convolutions with batch norm. A pool is left out once a side is down to one pixel."""
+    _check_images(shape)
+    channels, *sides = shape
+    layers: list[nn.Module] = []
+    for width in plan:
+        if isinstance(width, int):
+            layers += [nn.Conv2d(channels, width, 3, padding=1), nn.BatchNorm2d(width), nn.ReLU()]
+            channels = width
+        elif min(sides) > 1:
+            layers.append(nn.MaxPool2d(2))
+            sides = [side // 2 for side in sides]
+    return nn.Sequential(*layers, *_perceptron(channels * math.prod(sides), *head, classes))
+
+
+class _Residual(nn.Module):
+    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+        super().__init__()
+        self.branch = nn.Sequential(
+            *(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs)),
+            nn.ReLU(),
+            *(nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False), nn.BatchNorm2d(outputs)),
+        )
+        self.shortcut = nn.Sequential()
+        if stride > 1:
+            self.shortcut.append(nn.Conv2d(inputs, outputs, 1, stride, bias=False))
+            self.shortcut.append(nn.BatchNorm2d(outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (self.branch(x) + self.shortcut(x)).relu()
+
+
+def resnet18(shape: Shape, classes: int) -> nn.Module:
+    """The usual form for small images: a 3 × 3 stem and no pool after it."""
+    _check_images(shape)
+    layers = [nn.Conv2d(shape[0], 64, 3, padding=1, bias=False), nn.BatchNorm2d(64), nn.ReLU()]
+    for inputs, outputs in ((64, 64), (64, 128), (128, 256), (256, 512)):
+        layers += [_Residual(inputs, outputs, outputs // inputs), _Residual(outputs, outputs, 1)]
+    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), *_perceptron(512, classes))
+
+
+def _stages(*stages: Sequence[int]) -> list[int | str]:
+    return [entry for stage in stages for entry in (*stage, _POOL)]
+
+
+MODELS: dict[str, Callable[[Shape, int], nn.Module]] = {
+    "mlp": mlp,
+    "lenet5": lenet5,
+    "paper-mnist": partial(_stack, _stages([32], [64], [128]), (256, 100)),
+    "paper-cifar10": partial(
+        _stack, _stages([64, 64, 128, 128], [256] * 3, [512] * 3, [512] * 3), (1024, 512, 128)
+    ),
+    "vgg19": partial(_stack, _stages([64] * 2, [128] * 2, [256] * 4, [512] * 4, [512] * 4), ()),
+    "resnet18": resnet18,
+}
+
+
+def is_factory(name: str) -> bool:
+    return ":" in name
+
+
+def build_model(name: str, shape: Shape | None, classes: int | None) -> nn.Module:
+    """A built-in architecture, or the result of `package.module:factory`.
+
+    A factory is given `shape` and `classes` if it has parameters of those names.
+    """
+    if not is_factory(name):
+        if name not in MODELS:
+            hint = f"choose {', '.join(MODELS)}, or give package.module:factory"
+            raise unknown_name("model", name, MODELS, hint)
+        if shape is None or classes is None:
+            raise InputError(f"the model {name!r} needs a data set, for its shape and classes")
+        return MODELS[name](shape, classes)
+    factory = _imported(name)
+    with users_code(f"the factory {name}"):
+        wanted = inspect.signature(factory).parameters
+        known = {"shape": shape, "classes": classes}
+        model = factory(**{k: v for k, v in known.items() if k in wanted and v is not None})
+    if not isinstance(model, nn.Module):
+        raise InputError(f"{name} must return a torch.nn.Module, not {type(model).__name__}")
+    return model
+
+
+def _imported(name: str) -> Callable[..., object]:
+    module_name, _, attribute = name.rpartition(":")
+    module_name = module_name.removesuffix(".py").replace("/", ".").lstrip(".")
+    if os.getcwd() not in sys.path:  # an installed command does not look there by itself
+        sys.path.append(os.getcwd())
+    importlib.invalidate_caches()
+    try:
+        module = importlib.import_module(module_name)
+    except Exception as cause:
+        raise InputError(f"cannot import {module_name!r}: {type(cause).__name__}: {cause}") from cause
+    factory = getattr(module, attribute, None)
+    if not callable(factory):
+        raise InputError(f"{module_name} has no function or class named {attribute!r}")
+    return factory

@@ -1,0 +1,1 @@
+"""Trains a model with one of five objectives, and keeps checkpoints of the run."""
