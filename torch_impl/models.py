@@ -140,7 +140,9 @@ def _imported(name: str) -> Callable[..., object]:
     try:
         module = importlib.import_module(module_name)
     except Exception as cause:
-        raise InputError(f"cannot import {module_name!r}: {type(cause).__name__}: {cause}") from cause
+        raise InputError(
+            f"cannot import {module_name!r}: {type(cause).__name__}: {cause}"
+        ) from cause
     factory = getattr(module, attribute, None)
     if not callable(factory):
         raise InputError(f"{module_name} has no function or class named {attribute!r}")

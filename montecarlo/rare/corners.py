@@ -7,7 +7,7 @@ a level grows too wide stays *open*, and counts among the corners that may win.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -20,6 +20,7 @@ from constructions.rationals import Rationals
 _LOSES, _WINS, _OPEN, _UNSETTLED = range(4)
 _ENDS = np.arange(3)
 _BITS = 60
+_ROUNDING = 1e-9
 
 # For each coordinate, the weights of going down and of going up. They need not add up to 1.
 Chances = Sequence[tuple[Fraction, Fraction]]
@@ -61,9 +62,8 @@ class Corners:
         denominator, chances_of_up = 1, []
         for coordinate, children in zip(self.order[::-1], self.children[::-1], strict=True):
             common = math.lcm(*(chance.denominator for chance in chances[coordinate]))
-            down, up = (
-                masses[children[:, k]] * int(chances[coordinate][k] * common) for k in (0, 1)
-            )
+            weights = np.array([int(c * common) for c in chances[coordinate]], dtype=object)
+            down, up = (masses[children] * weights).T
             masses, denominator = down + up, denominator * common
             chances_of_up.append((up / np.maximum(masses, 1)).astype(float))
         return Weighed(self, Fraction(masses[0], denominator), chances_of_up[::-1])
@@ -74,21 +74,23 @@ def winning_corners(network: Network, point: Rationals, rho: Fraction, width: in
     low, moves, slack, scale = _in_whole_numbers(network, point, rho)
     sizes = np.abs(moves)
     order = np.argsort(-(sizes / np.maximum(sizes.sum(0), 1)).sum(1), kind="stable")
-    judge, reach = _Judge(network, int(network.labels(point)), scale), sizes.sum(0) + slack
+    judge, reach = _Judge(network, point, scale, slack), sizes.sum(0) + slack
+    shallow = len(network.layers) == 2
+    forgotten = shallow | ~network.pattern(point)[0]
     # A row of `low` is a set of corners: the least that each first-layer unit can be on it.
     low, shares, levels = low[None], np.ones(1), []
-    for coordinate in order:
+    for level, coordinate in enumerate(order, 1):
         reach = reach - sizes[coordinate]
         rises = np.maximum(np.stack([-moves[coordinate], moves[coordinate]]), 0)
         low = (low[:, None] + rises).reshape(-1, len(reach))
         # Sets that differ only in how far a unit is off, or with one layer on, are the same.
-        low = low.clip(-reach, 1 if len(network.layers) == 2 else None)
+        low = np.where(forgotten, low.clip(-reach, 1 if shallow else None), low)
         rows = np.ascontiguousarray(low).view(f"V{low.shape[1] * 8}").ravel()
         _, first, merged = np.unique(rows, return_index=True, return_inverse=True)
         low, shares = low[first], np.bincount(merged, np.repeat(shares, 2))
-        fates = judge(low, low + reach) if len(low) else np.zeros(0, dtype=np.int64)
+        fates = judge(low, low + reach, moves[order[level:]])
         kept = np.flatnonzero(fates == _UNSETTLED)
-        room = 0 if coordinate == order[-1] else width
+        room = 0 if level == len(order) else width
         kept = kept[np.argsort(-shares[kept], kind="stable")[:room]]
         fates[fates == _UNSETTLED] = _OPEN
         fates[kept] = len(_ENDS) + np.arange(len(kept))
@@ -136,21 +138,21 @@ def _in_whole_numbers(
 class _Judge:
     """Whether the label changes on all of a set of corners, on none, or perhaps on some."""
 
-    def __init__(self, network: Network, label: int, scale: np.ndarray) -> None:
-        self._network, self._label, self._scale = network, label, scale[:, None]
+    def __init__(
+        self, network: Network, point: Rationals, scale: np.ndarray, slack: np.ndarray
+    ) -> None:
+        self._network, self._scale, self._slack = network, scale[:, None], slack[:, None]
+        self._label = label = int(network.labels(point))
+        self._on_at_point = [on[:, None] for on in network.pattern(point)]
         *hidden, last = network.layers
         # Each output's lead over the label, subtracted exactly so that a tie stays a tie.
         leads = [part + part[label : label + 1] * -1 for part in (last.weight, last.bias)]
         parts = [*((layer.weight, layer.bias) for layer in hidden), leads]
         self._layers = [(weight.floats(), bias.floats()[:, None]) for weight, bias in parts]
 
-    def __call__(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        gates = [(low.T > 0, high.T > 0)]
-        ends = low.T * self._scale, high.T * self._scale
-        for layer in self._layers[1:-1]:
-            values = Ball.between(*(np.maximum(end, 0) for end in ends)).mapped(*layer)
-            ends = values.centre - values.radius, values.centre + values.radius
-            gates.append((ends[0] > 0, ends[1] > 0))
+    def __call__(self, low: np.ndarray, high: np.ndarray, free: np.ndarray) -> np.ndarray:
+        """`free` has the first layer's moves for each coordinate that is not yet fixed."""
+        gates = [(low.T > 0, high.T > 0), *self._later_gates(low.T, high.T, free.T)]
         lead = Ball(self._layers[0][1], np.zeros_like(self._layers[0][1]))
         for layer, gate in zip(self._layers[1:], gates, strict=True):
             lead = lead.gated(*gate).mapped(*layer)
@@ -165,3 +167,27 @@ class _Judge:
             bias = self._network.bias_on([surely.T[close] for surely, _ in gates])
             fates[close] = np.where(bias.numerators.argmax(-1) == self._label, _LOSES, _WINS)
         return fates
+
+    def _later_gates(
+        self, low: np.ndarray, high: np.ndarray, free: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The units that are surely on, and those that may be, by the tighter of two bounds.
+
+        One is plain intervals. The other follows the free coordinates through the units that are on
+        at the point, where their effects largely cancel, and keeps an interval only for the rest.
+        """
+        least, most, linear = low * self._scale, high * self._scale, free * self._scale / 2
+        rest = Ball((least + most) / 2, self._slack * self._scale + _ROUNDING * (most - least))
+        for (weight, bias), on in zip(self._layers[1:-1], self._on_at_point, strict=False):
+            plain = Ball.between(least.clip(0), most.clip(0))
+            # relu(z) is z + relu(−z) for a unit that is on at the point.
+            ends = np.where(on, -most, least), np.where(on, -least, most)
+            added = Ball.between(ends[0].clip(0), ends[1].clip(0))
+            lost = _ROUNDING * (np.abs(rest.centre) + np.abs(linear).sum(1, keepdims=True))
+            rest = Ball(on * rest.centre + added.centre, on * (rest.radius + lost) + added.radius)
+            plain, rest = plain.mapped(weight, bias), rest.mapped(weight, bias)
+            linear = weight @ (on * linear)
+            radius = rest.radius + np.abs(linear).sum(1, keepdims=True)
+            least = np.maximum(plain.centre - plain.radius, rest.centre - radius)
+            most = np.minimum(plain.centre + plain.radius, rest.centre + radius)
+            yield least > 0, most > 0

@@ -31,7 +31,7 @@ _MOST_DIMENSIONS = 128
 _MOST_LEVELS = 2048  # over all points
 _MOST_UNITS = 256
 _MOST_CLASSES = 16
-_UNITS_JUDGED = 2**22
+_UNITS_JUDGED = 2**24
 _PILOT = Effort(20_000)
 # An aimed trial costs as much as several plain ones, and is worth at least this many.
 _WORTH = 8
