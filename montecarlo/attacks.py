@@ -69,10 +69,12 @@ def attack_offsets(
 ) -> Tensor:
     """The attack's total move for each trial, in units of rho / steps.
 
-    `masks` has shape (draws, m, n), and `index` (draws, share) picks the points of each draw.
-    Without a `table` of W_x at those points, each trial takes a backward pass.
+    `masks` has shape (draws, m, n), and `index` (draws, share) picks the points of each draw. One
+    row of `index` serves all draws. Without a `table` of W_x, each trial takes a backward pass.
     """
-    logits, y, each = masked_logits(subject, masks, index), subject.y[index], index.flatten()
+    logits, common = masked_logits(subject, masks, index), len(index) == 1
+    index = index.expand(len(masks), -1)
+    y, each = subject.y[index], index.flatten()
     if isinstance(attack, CustomAttack):
         own = subject.jacobian_at(each) if table is None else table.at(each)
         gradient = own.view(*index.shape, subject.m, subject.n) + masks.unsqueeze(1)
@@ -89,18 +91,30 @@ def attack_offsets(
 
     if table is None:
         first = gradient_after(subject.x.new_zeros(len(each), subject.n))
+    elif common:  # one matrix product for each draw, and one for each point
+        first = weights @ masks
+        first.transpose(0, 1).baddbmm_(weights.transpose(0, 1), table.at(index[0]))
+        first = first.flatten(0, 1)
     else:
         first = with_mask(table.weighted(each, each_weights))
-    return walk(first, gradient_after, steps)
+    return first.sign_() if steps == 1 else walk(first, gradient_after, steps)
 
 
 def masked_logits(subject: Subject, masks: Tensor, index: Tensor) -> Tensor:
     """The attacker sees only the masked network, so that is where the target comes from."""
-    x = subject.x.flatten(1).index_select(0, index.flatten()).view(*index.shape, -1)
-    logits = subject.output[index] + x @ masks.mT
+    logits = subject.output[index] + _masks_times_points(subject.x.flatten(1), masks, index)
     if not logits.isfinite().all():
         raise InputError(f"the masked network overflows {logits.dtype}; lower lam, or use float64")
     return logits
+
+
+def _masks_times_points(x: Tensor, masks: Tensor, index: Tensor) -> Tensor:
+    points, place = index.unique(return_inverse=True)
+    if len(points) > 2 * index.shape[1]:
+        return x.index_select(0, index.flatten()).view(*index.shape, -1) @ masks.mT
+    # The draws have most of their points in common, and one large product beats many small ones.
+    products = (x[points] @ masks.flatten(0, 1).T).view(len(points), len(masks), -1)
+    return products[place, torch.arange(len(masks), device=index.device).unsqueeze(1)]
 
 
 def _custom_signs(

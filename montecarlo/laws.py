@@ -55,7 +55,7 @@ class Law(ABC):
             raise InputError(
                 f"the law {self.name!r} must draw a tensor of shape {(draws, m, n)}, not {given}"
             )
-        masks = _at_scale(self, masks.double())
+        masks = _scale(self, masks.detach().to(torch.float64, copy=True))
         if not masks.sum().isfinite():
             raise InputError(f"the law {self.name!r} drew a mask that is not finite")
         return masks
@@ -68,8 +68,8 @@ class Law(ABC):
         return []
 
 
-def _at_scale(law: Law, masks: Tensor) -> Tensor:
-    return masks * float(law.lam)
+def _scale(law: Law, masks: Tensor) -> Tensor:
+    return masks.mul_(float(law.lam))
 
 
 def _symmetric(shape: tuple[int, int, int], generator: torch.Generator) -> Tensor:
@@ -135,8 +135,8 @@ def masks_at_each_scale(
         unit = torch.from_numpy(whole[:size]).to(like.device).to(dtype).view(shape)
         unit *= 2.0 ** (1 - 8 * whole.itemsize)
         unit = _into_bands(unit) if kind is M else unit
-    for law in laws:
-        yield _at_scale(law, unit).to(like.dtype)
+    for number, law in enumerate(laws, 1):
+        yield _scale(law, unit if number == len(laws) else unit.clone()).to(like.dtype)
 
 
 def work_per_entry(law: Law) -> int:

@@ -180,13 +180,13 @@ def direction_batches(
 ) -> Iterator[Tensor]:
     """The attack's move at one point, as a multiple of rho, for independent masks."""
     chosen, size = attack_named(attack, steps), _ENTRIES_PER_BATCH // (subject.m * subject.n) + 1
-    index = torch.full((min(size, draws), 1), point, device=subject.x.device)
+    index = torch.full((1, 1), point, device=subject.x.device)
     table = subject.gradients_at(index[0])
     for first in range(0, draws, size):
         shape = (min(size, draws - first), subject.m, subject.n)
         with one_thread():
             (masks,) = masks_at_each_scale([law], shape, derive(seed, first), like=subject.x)
-            moves = attack_offsets(subject, chosen, steps, masks, index[: len(masks)], table)
+            moves = attack_offsets(subject, chosen, steps, masks, index, table)
         yield moves / steps
 
 

@@ -61,6 +61,7 @@ class ExactSubject(Subject):
         best, labels = bias.max(1)
         doubtful |= (bias >= best.unsqueeze(1) - self._rounding[-1]).sum(1) > 1
         if doubtful.any():
+            index = index.repeat(len(offset) // len(index))
             points = self._exactly_moved(index[doubtful], offset[doubtful], steps)
             labels[doubtful] = self._tensor(self._network.labels(points))
         return labels
@@ -88,7 +89,7 @@ class ExactSubject(Subject):
         return rows @ self._tensor(layers[0].weight.floats())
 
     def _bias_and_doubt(self, index: Tensor, offset: Tensor, steps: int) -> tuple[Tensor, Tensor]:
-        doubtful = torch.zeros_like(index, dtype=torch.bool)
+        doubtful = offset.new_zeros(len(offset), dtype=torch.bool)
         tolerances = iter(self._rounding)
 
         def watch(preactivation: Tensor) -> None:

@@ -38,7 +38,7 @@ class Gradients:
     place: Tensor
 
     def at(self, index: Tensor) -> Tensor:
-        return self.rows[self.place[index]]
+        return self.rows.index_select(0, self.place[index])
 
     def weighted(self, index: Tensor, weights: Tensor) -> Tensor:
         """The weighted sum of each point's rows, without a copy of W_x for each trial."""
@@ -100,8 +100,9 @@ class Subject:
         return self._in_pieces(lambda i: self.labels_at(i, self.x.new_zeros(len(i), self.n), 1))
 
     def changed(self, index: Tensor, offset: Tensor, steps: int = 1) -> Tensor:
-        """Whether each move changes the bias classifier's label."""
-        return self.labels_at(index, offset, steps) != self.labels[index]
+        """Whether each move changes the bias classifier's label. A shorter `index` is repeated."""
+        found = self.labels_at(index, offset, steps).view(-1, len(index))
+        return (found != self.labels[index]).flatten()
 
     def labels_at(self, index: Tensor, offset: Tensor, steps: int) -> Tensor:
         return self.streams.bias(self._moved(index, offset, steps)).argmax(1)
@@ -201,7 +202,9 @@ class Subject:
 
     def _moved(self, index: Tensor, offset: Tensor, steps: int) -> Tensor:
         points = self.x.index_select(0, index)
-        return points.add_(offset.view_as(points), alpha=self.rho / steps)
+        if len(index) == len(offset):
+            return points.add_(offset.view_as(points), alpha=self.rho / steps)
+        return points.add(offset.view(-1, *points.shape), alpha=self.rho / steps).flatten(0, 1)
 
     def _outputs(self) -> Tensor:
         return self._in_pieces(lambda index: self.streams.output(self.x[index]))

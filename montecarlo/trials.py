@@ -1,5 +1,6 @@
 """The trials of the attack rate (10) and the chance rate (11), as jobs."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,9 +38,9 @@ class ChanceTrials(Job):
 class AttackTrials(Job):
     """Each draw is a mask and `share` points, and serves all the `laws`: one law at several scales.
 
-    Its points are a window at a uniformly random place in one shuffle, so that every point is as
-    likely as any other. The draws are independent, and are then taken in the order of their
-    windows. That changes no tally's law, and neighbours find the same rows of W_x in the cache.
+    Its points are a window at a random place in one shuffle, so that every point is as likely as
+    any other. The draws are independent, and are then taken in the order of their windows. That
+    changes no tally's law, and lets the draws of a batch use the same points and rows of W_x.
     """
 
     laws: Sequence[Law]
@@ -74,12 +75,13 @@ class AttackTrials(Job):
         batches = [(self._starts(draws), seed) for draws, seed in self.batches(block)]
         tables = self._tables([starts for starts, _ in batches])
         for (starts, seed), table in zip(batches, tables, strict=True):
-            windows = (starts[:, None] + np.arange(self.share)) % len(subject)
+            places = starts[:1] if starts[0] == starts[-1] else starts
+            windows = (places[:, None] + np.arange(self.share)) % len(subject)
             index = torch.from_numpy(self._order[windows]).to(device)
             tally = np.zeros(self.shape, dtype=np.int64)
             for row, masks in zip(tally, self._masks(len(starts), seed), strict=True):
                 offsets = attack_offsets(subject, self.attack, self.steps, masks, index, table)
-                successes = self._changed(index.flatten(), offsets).view_as(index).sum(1)
+                successes = self._changed(index.flatten(), offsets).view(-1, self.share).sum(1)
                 row += np.bincount(successes.cpu().numpy(), minlength=self.share + 1)
             yield tally
 
@@ -103,12 +105,26 @@ class AttackTrials(Job):
 
     @cached_property
     def _draws_up_to(self) -> np.ndarray:
-        """For each place in the shuffle, how many windows start there or before."""
-        chances = np.full(len(self.subject), 1 / len(self.subject))
-        return numpy_generator(self.seed, "windows").multinomial(self.draws, chances).cumsum()
+        """For each place where a window may start, how many start there or before."""
+        places = len(self.subject) // self._stride
+        rng = numpy_generator(self.seed, "windows")
+        return rng.multinomial(self.draws, np.full(places, 1 / places)).cumsum()
+
+    @property
+    def _stride(self) -> int:
+        """Windows this far apart still cover each point the same number of times."""
+        return math.gcd(len(self.subject), self.share)
 
     def _starts(self, draws: range) -> np.ndarray:
-        return self._draws_up_to.searchsorted(np.arange(draws.start, draws.stop), side="right")
+        places = self._draws_up_to.searchsorted(np.arange(draws.start, draws.stop), side="right")
+        return places * self._stride
+
+    def cuts(self, draws: range) -> list[int]:
+        """Where many draws have each window, a batch has one window."""
+        if 3 * self.draws < self.batch_draws * len(self._draws_up_to):
+            return []
+        ends = self._draws_up_to
+        return np.unique(ends[(ends > draws.start) & (ends < draws.stop)]).tolist()
 
     @property
     def _tabled(self) -> bool:
@@ -135,5 +151,6 @@ class AttackTrials(Job):
     def _changed(self, index: Tensor, offsets: Tensor) -> Tensor:
         if self._looks_up_corners and offsets.all():
             powers = 2 ** torch.arange(self.subject.n, device=index.device)
-            return self.subject.corner_table[index, ((offsets > 0) * powers).sum(1)]
+            codes = ((offsets > 0) * powers).sum(1).view(-1, len(index))
+            return self.subject.corner_table[index, codes].flatten()
         return self.subject.changed(index, offsets, self.steps)

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from montecarlo.seeds import derive
 from montecarlo.subjects import Subject
 
 # Entries of the points in one batch: few enough to stay in the cache.
-_ENTRIES_PER_BATCH = 2**20
+_ENTRIES_PER_BATCH = 2**21
 # In a high dimension, fewer trials than this would leave the matrix products waiting for memory.
 _FEWEST_TRIALS = 128
 _MOST_TRIALS = 8192
@@ -58,9 +59,16 @@ class Job(ABC):
     def batches(self, block: int) -> Iterator[tuple[range, int]]:
         """The draws of each batch of the block, and its seed."""
         draws = range(self.draws)[block * self.block_draws :][: self.block_draws]
-        for first in draws[:: self.batch_draws]:
-            last = min(first + self.batch_draws, draws.stop)
-            yield range(first, last), derive(self.seed, "batch", first)
+        for start, stop in pairwise([draws.start, *self.cuts(draws), draws.stop]):
+            count = -(-(stop - start) // self.batch_draws)
+            for first, last in pairwise(
+                start + (stop - start) * i // count for i in range(count + 1)
+            ):
+                yield range(first, last), derive(self.seed, "batch", first)
+
+    def cuts(self, draws: range) -> list[int]:
+        """Those of the draws at which a new batch must begin."""
+        return []
 
     def identity(self) -> list[object]:
         """All that the counts depend on, besides the toolkit itself."""
