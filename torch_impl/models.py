@@ -131,12 +131,16 @@ def build_model(name: str, shape: Shape | None, classes: int | None) -> nn.Modul
     return model
 
 
-def _imported(name: str) -> Callable[..., object]:
-    module_name, _, attribute = name.rpartition(":")
-    module_name = module_name.removesuffix(".py").replace("/", ".").lstrip(".")
+def factory_module(name: str) -> str:
+    """The module of `package.module:factory`, which may also be in the current folder."""
     if os.getcwd() not in sys.path:  # an installed command does not look there by itself
         sys.path.append(os.getcwd())
     importlib.invalidate_caches()
+    return name.rpartition(":")[0].removesuffix(".py").removeprefix("./").replace("/", ".")
+
+
+def _imported(name: str) -> Callable[..., object]:
+    module_name, attribute = factory_module(name), name.rpartition(":")[2]
     try:
         module = importlib.import_module(module_name)
     except Exception as cause:

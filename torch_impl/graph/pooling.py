@@ -152,5 +152,8 @@ def sort(run: Pass, z: Pair, dim: int = -1, descending: bool = False, **options:
 
 
 def topk(run: Pass, z: Pair, k: int, dim: int = -1, largest: bool = True, *_: Any) -> Pair:
-    ranked = sort(run, z, dim, largest)
+    ties: list[Tensor] = []
+    ranked = sort(run if run.kinks is None else run._replace(kinks=ties), z, dim, largest)
+    if run.kinks is not None:  # ties further down change nothing
+        run.kinks.append(ties[0].narrow(dim, 0, min(k, ties[0].shape[dim])))
     return Pair(ranked.h.narrow(dim, 0, k), None if ranked.b is None else ranked.b.narrow(dim, 0, k))

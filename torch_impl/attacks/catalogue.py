@@ -1,0 +1,31 @@
+"""Every attack by name, with what its attacker may see."""
+
+from functools import partial
+
+from torch_impl.attacks import adaptive, blind, climbing
+from torch_impl.attacks.protocol import Attack, Sight
+
+_LINF, _L0, _BOTH = ("linf",), ("l0",), ("linf", "l0")
+_BIAS = ("bias",)
+
+ATTACKS = {
+    # The paper's.
+    "noise": Attack(Sight.NOTHING, _BOTH, blind.noise),
+    "corner": Attack(Sight.NOTHING, _LINF, blind.corner),
+    "fgsm": Attack(Sight.GRADIENTS, _LINF, climbing.fgsm),
+    "direct": Attack(Sight.GRADIENTS, _LINF, climbing.direct),
+    "multistep": Attack(Sight.GRADIENTS, _LINF, climbing.multistep),
+    "pgd": Attack(Sight.GRADIENTS, _LINF, climbing.pgd),
+    "jsma": Attack(Sight.GRADIENTS, _L0, climbing.pgd),
+    "original-model": Attack(Sight.GRADIENTS, _LINF, climbing.original_model, _BIAS),
+    "correlation": Attack(Sight.GRADIENTS, _BOTH, climbing.correlation, _BIAS),
+    "transfer": Attack(Sight.SURROGATE, _BOTH, climbing.pgd),
+    # Those that it did not try.
+    "unmasking-once": Attack(Sight.GRADIENTS, _BOTH, partial(climbing.unmasking, 1), _BIAS),
+    "unmasking": Attack(Sight.GRADIENTS, _BOTH, partial(climbing.unmasking, 32), _BIAS),
+    "adaptive": Attack(Sight.GRADIENTS, _LINF, adaptive.adaptive, ("output",)),
+    "targeted": Attack(Sight.GRADIENTS, _LINF, adaptive.targeted, ("output",)),
+    "smoothed": Attack(Sight.WEIGHTS, _BOTH, adaptive.smoothed, _BIAS),
+    "smoothed-targeted": Attack(Sight.WEIGHTS, _LINF, adaptive.smoothed_targeted, _BIAS),
+    "square": Attack(Sight.VALUES, _LINF, blind.square),
+}

@@ -1,0 +1,119 @@
+"""The one place that checks range and budget, recomputes labels, and keeps first successes."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from theorems.errors import InputError
+from torch_impl.attacks.defender import Defender
+from torch_impl.attacks.protocol import Attack, Images, Query, Settings
+from torch_impl.streams import check_batch
+
+# An attack's state is a few copies of this many values, however many images there are.
+_CHUNK_ENTRIES = 2**21
+# A gradient this many roundings of the logits in size, or less, is only noise.
+_NOISE = 16
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """For each image: its first success, or else its last iterate; and which of the two it is.
+
+    `flat` marks the images at which the first gradient was zero or only rounding noise.
+    """
+
+    adversarial: Tensor
+    broken: Tensor
+    flat: Tensor
+
+
+def check_images(model: nn.Module, x: Tensor) -> Tensor:
+    check_batch(model, x)
+    x = x.detach()
+    if x.numel():
+        least, most = map(float, x.aminmax())
+        if not 0 <= least <= most <= 1:
+            raise InputError(
+                f"images must be in the range [0, 1], and these go from {least:g} to {most:g}; "
+                "put any normalisation inside the model"
+            )
+    return x
+
+
+def check_labels(y: Tensor, x: Tensor, classes: int) -> Tensor:
+    y = torch.as_tensor(y, device=x.device)
+    whole = not len(x) or not (y.is_floating_point() or y.is_complex())
+    if y.shape != (len(x),) or not whole or ((y < 0) | (y >= classes)).any():
+        raise InputError(f"y must hold {len(x)} whole labels from 0 to {classes - 1}")
+    return y.long()
+
+
+def is_wrong(scores: Tensor, y: Tensor) -> Tensor:
+    """Scores that are NaN give no label, and so no success."""
+    return (scores.argmax(1) != y) & ~scores.isnan().any(1)
+
+
+def chunk_size(x: Tensor) -> int:
+    entries = _CHUNK_ENTRIES if x.device.type == "cpu" else 16 * _CHUNK_ENTRIES
+    return max(1, entries // max(x.shape[1:].numel(), 1024))
+
+
+def contest(
+    defender: Defender, attack: Attack, settings: Settings, x: Tensor, y: Tensor, masked: bool = True
+) -> Outcome:
+    """Runs `attack` on images that the defender gets right, at most `chunk_size` of them."""
+    found = Outcome(x.clone(), torch.zeros_like(y, dtype=torch.bool), torch.zeros_like(y, dtype=torch.bool))
+    if len(x) and settings.budget.size:
+        with torch.no_grad():
+            _play(defender, attack, settings, x, y, masked, found)
+        if found.broken.any():  # a success must stand outside the batch and graph that found it
+            claimed = found.broken.clone()
+            found.broken[claimed] = is_wrong(defender.scores(found.adversarial[claimed]), y[claimed])
+    return found
+
+
+def _play(
+    defender: Defender,
+    attack: Attack,
+    settings: Settings,
+    x: Tensor,
+    y: Tensor,
+    masked: bool,
+    found: Outcome,
+) -> None:
+    low, high = settings.budget.box(x)
+    # The attack gets copies, so that nothing it does to them can sway the judgement.
+    books = Images(x=x, y=y, low=low, high=high, point=x, row=torch.arange(len(x), device=x.device))
+    images = Images(x=x.clone(), y=y.clone(), point=x.clone())
+    moves, reply, first_gradient = attack.moves(images, settings), None, True
+    while len(books.row):
+        try:
+            move, reply = moves.send(reply), None
+        except StopIteration:
+            break
+        if isinstance(move, Query):
+            reply = defender.mean_jacobian(attack.sight, move.points, masked)
+            continue
+        point = move.point.to(x.dtype).clamp(books.low, books.high)
+        admitted = settings.budget.admits(books.x, point)
+        if not admitted.all():
+            point[~admitted] = books.point[~admitted]
+        books.point, images.point = point, point.clone()
+        answer = defender.answer(attack.sight, move._replace(point=point), images, masked)
+        broken = is_wrong(answer.verdict, books.y)
+        if answer.scores is not None:
+            images.scores = answer.scores
+        if answer.gradient is not None and answer.scores is not None:
+            images.gradient = answer.gradient.nan_to_num_()
+            if first_gradient:
+                noise = _NOISE * torch.finfo(x.dtype).eps * answer.scores.abs().amax(1)
+                found.flat[books.row] = ~(images.gradient.flatten(1).abs().amax(1) > noise)
+                first_gradient = False
+        if broken.any():
+            found.adversarial[books.row[broken]] = point[broken]
+            found.broken[books.row[broken]] = True
+            standing = (~broken).nonzero().squeeze(1)
+            books = books.rows(standing)
+            vars(images).update(vars(images.rows(standing)))
+    found.adversarial[books.row] = books.point

@@ -1,0 +1,179 @@
+"""Every attack that has a meaning for a classifier, and the worst case for each image."""
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+import torch
+from torch import Tensor, nn
+
+from theorems.errors import InputError, RelubiasWarning, require_count
+from torch_impl.attacks.budgets import Budget
+from torch_impl.attacks.catalogue import ATTACKS
+from torch_impl.attacks.defender import Defender
+from torch_impl.attacks.protocol import Sight
+from torch_impl.attacks.referee import check_images, check_labels
+from torch_impl.attacks.running import (
+    FLAT_GRADIENT,
+    Attacked,
+    check_attack,
+    clean_pass,
+    contests,
+    is_mostly,
+)
+from torch_impl.decomposition import BiasClassifier
+
+MASKED = "+mask"
+# Weakest first, so that what is left after each attack is close to what it leaves alone.
+_ORDER = (
+    *("noise", "corner", "fgsm+mask", "original-model+mask", "jsma+mask", "transfer"),
+    *("fgsm", "direct", "multistep", "unmasking-once+mask", "unmasking+mask"),
+    *("original-model", "pgd", "jsma", "correlation"),
+    *("adaptive", "targeted", "smoothed", "smoothed-targeted", "square"),
+)
+# The share of images that may fall only to other attacks before a gradient is called misleading.
+_MASKING_GAP = 0.05
+
+Advance = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Round:
+    """Which images one attack was run on, and which of those it broke."""
+
+    tried: Tensor
+    broken: Tensor
+
+
+@dataclass(frozen=True)
+class Audit(Attacked):
+    """`robust` is an upper bound: a stronger attack may break more. `rounds` are in order.
+
+    The `adversarial` image of a robust one is the clean image.
+    """
+
+    eps: float | None
+    pixels: int | None
+    head: str
+    rounds: dict[str, Round]
+    warnings: tuple[str, ...]
+
+
+@overload
+def audit(
+    model: nn.Module, x: Tensor, y: Tensor, eps: float | None = None, **options: Any
+) -> Audit: ...
+@overload
+def audit(
+    model: nn.Module, x: Tensor, y: Tensor, eps: Sequence[float], **options: Any
+) -> list[Audit]: ...
+def audit(  # type: ignore[misc]
+    model: nn.Module,
+    x: Tensor,
+    y: Tensor,
+    eps: float | Sequence[float] | None = None,
+    *,
+    pixels: int | None = None,
+    head: str = "bias",
+    mask: Tensor | None = None,
+    surrogate: nn.Module | None = None,
+    attacks: Iterable[str] | None = None,
+    alone: int = 0,
+    seed: int = 0,
+) -> Audit | list[Audit]:
+    """Attacks the bias part (or the output) of `model` within `eps`, or a list of them.
+
+    An image that has fallen is dropped from later attacks, unless it is among the first `alone`,
+    on which each attack's own strength can then be read. A `mask` adds the attacks on the masked
+    network, and a `surrogate` the transfer attack. `attacks` names those to run, in order.
+    """
+    several = isinstance(eps, Iterable) and not isinstance(eps, str) and getattr(eps, "ndim", 1) > 0
+    budgets = [Budget.of(size, pixels) for size in (eps if several else [eps])]  # type: ignore[arg-type,union-attr,list-item]
+    x = check_images(model, x)
+    defender = Defender(model, x, "bias" if isinstance(model, BiasClassifier) else head, mask, surrogate)
+    found = audits(defender, x, y, budgets, attacks, alone, seed)
+    for message in dict.fromkeys(message for result in found for message in result.warnings):
+        warnings.warn(message, RelubiasWarning, stacklevel=2)
+    return found if several else found[0]
+
+
+def planned(defender: Defender, budget: Budget, names: Iterable[str] | None = None) -> list[str]:
+    """The attacks to run. A name with "+mask" is that attack on the masked network."""
+    if names is not None:
+        names = list(dict.fromkeys([names] if isinstance(names, str) else names))
+        for name in names:
+            check_attack(name.removesuffix(MASKED), budget, defender.head)
+            if name.endswith(MASKED) and defender.mask is None:
+                raise InputError(f"the attack {name!r} needs a mask")
+        return names
+
+    def applies(name: str) -> bool:
+        attack = ATTACKS[name.removesuffix(MASKED)]
+        return (
+            budget.norm in attack.norms
+            and defender.head in attack.heads
+            and (defender.mask is not None or not name.endswith(MASKED))
+            and (defender.has_surrogate or attack.sight is not Sight.SURROGATE)
+        )
+
+    return list(filter(applies, _ORDER))
+
+
+def audits(
+    defender: Defender,
+    x: Tensor,
+    y: Tensor,
+    budgets: Sequence[Budget],
+    names: Iterable[str] | None,
+    alone: int,
+    seed: int,
+    advance: Advance = lambda name: None,
+) -> list[Audit]:
+    """One for each budget. An image that fell to a smaller budget has fallen to a larger one."""
+    y = check_labels(y, x, defender.classes)
+    if not budgets:
+        return []
+    names = planned(defender, budgets[0], names)
+    correct = clean_pass(defender, x, y)
+    always = correct & (torch.arange(len(x), device=x.device) < require_count("alone", alone, 0))
+    adversarial, robust, found = x, correct, {}
+    for budget in sorted(set(budgets), key=lambda budget: budget.size):
+        adversarial, robust, rounds, flat = adversarial.clone(), robust.clone(), {}, ""
+        for name in names:
+            advance(name)
+            round_ = rounds[name] = Round(robust | always, torch.zeros_like(robust))
+            attack, masked, flats = name.removesuffix(MASKED), name.endswith(MASKED), 0
+            for rows, outcome in contests(defender, attack, budget, x, y, round_.tried, seed, masked):
+                round_.broken[rows] = outcome.broken
+                first = outcome.broken & robust[rows]
+                adversarial[rows[first]] = outcome.adversarial[first]
+                flats += int(outcome.flat.sum())
+            robust &= ~round_.broken
+            tried = int(round_.tried.sum())
+            if ATTACKS[attack].sight is Sight.GRADIENTS and is_mostly(flats, tried):
+                flat = flat or FLAT_GRADIENT.format(flat=flats, tried=tried)
+        notes = tuple(filter(None, (flat, _masking(defender.head, rounds, len(x)))))
+        size = (budget.size, None) if budget.norm == "linf" else (None, int(budget.size))
+        found[budget] = Audit(adversarial, correct, robust, *size, defender.head, rounds, notes)
+    return [found[budget] for budget in budgets]
+
+
+def _masking(head: str, rounds: dict[str, Round], count: int) -> str:
+    """A warning, if images that withstand every attack along F's gradient fall to others."""
+    sights = {name: ATTACKS[name.removesuffix(MASKED)].sight for name in rounds}
+    along = [rounds[name] for name in rounds if sights[name] is Sight.GRADIENTS]
+    others = [rounds[name].broken for name in rounds if sights[name] is not Sight.GRADIENTS]
+    note = ""
+    if along and others:
+        withstood = torch.stack([r.tried & ~r.broken for r in along]).all(0)
+        missed = int((withstood & torch.stack(others).any(0)).sum())
+        if missed > max(1, _MASKING_GAP * count):
+            note = (
+                f"{missed} of {count} images withstand every attack along F's gradient and fall "
+                "to another"
+            )
+    if head == "output":
+        return note and f"masked gradients: {note}"
+    zero = "masked gradients: a bias part's own gradient is zero, which standard tools take for robustness"
+    return f"{zero}; {note}" if note else zero

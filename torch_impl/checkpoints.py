@@ -1,0 +1,225 @@
+"""Checkpoints: a safetensors file with a model's weights and, in its header, how they were made."""
+
+import importlib.util
+import json
+import pickle
+import warnings
+import zipfile
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from constructions import files
+from theorems.errors import InputError, RelubiasWarning, require_count
+from torch_impl.data import cache_folder
+from torch_impl.models import build_model, factory_module, is_factory
+from torch_impl.training.recipe import Recipe
+
+_KEY = "relubias"
+_OPTIMISER = "optimiser/"
+_MOST_ENTRIES = 2**31
+
+
+@dataclass
+class Run:
+    """How far a recipe has got on one data set, which `data` identifies by a digest."""
+
+    recipe: Recipe
+    shape: tuple[int, ...]
+    classes: tuple[str, ...]
+    data: str
+    total_steps: int
+    threads: int
+    step: int = 0
+    epoch_loss: float = 0.0
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def finished(self) -> bool:
+        return self.step >= self.total_steps
+
+
+@dataclass
+class Checkpoint:
+    """`run` is None for bare weights. Only an unfinished run keeps its optimiser's state."""
+
+    weights: dict[str, Tensor]
+    run: Run | None = None
+    optimiser: dict[str, Tensor] = field(default_factory=dict)
+
+
+def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
+    tensors = checkpoint.weights | {_OPTIMISER + k: v for k, v in checkpoint.optimiser.items()}
+    # Copies, since safetensors refuses tied weights and other layouts.
+    tensors = {
+        name: tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
+        for name, tensor in tensors.items()
+    }
+    run = checkpoint.run and {_KEY: json.dumps({"format": files.FORMAT, **asdict(checkpoint.run)})}
+    files.write_atomically(path, safetensors.torch.save(tensors, run))
+
+
+def read_checkpoint(path: str | Path) -> Checkpoint:
+    with files.reading(path):
+        with open(path, "rb") as file:
+            start = file.read(4)
+        if start == b"PK\x03\x04":
+            return Checkpoint(_torch_weights(path))
+        try:
+            with safetensors.safe_open(path, "pt") as stored:
+                header = (stored.metadata() or {}).get(_KEY)
+                # Copies, so that nothing stays mapped to a file that may be replaced.
+                tensors = {name: stored.get_tensor(name).clone() for name in stored.keys()}  # noqa: SIM118
+        except (safetensors.SafetensorError, RuntimeError, ValueError, TypeError) as cause:
+            raise InputError(f"it is not a whole safetensors file ({cause})") from None
+        kept = {k.removeprefix(_OPTIMISER): v for k, v in tensors.items() if k.startswith(_OPTIMISER)}
+        weights = {k: v for k, v in tensors.items() if not k.startswith(_OPTIMISER)}
+        return Checkpoint(weights, None if header is None else _read_run(header), kept)
+
+
+def _torch_weights(path: str | Path) -> dict[str, Tensor]:
+    """A `state_dict` from `torch.save`, read without running any of its code."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > 2 * Path(path).stat().st_size:
+                raise InputError("it is a compressed archive, which torch.save does not write")
+        found = torch.load(path, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError:
+        raise InputError("it holds Python objects; save model.state_dict() instead") from None
+    except InputError:
+        raise
+    except Exception:
+        raise InputError("it is neither a safetensors file nor a whole one from torch.save") from None
+    if isinstance(found, dict):
+        found = next((found[k] for k in ("state_dict", "model_state_dict", "model") if k in found), found)
+    if not isinstance(found, dict) or not all(isinstance(t, Tensor) for t in found.values()):
+        raise InputError("it does not hold a state_dict")
+    return {str(name): tensor for name, tensor in found.items()}
+
+
+def _read_run(header: str) -> Run:
+    try:
+        document = json.loads(header)
+    except ValueError:
+        raise InputError("its recipe is not valid JSON") from None
+    files.check_format(files.read_object(document, "its header", ()))
+    stored = files.read_object(document, "its header", [entry.name for entry in fields(Run)])
+    names = [entry.name for entry in fields(Recipe)]
+    recipe = files.read_object(stored["recipe"], "its recipe", ("model", "eps", "epochs"), names)
+    shape = tuple(require_count("its shape", n, 1) for n in files.read_list(stored["shape"], "shape"))
+    if len(shape) > 8 or not 0 < torch.tensor(shape, dtype=torch.float64).prod() <= _MOST_ENTRIES:
+        raise InputError("its shape is too large")
+    history = stored["history"]
+    if not isinstance(history, list) or not all(isinstance(epoch, dict) for epoch in history):
+        raise InputError("its history must be a list of objects")
+    return Run(
+        Recipe(**{name: recipe[name] for name in names if name in recipe}),
+        shape,
+        tuple(map(str, files.read_list(stored["classes"], "classes"))),
+        str(stored["data"]),
+        require_count("total_steps", stored["total_steps"], 1),
+        require_count("threads", stored["threads"], 1, 4096),
+        require_count("step", stored["step"], 0),
+        float(files.read_number(stored["epoch_loss"], "epoch_loss")),
+        history,
+    )
+
+
+def load_model(path: str | Path, model: str | nn.Module | None = None) -> nn.Module:
+    """The model in a checkpoint, in eval mode.
+
+    `model` is an architecture's name, `package.module:factory` or a module to fill. It is needed
+    for bare weights, and for a factory that you have not trained with yourself: a file never
+    decides by itself what code is imported.
+    """
+    return model_from(read_checkpoint(path), path, model)
+
+
+def model_from(
+    checkpoint: Checkpoint,
+    path: str | Path,
+    model: str | nn.Module | None = None,
+    shape: tuple[int, ...] | None = None,
+    classes: int | None = None,
+) -> nn.Module:
+    """`shape` and `classes` serve where the checkpoint does not say."""
+    run = checkpoint.run
+    with files.reading(path):
+        if run:
+            shape, classes = run.shape, len(run.classes)
+        if model is None:
+            model = _named_by(run)
+        if isinstance(model, str):
+            # On no device at first, so that a header alone cannot ask for memory.
+            with torch.random.fork_rng([]), torch.device("cpu" if is_factory(model) else "meta"):
+                model = build_model(model, shape, classes)
+        fill(model, checkpoint.weights)
+    if run and not run.finished:
+        message = f"{path} is from an unfinished run, at step {run.step:,} of {run.total_steps:,}"
+        warnings.warn(message, RelubiasWarning, stacklevel=3)
+    return model.eval()
+
+
+def fill(model: nn.Module, weights: dict[str, Tensor]) -> None:
+    """Changes nothing unless everything fits."""
+    wanted = model.state_dict()
+    if wanted.keys() != weights.keys():  # as DataParallel and torch.compile save them
+        weights = {k.removeprefix("module.").removeprefix("_orig_mod."): v for k, v in weights.items()}
+    problems = [f"it lacks {name}" for name in wanted if name not in weights]
+    problems += [f"the model has no {name}" for name in weights if name not in wanted]
+    problems += [
+        f"its {name} has the shape {tuple(weights[name].shape)}, not {tuple(tensor.shape)}"
+        for name, tensor in wanted.items()
+        if name in weights and not nn.parameter.is_lazy(tensor) and weights[name].shape != tensor.shape
+    ]
+    if problems:
+        more = f", and {len(problems) - 1} more differences" if problems[1:] else ""
+        raise InputError(f"it holds the weights of another model: {problems[0]}{more}")
+    for name, tensor in weights.items():
+        if tensor.is_complex() or not tensor.float().isfinite().all():
+            raise InputError(f"its {name} has entries that are not finite real numbers")
+    if any(tensor.is_meta for tensor in wanted.values()):
+        model.to_empty(device="cpu")
+    model.load_state_dict(weights)
+
+
+def _named_by(run: Run | None) -> str:
+    if run is None:
+        raise InputError("it holds weights but no recipe; name the model too (--model)")
+    name = run.recipe.model
+    if is_factory(name) and _identity(name) not in _trusted():
+        raise InputError(
+            f"its model is built by the code {name!r}, which is not imported on a file's word; "
+            "to allow it, name it yourself (--model)"
+        )
+    return name
+
+
+def trust(name: str) -> None:
+    """Remembers a factory that the user trained with, so that its checkpoints load unasked."""
+    if is_factory(name) and _identity(name) not in _trusted():
+        with suppress(InputError):  # without a cache, the user names it again
+            lines = [*_trusted(), _identity(name)]
+            files.write_atomically(cache_folder() / "factories.txt", "\n".join(lines))
+
+
+def _trusted() -> list[str]:
+    try:
+        return (cache_folder() / "factories.txt").read_text(encoding="utf-8").splitlines()
+    except (OSError, ValueError):
+        return []
+
+
+def _identity(name: str) -> str:
+    """The name, and where its outermost package is. Finding that imports nothing."""
+    try:
+        spec = importlib.util.find_spec(factory_module(name).partition(".")[0])
+    except (ImportError, ValueError):
+        spec = None
+    return json.dumps([name, spec and (spec.origin or [*(spec.submodule_search_locations or ())])])

@@ -1,0 +1,75 @@
+"""What is measured after each epoch, and when it looks like a collapse."""
+
+import warnings
+from contextlib import suppress
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from theorems.errors import RelubiasWarning, UnsupportedModelError
+from torch_impl.attacks.running import run_attack
+from torch_impl.data import Split
+from torch_impl.decomposition import BiasClassifier
+from torch_impl.forward import evaluating
+from torch_impl.streams import Streams
+from torch_impl.training.recipe import Recipe
+
+CLEAN_IMAGES, ATTACKED_IMAGES, ATTACK_STEPS = 10_000, 256, 20
+_FALL = 0.25
+
+
+def _spread(split: Split, count: int, like: Tensor) -> tuple[Tensor, Tensor]:
+    """At most `count` images, evenly spaced, since some sets are sorted by class."""
+    rows = torch.linspace(0, len(split.y) - 1, min(count, len(split.y)), dtype=torch.float64)
+    return split.x[rows.round().long()].to(like), split.y[rows.round().long()].to(like.device)
+
+
+@torch.no_grad()
+def measure(model: nn.Module, held_out: Split, recipe: Recipe) -> dict[str, float | None]:
+    """Accuracies. Those of W_F and B_F are None for a model that is not piecewise affine.
+
+    `output_attacked` is F's under PGD, `bias_attacked` B_F's under the same steps along F's
+    gradient, and `bias_smoothed` B_F's under PGD through smoothed gates.
+    """
+    like = next(model.parameters())
+    x, y = _spread(held_out, CLEAN_IMAGES, like)
+    few = _spread(held_out, ATTACKED_IMAGES, like)
+    found: dict[str, float | None] = dict.fromkeys(
+        ("output", "linear", "bias", "output_attacked", "bias_attacked", "bias_smoothed")
+    )
+
+    def accuracy(scores: Tensor) -> float:
+        return float((scores.argmax(1) == y).double().mean())
+
+    def attacked(target: nn.Module, head: str) -> float:
+        options: dict[str, Any] = {"eps": recipe.eps, "steps": ATTACK_STEPS, "head": head}
+        return float(run_attack(target, *few, attack="pgd", **options).robust.double().mean())
+
+    with evaluating(model), warnings.catch_warnings(action="ignore", category=RelubiasWarning):
+        with suppress(UnsupportedModelError):
+            output, bias = Streams(model, x).parts(x)
+            found.update(output=accuracy(output), linear=accuracy(output - bias), bias=accuracy(bias))
+            found["bias_attacked"] = attacked(model, "bias")
+            found["bias_smoothed"] = attacked(BiasClassifier(model, softness=0.3), "output")
+        if found["output"] is None:
+            found["output"] = accuracy(torch.cat([model(block) for block in x.split(256)]))
+        found["output_attacked"] = attacked(model, "output")
+    return found
+
+
+def collapse(history: list[dict[str, Any]], recipe: Recipe, held_out: Split) -> str:
+    """A warning, if what is being trained does no better than one constant label, or has fallen."""
+    key, name = ("bias", "B_F") if recipe.objective == "bias" else ("output", "F")
+    now, best = history[-1][key], max(epoch[key] for epoch in history)
+    constant = float(held_out.y.bincount().max()) / len(held_out.y)
+    if now <= min(constant + 0.02, (1 + constant) / 2):
+        sign = f"{name} is {now:.1%} right, and one constant label is {constant:.1%}"
+    elif now < best - _FALL:
+        sign = f"{name} fell from {best:.1%} to {now:.1%} right"
+    else:
+        return ""
+    advice = "a lower learning rate, a smaller ε or a longer ramp"
+    if recipe.objective == "bias" and recipe.gates == "hard":
+        advice = "sigmoid gates, or a larger γ"
+    return f"training has collapsed by epoch {len(history)}: {sign}; try {advice}"

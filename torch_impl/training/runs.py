@@ -1,0 +1,179 @@
+"""A whole run: begun or resumed, watched, and saved as it goes."""
+
+import hashlib
+import math
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from constructions.files import reading
+from theorems.errors import InputError, RelubiasError, RelubiasWarning
+from torch_impl import checkpoints
+from torch_impl.checkpoints import Checkpoint, Run
+from torch_impl.data import Data
+from torch_impl.devices import is_out_of_memory, using_threads
+from torch_impl.forward import evaluating
+from torch_impl.models import build_model
+from torch_impl.streams import Streams
+from torch_impl.training.monitoring import collapse, measure
+from torch_impl.training.recipe import Recipe
+from torch_impl.training.trainer import Trainer, seeded
+from torch_impl.training.world import World
+
+_STEPS_BETWEEN_LOOKS = 10
+SECONDS_BETWEEN_SAVES = 30.0
+
+
+class TrainingStopped(RelubiasError):
+    """A run cannot go on. The message names the cause, and says what its checkpoint holds."""
+
+
+class TrainingRun:
+    """`recipe` on `data`, saved to `path`. With `resumed`, it goes on from that checkpoint."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        data: Data,
+        path: Path | None,
+        world: World,
+        resumed: Checkpoint | None = None,
+    ) -> None:
+        if len(data.train.y) < 2 or len(data.classes) < 2:
+            raise InputError("training needs at least 2 training images and 2 classes")
+        shape = tuple(data.train.x.shape[1:])
+        recipe = recipe.for_data(shape, len(data.train.y))
+        self._data, self._path, self._world = data, path, world
+        self._saved_step: int | None = None
+        with self._explained():
+            with seeded(world.device, recipe.seed, 0):
+                self.model = build_model(recipe.model, shape, len(data.classes))
+                _check_model(self.model, data, recipe)
+            self._trainer = Trainer(self.model, data.train, recipe, world)
+        threads = torch.get_num_threads()
+        self.run = Run(recipe, shape, data.classes, _digest(data), self._trainer.total_steps, threads)
+        if resumed:
+            with reading(path or "the checkpoint"):
+                self._resume(resumed)
+        world.agree((recipe, self.run.data, self.run.step))
+        checkpoints.trust(recipe.model)
+
+    def _resume(self, checkpoint: Checkpoint) -> None:
+        stored = checkpoint.run
+        if stored is None:
+            raise InputError("it holds weights but no run to resume")
+        for name, value in asdict(self.run.recipe).items():
+            if (before := getattr(stored.recipe, name)) != value:
+                raise InputError(f"its run has {name} = {before}, and cannot go on with {value}")
+        if stored.data != self.run.data:
+            raise InputError("its run was on other data")
+        checkpoints.fill(self.model, checkpoint.weights)
+        if not stored.finished:
+            self._trainer.restore_optimiser(checkpoint.optimiser)
+        self.run = replace(stored, total_steps=self.run.total_steps)
+        self._saved_step = stored.step
+
+    def finish(
+        self,
+        on_steps: Callable[[Run], None] = lambda run: None,
+        on_epoch: Callable[[dict[str, Any]], None] = lambda measured: None,
+    ) -> nn.Module:
+        """Trains to the end, and returns the model in eval mode."""
+        run, per_epoch, saved_at = self.run, self._trainer.steps_per_epoch, time.monotonic()
+        # Sums split over another number of threads would round differently.
+        with self._explained(), using_threads(run.threads):
+            while not run.finished:
+                steps = range(run.step, run.step + min(_STEPS_BETWEEN_LOOKS, per_epoch - run.step % per_epoch))
+                loss = self._world.total(torch.stack([self._trainer.step(n) for n in steps]).sum())
+                weights = torch.stack([t.sum().float() for t in self.model.state_dict().values()])
+                if not math.isfinite(loss + self._world.total(weights.sum())):
+                    raise self._stopped(
+                        f"the loss or a weight became NaN or infinite by step {steps.stop:,}; "
+                        "try a lower learning rate"
+                    )
+                run.step, run.epoch_loss = steps.stop, run.epoch_loss + loss / per_epoch
+                ended = run.step % per_epoch == 0
+                if self._world.rank > 0:
+                    continue
+                if ended:
+                    self._close_epoch(on_epoch)
+                if ended or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
+                    self._save()
+                    saved_at = time.monotonic()
+                on_steps(run)
+        return self.model.eval()
+
+    def _close_epoch(self, on_epoch: Callable[[dict[str, Any]], None]) -> None:
+        run = self.run
+        held_out = self._data.test if len(self._data.test.y) else self._data.train
+        measured = {
+            "epoch": len(run.history) + 1,
+            "loss": run.epoch_loss,
+            "eps": self._trainer.eps_at(run.step - 1),
+            **measure(self.model, held_out, run.recipe),
+        }
+        run.history.append(measured)
+        run.epoch_loss = 0.0
+        on_epoch(measured)
+        if sign := collapse(run.history, run.recipe, held_out):
+            warnings.warn(sign, RelubiasWarning, stacklevel=1)
+
+    def _save(self) -> None:
+        if self._path is None:
+            return
+        optimiser = {} if self.run.finished else self._trainer.optimiser_state()
+        try:
+            checkpoint = Checkpoint(self.model.state_dict(), self.run, optimiser)
+            checkpoints.save_checkpoint(checkpoint, self._path)
+        except InputError as cause:
+            raise self._stopped(str(cause)) from None
+        self._saved_step = self.run.step
+
+    def _stopped(self, cause: str) -> TrainingStopped:
+        kept = "No checkpoint of this run was written"
+        if self._saved_step is not None:
+            kept = f"{self._path} holds step {self._saved_step:,}, whole"
+        return TrainingStopped(f"training stopped: {cause}. {kept}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (RuntimeError, MemoryError) as cause:
+            if not is_out_of_memory(cause):
+                raise
+            raise self._stopped("it ran out of memory; try a smaller batch size") from None
+
+
+def _check_model(model: nn.Module, data: Data, recipe: Recipe) -> None:
+    """Before any time is spent. The pass also gives lazy modules their weights."""
+    x = data.train.x[:2].to(next(model.parameters(), data.train.x).dtype)
+    with evaluating(model), torch.no_grad():
+        try:
+            output = model(x)
+        except (RuntimeError, ValueError, TypeError, IndexError) as cause:
+            if is_out_of_memory(cause):
+                raise
+            shape = tuple(x.shape[1:])
+            raise InputError(f"the model does not run on inputs of shape {shape}: {cause}") from None
+        classes = len(data.classes)
+        if not isinstance(output, torch.Tensor) or output.ndim != 2 or output.shape[1] < classes:
+            raise InputError(f"the model must return {classes} logits for each input, as one tensor")
+        if recipe.objective == "bias":
+            Streams(model, x).warn_if_biasless()
+            if any(isinstance(m, nn.modules.dropout._DropoutNd) for m in model.modules()):
+                warnings.warn("the objective 'bias' trains without dropout", RelubiasWarning, stacklevel=1)
+
+
+def _digest(data: Data) -> str:
+    digest = hashlib.sha256()
+    for tensor in (data.train.x, data.train.y):
+        digest.update(tensor.cpu().contiguous().numpy().data)
+    return digest.hexdigest()

@@ -1,0 +1,102 @@
+"""One step of training at a time. Each step's random numbers depend on the seed and its number alone."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from theorems.errors import InputError
+from torch_impl.data import Split
+from torch_impl.devices import full_precision
+from torch_impl.models import is_factory
+from torch_impl.training.augmentation import augmented
+from torch_impl.training.objectives import Objective
+from torch_impl.training.recipe import Recipe
+from torch_impl.training.world import World
+
+_WARM_UP, _COOL_DOWN = 0.03, 0.5
+_MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+
+
+@contextmanager
+def seeded(device: torch.device, *path: int) -> Iterator[None]:
+    """Seeds torch's own generators, which a model's initialisation and dropout use, for a while."""
+    seed = int(np.random.SeedSequence(path).generate_state(1, np.uint64)[0])
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
+        yield
+
+
+class Trainer:
+    """`recipe` has been completed by `for_data`. The model and the data move to the device."""
+
+    def __init__(self, model: nn.Module, train: Split, recipe: Recipe, world: World) -> None:
+        if recipe.batch_size < world.size:
+            raise InputError(f"a batch of {recipe.batch_size} is too small for {world.size} processes")
+        self.model, self.recipe, self.world = model.to(world.device).train(), recipe, world
+        self._parameters = {n: p for n, p in model.named_parameters() if p.requires_grad}
+        if not self._parameters:
+            raise InputError("the model has no parameters to train")
+        dtype = next(iter(self._parameters.values())).dtype
+        self._x, self._y = train.x.to(world.device, dtype), train.y.to(world.device)
+        self.steps_per_epoch = len(train.y) // recipe.batch_size
+        self.total_steps = self.steps_per_epoch * (recipe.epochs or 1)
+        self._objective = world.synchronised(Objective(model, recipe), is_factory(recipe.model))
+        self._optimiser = torch.optim.Adam(
+            self._parameters.values(), fused=world.device.type in ("cpu", "cuda")
+        )
+        self._batches = lru_cache(maxsize=1)(self._shuffled)
+
+    def step(self, number: int) -> Tensor:
+        """Returns this process's part of the batch's mean loss, still on the device."""
+        recipe, world = self.recipe, self.world
+        epoch, within = divmod(number, self.steps_per_epoch)
+        batch = self._batches(epoch)[within]
+        done = (number + 0.5) / self.total_steps
+        rate = recipe.learning_rate * min(1, done / _WARM_UP, (1 - done) / _COOL_DOWN)
+        self._optimiser.param_groups[0]["lr"] = rate
+        with seeded(world.device, recipe.seed, 2, number):
+            x = augmented(self._x[batch], recipe.augment)
+            noise = torch.empty_like(x).uniform_(-1, 1)
+        with seeded(world.device, recipe.seed, 3, number, world.rank), full_precision(world.device):
+            rows = map(world.share, (x, self._y[batch], noise))
+            loss = self._objective(*rows, self.eps_at(number), number) / len(batch)
+            self._optimiser.zero_grad()
+            (loss * world.size).backward()  # DDP averages, and the parts must add up
+        self._optimiser.step()
+        return loss.detach()
+
+    def eps_at(self, number: int) -> float:
+        rising = self.recipe.ramp * self.total_steps
+        return (self.recipe.eps or 0.0) * (min(1, (number + 1) / rising) if rising else 1)
+
+    def optimiser_state(self) -> dict[str, Tensor]:
+        return {
+            f"{name}/{moment}": value
+            for name, parameter in self._parameters.items()
+            for moment, value in self._optimiser.state.get(parameter, {}).items()
+        }
+
+    def restore_optimiser(self, stored: dict[str, Tensor]) -> None:
+        state = {}
+        for index, (name, parameter) in enumerate(self._parameters.items()):
+            found = {m: stored[f"{name}/{m}"] for m in _MOMENTS if f"{name}/{m}" in stored}
+            if found and [t.shape for t in found.values()] != [(), parameter.shape, parameter.shape]:
+                raise InputError(f"its optimiser's state for {name} is damaged")
+            if found:  # a parameter that the loss never reached has none
+                state[index] = found
+        if not state:
+            raise InputError("it has no optimiser's state to resume from")
+        self._optimiser.load_state_dict({**self._optimiser.state_dict(), "state": state})
+
+    def _shuffled(self, epoch: int) -> Tensor:
+        """Whole batches only; the images left over differ from epoch to epoch."""
+        with seeded(self.world.device, self.recipe.seed, 1, epoch):
+            order = torch.randperm(len(self._y), device=self.world.device)
+        return order[: self.steps_per_epoch * self.recipe.batch_size].view(self.steps_per_epoch, -1)
