@@ -143,11 +143,15 @@ def reading(path: str | Path) -> Iterator[None]:
 
 
 def read_text(path: str | Path) -> str:
-    """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
     with open(path, "rb") as file:
         raw = file.read(MOST_BYTES + 1)
     if len(raw) > MOST_BYTES:
         raise InputError(f"it is larger than {MOST_BYTES // 2**20} MiB")
+    return decode_text(raw)
+
+
+def decode_text(raw: bytes) -> str:
+    """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
         try:

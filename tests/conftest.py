@@ -1,5 +1,7 @@
 import json
+import os
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -23,6 +25,15 @@ settings.load_profile("seeded")
 def verification():
     """One run with the defaults of `relubias verify`. It checks a claim when first asked."""
     return Verification(built_in())
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder that RELUBIAS_TEST_DATA names. docs/data.md says what it holds."""
+    folder = os.environ.get("RELUBIAS_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("RELUBIAS_TEST_DATA names no folder")
+    return Path(folder).absolute()
 
 
 @dataclass

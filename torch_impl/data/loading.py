@@ -1,0 +1,53 @@
+"""Telling a name from a path."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from constructions.files import reading
+from theorems.errors import InputError, unknown_name
+from torch_impl.data.assembly import assemble
+from torch_impl.data.layouts import read_path
+from torch_impl.data.named import NAMES, load_named
+from torch_impl.data.sets import Data
+
+
+def load_data(source: str | os.PathLike[str]) -> Data:
+    """The data set of that name, or at that path.
+
+    The names are "digits", "mnist", "fashion-mnist" and "cifar10"; all but the first are downloaded
+    once. A path holds IDX files, CIFAR-10, an .npz file or folders of images by class.
+
+    >>> digits = load_data("digits")
+    >>> tuple(digits.test.x.shape), len(digits.classes)
+    ((360, 1, 8, 8), 10)
+    """
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a data set is given by a name or a path, not by {type(source).__name__}")
+    try:
+        return (
+            _load_name(source)
+            if isinstance(source, str) and source in NAMES
+            else _load_path(source)
+        )
+    except MemoryError:
+        raise InputError(f"{source}: it does not fit in memory") from None
+
+
+def _load_name(name: str) -> Data:
+    data = load_named(name)
+    if os.path.isdir(name):
+        note = f"{name!r} is taken as a name; for the folder here, give ./{name}"
+        return replace(data, notes=(*data.notes, note))
+    return data
+
+
+def _load_path(source: str | os.PathLike[str]) -> Data:
+    text = os.path.expanduser(source)
+    if "\0" in text:
+        raise InputError(f"{text!r} is not a path")
+    bare_word = isinstance(source, str) and not any(mark in text for mark in "./\\")
+    if bare_word and not os.path.lexists(text):
+        raise unknown_name("data set", source, NAMES, f"choose {', '.join(NAMES)}, or give a path")
+    with reading(os.fspath(source)):
+        return assemble(read_path(Path(text)))
