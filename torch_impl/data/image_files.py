@@ -63,7 +63,8 @@ def _decode(file: Path) -> tuple[np.ndarray, list[str]]:
     too_large = InputError(f"it has more than {MOST_PIXELS:,} pixels, the limit for one image")
     with limits.decoding("an image"), warnings.catch_warnings(action="ignore"):
         try:
-            with Image.open(file, formats=FORMATS) as image:
+            # Given a path, Pillow maps a rotated TIFF into memory with its sides swapped.
+            with open(file, "rb") as stream, Image.open(stream, formats=FORMATS) as image:
                 if image.width * image.height > MOST_PIXELS:
                     raise too_large
                 assumed = []
