@@ -103,6 +103,8 @@ def _read_files(files: Iterable[tuple[str, bytes]]) -> Contents:
                 if contents.classes not in ((), classes):
                     raise InputError("it disagrees with another file of class names")
             contents.classes = classes
+            if not classes:
+                contents.notes.append(f"{name} names no class, so it is skipped")
     if not batches:
         raise InputError("it holds no batch of CIFAR-10; unpack any other archive first")
     count = len(contents.classes) or 10

@@ -13,10 +13,6 @@ from theorems.errors import InputError
 from torch_impl.data import limits
 from torch_impl.data.contents import dimensions, listed
 
-SUFFIXES = (
-    *(".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
-    *(".pbm", ".pgm", ".ppm", ".pnm"),
-)
 # Pillow goes by a file's contents, and hands some other formats to outside programs.
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 MOST_PIXELS = 2**24

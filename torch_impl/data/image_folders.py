@@ -8,8 +8,12 @@ import numpy as np
 
 from theorems.errors import InputError
 from torch_impl.data.contents import SPLIT_WORDS, Contents, Part, choose_splits, counted, listed
-from torch_impl.data.image_files import SUFFIXES, read_images
 from torch_impl.data.tree import Tree
+
+SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
+    *(".pbm", ".pgm", ".ppm", ".pnm"),
+)
 
 
 def is_image(file: Path) -> bool:
@@ -17,6 +21,8 @@ def is_image(file: Path) -> bool:
 
 
 def read_image_folders(tree: Tree) -> Contents:
+    from torch_impl.data.image_files import read_images  # Pillow is slow to import
+
     contents = Contents()
     folders = _split_folders(tree, _unwrapped(tree, tree.root, contents.notes), contents.notes)
     chosen = choose_splits(folders, contents.notes)

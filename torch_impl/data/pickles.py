@@ -18,6 +18,7 @@ from torch_impl.data.limits import decoding
 
 MOST_OPCODES = 10**6  # a batch of 10,000 images has about 30,000
 MOST_TUPLES = 100
+MOST_TEXT = 256
 _CALLS = re.compile(
     r"numpy\.(ndarray|dtype|_?core\.(multiarray\.(_reconstruct|scalar)|numeric\._frombuffer))"
     r"|_codecs\.encode|(__builtin__|builtins)\.bytes"
@@ -41,7 +42,7 @@ class _RecordingUnpickler(pickle.Unpickler):
         wanted = f"{module}.{name}"
         if not _CALLS.fullmatch(wanted):
             raise InputError(f"it asks to run {wanted[:60]!r}, and only plain data is read")
-        return partial(_Call, name)
+        return partial(_bytes) if name in ("encode", "bytes") else partial(_Call, name)
 
 
 def read_dictionary(raw: bytes) -> dict[str, Any]:
@@ -58,7 +59,7 @@ def read_dictionary(raw: bytes) -> dict[str, Any]:
 
 
 def _screen(raw: bytes) -> None:
-    """Refuses what would exhaust the unpickler: a huge memo, or tuples too nested to hash."""
+    """Refuses what would exhaust the unpickler: a huge memo, deep tuples, long copies."""
     memo: dict[int, str] = {}  # the opcode that made each entry
     previous, tuples = "", 0
     argument: Any
@@ -72,13 +73,12 @@ def _screen(raw: bytes) -> None:
         too_long = max(count, index) > MOST_OPCODES
         if too_long or tuples > MOST_TUPLES or shared or name in ("DUP", "FROZENSET"):
             raise InputError("it is a more intricate pickle than any batch of images")
-        previous = name
+        long_text = isinstance(argument, str | bytes) and len(argument) > MOST_TEXT
+        previous = "" if long_text else name
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, _Call) and value.name in ("encode", "bytes"):
-        value = _bytes(value)
-    if isinstance(value, bytes):  # Python 2 wrote its texts so
+    if isinstance(value, bytes) and len(value) <= MOST_TEXT:  # Python 2 wrote its texts so
         return value.decode(errors="replace")
     if not isinstance(value, _Call):
         return value
@@ -91,15 +91,13 @@ def _plain(value: Any) -> Any:
     return _array(buffer, dtype, shape, "F" if fortran else "C")
 
 
-def _bytes(value: Any) -> Any:
-    """Protocol 2 writes bytes as a call that encodes a text."""
-    if not isinstance(value, _Call):
-        return value
-    return value.arguments[0].encode("latin-1") if value.arguments else b""
+def _bytes(text: str = "", _encoding: str = "") -> bytes:
+    """Protocol 2 writes bytes as a call that encodes a text, always in Latin-1."""
+    return text.encode("latin-1")
 
 
 def _array(buffer: Any, dtype: _Call, shape: tuple[int, ...], order: Any) -> np.ndarray:
     code = _plain(dtype.state[1]) + _plain(dtype.arguments[0])
     if not re.fullmatch(r"[<>|=][biuf][1248]", code):
         raise InputError("it holds an array of something other than numbers")
-    return np.frombuffer(_bytes(buffer), code).reshape(shape, order=order)
+    return np.frombuffer(buffer, code).reshape(shape, order=order)

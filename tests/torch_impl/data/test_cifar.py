@@ -69,6 +69,9 @@ def test_without_names_the_classes_are_numbers(tmp_path):
     files = binary_cifar()
     del files["batches.meta.txt"]
     assert load_data(write(tmp_path, files)).classes == ("0", "1", "2", "3")
+    data = load_data(write(tmp_path, {"batches.meta.txt": b""}))
+    assert data.classes == ("0", "1", "2", "3")
+    assert noted(data, "batches.meta.txt names no class")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -103,8 +106,9 @@ def test_a_pickle_runs_no_code(tmp_path):
         b"\x80\x02})" + b"\x85" * 500_000 + b"Ns.",
         b"\x80\x02})" + b"q\x00h\x00\x86" * 80 + b"Ns.",
         b"\x80\x02})" + b"2\x86" * 80 + b"Ns.",
+        pickle.dumps({"labels": ["long" * 10_000] * 10_000}),
     ],
-    ids=["huge memo", "deep key", "key doubled through the memo", "key doubled on the stack"],
+    ids=["huge memo", "deep key", "key doubled by the memo", "key doubled by DUP", "many copies"],
 )
 def test_a_pickle_cannot_exhaust_the_unpickler(tmp_path, raw):
     assert_refused(write(tmp_path, {"test_batch": raw}), "test_batch", "intricate")
