@@ -2,14 +2,16 @@
 
 import os
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from relubias.commands import claims, construct, falsify, rate, verify
-from theorems.errors import InternalError, RelubiasError
+from relubias.commands import audit, claims, construct, falsify, rate, train, verify
+from theorems.errors import InternalError, RelubiasError, RelubiasWarning
 
 app = typer.Typer(
     help="Verify the theory of bias classifiers: which claims are true, and how tight they are.",
@@ -23,6 +25,8 @@ app.command("show")(claims.show)
 app.command("rate")(rate.rate)
 app.command("falsify")(falsify.falsify)
 app.command("construct")(construct.construct)
+app.command("train")(train.train)
+app.command("audit")(audit.audit)
 
 
 def _print_version(asked: bool) -> None:
@@ -43,7 +47,10 @@ def _options(
 def run(arguments: Sequence[str]) -> int:
     """Runs one command line, and returns its exit status."""
     try:
-        return app(list(arguments) or ["--help"], prog_name="relubias", standalone_mode=False) or 0
+        with _warnings_as_lines():
+            return (
+                app(list(arguments) or ["--help"], prog_name="relubias", standalone_mode=False) or 0
+            )
     except InternalError as cause:
         return _fail(f"INTERNAL ERROR: {cause}. No verdict of this run can be trusted.", 3)
     except RelubiasError as cause:
@@ -55,6 +62,22 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:  # as in `relubias list | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+
+
+@contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    usual, said = warnings.showwarning, set()
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if not issubclass(category, RelubiasWarning):
+            usual(message, category, *place, **more)
+        elif str(message) not in said:
+            said.add(str(message))
+            print(f"warning: {message}", file=sys.stderr)
+
+    with warnings.catch_warnings(action="always", category=RelubiasWarning):
+        warnings.showwarning = show
+        yield
 
 
 def _fail(message: str, status: int) -> int:

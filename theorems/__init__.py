@@ -1,7 +1,13 @@
 """States claims: their hypotheses, bounds, proof steps and verdicts."""
 
 from theorems.claims import BrokenStep, Case, Claim, Clause, RateBound, Witness
-from theorems.errors import InputError, InternalError, RelubiasError, RelubiasWarning, UnsupportedModelError
+from theorems.errors import (
+    InputError,
+    InternalError,
+    RelubiasError,
+    RelubiasWarning,
+    UnsupportedModelError,
+)
 from theorems.ledger import built_in
 from theorems.sizing import smallest_lambda
 from theorems.steps import (

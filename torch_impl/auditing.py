@@ -26,7 +26,7 @@ from torch_impl.decomposition import BiasClassifier
 
 MASKED = "+mask"
 # Weakest first, so that what is left after each attack is close to what it leaves alone.
-_ORDER = (
+ORDER = (
     *("noise", "corner", "fgsm+mask", "original-model+mask", "jsma+mask", "transfer"),
     *("fgsm", "direct", "multistep", "unmasking-once+mask", "unmasking+mask"),
     *("original-model", "pgd", "jsma", "correlation"),
@@ -40,10 +40,11 @@ Advance = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Round:
-    """Which images one attack was run on, and which of those it broke."""
+    """Which images one attack was run on, which of those it broke, and which stood after it."""
 
     tried: Tensor
     broken: Tensor
+    standing: Tensor
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,11 @@ def audit(  # type: ignore[misc]
     network, and a `surrogate` the transfer attack. `attacks` names those to run, in order.
     """
     several = isinstance(eps, Iterable) and not isinstance(eps, str) and getattr(eps, "ndim", 1) > 0
-    budgets = [Budget.of(size, pixels) for size in (eps if several else [eps])]  # type: ignore[arg-type,union-attr,list-item]
+    budgets = [Budget.of(size, pixels) for size in (eps if several else [eps])]  # type: ignore[arg-type,union-attr]
     x = check_images(model, x)
-    defender = Defender(model, x, "bias" if isinstance(model, BiasClassifier) else head, mask, surrogate)
+    defender = Defender(
+        model, x, "bias" if isinstance(model, BiasClassifier) else head, mask, surrogate
+    )
     found = audits(defender, x, y, budgets, attacks, alone, seed)
     for message in dict.fromkeys(message for result in found for message in result.warnings):
         warnings.warn(message, RelubiasWarning, stacklevel=2)
@@ -114,10 +117,10 @@ def planned(defender: Defender, budget: Budget, names: Iterable[str] | None = No
             budget.norm in attack.norms
             and defender.head in attack.heads
             and (defender.mask is not None or not name.endswith(MASKED))
-            and (defender.has_surrogate or attack.sight is not Sight.SURROGATE)
+            and (defender.surrogate is not None or attack.sight is not Sight.SURROGATE)
         )
 
-    return list(filter(applies, _ORDER))
+    return list(filter(applies, ORDER))
 
 
 def audits(
@@ -139,23 +142,23 @@ def audits(
     always = correct & (torch.arange(len(x), device=x.device) < require_count("alone", alone, 0))
     adversarial, robust, found = x, correct, {}
     for budget in sorted(set(budgets), key=lambda budget: budget.size):
-        adversarial, robust, rounds, flat = adversarial.clone(), robust.clone(), {}, ""
+        adversarial, rounds, flat = adversarial.clone(), {}, ""
         for name in names:
             advance(name)
-            round_ = rounds[name] = Round(robust | always, torch.zeros_like(robust))
+            tried, broken = robust | always, torch.zeros_like(robust)
             attack, masked, flats = name.removesuffix(MASKED), name.endswith(MASKED), 0
-            for rows, outcome in contests(defender, attack, budget, x, y, round_.tried, seed, masked):
-                round_.broken[rows] = outcome.broken
+            for rows, outcome in contests(defender, attack, budget, x, y, tried, seed, masked):
+                broken[rows] = outcome.broken
                 first = outcome.broken & robust[rows]
                 adversarial[rows[first]] = outcome.adversarial[first]
                 flats += int(outcome.flat.sum())
-            robust &= ~round_.broken
-            tried = int(round_.tried.sum())
-            if ATTACKS[attack].sight is Sight.GRADIENTS and is_mostly(flats, tried):
-                flat = flat or FLAT_GRADIENT.format(flat=flats, tried=tried)
+            robust = robust & ~broken
+            rounds[name] = Round(tried, broken, robust)
+            if ATTACKS[attack].sight is Sight.GRADIENTS and is_mostly(flats, int(tried.sum())):
+                flat = flat or FLAT_GRADIENT.format(flat=flats, tried=int(tried.sum()))
         notes = tuple(filter(None, (flat, _masking(defender.head, rounds, len(x)))))
-        size = (budget.size, None) if budget.norm == "linf" else (None, int(budget.size))
-        found[budget] = Audit(adversarial, correct, robust, *size, defender.head, rounds, notes)
+        eps, pixels = (budget.size, None) if budget.norm == "linf" else (None, int(budget.size))
+        found[budget] = Audit(adversarial, correct, robust, eps, pixels, defender.head, rounds, notes)
     return [found[budget] for budget in budgets]
 
 
@@ -175,5 +178,5 @@ def _masking(head: str, rounds: dict[str, Round], count: int) -> str:
             )
     if head == "output":
         return note and f"masked gradients: {note}"
-    zero = "masked gradients: a bias part's own gradient is zero, which standard tools take for robustness"
+    zero = "masked gradients: a bias part's gradient is zero, which other tools take for safety"
     return f"{zero}; {note}" if note else zero

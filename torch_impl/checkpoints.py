@@ -61,8 +61,9 @@ def save_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
         name: tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
         for name, tensor in tensors.items()
     }
-    run = checkpoint.run and {_KEY: json.dumps({"format": files.FORMAT, **asdict(checkpoint.run)})}
-    files.write_atomically(path, safetensors.torch.save(tensors, run))
+    run = checkpoint.run
+    header = {_KEY: json.dumps({"format": files.FORMAT, **asdict(run)})} if run else None
+    files.write_atomically(path, safetensors.torch.save(tensors, header))
 
 
 def read_checkpoint(path: str | Path) -> Checkpoint:
@@ -78,7 +79,9 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
                 tensors = {name: stored.get_tensor(name).clone() for name in stored.keys()}  # noqa: SIM118
         except (safetensors.SafetensorError, RuntimeError, ValueError, TypeError) as cause:
             raise InputError(f"it is not a whole safetensors file ({cause})") from None
-        kept = {k.removeprefix(_OPTIMISER): v for k, v in tensors.items() if k.startswith(_OPTIMISER)}
+        kept = {
+            k.removeprefix(_OPTIMISER): v for k, v in tensors.items() if k.startswith(_OPTIMISER)
+        }
         weights = {k: v for k, v in tensors.items() if not k.startswith(_OPTIMISER)}
         return Checkpoint(weights, None if header is None else _read_run(header), kept)
 
@@ -95,9 +98,13 @@ def _torch_weights(path: str | Path) -> dict[str, Tensor]:
     except InputError:
         raise
     except Exception:
-        raise InputError("it is neither a safetensors file nor a whole one from torch.save") from None
+        raise InputError(
+            "it is neither a safetensors file nor a whole one from torch.save"
+        ) from None
     if isinstance(found, dict):
-        found = next((found[k] for k in ("state_dict", "model_state_dict", "model") if k in found), found)
+        found = next(
+            (found[k] for k in ("state_dict", "model_state_dict", "model") if k in found), found
+        )
     if not isinstance(found, dict) or not all(isinstance(t, Tensor) for t in found.values()):
         raise InputError("it does not hold a state_dict")
     return {str(name): tensor for name, tensor in found.items()}
@@ -112,7 +119,9 @@ def _read_run(header: str) -> Run:
     stored = files.read_object(document, "its header", [entry.name for entry in fields(Run)])
     names = [entry.name for entry in fields(Recipe)]
     recipe = files.read_object(stored["recipe"], "its recipe", ("model", "eps", "epochs"), names)
-    shape = tuple(require_count("its shape", n, 1) for n in files.read_list(stored["shape"], "shape"))
+    shape = tuple(
+        require_count("its shape", n, 1) for n in files.read_list(stored["shape"], "shape")
+    )
     if len(shape) > 8 or not 0 < torch.tensor(shape, dtype=torch.float64).prod() <= _MOST_ENTRIES:
         raise InputError("its shape is too large")
     history = stored["history"]
@@ -154,7 +163,7 @@ def model_from(
         if run:
             shape, classes = run.shape, len(run.classes)
         if model is None:
-            model = _named_by(run)
+            model = trusted_model(run)
         if isinstance(model, str):
             # On no device at first, so that a header alone cannot ask for memory.
             with torch.random.fork_rng([]), torch.device("cpu" if is_factory(model) else "meta"):
@@ -170,13 +179,17 @@ def fill(model: nn.Module, weights: dict[str, Tensor]) -> None:
     """Changes nothing unless everything fits."""
     wanted = model.state_dict()
     if wanted.keys() != weights.keys():  # as DataParallel and torch.compile save them
-        weights = {k.removeprefix("module.").removeprefix("_orig_mod."): v for k, v in weights.items()}
+        weights = {
+            k.removeprefix("module.").removeprefix("_orig_mod."): v for k, v in weights.items()
+        }
     problems = [f"it lacks {name}" for name in wanted if name not in weights]
     problems += [f"the model has no {name}" for name in weights if name not in wanted]
     problems += [
         f"its {name} has the shape {tuple(weights[name].shape)}, not {tuple(tensor.shape)}"
         for name, tensor in wanted.items()
-        if name in weights and not nn.parameter.is_lazy(tensor) and weights[name].shape != tensor.shape
+        if name in weights
+        and not nn.parameter.is_lazy(tensor)
+        and weights[name].shape != tensor.shape
     ]
     if problems:
         more = f", and {len(problems) - 1} more differences" if problems[1:] else ""
@@ -189,7 +202,8 @@ def fill(model: nn.Module, weights: dict[str, Tensor]) -> None:
     model.load_state_dict(weights)
 
 
-def _named_by(run: Run | None) -> str:
+def trusted_model(run: Run | None) -> str:
+    """The name of the run's model, unless building it would run code on a file's word."""
     if run is None:
         raise InputError("it holds weights but no recipe; name the model too (--model)")
     name = run.recipe.model

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 
 from torch import Tensor, nn
 
@@ -18,7 +19,7 @@ _POOL = "pool"
 
 def _perceptron(*widths: int) -> list[nn.Module]:
     layers: list[nn.Module] = [nn.Flatten()]
-    for inputs, outputs in zip(widths, widths[1:], strict=False):
+    for inputs, outputs in pairwise(widths):
         layers += [nn.Linear(inputs, outputs), nn.ReLU()]
     return layers[:-1]
 
@@ -90,7 +91,10 @@ def resnet18(shape: Shape, classes: int) -> nn.Module:
 
 
 def _stages(*stages: Sequence[int]) -> list[int | str]:
-    return [entry for stage in stages for entry in (*stage, _POOL)]
+    plan: list[int | str] = []
+    for stage in stages:
+        plan += [*stage, _POOL]
+    return plan
 
 
 MODELS: dict[str, Callable[[Shape, int], nn.Module]] = {
@@ -144,7 +148,9 @@ def _imported(name: str) -> Callable[..., object]:
     try:
         module = importlib.import_module(module_name)
     except Exception as cause:
-        raise InputError(f"cannot import {module_name!r}: {type(cause).__name__}: {cause}") from cause
+        raise InputError(
+            f"cannot import {module_name!r}: {type(cause).__name__}: {cause}"
+        ) from cause
     factory = getattr(module, attribute, None)
     if not callable(factory):
         raise InputError(f"{module_name} has no function or class named {attribute!r}")

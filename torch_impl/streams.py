@@ -28,7 +28,9 @@ def check_batch(model: nn.Module, x: Tensor) -> None:
     if not isinstance(model, nn.Module):
         raise InputError(f"the model must be a torch.nn.Module, not {type(model).__name__}")
     if not isinstance(x, Tensor) or not x.is_floating_point() or x.ndim < 2:
-        found = f"{x.dtype} of shape {tuple(x.shape)}" if isinstance(x, Tensor) else type(x).__name__
+        found = (
+            f"{x.dtype} of shape {tuple(x.shape)}" if isinstance(x, Tensor) else type(x).__name__
+        )
         raise InputError(
             f"x must be a batch: a floating-point tensor with one row per input, not {found}"
         )
@@ -113,7 +115,9 @@ class Streams:
         Started from a random point, the second stream tells two affine pieces apart.
         """
         start = torch.rand(self._origin.shape, generator=torch.Generator().manual_seed(0)).to(x)
-        choices = [n for n in self._program.steps.values() if n.kind in (Kind.GATE, Kind.COMPARISON)]
+        choices = [
+            n for n in self._program.steps.values() if n.kind in (Kind.GATE, Kind.COMPARISON)
+        ]
         by_rows = all(node.shape is not None for node in choices)
         found = []
         with full_precision(x.device):

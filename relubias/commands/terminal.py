@@ -4,14 +4,24 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 from rich.table import Table
 from rich.text import Text
 
@@ -58,16 +68,38 @@ def say_indented(text: str) -> None:
     )
 
 
-def progress() -> Progress:
+def progress(time_left: bool = False) -> Progress:
+    left = (TimeRemainingColumn(), TextColumn("left,")) if time_left else ()
     return Progress(
         BarColumn(),
         TaskProgressColumn(),
         TimeElapsedColumn(),
+        *left,
         TextColumn("{task.description}", markup=False),
         console=console(stderr=True),
         transient=True,
+        redirect_stdout=False,
         disable=not sys.stderr.isatty(),
     )
+
+
+@contextmanager
+def above(bar: Progress) -> Iterator[None]:
+    """Takes a running bar off the screen while lines are printed."""
+    bar.stop()
+    yield
+    bar.start()
+
+
+class Countdown:
+    """The time left, from the pace so far."""
+
+    def __init__(self, done: float, total: float) -> None:
+        self._start, self._first, self._total = time.monotonic(), done, total
+
+    def left(self, done: float) -> str:
+        pace = (time.monotonic() - self._start) / max(done - self._first, 1e-9)
+        return str(timedelta(seconds=round(pace * (self._total - done))))
 
 
 def styled(word: str) -> Text:

@@ -276,7 +276,9 @@ def test_a_way_out_through_data_does_not_hide_a_write():
         h.data.clamp_(min=0)
         return h
 
-    assert decompose(Function(through_data), torch.tensor([[0.25, 0.75]])).bias.tolist() == [[0, -0.5]]
+    assert decompose(Function(through_data), torch.tensor([[0.25, 0.75]])).bias.tolist() == [
+        [0, -0.5]
+    ]
 
 
 @pytest.mark.parametrize(

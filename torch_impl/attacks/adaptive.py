@@ -27,7 +27,9 @@ def _lead_of_target(images: Images) -> Tensor:
     return (images.scores * one_rival(images.scores, images)).sum(1)
 
 
-def _ascend(images: Images, settings: Settings, steps: int, targeted: bool, softness: float) -> Moves:
+def _ascend(
+    images: Images, settings: Settings, steps: int, targeted: bool, softness: float
+) -> Moves:
     """At each review, an image whose loss has stalled halves its step and returns to its best."""
     weigh = one_rival if targeted else all_rivals
     loss_of: Callable[[Images], Tensor] = _lead_of_target if targeted else lead_of_rivals
@@ -59,7 +61,9 @@ def _ascend(images: Images, settings: Settings, steps: int, targeted: bool, soft
             halved = images.just_halved = stuck | (images.rises <= 0.75 * period)
             images.stride = torch.where(halved, images.stride / 2, images.stride)
             images.point = torch.where(halved.view(column), images.best, images.point)
-            images.gradient = torch.where(halved.view(column), images.best_gradient, images.gradient)
+            images.gradient = torch.where(
+                halved.view(column), images.best_gradient, images.gradient
+            )
             images.reviewed_loss, images.rises = images.best_loss, torch.zeros_like(images.y)
             period, waited = max(period - round(0.03 * steps), round(0.06 * steps), 1), 0
 
@@ -95,7 +99,9 @@ def smoothed_targeted(images: Images, settings: Settings) -> Moves:
     yield from targeted(images, settings, ranked[0])
 
 
-def _ranked_softnesses(images: Images, settings: Settings, steps: int) -> Generator[Proposal | Query, Any, list[float]]:
+def _ranked_softnesses(
+    images: Images, settings: Settings, steps: int
+) -> Generator[Proposal | Query, Any, list[float]]:
     images.reached = images.x.new_zeros(len(images.x), len(SOFTNESSES))
     for column, softness in enumerate(SOFTNESSES):
         yield from _ascend(images, settings, steps, False, softness)

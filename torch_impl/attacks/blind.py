@@ -32,7 +32,7 @@ def corner(images: Images, settings: Settings) -> Moves:
 
 
 def square(images: Images, settings: Settings) -> Moves:
-    """Random search over square patches of ±ε (Andriushchenko, Croce, Flammarion and Hein, 2020)."""
+    """Random search over patches of ±ε (Andriushchenko, Croce, Flammarion and Hein, 2020)."""
     eps, x = settings.budget.size, images.x
     channels, height, width = x.shape[1:] if x.ndim == 4 else (1, 1, x[0].numel())
     stripes = settings.signs(x, len(x), channels, 1, width)

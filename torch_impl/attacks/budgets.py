@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from constructions.files import read_number
 from theorems.errors import InputError, require_count
 
 
@@ -22,12 +23,11 @@ class Budget:
             raise InputError("give either eps, for the l∞ norm, or pixels, for l0")
         if pixels is not None:
             return cls("l0", require_count("pixels", pixels, 0))
-        if isinstance(eps, bool | str) or not hasattr(eps, "__float__"):
-            raise InputError(f"eps must be a number, not {eps!r}")
-        if not 0 <= float(eps) <= 1:  # type: ignore[arg-type]
-            hint = f"; for images in [0, 1], did you mean {eps}/255?" if 1 < float(eps) <= 255 else ""  # type: ignore[arg-type]
-            raise InputError(f"eps must be from 0 to 1, not {eps}{hint}")
-        return cls("linf", float(eps))  # type: ignore[arg-type]
+        size = float(read_number(eps, "eps"))
+        if not 0 <= size <= 1:
+            hint = f"; for images in [0, 1], did you mean {size:g}/255?" if 1 < size <= 255 else ""
+            raise InputError(f"eps must be from 0 to 1, not {size:g}{hint}")
+        return cls("linf", size)
 
     def box(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The least and the greatest value that each entry may take, rounded inward."""

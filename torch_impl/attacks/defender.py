@@ -1,6 +1,5 @@
 """The classifier under attack, and its answers to each kind of attacker."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -68,23 +67,26 @@ class Defender:
         self.head, self._like = head, x.new_zeros(1, *x.shape[1:])
         self._streams = Streams(model, x) if head == "bias" else None
         self._network = _Network(model, x, self._streams)
-        self._surrogate, self.has_surrogate = surrogate, surrogate is not None
+        self.surrogate: _Network | None = None
+        if surrogate is not None:
+            self.use(surrogate)
         scores = self.scores(self._like)
         if scores.ndim != 2 or scores.shape[1] < 2:
-            raise InputError(f"a classifier returns 2 or more logits, not {tuple(scores.shape[1:])}")
+            raise InputError(
+                f"a classifier returns 2 or more logits, not {tuple(scores.shape[1:])}"
+            )
         self.classes = scores.shape[1]
         if self._streams and not scores.any():
             self._streams.warn_if_biasless()
         wanted = (self.classes, self._like.numel())
         if mask is not None and not (mask.shape == wanted and mask.isfinite().all()):
-            raise InputError(f"the mask must be finite and of shape {wanted}, not {tuple(mask.shape)}")
+            raise InputError(
+                f"the mask must be finite and of shape {wanted}, not {tuple(mask.shape)}"
+            )
         self.mask = None if mask is None else mask.detach().to(x.device, torch.float64)
 
-    @cached_property
-    def surrogate(self) -> _Network:
-        if self._surrogate is None:
-            raise InputError("the transfer attack needs a surrogate; see train_surrogate")
-        return _Network(self._surrogate, self._like)
+    def use(self, surrogate: nn.Module) -> None:
+        self.surrogate = _Network(surrogate, self._like)
 
     @torch.no_grad()
     def scores(self, x: Tensor) -> Tensor:
@@ -115,7 +117,9 @@ class Defender:
                     if mask is not None:
                         gradient = gradient + (weights @ mask).view(x.shape)
             answers.append((verdict, seen, gradient))
-        joined = (None if c[0] is None else torch.cat(c).detach() for c in zip(*answers, strict=True))
+        joined = (
+            None if c[0] is None else torch.cat(c).detach() for c in zip(*answers, strict=True)
+        )
         return Answer(*joined)  # type: ignore[arg-type]
 
     def mean_jacobian(self, sight: Sight, points: Tensor, masked: bool) -> Tensor:
@@ -132,5 +136,7 @@ class Defender:
         else:
             output = verdict = self._network.tuned(source)
         if sight is Sight.SURROGATE:
+            if self.surrogate is None:
+                raise InputError("the transfer attack needs a surrogate; see train_surrogate")
             return verdict, self.surrogate.tuned(x)
         return verdict, {Sight.NOTHING: None, Sight.GRADIENTS: output}.get(sight, verdict)

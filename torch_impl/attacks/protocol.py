@@ -45,7 +45,7 @@ class Proposal(NamedTuple):
 
 
 class Query(NamedTuple):
-    """Asks for the mean Jacobian (m, n) at these points, which may be anywhere and are not judged."""
+    """Asks for the mean Jacobian (m, n) at these points, which may be anywhere."""
 
     points: Tensor
 

@@ -60,16 +60,25 @@ def chunk_size(x: Tensor) -> int:
 
 
 def contest(
-    defender: Defender, attack: Attack, settings: Settings, x: Tensor, y: Tensor, masked: bool = True
+    defender: Defender,
+    attack: Attack,
+    settings: Settings,
+    x: Tensor,
+    y: Tensor,
+    masked: bool = True,
 ) -> Outcome:
     """Runs `attack` on images that the defender gets right, at most `chunk_size` of them."""
-    found = Outcome(x.clone(), torch.zeros_like(y, dtype=torch.bool), torch.zeros_like(y, dtype=torch.bool))
+    found = Outcome(
+        x.clone(), torch.zeros_like(y, dtype=torch.bool), torch.zeros_like(y, dtype=torch.bool)
+    )
     if len(x) and settings.budget.size:
         with torch.no_grad():
             _play(defender, attack, settings, x, y, masked, found)
         if found.broken.any():  # a success must stand outside the batch and graph that found it
             claimed = found.broken.clone()
-            found.broken[claimed] = is_wrong(defender.scores(found.adversarial[claimed]), y[claimed])
+            found.broken[claimed] = is_wrong(
+                defender.scores(found.adversarial[claimed]), y[claimed]
+            )
     return found
 
 

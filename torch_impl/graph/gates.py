@@ -70,7 +70,7 @@ def second_stream(value: Any) -> Any:
 
 
 class _ThroughSigmoid(torch.autograd.Function):
-    """Leaves `value` as it is, and sends `margin` the gradient of sigmoid(margin / width) · jump."""
+    """Returns `value`, and sends `margin` the gradient of sigmoid(margin / width) · jump."""
 
     @staticmethod
     def forward(ctx: Any, value: Tensor, margin: Tensor, jump: Tensor, width: Tensor) -> Tensor:

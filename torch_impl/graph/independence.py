@@ -33,7 +33,9 @@ def check_rows_are_independent(program: Program, probe: Tensor, output: Tensor) 
     _check_alone(program, probe, output)
 
 
-def _marked_by(row: int, program: Program, probe: Tensor, clean: dict[int, Any]) -> dict[int, Tensor]:
+def _marked_by(
+    row: int, program: Program, probe: Tensor, clean: dict[int, Any]
+) -> dict[int, Tensor]:
     """The entries of each step that one row of the batch can reach.
 
     Its entries are NaN, which affine operations and maxima pass on whatever the weights are.
@@ -63,11 +65,24 @@ def _marked_by(row: int, program: Program, probe: Tensor, clean: dict[int, Any])
 
 def _spread(node: Node, marks: list[Tensor], value: Tensor, size: int) -> Tensor:
     """The marks after an operation that does not pass NaN on by itself."""
-    if node.name in ("max", "min", "amax", "amin", "argmax", "argmin", "any", "all", "sort", "topk"):
+    if node.name in (
+        "max",
+        "min",
+        "amax",
+        "amin",
+        "argmax",
+        "argmin",
+        "any",
+        "all",
+        "sort",
+        "topk",
+    ):
         arguments = (*node.args[1 + (node.name == "topk") :], dict(node.kwargs).get("dim"))
         dims = arguments[0] if arguments[0] is not None or node.name not in ("sort", "topk") else -1
         reached = marks[0].any(dims if dims != () else None, keepdim=True)
-        return reached.view_as(value) if reached.numel() == value.numel() else reached.expand_as(value)
+        return (
+            reached.view_as(value) if reached.numel() == value.numel() else reached.expand_as(value)
+        )
     if "max_pool" in node.name:
         options = mapped(node.args[1:], lambda number: at_size(number, size))
         return getattr(torch.ops.aten, node.name)(marks[0].float(), *options)[0] > 0
@@ -83,7 +98,9 @@ def _check_alone(program: Program, probe: Tensor, output: Tensor) -> None:
     """The last line of defence, against whatever the trace did not see."""
     try:
         alone = program.run(probe[-1:], None, Pass(1)).h
-        tolerance = 10 * torch.finfo(output.dtype).eps ** 0.5 * float(output.nan_to_num().abs().max())
+        tolerance = (
+            10 * torch.finfo(output.dtype).eps ** 0.5 * float(output.nan_to_num().abs().max())
+        )
         agrees = torch.allclose(alone, output[-1:], rtol=0, atol=tolerance, equal_nan=True)
     except (RuntimeError, IndexError):
         agrees = False

@@ -18,7 +18,7 @@ _Spans = tuple[range, ...]
 
 
 class _ThroughSoftmax(torch.autograd.Function):
-    """Leaves `value` as it is, and sends `h` the gradient of Σ softmax(h / width) · b over dim 0."""
+    """Returns `value`, and sends `h` the gradient of Σ softmax(h / width) · b over dim 0."""
 
     @staticmethod
     def forward(ctx: Any, value: Tensor, h: Tensor, b: Tensor, width: Tensor) -> Tensor:
@@ -38,7 +38,9 @@ def _among(run: Pass, best: Tensor, chosen: Tensor, h: Tensor, b: Tensor) -> Ten
     """`chosen`, after noting ties and smoothing. Dimension 0 of `h` and `b` holds the rivals."""
     if run.kinks is not None:
         run.kinks.append(((h == best) & (b != chosen)).any(0))
-    return _ThroughSoftmax.apply(chosen, h, b.detach(), run.width(best)) if run.smooths(h) else chosen
+    return (
+        _ThroughSoftmax.apply(chosen, h, b.detach(), run.width(best)) if run.smooths(h) else chosen
+    )
 
 
 def max_pool(op: Any, dims: int, run: Pass, z: Pair, *options: Any) -> Pair:
@@ -126,7 +128,9 @@ def extreme_along(
     """The maximum over some dimensions, or with `sign` = −1 the minimum."""
     listed = [dims] if isinstance(dims, int) else dims or range(z.h.ndim)
     reduced = sorted(dim % z.h.ndim for dim in listed)
-    kept = [1 if d in reduced else n for d, n in enumerate(z.h.shape) if keepdim or d not in reduced]
+    kept = [
+        1 if d in reduced else n for d, n in enumerate(z.h.shape) if keepdim or d not in reduced
+    ]
 
     def rivals_first(t: Tensor) -> Tensor:
         return t.movedim(reduced, list(range(len(reduced)))).flatten(0, len(reduced) - 1)
@@ -156,4 +160,6 @@ def topk(run: Pass, z: Pair, k: int, dim: int = -1, largest: bool = True, *_: An
     ranked = sort(run if run.kinks is None else run._replace(kinks=ties), z, dim, largest)
     if run.kinks is not None:  # ties further down change nothing
         run.kinks.append(ties[0].narrow(dim, 0, min(k, ties[0].shape[dim])))
-    return Pair(ranked.h.narrow(dim, 0, k), None if ranked.b is None else ranked.b.narrow(dim, 0, k))
+    return Pair(
+        ranked.h.narrow(dim, 0, k), None if ranked.b is None else ranked.b.narrow(dim, 0, k)
+    )

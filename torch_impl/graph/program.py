@@ -74,7 +74,11 @@ class Program:
         # Until the first gate, the second stream is the same for every input, so it runs once.
         self._once = {0}
         for index, node in self.steps.items():
-            if node.kind is Kind.AFFINE and node.shape is not None and self._once >= {*inputs[index]}:
+            if (
+                node.kind is Kind.AFFINE
+                and node.shape is not None
+                and self._once >= {*inputs[index]}
+            ):
                 self._once.add(index)
 
     def run(self, x: Tensor, start: Tensor | None, run: Pass) -> Pair:

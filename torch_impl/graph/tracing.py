@@ -144,9 +144,11 @@ class _Recorder(TorchDispatchMode):
             with self:  # only where autograd has not taken it apart already
                 return op.decompose(*args, **kwargs)
         if op.__name__.startswith("rrelu_with_noise") and not any(args[4:5]):
-            low, high = (*args[2:4], *(1 / 8, 1 / 3)[len(args) - 2 :])
+            low, high = [*args[2:4], *[1 / 8, 1 / 3][len(args) - 2 :]]
             with self:
-                return nn.functional.leaky_relu(args[0], (low + high) / 2, op._schema.name[-1] == "_")
+                return nn.functional.leaky_relu(
+                    args[0], (low + high) / 2, op._schema.name[-1] == "_"
+                )
         call = Call(op, mapped(args, self.ref), mapped(tuple(kwargs.items()), self.ref))
         written = self._written_by(op, args, kwargs)
         self._screen(call, args, written)
@@ -193,7 +195,11 @@ class _Recorder(TorchDispatchMode):
         if torch.Tag.data_dependent_output in tags and any(map(self.depends_on_input, args)):
             raise self.refuse(name, _READS_DATA)
         if torch.Tag.dynamic_output_shape in tags:
-            masks = [t for t in args[1] if t is not None and t.dtype == torch.bool] if name == "index" else args
+            masks = (
+                [t for t in args[1] if t is not None and t.dtype == torch.bool]
+                if name == "index"
+                else args
+            )
             if any(map(self.depends_on_input, masks)):
                 raise self.refuse(name, "gives a result whose shape depends on the data")
 

@@ -49,7 +49,9 @@ def measure(model: nn.Module, held_out: Split, recipe: Recipe) -> dict[str, floa
     with evaluating(model), warnings.catch_warnings(action="ignore", category=RelubiasWarning):
         with suppress(UnsupportedModelError):
             output, bias = Streams(model, x).parts(x)
-            found.update(output=accuracy(output), linear=accuracy(output - bias), bias=accuracy(bias))
+            found.update(
+                output=accuracy(output), linear=accuracy(output - bias), bias=accuracy(bias)
+            )
             found["bias_attacked"] = attacked(model, "bias")
             found["bias_smoothed"] = attacked(BiasClassifier(model, softness=0.3), "output")
         if found["output"] is None:

@@ -58,7 +58,9 @@ class TrainingRun:
                 _check_model(self.model, data, recipe)
             self._trainer = Trainer(self.model, data.train, recipe, world)
         threads = torch.get_num_threads()
-        self.run = Run(recipe, shape, data.classes, _digest(data), self._trainer.total_steps, threads)
+        self.run = Run(
+            recipe, shape, data.classes, _digest(data), self._trainer.total_steps, threads
+        )
         if resumed:
             with reading(path or "the checkpoint"):
                 self._resume(resumed)
@@ -90,7 +92,9 @@ class TrainingRun:
         # Sums split over another number of threads would round differently.
         with self._explained(), using_threads(run.threads):
             while not run.finished:
-                steps = range(run.step, run.step + min(_STEPS_BETWEEN_LOOKS, per_epoch - run.step % per_epoch))
+                steps = range(
+                    run.step, run.step + min(_STEPS_BETWEEN_LOOKS, per_epoch - run.step % per_epoch)
+                )
                 loss = self._world.total(torch.stack([self._trainer.step(n) for n in steps]).sum())
                 weights = torch.stack([t.sum().float() for t in self.model.state_dict().values()])
                 if not math.isfinite(loss + self._world.total(weights.sum())):
@@ -162,14 +166,20 @@ def _check_model(model: nn.Module, data: Data, recipe: Recipe) -> None:
             if is_out_of_memory(cause):
                 raise
             shape = tuple(x.shape[1:])
-            raise InputError(f"the model does not run on inputs of shape {shape}: {cause}") from None
+            raise InputError(
+                f"the model does not run on inputs of shape {shape}: {cause}"
+            ) from None
         classes = len(data.classes)
         if not isinstance(output, torch.Tensor) or output.ndim != 2 or output.shape[1] < classes:
-            raise InputError(f"the model must return {classes} logits for each input, as one tensor")
+            raise InputError(
+                f"the model must return {classes} logits for each input, as one tensor"
+            )
         if recipe.objective == "bias":
             Streams(model, x).warn_if_biasless()
             if any(isinstance(m, nn.modules.dropout._DropoutNd) for m in model.modules()):
-                warnings.warn("the objective 'bias' trains without dropout", RelubiasWarning, stacklevel=1)
+                warnings.warn(
+                    "the objective 'bias' trains without dropout", RelubiasWarning, stacklevel=1
+                )
 
 
 def _digest(data: Data) -> str:

@@ -1,4 +1,4 @@
-"""One step of training at a time. Each step's random numbers depend on the seed and its number alone."""
+"""One step at a time. A step's random numbers depend on the seed and its number alone."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,7 +38,9 @@ class Trainer:
 
     def __init__(self, model: nn.Module, train: Split, recipe: Recipe, world: World) -> None:
         if recipe.batch_size < world.size:
-            raise InputError(f"a batch of {recipe.batch_size} is too small for {world.size} processes")
+            raise InputError(
+                f"a batch of {recipe.batch_size} is too small for {world.size} processes"
+            )
         self.model, self.recipe, self.world = model.to(world.device).train(), recipe, world
         self._parameters = {n: p for n, p in model.named_parameters() if p.requires_grad}
         if not self._parameters:
@@ -87,7 +89,11 @@ class Trainer:
         state = {}
         for index, (name, parameter) in enumerate(self._parameters.items()):
             found = {m: stored[f"{name}/{m}"] for m in _MOMENTS if f"{name}/{m}" in stored}
-            if found and [t.shape for t in found.values()] != [(), parameter.shape, parameter.shape]:
+            if found and [t.shape for t in found.values()] != [
+                (),
+                parameter.shape,
+                parameter.shape,
+            ]:
                 raise InputError(f"its optimiser's state for {name} is damaged")
             if found:  # a parameter that the loss never reached has none
                 state[index] = found

@@ -29,7 +29,9 @@ class World:
     def synchronised(self, module: nn.Module, may_skip_parameters: bool) -> nn.Module:
         if self.size == 1:
             return module
-        return nn.parallel.DistributedDataParallel(module, find_unused_parameters=may_skip_parameters)
+        return nn.parallel.DistributedDataParallel(
+            module, find_unused_parameters=may_skip_parameters
+        )
 
     def agree(self, choice: object) -> None:
         """Refuses unless all processes made the same choice."""

@@ -1,0 +1,52 @@
+"""An audit's outcomes for each image, as shares with intervals."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from montecarlo.intervals import binomial_interval
+from montecarlo.seeds import torch_generator
+from theorems.errors import InputError
+from torch_impl.attacks.catalogue import ATTACKS
+from torch_impl.auditing import MASKED, Audit
+from torch_impl.data import Split
+
+CONFIDENCE = 0.95
+
+
+def sample_images(split: Split, count: int, seed: int) -> Split:
+    """At most `count` images, in random order, since some sets are sorted by class."""
+    if not len(split.y):
+        raise InputError("the data set has no test images")
+    rows = torch.randperm(len(split.y), generator=torch_generator(seed, "images"))[:count]
+    return Split(split.x[rows], split.y[rows])
+
+
+def share(flags: Tensor) -> dict[str, Any] | None:
+    """The share of images with the flag, with a Clopper–Pearson interval. None for no images."""
+    count, total = int(flags.sum()), len(flags)
+    if not total:
+        return None
+    return {**vars(binomial_interval(count, total, CONFIDENCE)), "count": count, "of": total}
+
+
+def audit_row(audit: Audit, alone: int) -> dict[str, Any]:
+    """`alone` is as the audit was given it. Clean errors count against every accuracy."""
+    attacks = [
+        {
+            "attack": name,
+            "sees": ATTACKS[name.removesuffix(MASKED)].sight.value,
+            "alone": share((audit.correct & ~round_.broken)[:alone]),
+            "standing": share(round_.standing),
+        }
+        for name, round_ in audit.rounds.items()
+    ]
+    return {
+        "eps": audit.eps,
+        "pixels": audit.pixels,
+        "attacks": attacks,
+        "worst_case": share(audit.robust),
+        "flipped": share(~audit.robust[audit.correct]),
+        "warnings": list(audit.warnings),
+    }

@@ -1,0 +1,154 @@
+"""The audit of one model on one data set: F beside B_F, with a mask and a surrogate of its own."""
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from constructions import files
+from montecarlo.laws import Law
+from montecarlo.robustness import CONFIDENCE, audit_row, sample_images, share
+from montecarlo.seeds import derive, torch_generator
+from relubias.figures.audits import save_accuracy_figure, save_image_grid
+from theorems.errors import InputError, RelubiasWarning, UnsupportedModelError, unknown_name
+from torch_impl import train_surrogate
+from torch_impl.attacks.budgets import Budget
+from torch_impl.attacks.catalogue import ATTACKS
+from torch_impl.attacks.defender import Defender
+from torch_impl.auditing import ORDER, Audit, audits, planned
+from torch_impl.data import Data
+
+_SURROGATE_IMAGES = 10_000
+
+
+class ModelAudit:
+    """`names` may hold attacks that suit only one of the `heads`."""
+
+    def __init__(
+        self,
+        model: nn.Module,
+        data: Data,
+        *,
+        budgets: Sequence[Budget],
+        heads: Sequence[str],
+        names: Sequence[str] | None,
+        law: Law,
+        images: int,
+        alone: int,
+        seed: int,
+    ) -> None:
+        like = next(model.parameters(), data.test.x)
+        chosen = sample_images(data.test, images, seed)
+        self._x, self._y = chosen.x.to(like), chosen.y.to(like.device)
+        self._model, self._data, self._budgets = model, data, budgets
+        self._law, self._seed, self._alone = law, seed, min(alone, len(chosen.y))
+        self._defenders = self._open(heads)
+        self._order = list(dict.fromkeys(ORDER if names is None else names))
+        self._plans = {head: self._plan(defender) for head, defender in self._defenders.items()}
+        for name in () if names is None else self._order:
+            if not any(name in plan for plan in self._plans.values()):
+                planned(list(self._defenders.values())[-1], budgets[0], [name])  # says why
+                raise InputError("the transfer attack needs training images for its surrogate")
+        if not self._order:
+            raise unknown_name("attack", "", ATTACKS)
+        self.rounds = len(budgets) * sum(map(len, self._plans.values()))
+        self._results: dict[str, list[Audit]] = {}
+
+    def _open(self, heads: Sequence[str]) -> dict[str, Defender]:
+        found = {"output": Defender(self._model, self._x, "output")}
+        if "bias" in heads:
+            shape = (found["output"].classes, self._x[0].numel())
+            mask = self._law.sample(1, *shape, torch_generator(self._seed, "mask"))[0]
+            try:
+                found["bias"] = Defender(self._model, self._x, "bias", mask)
+            except UnsupportedModelError as cause:
+                if "output" not in heads:
+                    raise
+                warnings.warn(f"{cause}; only F is audited", RelubiasWarning, stacklevel=1)
+        return {head: defender for head, defender in found.items() if head in heads}
+
+    def _plan(self, defender: Defender) -> list[str]:
+        def suits(name: str) -> bool:
+            try:
+                planned(defender, self._budgets[0], [name])
+            except InputError:
+                return False
+            return name != "transfer" or len(self._data.train.y) > 0
+
+        return list(filter(suits, self._order))
+
+    def run(self, advance: Callable[[str], None]) -> None:
+        for head, defender in self._defenders.items():
+            if "transfer" in self._plans[head]:
+                known = sample_images(self._data.train, _SURROGATE_IMAGES, self._seed).x
+                seed = derive(self._seed, "surrogate")
+                defender.use(train_surrogate(self._model, known.to(self._x), head=head, seed=seed))
+            self._results[head] = audits(
+                *(defender, self._x, self._y, self._budgets, self._plans[head]),
+                *(self._alone, self._seed, lambda name, head=head: advance(f"{head}: {name}")),
+            )
+
+    def document(self) -> dict[str, Any]:
+        """What `relubias audit --json` prints."""
+        return {
+            "format": files.FORMAT,
+            "seed": self._seed,
+            "confidence": CONFIDENCE,
+            "images": len(self._y),
+            "alone": self._alone,
+            "mask": repr(self._law),
+            "attacks": [n for n in self._order if any(n in plan for plan in self._plans.values())],
+            "heads": {
+                head: {
+                    "clean": share(results[0].correct),
+                    "clean_alone": share(results[0].correct[: self._alone]),
+                    "rows": [audit_row(result, self._alone) for result in results],
+                }
+                for head, results in self._results.items()
+            },
+        }
+
+    def save(self, folder: Path, document: dict[str, Any], with_images: bool) -> list[Path]:
+        paths = [folder / name for name in ("audit.json", "accuracy.png", "images.png")]
+        files.write_atomically(paths[0], files.json_text(document))
+        save_accuracy_figure(document, paths[1])
+        shown = self._first_fallen()
+        labels = {
+            head: [
+                self._labels(head, x[shown]) for x in (self._x, *(r.adversarial for r in results))
+            ]
+            for head, results in self._results.items()
+        }
+        save_image_grid(
+            self._x, self._y, shown, self._results, labels, self._data.classes, paths[2]
+        )
+        if with_images:
+            paths.append(folder / "adversarial.npz")
+            files.write_atomically(paths[-1], self._archive())
+        return paths
+
+    def _first_fallen(self, count: int = 10) -> Tensor:
+        flipped = sum((r[-1].correct & ~r[-1].robust).long() for r in self._results.values())
+        return torch.as_tensor(flipped).argsort(descending=True, stable=True)[:count]
+
+    def _labels(self, head: str, x: Tensor) -> list[int]:
+        return self._defenders[head].scores(x).argmax(1).tolist()
+
+    def _archive(self) -> bytes:
+        arrays: dict[str, Any] = {"x": self._x, "y": self._y}
+        for head, results in self._results.items():
+            arrays[f"{head}_adversarial"] = torch.stack([r.adversarial for r in results])
+            arrays[f"{head}_robust"] = torch.stack([r.robust for r in results])
+            arrays[f"{head}_correct"] = results[0].correct
+        arrays = {name: tensor.cpu().numpy() for name, tensor in arrays.items()}
+        arrays["eps" if self._budgets[0].norm == "linf" else "pixels"] = [
+            b.size for b in self._budgets
+        ]
+        content = io.BytesIO()
+        np.savez_compressed(content, format=files.FORMAT, **arrays)
+        return content.getvalue()

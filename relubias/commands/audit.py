@@ -1,0 +1,145 @@
+"""`relubias audit`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from constructions import files
+from relubias.commands import terminal
+from relubias.commands.models import DATA_HELP, Device, ModelName, open_model
+from relubias.commands.terminal import Json, Seed, say
+from theorems.errors import InputError, unknown_name
+
+HEAD_NAMES = {"output": "F", "bias": "B_F"}
+_MOST_BUDGETS = 20
+
+
+def _list_option(help_text: str, default: str) -> Any:
+    return typer.Option(help=help_text, show_default=default, metavar="LIST")
+
+
+def audit(
+    checkpoint: Annotated[Path, typer.Argument(help="A checkpoint, or bare weights with --model.")],
+    data: Annotated[str, typer.Option(help=DATA_HELP, metavar="NAME|PATH")] = "digits",
+    eps: Annotated[str | None, _list_option("Radii in l∞, as in 0.1,0.3 or 8/255.", "0.1")] = None,
+    pixels: Annotated[
+        str | None, _list_option("Budgets in l0 instead, as in 40,60.", "none")
+    ] = None,
+    head: Annotated[str, typer.Option(help="bias, output or both.", metavar="NAME")] = "both",
+    images: Annotated[
+        int, typer.Option(min=1, help="How many test images, drawn at random.")
+    ] = 500,
+    alone: Annotated[
+        int,
+        typer.Option(min=0, help="So many of them face every attack, even once they have fallen."),
+    ] = 100,
+    attacks: Annotated[str | None, _list_option("Only these, in this order.", "all")] = None,
+    law: Annotated[str, typer.Option(help="The mask's law.", metavar="NAME")] = "U",
+    lam: Annotated[str, typer.Option(help="The mask's scale.", metavar="NUMBER")] = "100",
+    out: Annotated[Path, typer.Option(help="The folder for figures and results.")] = Path("audit"),
+    save_images: Annotated[
+        bool, typer.Option("--save-images", help="Also write the adversarial images, as .npz.")
+    ] = False,
+    model: ModelName = None,
+    device: Device = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Attack a model every way there is here, and report the worst case for each image."""
+    if head not in (*HEAD_NAMES, "both"):
+        raise unknown_name("head", head, (*HEAD_NAMES, "both"))
+    if eps is not None and pixels is not None:
+        raise InputError("choose one of --eps and --pixels")
+    sizes = _entries(pixels if pixels is not None else "0.1" if eps is None else eps)
+    if not 0 < len(sizes) <= _MOST_BUDGETS:
+        raise InputError(f"an audit takes 1 to {_MOST_BUDGETS} budgets, not {len(sizes)}")
+    terminal.require_writable(out, folder=True)
+
+    from montecarlo.laws import law_named
+    from relubias.auditing import ModelAudit
+    from torch_impl.attacks.budgets import Budget
+    from torch_impl.devices import choose_device
+
+    if pixels is None:
+        budgets = {Budget.of(float(files.read_number(size, "--eps")), None) for size in sizes}
+    else:
+        budgets = {Budget.of(None, files.read_whole(size, "--pixels")) for size in sizes}
+    mask_law, place = law_named(law)(lam), choose_device(device)
+    network, loaded = open_model(checkpoint, model, data)
+    whole = ModelAudit(
+        network.to(place),
+        loaded,
+        budgets=sorted(budgets, key=lambda budget: budget.size),
+        heads=list(HEAD_NAMES) if head == "both" else [head],
+        names=None if attacks is None else _entries(attacks),
+        law=mask_law,
+        images=images,
+        alone=alone,
+        seed=seed,
+    )
+    with terminal.progress() as bar:
+        task = bar.add_task("", total=whole.rounds)
+        whole.run(lambda text: bar.update(task, advance=1, description=text))
+    document = {**whole.document(), "model": str(checkpoint), "data": data}
+    document["files"] = [str(path) for path in whole.save(out, document, save_images)]
+    if json:
+        terminal.print_json(document)
+    else:
+        _print_audit(document)
+
+
+def _entries(text: str) -> list[str]:
+    return [entry.strip() for entry in text.split(",") if entry.strip()]
+
+
+def _percent(share: dict[str, Any] | None) -> str:
+    if share is None:
+        return ""
+    return f"{100 * share['estimate']:5.1f} [{100 * share['low']:.1f}, {100 * share['high']:.1f}]"
+
+
+def _print_audit(document: dict[str, Any]) -> None:
+    heads, alone = document["heads"], document["alone"]
+    say(f"{document['model']} on {document['images']:,} test images of {document['data']}.")
+    for rows in zip(*(found["rows"] for found in heads.values()), strict=True):
+        size = rows[0]["eps"]
+        say(
+            "\nAccuracy in %, "
+            + (f"{rows[0]['pixels']} pixels" if size is None else f"ε = {size:.4g}")
+        )
+        by_name = [{entry["attack"]: entry for entry in row["attacks"]} for row in rows]
+        columns = ["alone", "standing"] if alone else ["standing"]
+        clean = ["clean_alone", "clean"] if alone else ["clean"]
+        lines = [["clean", *(_percent(found[key]) for found in heads.values() for key in clean)]]
+        for name in document["attacks"]:
+            cells = (found.get(name, {}).get(column) for found in by_name for column in columns)
+            lines.append([name, *map(_percent, cells)])
+        lines.append(["worst case", *_last_columns([row["worst_case"] for row in rows], alone)])
+        titles = (f"{HEAD_NAMES[head]}, {column}" for head in heads for column in columns)
+        terminal.print_table(["Attack", *titles], lines, wraps=len(heads) * len(columns))
+        for (head, found), row in zip(heads.items(), rows, strict=True):
+            flipped, total = row["flipped"] or {"count": 0, "of": 0}, found["clean"]["of"]
+            say(
+                f"{HEAD_NAMES[head]}: {total - flipped['of']} wrong when clean, {flipped['count']} "
+                f"flipped, {row['worst_case']['count']} standing."
+            )
+            for message in row["warnings"]:
+                terminal.say_indented(f"Warning: {message}.")
+    say()
+    notes = [
+        "A figure from attacks is only an upper bound: a stronger attack may lower it.",
+        "“Standing” counts the images that withstood every attack down to that row.",
+        f"“Alone” is that attack by itself, on {alone} of the images." if alone else "",
+        f"“+mask” means that the attacker saw F plus a mask from {document['mask']}."
+        if any("+mask" in name for name in document["attacks"])
+        else "",
+        f"Images are clipped and scored against their true labels. Each interval holds at "
+        f"{document['confidence']:.0%}.",
+    ]
+    terminal.console().print(" ".join(filter(None, notes)))
+    say("Wrote " + ", ".join(document["files"]))
+
+
+def _last_columns(shares: list[dict[str, Any]], alone: int) -> list[str]:
+    return [cell for share in shares for cell in ([""] * bool(alone) + [_percent(share)])]

@@ -1,0 +1,60 @@
+"""What the commands that take a model and a data set share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from relubias.commands.terminal import say
+from theorems.errors import InputError
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from torch_impl.data import Data
+
+DATA_HELP = "digits, mnist, fashion-mnist, cifar10, or a path."
+ModelName = Annotated[
+    str | None,
+    typer.Option(
+        "--model",
+        help="An architecture or package.module:factory, if the file does not say.",
+        metavar="NAME",
+        show_default=False,
+    ),
+]
+Device = Annotated[
+    str | None,
+    typer.Option(help="cpu, cuda or cuda:N.", show_default="cuda if there is one", metavar="NAME"),
+]
+
+
+def open_data(source: str, quiet: bool = False) -> "Data":
+    """The data set, after saying what was assumed in reading it."""
+    from torch_impl.data import load_data
+
+    data = load_data(source)
+    for note in () if quiet else data.notes:
+        say(f"note: {note}", stderr=True)
+    return data
+
+
+def open_model(path: Path, model: str | None, source: str) -> "tuple[nn.Module, Data]":
+    """A checkpoint's model on the CPU, and a data set that fits it."""
+    from torch_impl.checkpoints import model_from, read_checkpoint
+
+    checkpoint = read_checkpoint(path)
+    data = open_data(source)
+    shape, run = tuple(data.test.x.shape[1:]), checkpoint.run
+    if run and shape != run.shape:
+        raise InputError(f"{path} takes inputs of shape {run.shape}, and {source} has {shape}")
+    if run and len(data.classes) > len(run.classes):
+        raise InputError(
+            f"{path} has {len(run.classes)} classes, and {source} has {len(data.classes)}"
+        )
+    named = run and not all(name.isdigit() for name in run.classes)
+    if run and named and not all(map(str.isdigit, data.classes)):
+        for label, (ours, theirs) in enumerate(zip(run.classes, data.classes, strict=False)):
+            if ours != theirs and theirs in run.classes:
+                raise InputError(f"label {label} is {ours!r} in {path}, and {theirs!r} in {source}")
+    return model_from(checkpoint, path, model, shape, len(data.classes)), data

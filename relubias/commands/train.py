@@ -1,0 +1,185 @@
+"""`relubias train`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from constructions import files
+from relubias.commands import terminal
+from relubias.commands.models import DATA_HELP, Device, open_data
+from relubias.commands.terminal import Json, say
+from theorems.errors import InputError
+
+if TYPE_CHECKING:
+    from torch_impl.training.runs import TrainingRun
+
+_COLUMNS = {
+    "output": "F",
+    "linear": "W_F",
+    "bias": "B_F",
+    "output_attacked": "F, PGD",
+    "bias_attacked": "B_F, paper's",
+    "bias_smoothed": "B_F, smoothed",
+}
+
+
+def _choice(help_text: str, default: str, metavar: str = "NUMBER") -> Any:
+    """No default of its own, so that a resumed run can tell what was asked for."""
+    return typer.Option(
+        help=help_text, show_default=default, metavar=metavar, rich_help_panel="Recipe"
+    )
+
+
+def train(
+    data: Annotated[str, typer.Option(help=DATA_HELP, metavar="NAME|PATH")] = "digits",
+    out: Annotated[Path, typer.Option(help="The checkpoint.")] = Path("model.safetensors"),
+    model: Annotated[
+        str | None,
+        _choice(
+            "mlp, lenet5, paper-mnist, paper-cifar10, vgg19, resnet18, or package.module:factory.",
+            "lenet5",
+            "NAME",
+        ),
+    ] = None,
+    objective: Annotated[
+        str | None, _choice("plain, adversarial, bias, trades or first-order.", "bias", "NAME")
+    ] = None,
+    eps: Annotated[str | None, _choice("The l∞ radius.", "0.1; 8/255 for colour photos")] = None,
+    epochs: Annotated[
+        int | None, _choice("Passes over the data.", "10; more on small sets")
+    ] = None,
+    batch_size: Annotated[int | None, _choice("Over all processes together.", "128")] = None,
+    learning_rate: Annotated[float | None, _choice("Adam's, at its peak.", "0.003")] = None,
+    ramp: Annotated[
+        float | None, _choice("The share of the run over which ε grows.", "0.4")
+    ] = None,
+    inner: Annotated[
+        str | None,
+        _choice(
+            "What the inner attack of (6) climbs: output, smoothed or alternate.", "output", "NAME"
+        ),
+    ] = None,
+    inner_steps: Annotated[int | None, _choice("Steps of the inner attack.", "7")] = None,
+    gamma: Annotated[float | None, _choice("The weight of F's loss in (6).", "1")] = None,
+    beta: Annotated[float | None, _choice("The weight of the divergence in TRADES.", "6")] = None,
+    gates: Annotated[
+        str | None, _choice("In B's backward pass: sigmoid or hard.", "sigmoid", "NAME")
+    ] = None,
+    softness: Annotated[float | None, _choice("The sigmoids' relative temperature.", "0.3")] = None,
+    augment: Annotated[
+        str | None, _choice("none, shift or shift-flip.", "shift-flip for colour photos", "NAME")
+    ] = None,
+    precision: Annotated[
+        str | None, _choice("mixed (on CUDA, for F alone) or float32.", "mixed", "NAME")
+    ] = None,
+    seed: Annotated[int | None, _choice("Every random number descends from this.", "0")] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from --out, if it exists.")
+    ] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace --out.")] = False,
+    device: Device = None,
+    json: Json = False,
+) -> None:
+    """Train a network, with or without a usable bias part. Under torchrun it uses DDP."""
+    asked: dict[str, Any] = {
+        "model": model,
+        "objective": objective,
+        "eps": None if eps is None else float(files.read_number(eps, "--eps")),
+        "epochs": epochs,
+        "batch_size": batch_size,
+        "learning_rate": learning_rate,
+        "ramp": ramp,
+        "inner": inner,
+        "inner_steps": inner_steps,
+        "gamma": gamma,
+        "beta": beta,
+        "gates": gates,
+        "softness": softness,
+        "augment": augment,
+        "precision": precision,
+        "seed": seed,
+    }
+    asked = {name: value for name, value in asked.items() if value is not None}
+    terminal.require_writable(out)
+    if resume and overwrite:
+        raise InputError("choose one of --resume and --overwrite")
+    if out.exists() and not (resume or overwrite):
+        raise InputError(f"{out} exists; go on with --resume, or replace it with --overwrite")
+
+    from torch_impl.checkpoints import read_checkpoint, trusted_model
+    from torch_impl.devices import choose_device
+    from torch_impl.training.recipe import Recipe
+    from torch_impl.training.runs import TrainingRun
+    from torch_impl.training.world import joined
+
+    resumed = read_checkpoint(out) if resume and out.exists() else None
+    if resumed and resumed.run:
+        with files.reading(out):
+            asked = {
+                **asdict(resumed.run.recipe),
+                "model": model or trusted_model(resumed.run),
+                **asked,
+            }
+    recipe = Recipe(**asked)
+    with joined(choose_device(device)) as world:
+        training = TrainingRun(recipe, open_data(data, quiet=world.rank > 0), out, world, resumed)
+        if world.rank > 0:
+            training.finish()
+            return
+        where = f"{world.device}" + (f" and {world.size - 1} more" if world.size > 1 else "")
+        curves = _watch(training, out, where, to_stderr=json)
+    if json:
+        run = asdict(training.run)
+        shown = {key: run[key] for key in ("recipe", "classes", "history")}
+        terminal.print_json(
+            {"format": files.FORMAT, "model": str(out), "curves": str(curves), **shown}
+        )
+    else:
+        say(f"Saved {out} and {curves}. `relubias audit` measures its robustness.")
+
+
+def _watch(training: "TrainingRun", out: Path, where: str, to_stderr: bool) -> Path:
+    from relubias.figures.training import save_curves
+
+    run, recipe = training.run, training.run.recipe
+    curves = out.with_name(f"{out.stem}-curves.png")
+    radius = "" if recipe.objective == "plain" else f" at ε = {recipe.eps:.4g}"
+    resumed = f", resumed at step {run.step:,}" if run.step else ""
+    say(
+        f"{recipe.model}, objective {recipe.objective}{radius}: {recipe.epochs} epochs, "
+        f"{run.total_steps:,} steps on {where}{resumed}.",
+        to_stderr,
+    )
+    say(
+        f"Accuracy in % on held-out images, clean and under attack at ε = {recipe.eps:.4g}:",
+        to_stderr,
+    )
+    say(
+        "epoch     loss  " + "  ".join(f"{name:>6}" for name in _COLUMNS.values()) + "  time left",
+        to_stderr,
+    )
+    for measured in run.history:
+        say(_epoch_line(measured), to_stderr)
+    countdown = terminal.Countdown(run.step, run.total_steps)
+    with terminal.progress(time_left=True) as bar:
+        task = bar.add_task("training", total=run.total_steps, completed=run.step)
+
+        def on_epoch(measured: dict[str, Any]) -> None:
+            with terminal.above(bar):
+                say(f"{_epoch_line(measured)}  {countdown.left(run.step):>9}", to_stderr)
+            save_curves(run.history, recipe.eps or 0, curves)
+
+        training.finish(lambda run: bar.update(task, completed=run.step), on_epoch)
+    if not curves.exists():
+        save_curves(run.history, recipe.eps or 0, curves)
+    return curves
+
+
+def _epoch_line(measured: dict[str, Any]) -> str:
+    cells = (
+        ("-" if measured[key] is None else f"{100 * measured[key]:.2f}").rjust(max(len(name), 6))
+        for key, name in _COLUMNS.items()
+    )
+    return f"{measured['epoch']:5}  {measured['loss']:7.4g}  " + "  ".join(cells)
