@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 
 from torch import Tensor, nn
 
@@ -18,7 +19,7 @@ _POOL = "pool"
 
 def _perceptron(*widths: int) -> list[nn.Module]:
     layers: list[nn.Module] = [nn.Flatten()]
-    for inputs, outputs in zip(widths, widths[1:], strict=False):
+    for inputs, outputs in pairwise(widths):
         layers += [nn.Linear(inputs, outputs), nn.ReLU()]
     return layers[:-1]
 
@@ -90,7 +91,10 @@ def resnet18(shape: Shape, classes: int) -> nn.Module:
 
 
 def _stages(*stages: Sequence[int]) -> list[int | str]:
-    return [entry for stage in stages for entry in (*stage, _POOL)]
+    plan: list[int | str] = []
+    for stage in stages:
+        plan += [*stage, _POOL]
+    return plan
 
 
 MODELS: dict[str, Callable[[Shape, int], nn.Module]] = {
@@ -131,12 +135,16 @@ def build_model(name: str, shape: Shape | None, classes: int | None) -> nn.Modul
     return model
 
 
-def _imported(name: str) -> Callable[..., object]:
-    module_name, _, attribute = name.rpartition(":")
-    module_name = module_name.removesuffix(".py").replace("/", ".").lstrip(".")
+def factory_module(name: str) -> str:
+    """The module of `package.module:factory`, which may also be in the current folder."""
     if os.getcwd() not in sys.path:  # an installed command does not look there by itself
         sys.path.append(os.getcwd())
     importlib.invalidate_caches()
+    return name.rpartition(":")[0].removesuffix(".py").removeprefix("./").replace("/", ".")
+
+
+def _imported(name: str) -> Callable[..., object]:
+    module_name, attribute = factory_module(name), name.rpartition(":")[2]
     try:
         module = importlib.import_module(module_name)
     except Exception as cause:
