@@ -97,21 +97,21 @@ class Experiment:
         """Scales that are measured together share the work of drawing, and come out as if alone."""
         subject, seed = self.subject, derive(self.seed, self.law, self.attack)
         settings = (self.effort, seed, self.confidence, self.runner)
-        plain: list[tuple[Law, Fraction | None]] = []
-        for law in [law_named(self.law)(lam) for lam in scales if lam not in self._measured]:
-            sampled, exact = None, None
+        plain: dict[Fraction, tuple[Law, Fraction | None]] = {}
+        for lam in [lam for lam in scales if lam not in self._measured]:
+            law, sampled, exact = law_named(self.law)(lam), None, None
             if self.steps == 1 and self.rare:
                 sampled, exact = self.rare.attack(law, self.attack, *settings)
             if exact is None and isinstance(subject, ExactSubject):
                 exact = exact_attack_rate(subject.scenario, law, self.attack, self.steps)
             if sampled:
-                self._measured[law.lam] = Measured(sampled, exact)
+                self._measured[lam] = Measured(sampled, exact)
             else:
-                plain.append((law, exact))
-        laws = [law for law, _ in plain]
+                plain[lam] = law, exact
+        laws = [law for law, _ in plain.values()]
         rates = sample_attack_rates(subject, laws, self.attack, self.steps, *settings)
-        for (law, exact), rate in zip(plain, rates, strict=True):
-            self._measured[law.lam] = Measured(rate, exact)
+        for (lam, (_, exact)), rate in zip(plain.items(), rates, strict=True):
+            self._measured[lam] = Measured(rate, exact)
 
     def measured(self, lam: Fraction) -> Measured:
         if lam not in self._measured:

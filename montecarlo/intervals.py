@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import betainccinv, betaincinv, logsumexp
+from scipy.special import betainccinv, betaincinv
 
 from theorems.errors import InputError, require_count
 from theorems.evaluation import Span
@@ -105,7 +105,7 @@ def mean_interval(tally: np.ndarray, confidence: float) -> Interval:
 def _least_mean(levels: np.ndarray, counts: np.ndarray, goal: float) -> float:
     def surplus(log_mean: float) -> float:
         growth = np.log1p(_STAKES[:, None] * (levels * math.exp(-log_mean) - 1)) @ counts
-        return float(logsumexp(growth)) - math.log(len(_STAKES)) - goal
+        return float(np.logaddexp.reduce(growth)) - math.log(len(_STAKES)) - goal
 
     average = float(levels @ counts / counts.sum())
     if average == 0 or surplus(-100.0) <= 0:

@@ -69,7 +69,9 @@ def until_narrow(
         while low < high:  # the least growth that is enough, if the draws go on as they have
             middle = (low + high) // 2
             low, high = (low, middle) if narrow(tally * _GROWTHS[middle]) else (middle + 1, high)
-        tally = tally + sample(number, min(math.ceil(draws * _GROWTHS[low]), most) - draws)
+        # A long step rests on a rough forecast, so it stops short and looks again.
+        growth = _GROWTHS[low] if _GROWTHS[low] < 2 else 0.75 * _GROWTHS[low]
+        tally = tally + sample(number, min(math.ceil(draws * growth), most) - draws)
     return tally
 
 

@@ -58,6 +58,7 @@ def attack_rate(
     most that, and `trials`, if given, is the most that it may take.
     """
     effort, subject = Effort.asked(trials, precision, DEFAULT_TRIALS), Subject(model, x, y, rho)
+    subject.streams.warn_if_biasless()
     (rate,) = sample_attack_rates(subject, [law], attack, steps, effort, seed, confidence)
     return _warn_if_wide(rate, effort)
 
@@ -77,6 +78,7 @@ def random_rate(
     `trials` and `precision` are those of `attack_rate`.
     """
     effort, subject = Effort.asked(trials, precision, DEFAULT_TRIALS), Subject(model, x, None, rho)
+    subject.streams.warn_if_biasless()
     return _warn_if_wide(chance_rate(subject, effort, seed, confidence), effort)
 
 

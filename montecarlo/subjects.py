@@ -14,8 +14,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
 from torch.utils.flop_counter import FlopCounterMode
-from torch_impl.devices import full_precision
-from torch_impl.streams import Streams
 
 from constructions.constants import Certainty, Constants
 from constructions.files import read_number
@@ -23,6 +21,8 @@ from montecarlo.running.threads import one_thread, run_in_order
 from montecarlo.seeds import torch_generator
 from theorems.errors import InputError
 from theorems.evaluation import Span
+from torch_impl.devices import full_precision
+from torch_impl.streams import Streams
 
 _ENTRIES_PER_PIECE = 2**20
 _MOST_TABLE_ENTRIES = 2**24

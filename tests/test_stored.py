@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from constructions import load_network
+from montecarlo.running.journal import Journal
 
 STORED = Path(__file__).parent / "stored"
 
@@ -24,3 +25,12 @@ def test_a_witness_still_replays(relubias):
     (row,) = relubias("rate", STORED / "witness-1.json", "--json").json["rows"]
     assert row["exact_rate"]["exact"] == "2/3"
     assert (row["bounds"][0]["claim"], row["bounds"][0]["status"]) == ("conjecture", "violated")
+
+
+def test_a_journal_still_gives_its_counts_to_its_own_job_alone():
+    journal = Journal(STORED / "journal-1.json")
+    blocks, tally = journal.recall(
+        "68095e9386edd7df2d5957dfa03af532ad14ad3d42c706b2c0eb1eef63545096"
+    )
+    assert (blocks, tally.tolist()) == (2, [[22035, 43501], [22035, 43501]])
+    assert journal.recall("another job") is None

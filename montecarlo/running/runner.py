@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from threading import Event
 
 import numpy as np
-from torch_impl.devices import full_precision
 
 from montecarlo.running.jobs import Job, digest, toolkit
 from montecarlo.running.journal import Journal
 from montecarlo.running.threads import run_in_order
+from torch_impl.devices import full_precision
 
 _KEPT_BYTES = 31 * 2**20
 

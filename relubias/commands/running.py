@@ -47,7 +47,7 @@ def check_options(precision: float | None, scheduler: str | None, workers: int |
 
 
 @contextmanager
-def running(
+def runner(
     settings: Sequence[object],
     claims: Sequence[Path] | None,
     folder: Path,

@@ -6,16 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relubias.commands import terminal
-from relubias.commands.running import (
-    RESUME_FOLDER,
-    Precision,
-    ResumeFolder,
-    Scheduler,
-    Workers,
-    check_options,
-    running,
-)
+from relubias.commands import running, terminal
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import plain
@@ -42,19 +33,19 @@ def verify(
             show_default=str(VERIFY_TRIALS),
         ),
     ] = None,
-    precision: Precision = None,
+    precision: running.Precision = None,
     search: Annotated[
         bool | None,
         typer.Option(help="Search for counterexamples too.", show_default="for your own claims"),
     ] = None,
-    scheduler: Scheduler = None,
-    workers: Workers = None,
-    resume_folder: ResumeFolder = RESUME_FOLDER,
+    scheduler: running.Scheduler = None,
+    workers: running.Workers = None,
+    resume_folder: running.ResumeFolder = running.RESUME_FOLDER,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
     """Check claims, and write a report with a figure for each bound."""
-    check_options(precision, scheduler, workers)
+    running.check_options(precision, scheduler, workers)
     ledger, own = load_ledger(claims)
     if claims and not own and not ids:
         raise InputError(f"{claims[0]} defines no claim; assign one, as in CLAIM = RateBound(...)")
@@ -69,7 +60,7 @@ def verify(
 
         searched = [claim for claim in wanted if (claim in own if search is None else search)]
         settings = ["verify", [claim.id for claim in wanted], seed, trials, precision]
-        with running(settings, claims, resume_folder, scheduler, workers) as runner:
+        with running.runner(settings, claims, resume_folder, scheduler, workers) as runner:
             run = Verification(ledger, seed, trials, searched, precision, runner)
             for claim in needed:
                 bar.update(task, description=claim.id)

@@ -17,6 +17,8 @@ def claim(claim_id):
 
 RATES, LAWS = "tests/montecarlo/test_rates.py", "tests/montecarlo/test_laws.py"
 INTERVALS, VERDICTS = "tests/montecarlo/test_intervals.py", "tests/theorems/test_verdicts.py"
+TRIALS, RARE = "tests/montecarlo/test_trials.py", "tests/montecarlo/test_rare.py"
+RUNNING = "tests/relubias/test_running.py"
 DIRECTIONS, PARTS = "tests/torch_impl/test_directions.py", "tests/torch_impl/test_decomposition.py"
 
 FAULTS = [
@@ -42,12 +44,16 @@ FAULTS = [
     Fault("M's bands touch", "montecarlo/laws.py",
           "inner_edge = 2 * torch", "inner_edge = torch", LAWS),
     Fault("U is lopsided", "montecarlo/laws.py", ".uniform_(-1, 1,", ".uniform_(-0.9, 1,", LAWS),
-    Fault("λ ignored", "montecarlo/laws.py", " * float(self.lam)", "", RATES),
-    Fault("every block draws alike", "montecarlo/rates.py",
-          'torch_generator(seed, "block", start)', 'torch_generator(seed, "block")', RATES),
+    Fault("λ ignored", "montecarlo/laws.py", ".mul_(float(law.lam))", "", RATES),
+    Fault("quick masks are half as wide", "montecarlo/laws.py",
+          "2.0 ** (1 - 8 * whole", "2.0 ** (-8 * whole", TRIALS),
+    Fault("every batch draws alike", "montecarlo/running/jobs.py",
+          'derive(self.seed, "batch", first)', 'derive(self.seed, "batch")', TRIALS),
+    Fault("windows favour some points", "montecarlo/trials.py",
+          "math.gcd(len(self.subject), self.share)", "self.share", TRIALS),
     # Attacks
     Fault("the target taken from F", "montecarlo/attacks.py",
-          "subject.output[index] + x @ masks.mT", "subject.output[index]", claim("theorem-4.1")),
+          "+ _masks_times_points(", "+ 0 * _masks_times_points(", claim("theorem-4.1")),
     Fault("the label among the rivals", "torch_impl/directions.py",
           "rivals = logits.scatter(-1, label, -torch.inf)", "rivals = logits", DIRECTIONS),
     Fault("the weakest rival as target", "torch_impl/directions.py",
@@ -63,9 +69,9 @@ FAULTS = [
     Fault("the bias part by subtraction", "torch_impl/decomposition.py",
           "return two_streams(self.model, x)[1]",
           "return self.model(x) - (jacobian(self.model, x) @ x.unsqueeze(2)).squeeze(2)", PARTS),
-    Fault("kinks judged in floats", "montecarlo/subjects.py",
+    Fault("kinks judged in floats", "montecarlo/scenarios.py",
           "<= next(tolerances)", "< 0 * next(tolerances)", RATES),
-    Fault("G only at the points, for k steps", "montecarlo/subjects.py",
+    Fault("G only at the points, for k steps", "montecarlo/scenarios.py",
           "(steps - 1) / steps", "0", RATES),
     # Intervals
     Fault("an interval ignores shared draws", "montecarlo/intervals.py",
@@ -76,6 +82,21 @@ FAULTS = [
           "tail = (1 - confidence) / 2", "tail = 1 - confidence", INTERVALS),
     Fault("the gamblers win too easily", "montecarlo/intervals.py",
           " - math.log(len(_STAKES))", "", INTERVALS),
+    Fault("a fixed-size interval under stopping", "montecarlo/intervals.py",
+          "share == 1 and not stopped", "share == 1", "tests/montecarlo/test_precision.py"),
+    Fault("open corners count as lost", "montecarlo/rare/corners.py",
+          "(_ENDS != _LOSES)", "(_ENDS == _WINS)", RARE),
+    Fault("a success counts for every aim", "montecarlo/rare/rates.py",
+          " & (leader == aim.target)", "", RARE),
+    Fault("close rivals are forgotten", "montecarlo/rare/rates.py",
+          "Fraction(given.high) + unsampled", "Fraction(given.high)", RARE),
+    Fault("a sampled G meets a hypothesis", "constructions/constants.py",
+          "Span(self.gradient, math.inf)", "Span(0, self.gradient)",
+          "tests/relubias/test_rate_models.py"),
+    Fault("a resumed run counts blocks again", "montecarlo/running/runner.py",
+          "range(done, job.blocks)", "range(job.blocks)", RUNNING),
+    Fault("a law is known by its name alone", "montecarlo/trials.py",
+          "self.steps, seen]", "self.steps]", RUNNING),
     Fault("an audit reuses its sample", "montecarlo/privacy.py",
           'counts("confirm", draws - choosing)', "sample", "tests/montecarlo/test_privacy.py"),
     Fault("a tie is certified as a win", "constructions/existence/certificate.py",

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from sympy import exp
+from sympy import Min, exp
 
 import relubias
 from theorems import Witness, built_in
@@ -40,6 +40,31 @@ def test_every_sweep_has_a_point_where_its_bound_says_something(verification):
         for sweep in sweeps:
             statuses = {row["bound"]["status"] for row in sweep["rows"]}
             assert statuses & {"holds", "consistent", "violated"}, (claim.id, sweep["network"])
+
+
+@pytest.mark.parametrize(
+    "claim_id",
+    [
+        *("theorem-4.1-repaired", "theorem-4.3-sharp", "theorem-4.4-one-step"),
+        *("theorem-4.5", "theorem-4.5-sharp", "theorem-4.6-sharp"),
+    ],
+)
+def test_multiplicative_bounds_are_met_closely_where_chance_is_one_in_a_billion(
+    verification, claim_id
+):
+    (sweep,) = [s for s in evidence(verification, claim_id, "sweep") if s["n"] == 30]
+    assert sweep["random_rate"]["exact"] == f"1/{2**30}"
+    last = sweep["rows"][-1]
+    assert last["bound"]["status"] in ("holds", "consistent")
+    assert last["bound"]["value"] / 2 < last["attack_rate"]["low"] < 3e-9
+
+
+def test_a_bound_that_fails_only_at_tiny_rates_is_refuted_by_the_sweep():
+    # With n ≤ 5, (1 + θ)ⁿ never exceeds 32; on the digits C is too large for the cap to matter.
+    capped = unproved("theorem-4.5", bound=Min(exp(n * mu / lam), 100) * C + C**2 * 10**4)
+    result = relubias.verify(capped, trials=100, search=False)
+    refuting = [e.data["n"] for e in result.evidence if e.finding == "refutes"]
+    assert (result.verdict, refuting) == ("refuted", [30])
 
 
 def test_the_trained_networks_have_a_bias_part_that_classifies(verification):

@@ -61,6 +61,12 @@ def test_one_point_against_a_bound_of_eleven_twentieths(measured, changes, statu
     assert compare(built_in()["theorem-4.4-binary"], FACTS | changes, measured).status == status
 
 
+def test_a_tiny_bound_is_not_consistent_with_any_interval_that_is_merely_short():
+    claim, facts = built_in()["theorem-4.2"], FACTS | {C: Fraction(1, 10**9)}
+    assert compare(claim, facts, Span(0, 1e-4)).status == "undecided"
+    assert compare(claim, facts, Span(0.95e-9, 1.05e-9)).status == "consistent"
+
+
 def test_an_equality_is_violated_from_below_too():
     claim = built_in()["theorem-4.2"]
     assert compare(claim, FACTS, Span(0.40, 0.45)).status == "violated"

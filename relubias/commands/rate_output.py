@@ -1,0 +1,76 @@
+"""The document of `relubias rate`, for a terminal."""
+
+from typing import Any
+
+from relubias.commands import terminal
+from relubias.commands.terminal import say
+from relubias.describing import ATTACK_NAMES, rate_text, rounded_up
+
+
+def print_rates(document: dict[str, Any]) -> None:
+    attack, gradient = document["attack"], document["largest_gradient"]
+    steps = f", k = {document['steps']}" if attack == "multistep" else ""
+    if "model" in document:
+        say(
+            f"{document['model']} on test images of {document['data']}. "
+            f"The bias part is right on {document['bias_accuracy']:.1%} of them."
+        )
+    say(f"Masks from {document['law']}(λ); {ATTACK_NAMES.get(attack, attack)}{steps}.")
+    say(
+        f"n = {document['n']}, m = {document['m']}, ρ = {document['rho']:g}, "
+        f"{document['points']:,} point{'s' * (document['points'] > 1)}. "
+        f"Largest gradient entry G = {gradient['value']:.4g} ({gradient['kind']})."
+    )
+    if gradient["kind"] == "sampled":
+        say(
+            "Later steps may meet a larger gradient than any sampled, so no hypothesis on G is met."
+        )
+    chance = document["random_rate"]
+    say(f"Chance rate C = {rate_text(chance)}{_remarks(chance, document['precision'])}")
+    for row in document["rows"]:
+        sampled, ratio, test = row["attack_rate"], row["ratio"]["estimate"], row["uniformity"]
+        say(f"\nλ = {row['lam']:g}")
+        say(
+            f"  attack rate  {rate_text(sampled)}, from {sampled['trials']:,} trials over "
+            f"{sampled['draws']:,} draws{_remarks(sampled, document['precision'])}"
+        )
+        if row["exact_rate"]:
+            say(f"  exactly      {rate_text(row['exact_rate'])}")
+        zero = "C is 0" if chance["high"] == 0 else "no random corner changed the label"
+        say(f"  ratio to C   {f'undefined, since {zero}' if ratio is None else f'{ratio:.4g}'}")
+        found = f"not uniform: {min(test['tests'], key=test['tests'].get)}"
+        say(f"  direction    {found if test['rejected'] else 'no departure from uniform found'}")
+        if row["bounds"]:
+            terminal.print_table(("  Claim", "Bound", "Status", ""), map(_bound_row, row["bounds"]))
+    if not document["rows"][0]["bounds"]:
+        say("\nNo claim gives a bound for this law and attack.")
+    terminal.console().print(
+        f"\nIntervals hold together at {document['confidence']:.0%}. Success means that the bias "
+        "part's label changed, and nothing is clipped. The direction is tested at the first point."
+    )
+
+
+def _remarks(rate: dict[str, Any], precision: float | None) -> str:
+    remarks = [", by importance sampling"] if rate["method"] == "importance" else []
+    if rate["unsampled"]:
+        remarks.append(
+            f"; a part of at most {float(rounded_up(rate['unsampled'])):g} is in the upper end only"
+        )
+    if precision and rate["high"] - rate["low"] > precision:
+        remarks.append("; --trials ran out before --precision was reached")
+    return "".join(remarks)
+
+
+def _bound_row(entry: dict[str, Any]) -> tuple[Any, ...]:
+    failed = entry["failed_hypothesis"]
+    remarks = [f"needs: {failed}"] if failed else []
+    remarks += [
+        f"violated too: {c['clause']}" for c in entry["clauses"] if c["status"] == "violated"
+    ]
+    if entry["points_left_out"] and not failed:
+        remarks.append(
+            f"points left out for |x|∞ ≠ 1: {entry['points_left_out']}; "
+            f"the rate on the rest is {rate_text(entry['attack_rate'])}"
+        )
+    value = "" if failed else f"{entry['value']:.4g}"
+    return f"  {entry['claim']}", value, terminal.styled(entry["status"]), "; ".join(remarks)
