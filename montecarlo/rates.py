@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import torch
@@ -141,7 +142,7 @@ def precise_attack_rate(
     assert effort.precision is not None
     width = effort.precision
 
-    def sample(purpose: object, draws: int, points: int) -> np.ndarray:
+    def sample(points: int, purpose: object, draws: int) -> np.ndarray:
         job = AttackTrials(subject, draws, derive(seed, purpose), [law], attack, steps, points)
         return runner.tally(job)[0]
 
@@ -149,13 +150,13 @@ def precise_attack_rate(
     # Where `trials` may cut the sampling short, it must still leave enough draws.
     most = max(1, min(_most_share(subject), int(effort.trials / first)))
     if share is None and most > 1:
-        pilot = sample("pilot", min(max(round(2 / width), 32), 1024), min(most, _PILOT_SHARE))
+        pilot = sample(min(most, _PILOT_SHARE), "pilot", min(max(round(2 / width), 32), 1024))
         variances = variances_by_share(pilot, len(subject), most)
         work = work_per_entry(law) * subject.m * subject.n, subject.trial_work(steps)
         share, needed = cheapest_share(variances, *work, width, confidence)
         first = max(first, needed / 2)
     points = share or 1
-    tally = until_narrow(lambda *r: sample(*r, points), effort, confidence, first, points)
+    tally = until_narrow(partial(sample, points), effort, confidence, first, points)
     return Rate.from_tally(tally, confidence, stopped=True)
 
 

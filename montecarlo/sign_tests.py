@@ -53,14 +53,15 @@ def uniformity(signs: Any, along: Any = None) -> Uniformity:
 
 def uniformity_of_batches(batches: Iterable[np.ndarray], draws: int, along: Any) -> Uniformity:
     """The same, for rows that arrive a few at a time. Each sign is kept in one bit."""
-    packed, sums, pluses = [], np.zeros(1), []
+    bits, sums, filled = np.zeros((0, 0), dtype=np.uint8), np.zeros(1), 0
     for batch in batches:
         if (np.abs(batch) != 1).any():
             return Uniformity(0.0, {"an entry that is not ±1": 0.0}, draws)
-        packed.append(np.packbits(batch > 0, axis=1))
-        sums = sums + batch.sum(0, dtype=np.float64)
-        pluses.append(np.bitwise_count(packed[-1]).sum(1))
-    bits, size = np.concatenate(packed), len(sums)
+        if not filled:  # all at once: small arrays kept among large freed ones fragment the heap
+            bits = np.empty((draws, -(-batch.shape[1] // 8)), dtype=np.uint8)
+        bits[filled : filled + len(batch)] = np.packbits(batch > 0, axis=1)
+        sums, filled = sums + batch.sum(0, dtype=np.float64), filled + len(batch)
+    size = len(sums)
     tests = {
         "bias in one coordinate": _fair_coins(float(np.abs(sums).max()), size, draws),
         "bias spread over all": _chi_square_tail(float(sums @ sums) / draws, size),
@@ -74,7 +75,7 @@ def uniformity_of_batches(batches: Iterable[np.ndarray], draws: int, along: Any)
     if size > 1:
         tests["dependence in one pair"] = _pairs(bits, min(size, _MOST_PAIRED))
         tests["dependence spread over all"] = _common_factor(bits, size)
-        tests["the number of plus signs"] = _counts_of_plus(np.concatenate(pluses), size)
+        tests["the number of plus signs"] = _counts_of_plus(np.bitwise_count(bits).sum(1), size)
         if size <= _MOST_CELL_BITS:
             codes = np.unpackbits(bits, axis=1, count=size) @ (1 << np.arange(size))
             counts = np.bincount(codes, minlength=2**size)

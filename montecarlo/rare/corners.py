@@ -78,7 +78,8 @@ def winning_corners(network: Network, point: Rationals, rho: Fraction, width: in
     shallow = len(network.layers) == 2
     forgotten = shallow | ~network.pattern(point)[0]
     # A row of `low` is a set of corners: the least that each first-layer unit can be on it.
-    low, shares, levels = low[None], np.ones(1), []
+    low, levels = low[None], []
+    shares: np.ndarray = np.ones(1)
     for level, coordinate in enumerate(order, 1):
         reach = reach - sizes[coordinate]
         rises = np.maximum(np.stack([-moves[coordinate], moves[coordinate]]), 0)

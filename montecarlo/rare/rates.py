@@ -166,7 +166,9 @@ def _sampled(
     if not mass:
         given = Rate(0.0, 0.0, 0.0)
     elif effort.precision:
-        width = min((Fraction(effort.precision) - unsampled) / mass * Fraction(999, 1000), 0.5)
+        # A little under what is left of the precision, since the ends are rounded outward.
+        left = (Fraction(effort.precision) - unsampled) * Fraction(999, 1000)
+        width = min(left / mass, Fraction(1, 2))
         tally = until_narrow(sample, Effort(effort.trials, float(width)), confidence, _FEWEST_DRAWS)
         given = Rate.from_tally(tally, confidence, stopped=True)
     else:

@@ -24,6 +24,7 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._jobs = _read(path) if path.is_file() else {}
+        self.inherited = frozenset(self._jobs)  # the jobs that an earlier run left
         self._due = time.monotonic() + _SECONDS_BETWEEN_WRITES
         self._writable = True
 

@@ -41,20 +41,20 @@ def count_here(job: Job, blocks: range, receive: Receive) -> None:
 
 @dataclass(frozen=True)
 class Runner:
-    """`advance` hears of trials as they are finished, and `resumed` of those in the journal."""
+    """`advance` hears of trials as they are finished, and `resumed` of an earlier run's job."""
 
     counter: Counter = count_here
     journal: Journal | None = None
     advance: Callable[[int], None] = lambda _: None
-    resumed: Callable[[int], None] = lambda _: None
+    resumed: Callable[[], None] = lambda: None
 
     def tally(self, job: Job) -> np.ndarray:
         key = digest([*job.identity(), toolkit()]) if self.journal else ""
         earlier = self.journal.recall(key) if self.journal else None
         done, total = earlier or (0, np.zeros(job.shape, dtype=np.int64))
-        if earlier:
-            self.resumed(_trials(total))
-            self.advance(_trials(total))
+        if self.journal and key in self.journal.inherited:
+            self.resumed()
+        self.advance(_trials(total))
 
         def receive(blocks: int, tally: np.ndarray) -> None:
             nonlocal done, total

@@ -65,7 +65,7 @@ def runner(
     journal = Journal.of_run(folder, [*settings, *map(read_text, claims or ())])
     announced = False
 
-    def resumed(_: int) -> None:
+    def resumed() -> None:
         nonlocal announced
         if not announced:
             say(f"Resuming from {journal.path}", stderr=True)

@@ -14,9 +14,11 @@ import torch
 from distributed import LocalCluster
 from torch import nn
 
+from constructions.scenario import load_scenario
 from montecarlo import U
 from montecarlo.running import cluster, jobs, journal
 from montecarlo.running.runner import IN_PROCESS, Runner
+from montecarlo.scenarios import ExactSubject
 from montecarlo.subjects import Subject
 from montecarlo.trials import AttackTrials
 from theorems.ledger.networks import far_corner
@@ -120,8 +122,8 @@ def test_a_worker_killed_mid_run_changes_no_count(scheduler):
     with cluster.cluster(address, None) as counter:
         client, lost = counter._client, []
 
-        def kill_a_busy_worker(_):
-            if not lost:
+        def kill_a_busy_worker(trials):
+            if trials and not lost:
                 tasks, pids = client.processing(), client.run(os.getpid)
                 busiest = max(tasks, key=lambda worker: len(tasks[worker]))
                 next(worker for worker in workers if worker.pid == pids[busiest]).kill()
@@ -213,6 +215,13 @@ def test_a_damaged_file_is_named_and_not_used(relubias, interrupted, sound, dama
     outcome = relubias(*LONG)
     assert outcome.err.startswith(f"warning: starting afresh, since {interrupted}")
     assert outcome.json["rows"][0]["attack_rate"]["trials"] == 600_000
+
+
+def test_a_job_that_comes_twice_in_one_run_is_not_called_resumed(tmp_path):
+    said, subject = [], ExactSubject(load_scenario(ONE_UNIT))
+    runner = Runner(journal=journal.Journal(tmp_path / "j.json"), resumed=lambda: said.append(1))
+    job = AttackTrials(subject, 99, 0, [U(1)], "fgsm", 1, 1)
+    assert (runner.tally(job).sum(), runner.tally(job).sum(), said) == (99, 99, [])
 
 
 def test_a_folder_that_cannot_be_written_costs_only_the_resuming(relubias, own_files, monkeypatch):
