@@ -25,7 +25,10 @@ def sample_images(split: Split, count: int, seed: int) -> Split:
 
 def share(flags: Tensor) -> dict[str, Any] | None:
     """The share of images with the flag, with a Clopper–Pearson interval. None for no images."""
-    count, total = int(flags.sum()), len(flags)
+    return share_of(int(flags.sum()), len(flags))
+
+
+def share_of(count: int, total: int) -> dict[str, Any] | None:
     if not total:
         return None
     return {**vars(binomial_interval(count, total, CONFIDENCE)), "count": count, "of": total}

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from relubias.commands import audit, claims, construct, falsify, rate, train, verify
+from relubias.commands import audit, claims, construct, falsify, rate, reproduce, train, verify
 from theorems.errors import InternalError, RelubiasError, RelubiasWarning
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ app.command("falsify")(falsify.falsify)
 app.command("construct")(construct.construct)
 app.command("train")(train.train)
 app.command("audit")(audit.audit)
+app.command("reproduce")(reproduce.reproduce)
 
 
 def _print_version(asked: bool) -> None:

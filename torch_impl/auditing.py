@@ -132,6 +132,7 @@ def audits(
     alone: int,
     seed: int,
     advance: Advance = lambda name: None,
+    effort: float = 1.0,
 ) -> list[Audit]:
     """One for each budget. An image that fell to a smaller budget has fallen to a larger one."""
     y = check_labels(y, x, defender.classes)
@@ -147,7 +148,9 @@ def audits(
             advance(name)
             tried, broken = robust | always, torch.zeros_like(robust)
             attack, masked, flats = name.removesuffix(MASKED), name.endswith(MASKED), 0
-            for rows, outcome in contests(defender, attack, budget, x, y, tried, seed, masked):
+            for rows, outcome in contests(
+                defender, attack, budget, x, y, tried, seed, masked, effort=effort
+            ):
                 broken[rows] = outcome.broken
                 first = outcome.broken & robust[rows]
                 adversarial[rows[first]] = outcome.adversarial[first]
@@ -158,7 +161,9 @@ def audits(
                 flat = flat or FLAT_GRADIENT.format(flat=flats, tried=int(tried.sum()))
         notes = tuple(filter(None, (flat, _masking(defender.head, rounds, len(x)))))
         eps, pixels = (budget.size, None) if budget.norm == "linf" else (None, int(budget.size))
-        found[budget] = Audit(adversarial, correct, robust, eps, pixels, defender.head, rounds, notes)
+        found[budget] = Audit(
+            adversarial, correct, robust, eps, pixels, defender.head, rounds, notes
+        )
     return [found[budget] for budget in budgets]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any
 
 import torch
@@ -53,3 +54,9 @@ def using_threads(count: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Freeing one large block makes glibc reuse smaller ones, and not fault them in again."""
+    torch.empty(2**25 - 2**16, dtype=torch.uint8, device="cpu")

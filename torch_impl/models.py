@@ -81,13 +81,17 @@ class _Residual(nn.Module):
         return (self.branch(x) + self.shortcut(x)).relu()
 
 
-def resnet18(shape: Shape, classes: int) -> nn.Module:
+def _resnet18(width: int, shape: Shape, classes: int) -> nn.Module:
     """The usual form for small images: a 3 × 3 stem and no pool after it."""
     _check_images(shape)
-    layers = [nn.Conv2d(shape[0], 64, 3, padding=1, bias=False), nn.BatchNorm2d(64), nn.ReLU()]
-    for inputs, outputs in ((64, 64), (64, 128), (128, 256), (256, 512)):
+    layers = [
+        nn.Conv2d(shape[0], width, 3, padding=1, bias=False),
+        nn.BatchNorm2d(width),
+        nn.ReLU(),
+    ]
+    for inputs, outputs in pairwise(width * factor for factor in (1, 1, 2, 4, 8)):
         layers += [_Residual(inputs, outputs, outputs // inputs), _Residual(outputs, outputs, 1)]
-    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), *_perceptron(512, classes))
+    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), *_perceptron(8 * width, classes))
 
 
 def _stages(*stages: Sequence[int]) -> list[int | str]:
@@ -97,6 +101,11 @@ def _stages(*stages: Sequence[int]) -> list[int | str]:
     return plan
 
 
+def _vgg19(width: int, shape: Shape, classes: int) -> nn.Module:
+    plan = _stages([width] * 2, [2 * width] * 2, [4 * width] * 4, [8 * width] * 4, [8 * width] * 4)
+    return _stack(plan, (), shape, classes)
+
+
 MODELS: dict[str, Callable[[Shape, int], nn.Module]] = {
     "mlp": mlp,
     "lenet5": lenet5,
@@ -104,8 +113,10 @@ MODELS: dict[str, Callable[[Shape, int], nn.Module]] = {
     "paper-cifar10": partial(
         _stack, _stages([64, 64, 128, 128], [256] * 3, [512] * 3, [512] * 3), (1024, 512, 128)
     ),
-    "vgg19": partial(_stack, _stages([64] * 2, [128] * 2, [256] * 4, [512] * 4, [512] * 4), ()),
-    "resnet18": resnet18,
+    "vgg19": partial(_vgg19, 64),
+    "vgg19-narrow": partial(_vgg19, 8),
+    "resnet18": partial(_resnet18, 64),
+    "resnet18-narrow": partial(_resnet18, 8),
 }
 
 

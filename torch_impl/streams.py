@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from theorems.errors import InputError, RelubiasWarning
-from torch_impl.devices import full_precision
+from torch_impl.devices import full_precision, keep_freed_memory
 from torch_impl.graph.capture import capture
 from torch_impl.graph.gates import Pair, Pass
 from torch_impl.graph.operations import MAX_POOLS, Kind
@@ -54,6 +54,7 @@ class Streams:
         self, model: nn.Module, x: Tensor, *, learning: bool = False, training: bool = False
     ) -> None:
         check_batch(model, x)
+        keep_freed_memory()
         self._graph, leaves = capture(model, x)
         nodes = self._graph.for_training if training else self._graph.for_inference
         with torch.inference_mode(False), torch.set_grad_enabled(learning):

@@ -38,7 +38,8 @@ def train(
     model: Annotated[
         str | None,
         _choice(
-            "mlp, lenet5, paper-mnist, paper-cifar10, vgg19, resnet18, or package.module:factory.",
+            "mlp, lenet5, paper-mnist, paper-cifar10, vgg19, vgg19-narrow, resnet18, "
+            "resnet18-narrow, or package.module:factory.",
             "lenet5",
             "NAME",
         ),
@@ -61,7 +62,7 @@ def train(
             "What the inner attack of (6) climbs: output, smoothed or alternate.", "output", "NAME"
         ),
     ] = None,
-    inner_steps: Annotated[int | None, _choice("Steps of the inner attack.", "7")] = None,
+    inner_steps: Annotated[int | None, _choice("Steps of the inner attack.", "5")] = None,
     gamma: Annotated[float | None, _choice("The weight of F's loss in (6).", "1")] = None,
     beta: Annotated[float | None, _choice("The weight of the divergence in TRADES.", "6")] = None,
     gates: Annotated[

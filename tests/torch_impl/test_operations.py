@@ -229,3 +229,19 @@ def test_what_is_not_piecewise_affine_is_refused_by_name(name):
         decompose(model, images(4))
     torch.testing.assert_close(model.state_dict(), before, rtol=0, atol=0)
     assert torch.equal(torch.get_rng_state(), random_state)
+
+
+@pytest.mark.parametrize(
+    ("size", "kernel", "padding"),
+    [((8, 8), 3, 1), ((12, 8), 5, 0), ((7, 9), (2, 3), (0, 2)), ((5, 6), 1, 2)],
+)
+def test_the_tuned_first_layer_of_a_grey_network_has_autograds_gradient(size, kernel, padding):
+    torch.manual_seed(0)
+    first = nn.Conv2d(1, 3, kernel, padding=padding)
+    pool = nn.MaxPool2d(2, padding=1)
+    model = nn.Sequential(first, trained_norm(nn.BatchNorm2d(3)), nn.ReLU(), pool, nn.Flatten())
+    model, x = model.eval().double(), torch.rand(2, 1, *size).double()
+    expected = torch.func.vmap(torch.func.jacrev(lambda row: model(row.unsqueeze(0))[0]))(x)
+    torch.testing.assert_close(jacobian(model, x), expected.flatten(2))
+    linear = (expected.flatten(2) @ x.flatten(1).unsqueeze(2)).squeeze(2)
+    torch.testing.assert_close(decompose(model, x).bias, model(x) - linear)

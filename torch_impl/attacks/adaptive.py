@@ -69,7 +69,7 @@ def _ascend(
 
 
 def adaptive(images: Images, settings: Settings) -> Moves:
-    return _ascend(images, settings, settings.steps or _STEPS, targeted=False, softness=0.0)
+    return _ascend(images, settings, settings.steps_or(_STEPS), targeted=False, softness=0.0)
 
 
 def targeted(images: Images, settings: Settings, softness: float = 0.0) -> Moves:
@@ -78,7 +78,7 @@ def targeted(images: Images, settings: Settings, softness: float = 0.0) -> Moves
     images.rivals = ranked_rivals(images)
     for rank in range(images.rivals.shape[1]):
         images.rival = images.rivals[:, rank]
-        yield from _ascend(images, settings, settings.steps or _STEPS, True, softness)
+        yield from _ascend(images, settings, settings.steps_or(_STEPS), True, softness)
 
 
 def smoothed(images: Images, settings: Settings) -> Moves:
@@ -87,14 +87,14 @@ def smoothed(images: Images, settings: Settings) -> Moves:
         for softness in SOFTNESSES:
             yield from climb(images, settings, all_rivals, softness)
         return
-    steps = settings.steps or _STEPS
+    steps = settings.steps_or(_STEPS)
     ranked = yield from _ranked_softnesses(images, settings, max(1, steps // 5))
     for softness in ranked[:2]:
         yield from _ascend(images, settings, steps, False, softness)
 
 
 def smoothed_targeted(images: Images, settings: Settings) -> Moves:
-    steps = settings.steps or _STEPS
+    steps = settings.steps_or(_STEPS)
     ranked = yield from _ranked_softnesses(images, settings, max(1, steps // 5))
     yield from targeted(images, settings, ranked[0])
 

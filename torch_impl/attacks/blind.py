@@ -38,7 +38,9 @@ def square(images: Images, settings: Settings) -> Moves:
     stripes = settings.signs(x, len(x), channels, 1, width)
     images.signs = images.trial = stripes.expand(-1, -1, height, -1).contiguous()
     images.margin = torch.full_like(images.y, torch.inf, dtype=torch.float64)
-    places = settings.uniform(x, settings.steps or _QUERIES, 2).double().clamp_(max=0.9999).tolist()
+    places = (
+        settings.uniform(x, settings.steps_or(_QUERIES), 2).double().clamp_(max=0.9999).tolist()
+    )
     for step, (down, across) in enumerate(places):
         yield Proposal(images.x.add(images.trial.view(images.x.shape), alpha=eps))
         label = images.y.unsqueeze(1)

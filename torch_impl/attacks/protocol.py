@@ -55,13 +55,20 @@ Moves = Generator[Proposal | Query, Any, None]
 
 @dataclass(frozen=True)
 class Settings:
-    """Where `steps` or `step_size` is None, the attack has its own default."""
+    """Where `steps` or `step_size` is None, the attack has its own default.
+
+    `effort` scales the defaults of the long searches.
+    """
 
     budget: Budget
     generator: torch.Generator
     steps: int | None = None
     step_size: float | None = None
     random_start: bool = False
+    effort: float = 1.0
+
+    def steps_or(self, default: int) -> int:
+        return self.steps or max(1, round(self.effort * default))
 
     def uniform(self, like: Tensor, *shape: int) -> Tensor:
         """On [0, 1), in the shape of `like` unless one is given."""

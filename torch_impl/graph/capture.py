@@ -67,7 +67,8 @@ def _examined(model: nn.Module, x: Tensor, of_two: Tape) -> Graph:
     probe = probe.to(x.device, x.dtype)
     of_three, output = trace(model, probe, locate=True)
     nodes = _lowered(of_two, of_three)
-    check_rows_are_independent(Program(nodes, of_three.leaves), probe, output)
+    if not x.is_meta:  # which has no values to look at
+        check_rows_are_independent(Program(nodes, of_three.leaves), probe, output)
     return Graph(nodes)
 
 

@@ -43,10 +43,14 @@ def _among(run: Pass, best: Tensor, chosen: Tensor, h: Tensor, b: Tensor) -> Ten
     )
 
 
-def max_pool(op: Any, dims: int, run: Pass, z: Pair, *options: Any) -> Pair:
+def max_pool(op: Any, dims: int, run: Pass, z: Pair, *options: Any, level: bool = False) -> Pair:
+    """`level` says that a second stream from 0 is the same at every position."""
     pooled, index = op(z.h, *options)
     if z.b is None:
         return Pair(pooled, None)
+    if level and run.kinks is None:
+        corner = z.b[..., :1, :1] if dims == 2 else z.b[..., :1, :1, :1]
+        return Pair(pooled, corner.expand_as(pooled))
     channels_last = z.h.ndim == dims + 2 and z.h.stride(1) == 1
 
     def as_stored(t: Tensor) -> Tensor:

@@ -144,7 +144,7 @@ class _Recorder(TorchDispatchMode):
             with self:  # only where autograd has not taken it apart already
                 return op.decompose(*args, **kwargs)
         if op.__name__.startswith("rrelu_with_noise") and not any(args[4:5]):
-            low, high = [*args[2:4], *[1 / 8, 1 / 3][len(args) - 2 :]]
+            low, high = args[2] if args[2:] else 1 / 8, args[3] if args[3:] else 1 / 3
             with self:
                 return nn.functional.leaky_relu(
                     args[0], (low + high) / 2, op._schema.name[-1] == "_"

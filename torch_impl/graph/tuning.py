@@ -1,55 +1,94 @@
 """Rewrites that leave both streams' values alone, up to rounding, and save time."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from torch_impl.graph import convolution
 from torch_impl.graph.gates import Pair, Pass
 from torch_impl.graph.operations import MAX_POOLS, Kind
 from torch_impl.graph.program import Node, Nodes, reachable
-from torch_impl.graph.tape import Ref
+from torch_impl.graph.tape import Ref, refs_in
 
 
 def tuned(nodes: Nodes, training: bool) -> Nodes:
-    uses = Counter(source for node in nodes.values() for source in node.inputs)
-    found: Nodes = {}
-    spare = iter(range(-1, -4 * len(nodes), -1))
-
-    def fixed(rule: object, *args: object) -> Ref:
-        index = next(spare)
-        found[index] = Node("tuned", Kind.FIXED, rule, args)  # type: ignore[arg-type]
-        return Ref(index)
-
-    def all_fixed(args: tuple[object, ...]) -> bool:
-        return all(found[a.index].kind is Kind.FIXED for a in args if isinstance(a, Ref))
-
-    def is_convolution(node: Node) -> bool:
-        plain = node.name == "convolution" and node.kind is Kind.AFFINE
-        return plain and all_fixed(node.args[1:]) and not node.args[6]
-
+    tuner = _Tuner(nodes)
     for index, node in nodes.items():
-        first = node.args[0] if node.args and isinstance(node.args[0], Ref) else None
-        source = found[first.index] if first and uses[first.index] == 1 else None
-        if node.name == "batch_norm" and node.kind is Kind.AFFINE and training:
-            node = replace(node, kind=Kind.GATE, rule=_with_batch_statistics)
-        elif node.name == "batch_norm" and source and is_convolution(source):
-            if all_fixed(node.args[1:]):
-                x, weight, bias, *rest = source.args
-                scale = fixed(_scale, node.args[1], node.args[4], node.args[6])
-                weight = fixed(_scaled_filters, weight, scale)
-                bias = fixed(_shift, bias, scale, node.args[3], node.args[2])
-                node = replace(source, args=(x, weight, bias, *rest))
-        elif is_convolution(node):
-            node = replace(node, args=(first, fixed(_channels_last, node.args[1]), *node.args[2:]))
-        elif node.name in MAX_POOLS and node.kind is Kind.GATE and source and source.name == "relu":
-            # The two commute, and after pooling there are fewer units to gate.
-            pooled = next(spare)
-            found[pooled] = replace(node, args=(source.args[0], *node.args[1:]))
-            node = replace(source, args=(Ref(pooled),), shape=node.shape)
-        found[index] = node
-    return reachable(found)
+        if node.name == "batch_norm" and node.kind is Kind.AFFINE:
+            node = tuner.batch_norm(node, training)
+        elif tuner.is_convolution(node):
+            node = tuner.convolution(node, *node.args[1:3])
+        elif node.name in MAX_POOLS and node.kind is Kind.GATE:
+            node = tuner.max_pool(node)
+        tuner.nodes[index] = node
+    return reachable(tuner.nodes)
+
+
+class _Tuner:
+    """Each method returns the node to put in place of the one given, and may add some before it."""
+
+    def __init__(self, nodes: Nodes) -> None:
+        self.nodes: Nodes = {}
+        self._uses = Counter(source for node in nodes.values() for source in node.inputs)
+
+    def is_convolution(self, node: Node) -> bool:
+        """With fixed filters, and not transposed."""
+        varies = node.name == "convolution" and node.kind is Kind.AFFINE
+        return varies and self._are_fixed(node.args[1:]) and not node.args[6]
+
+    def convolution(self, node: Node, filters: Ref, bias: Ref | None) -> Node:
+        x, options = node.args[0], node.args[3:9]
+        args = (x, self._fixed(_channels_last, filters), bias, *options)
+        if not convolution.suits(self.nodes[x.index].shape, options):
+            return replace(node, args=args)
+        tiled = self._fixed(convolution.tiled_filters, filters)
+        return replace(node, rule=convolution.grey_convolution, args=(*args, tiled))
+
+    def batch_norm(self, node: Node, training: bool) -> Node:
+        if training:
+            return replace(node, kind=Kind.GATE, rule=_with_batch_statistics)
+        source = self._only_source(node)
+        if not (source and self.is_convolution(source) and self._are_fixed(node.args[1:])):
+            return node
+        _, weight, bias, mean, variance, _, eps = node.args
+        scale = self._fixed(_scale, weight, variance, eps)
+        filters = self._fixed(_scaled_filters, source.args[1], scale)
+        return self.convolution(
+            source, filters, self._fixed(_shift, source.args[2], scale, mean, bias)
+        )
+
+    def max_pool(self, node: Node) -> Node:
+        source = self._only_source(node)
+        if source and source.name == "relu":  # they commute, and pooling leaves fewer units to gate
+            pooled = self.max_pool(replace(node, args=(source.args[0], *node.args[1:])))
+            return replace(source, args=(self._added(pooled),), shape=node.shape)
+        before = self.nodes[node.args[0].index]
+        if before.name == "batch_norm" and self._are_fixed(before.args[1:]):
+            before = self.nodes[before.args[0].index]
+        over_space = before.shape and len(before.shape) == (4 if "3d" in node.name else 3)
+        if over_space and self.is_convolution(before) and before.args[0] == Ref(0):
+            return replace(node, kwargs=(("level", True),))
+        return node
+
+    def _only_source(self, node: Node) -> Node | None:
+        """The node's first input, if nothing else reads that."""
+        index = node.args[0].index
+        return self.nodes[index] if self._uses[index] == 1 else None
+
+    def _are_fixed(self, args: tuple[Any, ...]) -> bool:
+        return all(self.nodes[index].kind is Kind.FIXED for index in refs_in(args))
+
+    def _fixed(self, rule: Callable[..., Tensor], *args: Any) -> Ref:
+        return self._added(Node(rule.__name__, Kind.FIXED, rule, args))
+
+    def _added(self, node: Node) -> Ref:
+        index = -len(self.nodes)  # no call of the tape has a negative index
+        self.nodes[index] = node
+        return Ref(index)
 
 
 def _channels_last(filters: Tensor) -> Tensor:
@@ -63,7 +102,7 @@ def _scale(weight: Tensor | None, variance: Tensor, eps: float) -> Tensor:
 
 
 def _scaled_filters(filters: Tensor, scale: Tensor) -> Tensor:
-    return _channels_last((filters * scale.view(-1, *[1] * (filters.ndim - 1))).to(filters.dtype))
+    return (filters * scale.view(-1, *[1] * (filters.ndim - 1))).to(filters.dtype)
 
 
 def _shift(before: Tensor | None, scale: Tensor, mean: Tensor, after: Tensor | None) -> Tensor:

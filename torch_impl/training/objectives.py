@@ -31,27 +31,62 @@ class Objective(nn.Module):
             return self._first_order(x, y, eps)
         if recipe.objective == "trades":
             return self._trades(x, y, noise, eps)
-        smoothed = recipe.inner == "smoothed" or (recipe.inner == "alternate" and step % 2 == 1)
         with evaluating(self.model):
-            if smoothed:
-                streams = Streams(self.model, x)
-                scores = lambda x: streams.parts(x, softness=recipe.softness)[1]  # noqa: E731
+            if recipe.objective == "bias":
+                x = self._hardest_for_bias(x, y, noise, eps, step)
             else:
-                scores = partial(self._in_mixed_precision, fastest_forward(self.model, x))
-            x = self._inner_attack(scores, partial(logit_weights, "fgsm", y=y), x, noise, eps)
-        if recipe.objective == "adversarial":
-            return cross_entropy(self._output(x), y, reduction="sum")
-        return self.bias_loss(x, y)
+                x = self._against_output(fastest_forward(self.model, x), x, y, noise, eps)
+        if recipe.objective == "bias":
+            return self.bias_loss(x, y)
+        return cross_entropy(self._output(x), y, reduction="sum")
+
+    def _against_output(
+        self, forward: Callable[[Tensor], Tensor], x: Tensor, y: Tensor, noise: Tensor, eps: float
+    ) -> Tensor:
+        scores = partial(self._in_mixed_precision, forward)
+        return self._inner_attack(scores, partial(logit_weights, "fgsm", y=y), x, noise, eps)
+
+    @torch.no_grad()
+    def _hardest_for_bias(
+        self, x: Tensor, y: Tensor, noise: Tensor, eps: float, step: int
+    ) -> Tensor:
+        """Of the points tried, the one where the summand of (6) is largest.
+
+        B is jumpy, so that is often not the last one, and under an attack on F it may be x itself.
+        """
+        recipe, streams = self.recipe, Streams(self.model, x)
+        hardest, most = x, x.new_full((len(x),), -torch.inf)
+
+        def tried(point: Tensor, softness: float = 0.0) -> Tensor:
+            nonlocal hardest, most
+            output, bias = streams.parts(point, softness=softness)
+            loss = self._summands(output.detach(), bias.detach(), y)
+            hardest = torch.where(
+                (loss > most).view(-1, *[1] * (x.ndim - 1)), point.detach(), hardest
+            )
+            most = torch.fmax(loss, most)
+            return bias
+
+        if recipe.inner == "smoothed" or (recipe.inner == "alternate" and step % 2):
+            weigh = partial(logit_weights, "fgsm", y=y)
+            tried(
+                self._inner_attack(partial(tried, softness=recipe.softness), weigh, x, noise, eps)
+            )
+        else:
+            tried(self._against_output(streams.output, x, y, noise, eps))
+        tried(x)
+        return hardest
+
+    def _summands(self, output: Tensor, bias: Tensor, y: Tensor) -> Tensor:
+        losses = [cross_entropy(part, y, reduction="none") for part in (bias, output)]
+        return losses[0] + self.recipe.gamma * losses[1]
 
     def bias_loss(self, x: Tensor, y: Tensor) -> Tensor:
         """The summand of (6). It stays in full precision, since its gates are the point."""
         with evaluating(self.model):
             streams = Streams(self.model, x, learning=True, training=True)
         softness = self.recipe.softness if self.recipe.gates == "sigmoid" else 0.0
-        output, bias = (
-            cross_entropy(part, y, reduction="sum") for part in streams.parts(x, softness=softness)
-        )
-        return bias + self.recipe.gamma * output
+        return self._summands(*streams.parts(x, softness=softness), y).sum()
 
     def _first_order(self, x: Tensor, y: Tensor, eps: float) -> Tensor:
         """The loss plus ε times the l1 norm of its gradient: (5) expanded to first order."""

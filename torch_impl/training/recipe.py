@@ -31,7 +31,7 @@ class Recipe:
     batch_size: int = 128
     learning_rate: float = 0.003
     ramp: float = 0.4
-    inner_steps: int = 7
+    inner_steps: int = 5
     inner: str = "output"
     gamma: float = 1.0
     beta: float = 6.0

@@ -17,7 +17,7 @@ from constructions.files import reading
 from theorems.errors import InputError, RelubiasError, RelubiasWarning
 from torch_impl import checkpoints
 from torch_impl.checkpoints import Checkpoint, Run
-from torch_impl.data import Data
+from torch_impl.data import Data, Split
 from torch_impl.devices import is_out_of_memory, using_threads
 from torch_impl.forward import evaluating
 from torch_impl.models import build_model
@@ -56,10 +56,10 @@ class TrainingRun:
             with seeded(world.device, recipe.seed, 0):
                 self.model = build_model(recipe.model, shape, len(data.classes))
                 _check_model(self.model, data, recipe)
-            self._trainer = Trainer(self.model, data.train, recipe, world)
+            self.trainer = Trainer(self.model, data.train, recipe, world)
         threads = torch.get_num_threads()
         self.run = Run(
-            recipe, shape, data.classes, _digest(data), self._trainer.total_steps, threads
+            recipe, shape, data.classes, digest(data.train), self.trainer.total_steps, threads
         )
         if resumed:
             with reading(path or "the checkpoint"):
@@ -78,7 +78,7 @@ class TrainingRun:
             raise InputError("its run was on other data")
         checkpoints.fill(self.model, checkpoint.weights)
         if not stored.finished:
-            self._trainer.restore_optimiser(checkpoint.optimiser)
+            self.trainer.restore_optimiser(checkpoint.optimiser)
         self.run = replace(stored, total_steps=self.run.total_steps)
         self._saved_step = stored.step
 
@@ -88,14 +88,14 @@ class TrainingRun:
         on_epoch: Callable[[dict[str, Any]], None] = lambda measured: None,
     ) -> nn.Module:
         """Trains to the end, and returns the model in eval mode."""
-        run, per_epoch, saved_at = self.run, self._trainer.steps_per_epoch, time.monotonic()
+        run, per_epoch, saved_at = self.run, self.trainer.steps_per_epoch, time.monotonic()
         # Sums split over another number of threads would round differently.
         with self._explained(), using_threads(run.threads):
             while not run.finished:
                 steps = range(
                     run.step, run.step + min(_STEPS_BETWEEN_LOOKS, per_epoch - run.step % per_epoch)
                 )
-                loss = self._world.total(torch.stack([self._trainer.step(n) for n in steps]).sum())
+                loss = self._world.total(torch.stack([self.trainer.step(n) for n in steps]).sum())
                 weights = torch.stack([t.sum().float() for t in self.model.state_dict().values()])
                 if not math.isfinite(loss + self._world.total(weights.sum())):
                     raise self._stopped(
@@ -120,7 +120,7 @@ class TrainingRun:
         measured = {
             "epoch": len(run.history) + 1,
             "loss": run.epoch_loss,
-            "eps": self._trainer.eps_at(run.step - 1),
+            "eps": self.trainer.eps_at(run.step - 1),
             **measure(self.model, held_out, run.recipe),
         }
         run.history.append(measured)
@@ -132,7 +132,7 @@ class TrainingRun:
     def _save(self) -> None:
         if self._path is None:
             return
-        optimiser = {} if self.run.finished else self._trainer.optimiser_state()
+        optimiser = {} if self.run.finished else self.trainer.optimiser_state()
         try:
             checkpoint = Checkpoint(self.model.state_dict(), self.run, optimiser)
             checkpoints.save_checkpoint(checkpoint, self._path)
@@ -182,8 +182,8 @@ def _check_model(model: nn.Module, data: Data, recipe: Recipe) -> None:
                 )
 
 
-def _digest(data: Data) -> str:
-    digest = hashlib.sha256()
-    for tensor in (data.train.x, data.train.y):
-        digest.update(tensor.cpu().contiguous().numpy().data)
-    return digest.hexdigest()
+def digest(split: Split) -> str:
+    found = hashlib.sha256()
+    for tensor in (split.x, split.y):
+        found.update(tensor.cpu().contiguous().numpy().data)
+    return found.hexdigest()

@@ -1,0 +1,106 @@
+"""What the paper leaves unsaid, and what is chosen for it here."""
+
+from dataclasses import dataclass, field
+
+MNIST, CIFAR = "mnist", "cifar10"
+TITLES = {MNIST: "MNIST", CIFAR: "CIFAR-10"}
+TRAINING_IMAGES = {MNIST: 60_000, CIFAR: 50_000}
+PIXELS = {MNIST: 28 * 28, CIFAR: 32 * 32}
+
+TRAINING_EPS = {MNIST: 0.3, CIFAR: 8 / 255}
+STRONG_EPS = {MNIST: 0.3, CIFAR: 0.2}
+MASK_SCALE = 100
+SURROGATE_IMAGES = 10_000
+TOLERANCE = 0.01
+
+CHOICES = {
+    "Training": (
+        f"ε is {TRAINING_EPS[MNIST]} on MNIST, the usual radius and the largest attacked, and "
+        "8/255 on CIFAR-10. Table 1 is also run at 0.1. Algorithm 1 is repaired, and γ, the gates, "
+        "the optimiser and the augmentation are the defaults of `relubias train`. No choice was "
+        "tuned toward the paper's figures."
+    ),
+    "Strong adversaries": (
+        f"The paper cites them without a definition. Here they are 40 steps of PGD on F, at ε = "
+        f"{STRONG_EPS[MNIST]} on MNIST and {STRONG_EPS[CIFAR]} on CIFAR-10."
+    ),
+    "Clean errors": (
+        "They count as adversaries in Tables 4, 5, 8, 9, 10 and 12, as the paper's reading of its "
+        "Table 8 implies. Tables 6 and 11 count flips among the images that were right. Table 7 is "
+        "equation (11): a change of label, with no clipping."
+    ),
+    "Budgets": (
+        "Column 1-i is l∞ at ε = 0.i, in steps of 0.01 with no random start. Column 2-i is l0 on i "
+        "pixels, by JSMA on the softmax, without a target and one pixel at a time."
+    ),
+    "Correlation attack": (
+        "Algorithm 3 has no budget. Here it takes ten sign steps, or the pixels that promise most."
+    ),
+    "Surrogate": (
+        f"A LeNet-5 fitted to the classifier's softmax at {SURROGATE_IMAGES:,} training images."
+    ),
+    "Figures": (
+        "The networks are trained with (6). The image is the first test image that F and B_F both "
+        "get right; in Figure 3, the first such 9."
+    ),
+    "Agreement": (
+        f"A cell agrees if the paper's figure is within {100 * TOLERANCE:g} point of our 95% "
+        "interval. The interval covers the choice of test images, and not that of the seed: each "
+        "network is trained once."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """`stand_ins` replace the paper's architectures, and `sources` its data sets.
+
+    `attacked` and `audited` count test images. `effort` scales the audit's long searches.
+    """
+
+    epochs: dict[str, int]
+    inner_steps: dict[str, int]
+    attacked: int
+    audited: int
+    stand_ins: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+    most_training_images: dict[str, int] = field(default_factory=dict)
+    batch_size: int = 128
+    surrogate_steps: int = 400
+    effort: float = 1.0
+
+
+SCALES = {
+    "smoke": Scale(
+        epochs={MNIST: 10, CIFAR: 10},
+        inner_steps={MNIST: 1, CIFAR: 1},
+        attacked=60,
+        audited=30,
+        stand_ins=dict.fromkeys(("paper-cifar10", "vgg19", "resnet18"), "mlp")
+        | {"paper-mnist": "lenet5"},
+        sources={MNIST: "digits", CIFAR: "digits"},
+        batch_size=64,
+        surrogate_steps=60,
+        effort=0.02,
+    ),
+    "cpu": Scale(
+        epochs={MNIST: 10, CIFAR: 10},
+        inner_steps={MNIST: 5, CIFAR: 2},
+        attacked=500,
+        audited=200,
+        stand_ins={
+            "paper-mnist": "lenet5",
+            "paper-cifar10": "paper-mnist",
+            "vgg19": "vgg19-narrow",
+            "resnet18": "resnet18-narrow",
+        },
+        most_training_images={CIFAR: 5_000},
+    ),
+    "full": Scale(
+        epochs={MNIST: 50, CIFAR: 100},
+        inner_steps={MNIST: 20, CIFAR: 10},
+        attacked=10_000,
+        audited=1_000,
+        surrogate_steps=4_000,
+    ),
+}

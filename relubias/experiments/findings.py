@@ -1,0 +1,68 @@
+"""The paper's experimental claims, each judged by comparing two measured shares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from relubias.experiments.choices import CIFAR, MNIST, TOLERANCE
+from relubias.experiments.questions import Question
+from relubias.experiments.tables import CLASSIFIERS, in_steps, worst
+
+Share = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The claim is that the `first` share is not below the `second` by more than `slack`."""
+
+    claim: str
+    data: str
+    first: tuple[str, Question]
+    second: tuple[str, Question]
+    slack: float = TOLERANCE
+
+    def verdict(self, first: Share, second: Share) -> str:
+        if first["low"] > second["high"] - self.slack:
+            return "reproduced"
+        return "not reproduced" if first["high"] < second["low"] - self.slack else "open"
+
+
+def _findings(data: str, eps: float, radius: str) -> list[Finding]:
+    bias, ordinary = CLASSIFIERS["B of F(2)"](data), CLASSIFIERS["F(1)"](data)
+
+    def by(attack: str) -> Callable[[Any], Question]:
+        if data == MNIST:
+            return lambda classifier: in_steps("standing", classifier, attack, eps)
+        return lambda pair: Question("standing", pair[0], pair[1], attack, eps, steps=20)
+
+    chance = (f"B under random signs at ε = {radius}", Question("standing", *bias, "corner", eps))
+    papers = (f"B under the paper's attack at ε = {radius}", by("pgd")(bias))
+    audited = (f"B under the audit at ε = {radius}", worst("standing", bias, eps))
+    return [
+        Finding(
+            "B_F is as accurate as F",
+            data,
+            ("B of F(2)", Question("clean", *bias)),
+            ("F(1)", Question("clean", *ordinary)),
+        ),
+        Finding(
+            "B_F is more robust than F, under the paper's attack",
+            *(data, papers, ("F(1) under it", by("pgd")(ordinary)), 0.0),
+        ),
+        Finding(
+            "B_F is more robust than F, in the worst case",
+            *(data, audited, ("F(1) under it", worst("standing", ordinary, eps)), 0.0),
+        ),
+        Finding(
+            "With a mask, the paper's attack does no better than chance",
+            *(data, ("B under the masked attack", by("pgd+mask")(bias)), chance, 0.05),
+        ),
+        Finding(
+            "With a mask, no gradient attack does better than chance",
+            *(data, ("B under unmasking", by("unmasking+mask")(bias)), chance, 0.05),
+        ),
+        Finding("The original-model attack is the strongest", data, audited, papers, 0.05),
+    ]
+
+
+FINDINGS = _findings(MNIST, 0.3, "0.3") + _findings(CIFAR, 8 / 255, "8/255")

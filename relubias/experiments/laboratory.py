@@ -1,0 +1,146 @@
+"""The data, the trained networks and the answers of one scale, each made once and kept on disk."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from constructions import files
+from montecarlo.robustness import sample_images
+from relubias.experiments import choices
+from relubias.experiments.choices import SCALES, TITLES
+from relubias.experiments.questions import Network
+from theorems.errors import InputError
+from torch_impl.checkpoints import read_checkpoint
+from torch_impl.data import Data
+from torch_impl.training.recipe import Recipe
+from torch_impl.training.runs import TrainingRun, digest
+from torch_impl.training.world import World
+
+
+class Laboratory:
+    """`sources` may give a path for either data set, and `open_data` reads one."""
+
+    def __init__(
+        self,
+        scale: str,
+        folder: Path,
+        sources: dict[str, str | None],
+        open_data: Callable[[str], Data],
+        device: torch.device,
+        seed: int,
+    ) -> None:
+        self.scale, self.folder, self.device, self.seed = SCALES[scale], folder, device, seed
+        self._sources = {
+            name: sources.get(name) or self.scale.sources.get(name, name) for name in TITLES
+        }
+        self._open_data = open_data
+        self.data, self._digest = cache(self._read_data), cache(self._digest_of)
+        self._models: dict[str, nn.Module] = {}
+
+    def _read_data(self, name: str) -> Data:
+        data = self._open_data(self._sources[name])
+        if (
+            len(data.classes) != 10
+            or data.test.x.ndim != 4
+            or not (len(data.train.y) and len(data.test.y))
+        ):
+            raise InputError(
+                f"{self._sources[name]} cannot stand for {TITLES[name]}: that needs 10 classes, "
+"and images for training and for testing"
+            )
+        most = self.scale.most_training_images.get(name, len(data.train.y))
+        if len(data.train.y) > most:
+            data = replace(data, train=sample_images(data.train, most, self.seed))
+        return data
+
+    def _digest_of(self, name: str) -> str:
+        return digest(self.data(name).train) + digest(self.data(name).test)
+
+    def recipe(self, network: Network) -> Recipe:
+        train = self.data(network.data).train
+        return Recipe(
+            self.scale.stand_ins.get(network.architecture, network.architecture),
+            network.objective,
+            eps=network.eps or choices.TRAINING_EPS[network.data],
+            epochs=self.scale.epochs[network.data],
+            batch_size=self.scale.batch_size,
+            inner_steps=self.scale.inner_steps[network.data],
+            seed=self.seed,
+        ).for_data(tuple(train.x.shape[1:]), len(train.y))
+
+    def name(self, network: Network) -> str:
+        """The same for networks that this scale does not tell apart, and else different."""
+        recipe = self.recipe(network)
+        mark = _fingerprint([asdict(recipe), self._digest(network.data)])[:8]
+        return f"{network.data}-{recipe.model}-{recipe.objective}-{mark}"
+
+    def differences(self, network: Network) -> list[str]:
+        """How this network falls short of the paper's."""
+        data, title, model = (
+            self.data(network.data),
+            TITLES[network.data],
+            self.recipe(network).model,
+        )
+        found = (
+            [f"{model} stands for {network.architecture}"] if model != network.architecture else []
+        )
+        if self._sources[network.data] == "digits":
+            found.append(f"the digits stand for {title}")
+        elif len(data.train.y) != choices.TRAINING_IMAGES[network.data]:
+            found.append(f"{len(data.train.y):,} training images stand for all of {title}")
+        return found
+
+    def has_begun(self, data: str) -> bool:
+        """Tells without reading the data, which might mean a download."""
+        return any((self.folder / "models").glob(f"{data}-*"))
+
+    def checkpoint(self, network: Network) -> Path:
+        return self.folder / "models" / f"{self.name(network)}.safetensors"
+
+    def training(self, network: Network) -> TrainingRun:
+        path = self.checkpoint(network)
+        resumed = read_checkpoint(path) if path.exists() else None
+        return TrainingRun(
+            self.recipe(network), self.data(network.data), path, World(self.device), resumed
+        )
+
+    def model(
+        self, network: Network, on_steps: Callable[..., None] = lambda run: None
+    ) -> nn.Module:
+        name = self.name(network)
+        if name not in self._models:
+            self._models[name] = self.training(network).finish(on_steps)
+        return self._models[name]
+
+    def images(self, data: str, count: int) -> tuple[Tensor, Tensor]:
+        """A smaller count gives the first of the same images."""
+        chosen = sample_images(self.data(data).test, count, self.seed)
+        return chosen.x.to(self.device), chosen.y.to(self.device)
+
+    def remembered(self, key: list[Any], compute: Callable[[], Any] | None = None) -> Any:
+        """The stored answer for `key`. A missing or damaged one is computed, or else None."""
+        path = self.folder / "answers" / f"{_fingerprint(key)[:24]}.json"
+        try:
+            stored = json.loads(path.read_text(encoding="utf-8"))
+            if (stored["format"], stored["key"]) == (files.FORMAT, key):
+                return stored["answer"]
+        except (OSError, ValueError, KeyError, TypeError, RecursionError):
+            pass
+        if compute is None:
+            return None
+        answer = compute()
+        files.write_atomically(
+            path, json.dumps({"format": files.FORMAT, "key": key, "answer": answer})
+        )
+        return answer
+
+
+def _fingerprint(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()

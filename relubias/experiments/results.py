@@ -1,0 +1,131 @@
+"""The paper's figures beside ours, as the document that `relubias reproduce` keeps."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from constructions import files
+from montecarlo.robustness import share_of
+from relubias.experiments.choices import TITLES, TOLERANCE
+from relubias.experiments.findings import FINDINGS
+from relubias.experiments.questions import Question
+from relubias.experiments.tables import FIGURES, TABLES, Cell
+from theorems.errors import InputError
+
+if TYPE_CHECKING:
+    from relubias.experiments.measuring import Measurer
+
+TARGETS = (*TABLES, *FIGURES, "findings")
+
+
+def questions_of(target: str) -> list[Question]:
+    if target in FIGURES:
+        return [FIGURES[target].question]
+    if target == "findings":
+        return [side[1] for finding in FINDINGS for side in (finding.first, finding.second)]
+    cells = (cell for row in TABLES[target].rows.values() for cell in row)
+    return [cell.question for cell in cells if cell.question]
+
+
+def is_finished(target: str, measurer: "Measurer") -> bool:
+    lab, questions = measurer.lab, questions_of(target)
+    if not all(lab.has_begun(question.network.data) for question in questions):
+        return False
+    try:
+        return all(lab.remembered(measurer.key(question)) is not None for question in questions)
+    except InputError:  # its data is not at hand in this run
+        return False
+
+
+def agrees(paper: float, ours: dict[str, Any]) -> bool:
+    return bool(ours["low"] - TOLERANCE <= paper / 100 <= ours["high"] + TOLERANCE)
+
+
+def result_of(target: str, measurer: "Measurer") -> dict[str, Any]:
+    """Each entry's `differences` say where it is not like for like with the paper."""
+
+    def differences(questions: Iterable[Question]) -> list[str]:
+        found = (measurer.lab.differences(question.network) for question in questions)
+        return list(dict.fromkeys(note for notes in found for note in notes))
+
+    def cell(entry: Cell) -> dict[str, Any]:
+        ours = entry.question and measurer.share(entry.question)
+        return {
+            "paper": entry.paper,
+            "ours": ours,
+            "agrees": agrees(entry.paper, ours) if ours and entry.paper is not None else None,
+            "like_for_like": bool(entry.question)
+            and not differences(filter(None, [entry.question])),
+            "quoted": entry.question is None and entry.paper is not None,
+        }
+
+    common = {"id": target, "differences": differences(questions_of(target))}
+    if target in TABLES:
+        table = TABLES[target]
+        rows = [{"name": name, "cells": list(map(cell, row))} for name, row in table.rows.items()]
+        return {**common, "title": table.title, "columns": list(table.columns), "rows": rows}
+    if target in FIGURES:
+        figure = FIGURES[target]
+        found = measurer.answer(figure.question)
+        count = found["count"] if figure.most else found["of"] - found["count"]
+        ours = share_of(count, found["of"])
+        clear = ours and not ours["low"] <= 0.5 <= ours["high"]
+        return {
+            **common,
+            "title": figure.title,
+            "remark": figure.remark,
+            "ours": ours,
+            "agrees": ours["low"] > 0.5 if ours and clear else None,
+            "example": found.get("example"),
+        }
+    claims = []
+    for finding in FINDINGS:
+        sides = [
+            {"what": what, **(measurer.share(q) or {})}
+            for what, q in (finding.first, finding.second)
+        ]
+        claims.append(
+            {
+                "claim": finding.claim,
+                "data": TITLES[finding.data],
+                "verdict": finding.verdict(*sides),
+                "slack": finding.slack,
+                "accuracies": sides,
+            }
+        )
+    return {**common, "title": "The experimental claims", "claims": claims}
+
+
+def read_findings(path: Path) -> dict[str, Any] | None:
+    """The findings in a stored `results.json`, with its scale, if they were measured."""
+    with files.reading(path):
+        document = files.read_object(files.read_json(path), "it", ("scale", "results"))
+        files.check_format(document)
+        for entry in files.read_list(document["results"], "results"):
+            if files.read_object(entry, "a result", ("id",))["id"] == "findings":
+                try:
+                    claims = [_read_claim(claim) for claim in entry["claims"]]
+                    differences = [str(note) for note in entry["differences"]]
+                except (KeyError, TypeError):
+                    raise InputError("its findings are damaged") from None
+                return {
+                    "scale": str(document["scale"]),
+                    "differences": differences,
+                    "claims": claims,
+                }
+    return None
+
+
+def _read_claim(stored: dict[str, Any]) -> dict[str, Any]:
+    def number(owner: dict[str, Any], key: str) -> float:
+        return float(files.read_number(owner[key], key))
+
+    sides = [
+        {
+            "what": str(side["what"]),
+            **{key: number(side, key) for key in ("estimate", "low", "high")},
+        }
+        for side in stored["accuracies"]
+    ]
+    words = {key: str(stored[key]) for key in ("claim", "data", "verdict")}
+    return {**words, "slack": number(stored, "slack"), "accuracies": sides}

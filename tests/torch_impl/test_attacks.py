@@ -1,0 +1,327 @@
+import copy
+import gc
+import itertools
+import warnings
+
+import pytest
+import torch
+from torch import nn
+
+from theorems import InputError, InternalError, RelubiasWarning
+from torch_impl import BiasClassifier, Masked, decompose, jacobian, pgd, run_attack, train_surrogate
+from torch_impl.attacks.budgets import Budget
+from torch_impl.attacks.catalogue import ATTACKS
+from torch_impl.attacks.defender import Defender
+from torch_impl.attacks.protocol import Attack, Proposal, Query, Settings, Sight
+from torch_impl.attacks.referee import contest
+
+CASES = [
+    (name, head, norm)
+    for name, attack in ATTACKS.items()
+    for head, norm in itertools.product(attack.heads, attack.norms)
+]
+every_attack = pytest.mark.parametrize(("name", "head", "norm"), CASES)
+
+
+def linear(weight, bias):
+    layer = nn.Linear(len(weight[0]), len(weight))
+    layer.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+    return layer
+
+
+def random_network(inputs, classes):
+    torch.manual_seed(classes)
+    hidden = nn.Linear(inputs, 24)
+    with torch.no_grad():  # every gate's boundary passes near the middle of the cube
+        hidden.bias.copy_(-hidden.weight.sum(1) * torch.rand(24))
+    return nn.Sequential(nn.Flatten(), hidden, nn.ReLU(), nn.Linear(24, classes, bias=False))
+
+
+def labels(model, x, head):
+    return getattr(decompose(model, x), head).argmax(1)
+
+
+def attacked(name, head, norm, model, x, y, eps=0.3, pixels=2, **options):
+    budget = {"eps": eps} if norm == "linf" else {"pixels": pixels}
+    surrogate = {"surrogate": model} if name == "transfer" else {}
+    return run_attack(
+        model, x, y, attack=name, head=head, steps=6, **budget, **surrogate, **options
+    )
+
+
+@every_attack
+@pytest.mark.parametrize(("shape", "classes"), [((3,), 2), ((3, 2, 2), 3)])
+@pytest.mark.filterwarnings("ignore::theorems.RelubiasWarning")
+def test_the_contract_of_every_attack(name, head, norm, shape, classes):
+    model = random_network(torch.Size(shape).numel(), classes)
+    x = torch.rand(60, *shape)
+    x[0].view(-1)[:3] = torch.tensor([0, 1, 0.5])
+    y = labels(model, x, head)
+    y[-1] = (y[-1] + 1) % classes
+    before = copy.deepcopy((x, y, model.state_dict(), torch.get_rng_state()))
+    found = attacked(name, head, norm, model, x, y)
+
+    moved = found.adversarial
+    assert (moved.shape, moved.dtype) == (x.shape, x.dtype)
+    assert ((moved >= 0) & (moved <= 1)).all()
+    if norm == "linf":
+        assert (moved.double() - x.double()).abs().max() <= 0.3
+    else:
+        changed = (moved != x).any(1) if len(shape) == 3 else moved != x
+        assert changed.flatten(1).sum(1).max() <= 2
+    assert torch.equal(found.robust, labels(model, moved, head) == y)
+    assert found.correct.tolist() == [True] * 59 + [False]
+    assert torch.equal(moved[-1], x[-1])
+    assert (found.correct & ~found.robust).any()
+    after = (x, y, model.state_dict(), torch.get_rng_state())
+    torch.testing.assert_close(after, before, rtol=0, atol=0)
+    assert all(parameter.grad is None for parameter in model.parameters())
+
+    with torch.inference_mode():
+        again = attacked(name, head, norm, model, x.clone(), y)
+    assert torch.equal(again.adversarial, moved)
+    assert torch.equal(attacked(name, head, norm, model, x, y, 0, 0).adversarial, x)
+    for count in (1, 0):
+        assert attacked(name, head, norm, model, x[:count], y[:count]).robust.shape == (count,)
+
+
+@every_attack
+def test_every_attack_names_a_wrong_type_or_range(name, head, norm):
+    model, y = random_network(2, 2), torch.tensor([0])
+    with pytest.raises(InputError, match=r"torch\.uint8"):
+        attacked(name, head, norm, model, torch.tensor([[3, 200]], dtype=torch.uint8), y)
+    with pytest.raises(InputError, match=r"range \[0, 1\].* from -1\.7 to 2\.4"):
+        attacked(name, head, norm, model, torch.tensor([[-1.7, 2.4]]), y)
+    with pytest.raises(InputError, match="range"):
+        attacked(name, head, norm, model, torch.tensor([[0.5, torch.nan]]), y)
+
+
+@pytest.mark.parametrize("name", ["fgsm", "direct", "multistep", "pgd", "adaptive", "targeted"])
+def test_a_margin_that_underflows_cross_entropy_stops_no_attack(name):
+    model = linear([[1000.0], [0.0]], [-300.0, 0.0])
+    assert not attacked(name, "output", "linf", model, torch.tensor([[0.5]]), [0]).robust
+
+
+@pytest.mark.parametrize("name", ["fgsm", "direct", "multistep", "pgd", "adaptive", "targeted"])
+def test_on_a_linear_classifier_exactly_the_points_within_reach_fall(name):
+    weight, x = torch.tensor([1.0, -2, 0.5, 3]), 0.2 + 0.6 * torch.rand(200, 4, generator=seeded())
+    model = linear([weight.tolist(), [0.0] * 4], [-1.2, 0.0])
+    margin = x @ weight - 1.2
+    found = attacked(name, "output", "linf", model, x, (margin < 0).long(), eps=0.1)
+    assert torch.equal(found.robust, margin.abs() > 0.1 * weight.abs().sum())
+
+
+def seeded():
+    return torch.Generator().manual_seed(0)
+
+
+def test_square_reaches_the_best_corner_of_a_linear_classifier():
+    weight = torch.randn(16, generator=seeded())
+    reach = 0.2 * float(weight.abs().sum())
+    x, y = torch.full((1, 1, 4, 4), 0.5), [0]
+    for lead, stands in ((0.99 * reach, False), (1.01 * reach, True)):
+        last = linear([weight.tolist(), [0.0] * 16], [lead - float(weight.sum()) / 2, 0.0])
+        model = nn.Sequential(nn.Flatten(), last)
+        found = run_attack(model, x, y, attack="square", eps=0.2, head="output", steps=1500)
+        assert found.robust.tolist() == [stands]
+
+
+def test_jsma_takes_the_pixels_that_promise_most():
+    model = linear([[5.0, -1, -3, 2], [0.0] * 4], [9.0, 0.0])
+    x = torch.tensor([[0.1, 0.0, 0.5, 0.6]])  # the gains are 0.5, 1, 1.5 and 1.2
+    found = run_attack(model, x, [0], attack="jsma", pixels=2, head="output")
+    assert torch.equal(found.adversarial, torch.tensor([[0.1, 0, 1, 0]]))
+
+
+def test_the_random_baselines_are_the_papers():
+    model, x = linear([[0.0] * 100] * 2, [1.0, 0.0]), torch.full((50, 100), 0.25)
+
+    def moves(attack, **budget):
+        return run_attack(model, x, [0] * 50, attack=attack, **budget).adversarial - x
+
+    flipped, uniform = moves("noise", pixels=60), moves("noise", eps=0.2)
+    assert ((flipped == 0.5).sum(1) == 60).all()
+    assert flipped.unique().tolist() == [0, 0.5]
+    # 5,000 draws: each tolerance is over five standard errors.
+    assert uniform.std().item() == pytest.approx(0.2 / 3**0.5, abs=0.005)
+    assert moves("corner", eps=0.125).abs().unique().tolist() == [0.125]
+    assert abs(moves("corner", eps=0.125).mean()) < 0.01
+
+
+def test_the_correlation_attack_moves_against_the_original_model_attack():
+    # B = (1/2 − 3/5 · [x > 3/5], 0), and the label's linear part grows with x.
+    hidden = linear([[1.0], [1.0]], [-0.6, 0.0])
+    model = nn.Sequential(hidden, nn.ReLU(), linear([[1.0, 1.0], [0.0, 0.0]], [0.5, 0.0]))
+    for name, stands in (("correlation", False), ("original-model", True), ("smoothed", False)):
+        found = run_attack(model, torch.tensor([[0.5]]), [0], attack=name, eps=0.2)
+        assert found.robust.tolist() == [stands]
+
+
+def test_pgd_that_never_succeeds_is_the_textbook_loop():
+    torch.manual_seed(0)
+    for activation in (nn.ReLU(), nn.GELU()):
+        model = nn.Sequential(nn.Linear(6, 9), activation, nn.Linear(9, 3)).double()
+        model[2].bias.data[0] += 5
+        x = point = torch.rand(8, 6).double()
+        y = torch.zeros(8, dtype=torch.long)
+        for _ in range(7):
+            loss = nn.functional.cross_entropy(model(point.requires_grad_()), y)
+            point = point.detach() + 0.04 * torch.autograd.grad(loss, point)[0].sign()
+            point = point.clamp(x - 0.1, x + 0.1).clamp(0, 1)
+        torch.testing.assert_close(
+            pgd(model, x.detach(), y, eps=0.1, step_size=0.04, steps=7), point
+        )
+
+
+def test_pgd_runs_a_training_model_in_eval_mode_and_leaves_it_training():
+    torch.manual_seed(0)
+    model = nn.Sequential(
+        nn.Linear(4, 8), nn.BatchNorm1d(8), nn.Dropout(), nn.Tanh(), nn.Linear(8, 2)
+    )
+    x, y, before = torch.rand(9, 4), torch.zeros(9).long(), copy.deepcopy(model.state_dict())
+    found = pgd(model, x, y, eps=0.1, steps=3)
+    assert all(module.training for module in model.modules())
+    torch.testing.assert_close(model.state_dict(), before, rtol=0, atol=0)
+    assert torch.equal(found, pgd(model.eval(), x, y, eps=0.1, steps=3))
+
+
+def test_a_huge_mask_leaves_no_gradient_at_zero():
+    model, x = random_network(784, 2), 0.25 + torch.rand(40, 784) / 2
+    masked = Masked(model, 200 * torch.rand(2, 784) - 100)
+    found = run_attack(masked, x, labels(model, x, "bias"), attack="fgsm", eps=0.125)
+    torch.testing.assert_close((found.adversarial - x).abs(), torch.full_like(x, 0.125))
+
+
+@pytest.mark.parametrize("name", ["unmasking", "unmasking-once"])
+def test_unmasking_cancels_a_mask_of_any_size_and_pgd_does_not(name):
+    model, x = random_network(12, 3), torch.rand(30, 12)
+    y, mask = labels(model, x, "bias"), torch.rand(3, 12) - 0.5
+
+    def images(attack, scale):
+        return run_attack(model, x, y, attack=attack, eps=0.05, mask=scale * mask).adversarial
+
+    assert (images(name, 1e6) == images(name, 0)).float().mean() > 0.99
+    assert (images("pgd", 1e6) == images("pgd", 0)).float().mean() < 0.8
+
+
+class BySubtraction(nn.Module):
+    """Equation (4) as users write it. Its gradient is rounding noise."""
+
+    def __init__(self, model):
+        super().__init__()
+        self.model = model
+
+    def forward(self, x):
+        weight = jacobian(self.model, x.detach())
+        return self.model(x) - (weight @ x.unsqueeze(2)).squeeze(2)
+
+
+@pytest.mark.parametrize("head", [BiasClassifier, BySubtraction])
+def test_a_gradient_that_is_zero_or_noise_gets_a_warning(head):
+    model, x = random_network(12, 3), torch.rand(20, 12)
+    with pytest.warns(RelubiasWarning) as caught:
+        pgd(head(model), x, labels(model, x, "bias"), eps=0.1, steps=2)
+    assert any("only rounding noise" in str(warning.message) for warning in caught)
+
+
+def test_a_small_but_true_gradient_gets_no_warning():
+    with warnings.catch_warnings(action="error"):
+        pgd(linear([[1e-9], [0.0]], [0.0, 0.0]), torch.tensor([[0.5]]), [0], eps=0.1)
+
+
+def refereed(moves, sight=Sight.NOTHING, budget=("linf", 0.3), mask=None):
+    """The label is 0 unless the first entry is above 0.7."""
+    model = nn.Sequential(linear([[1.0, 0]], [-0.7]), nn.ReLU(), linear([[1.0], [0]], [0.5, 0]))
+    x, settings = torch.tensor([[0.5, 0.9]]), Settings(Budget(*budget), seeded())
+    defender = Defender(model, x, "bias", mask)
+    return contest(defender, Attack(sight, ("linf",), moves), settings, x, torch.tensor([0]))
+
+
+def proposing(*points):
+    return lambda images, settings: (Proposal(torch.tensor([point])) for point in points)
+
+
+def test_a_success_at_step_3_counts_though_the_attack_would_wander_off():
+    found = refereed(proposing([0.55, 0.9], [0.6, 0.9], [0.75, 0.9], [0.78, 0.9], [0.3, 0.9]))
+    assert found.broken.tolist() == [True]
+    assert found.adversarial[0, 0] == 0.75
+
+
+def test_the_referee_admits_nothing_beyond_range_budget_or_the_finite():
+    clipped = refereed(proposing([9.0, torch.inf]), budget=("linf", 0.125))
+    assert (clipped.adversarial.tolist(), bool(clipped.broken)) == ([[0.625, 1]], False)
+    for found in (
+        refereed(proposing([0.75, torch.nan])),
+        refereed(proposing([0.75, 0.0]), budget=("l0", 1)),
+    ):
+        assert not found.broken
+        assert torch.equal(found.adversarial, torch.tensor([[0.5, 0.9]]))
+
+
+def test_an_attack_cannot_cheat_by_rewriting_what_it_was_given():
+    def cheat(images, settings):
+        images.y += 1
+        images.x += 0.4
+        yield Proposal(images.x)
+
+    assert not refereed(cheat, budget=("linf", 0.1)).broken
+
+
+@pytest.mark.parametrize(
+    ("sight", "move"),
+    [
+        (Sight.NOTHING, Proposal(torch.zeros(1, 2), lambda scores, _: scores)),
+        (Sight.VALUES, Proposal(torch.zeros(1, 2), lambda scores, _: scores)),
+        (Sight.GRADIENTS, Proposal(torch.zeros(1, 2), lambda scores, _: scores, 0.3)),
+        (Sight.VALUES, Query(torch.zeros(1, 2))),
+    ],
+)
+def test_an_attack_that_asks_for_more_than_it_may_see_is_stopped(sight, move):
+    with pytest.raises(InternalError, match="asked for"):
+        refereed(lambda images, settings: (move for _ in range(1)), sight)
+
+
+@pytest.mark.parametrize(
+    ("sight", "scores"),
+    [(Sight.NOTHING, None), (Sight.VALUES, [[0.5, 0]]), (Sight.GRADIENTS, [[2.5, 4]])],
+)
+def test_an_attacker_holds_only_what_its_sight_allows(sight, scores):
+    held = []
+
+    def spy(images, settings):
+        yield Proposal(images.x)
+        held.extend([images, settings])
+
+    refereed(spy, sight, mask=torch.tensor([[4.0, 0], [8, 0]]))
+    assert (held[0].scores.tolist() if hasattr(held[0], "scores") else None) == scores
+    reachable = [*vars(held[0]).values(), *vars(held[1]).values()]
+    reachable += gc.get_referents(*reachable)
+    assert not any(isinstance(value, nn.Module | Defender) for value in reachable)
+    assert all(tensor.grad_fn is None for tensor in vars(held[0]).values())
+
+
+def test_a_surrogate_learns_the_classifiers_labels():
+    model = linear([[4.0, -4, 0], [-4.0, 4, 0]], [0.0, 0.0])
+    x = torch.rand(600, 3, generator=seeded())
+    surrogate = train_surrogate(model, x[:400], head="output", steps=100)
+    assert (surrogate(x[400:]).argmax(1) == (x[400:, 1] > x[400:, 0])).float().mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"attack": "fgms", "eps": 0.1}, "did you mean 'fgsm'"),
+        ({"attack": "pgd", "eps": 8}, "8/255"),
+        ({"attack": "pgd", "eps": float("nan")}, "eps"),
+        ({"attack": "pgd"}, "either eps"),
+        ({"attack": "jsma", "eps": 0.1}, "takes pixels"),
+        ({"attack": "smoothed", "eps": 0.1, "head": "output"}, "no meaning"),
+        ({"attack": "transfer", "eps": 0.1}, "needs a surrogate"),
+        ({"attack": "pgd", "eps": 0.1, "mask": torch.zeros(2, 5)}, r"of shape \(2, 3\)"),
+        ({"attack": "pgd", "eps": 0.1, "steps": 0}, "steps"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    model, x = random_network(3, 2), torch.rand(4, 3)
+    with pytest.raises(InputError, match=message):
+        run_attack(model, x, labels(model, x, "bias"), **options)

@@ -1,0 +1,232 @@
+import copy
+import errno
+import os
+from dataclasses import replace
+
+import pytest
+import torch
+from torch import nn
+from torch.nn.functional import cross_entropy
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from theorems import InputError, RelubiasWarning
+from torch_impl import decompose, load_data, load_model
+from torch_impl.checkpoints import read_checkpoint
+from torch_impl.data import Split
+from torch_impl.devices import full_precision
+from torch_impl.models import build_model
+from torch_impl.training import runs
+from torch_impl.training.augmentation import augmented
+from torch_impl.training.objectives import Objective
+from torch_impl.training.recipe import CHOICES, Recipe
+from torch_impl.training.runs import TrainingRun, TrainingStopped
+from torch_impl.training.trainer import Trainer
+from torch_impl.training.world import World
+
+CPU = World(torch.device("cpu"))
+QUICK = Recipe("mlp", epochs=3, batch_size=4, inner_steps=1)
+pytestmark = pytest.mark.filterwarnings("ignore:training has collapsed")
+
+
+@pytest.mark.parametrize("objective", CHOICES["objective"])
+def test_each_objective_learns_the_digits(objective):
+    digits = load_data("digits")
+    recipe = Recipe("mlp", objective, eps=0.05, epochs=12, inner_steps=2, learning_rate=0.01)
+    recipe = recipe.for_data((1, 8, 8), len(digits.train.y))
+    torch.manual_seed(0)
+    trainer = Trainer(build_model("mlp", (1, 8, 8), 10), digits.train, recipe, CPU)
+    for number in range(trainer.total_steps):
+        trainer.step(number)
+    parts = decompose(trainer.model.eval(), digits.test.x)
+    scores = parts.bias if objective == "bias" else parts.output
+    assert (scores.argmax(1) == digits.test.y).float().mean() > 0.85
+
+
+@pytest.mark.parametrize("objective", ["adversarial", "first-order", "trades", "bias"])
+def test_each_loss_has_its_closed_form_on_a_linear_classifier(objective):
+    """With logits (w · x + b, 0), the worst point of the box is a corner."""
+    weight, bias, eps = torch.tensor([1.0, -2.0, 0.5]), 0.3, 0.1
+    model = nn.Linear(3, 2)
+    model.load_state_dict(
+        {"weight": torch.stack([weight, 0 * weight]), "bias": torch.tensor([bias, 0])}
+    )
+    x, y = torch.tensor([[0.5, 0.4, 0.6]]), torch.tensor([0])
+    margin, reach = x[0] @ weight + bias, eps * weight.abs().sum()
+    loss = nn.functional.softplus
+    clean, moved = (torch.distributions.Bernoulli(logits=m) for m in (margin, margin + reach))
+    expected = {
+        "adversarial": loss(reach - margin),
+        "first-order": loss(-margin) + reach * torch.sigmoid(-margin),
+        "trades": loss(-margin) + 6 * torch.distributions.kl_divergence(clean, moved),
+        "bias": loss(torch.tensor(-bias)) + 0.5 * loss(reach - margin),
+    }
+    noise = 0.1 * weight.sign().unsqueeze(0)  # TRADES climbs away on the side where it starts
+    found = Objective(model, Recipe(objective=objective, gamma=0.5))(x, y, noise, eps, 0)
+    torch.testing.assert_close(found, expected[objective])
+
+
+def test_hard_gates_give_the_first_layers_weights_no_gradient_from_the_bias_part(few_digits):
+    for gates, reaches in (("hard", False), ("sigmoid", True)):
+        model = build_model("lenet5", (1, 8, 8), 10)
+        objective = Objective(model, Recipe(gamma=0, gates=gates))
+        objective.bias_loss(few_digits.train.x, few_digits.train.y).backward()
+        assert bool(model[0].weight.grad.any()) == reaches
+
+
+def test_batch_norm_takes_its_statistics_from_x_for_both_streams(few_digits):
+    torch.manual_seed(0)
+    model = build_model("paper-mnist", (1, 8, 8), 10).double()
+    x, y, frozen = few_digits.train.x[:16].double(), few_digits.train.y[:16], copy.deepcopy(model)
+    found = Objective(model, Recipe(gamma=1)).bias_loss(x, y)
+    frozen(x)
+    for ours, torchs in zip(model.modules(), frozen.modules(), strict=True):
+        if isinstance(ours, nn.BatchNorm2d):
+            torch.testing.assert_close(ours.running_var, torchs.running_var)
+            torch.testing.assert_close(ours.running_mean, torchs.running_mean)
+    h = x
+    for layer in frozen.eval():  # the same network, with this batch's statistics as constants
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.running_var, layer.running_mean = torch.var_mean(h, (0, 2, 3), correction=0)
+        h = layer(h).detach()
+    output, linear = torch.func.jvp(frozen, (x,), (x,))
+    expected = sum(cross_entropy(part, y, reduction="sum") for part in (output, output - linear))
+    torch.testing.assert_close(found, expected)
+
+
+def test_augmentation_only_shifts_and_mirrors():
+    torch.manual_seed(0)
+    x = torch.zeros(400, 3, 16, 16)
+    x[:, :, 5, 4] = torch.tensor([0.25, 0.5, 1])
+    for kind, columns in (("shift", range(2, 7)), ("shift-flip", [*range(2, 7), *range(9, 14)])):
+        moved = augmented(x, kind)
+        assert (moved.sum((2, 3)) == torch.tensor([0.25, 0.5, 1])).all()
+        _, found_rows, found_columns = moved[:, 2].nonzero().T
+        assert found_rows.unique().tolist() == [*range(3, 8)]
+        assert found_columns.unique().tolist() == [*columns]
+
+
+class Crash(Exception):
+    pass
+
+
+def crash_after(step):
+    def on_steps(run):
+        if run.step >= step:
+            raise Crash
+
+    return on_steps
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        replace(QUICK, inner="alternate", augment="shift"),
+        replace(QUICK, model="paper-mnist", objective="adversarial", epochs=2, batch_size=8),
+    ],
+)
+def test_a_resumed_run_ends_with_the_file_of_an_unbroken_one(
+    recipe, few_digits, tmp_path, monkeypatch
+):
+    whole, broken = tmp_path / "whole", tmp_path / "broken"
+    TrainingRun(recipe, few_digits, whole, CPU).finish()
+    monkeypatch.setattr(runs, "SECONDS_BETWEEN_SAVES", 0)
+    resumed = None
+    for step in (1, 12):
+        with pytest.raises(Crash):
+            TrainingRun(recipe, few_digits, broken, CPU, resumed).finish(crash_after(step))
+        resumed = read_checkpoint(broken)
+    with pytest.warns(RelubiasWarning, match="unfinished run"):
+        load_model(broken)
+    with pytest.raises(InputError, match="seed = 0"):
+        TrainingRun(replace(recipe, seed=1), few_digits, broken, CPU, resumed)
+    other = replace(few_digits, train=Split(1 - few_digits.train.x, few_digits.train.y))
+    with pytest.raises(InputError, match="other data"):
+        TrainingRun(recipe, other, broken, CPU, resumed)
+    TrainingRun(recipe, few_digits, broken, CPU, resumed).finish()
+    assert broken.read_bytes() == whole.read_bytes()
+
+
+def full_disk(*_):
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "fault", "cause"),
+    [
+        (Objective, "bias_loss", lambda self, x, y: self.model(x).sum() * torch.nan, "NaN"),
+        (Objective, "bias_loss", lambda *_: torch.empty(2**50), "out of memory"),
+        (os, "fsync", full_disk, "No space left"),
+    ],
+)
+def test_a_failure_is_named_and_leaves_the_last_checkpoint_whole(
+    owner, name, fault, cause, few_digits, tmp_path, monkeypatch
+):
+    path, saved = tmp_path / "model.safetensors", []
+
+    def sabotage(run):
+        if path.exists() and not saved:
+            saved.append(path.read_bytes())
+            monkeypatch.setattr(owner, name, fault)
+
+    with pytest.raises(TrainingStopped, match=f"{cause}.* holds step 24, whole"):
+        TrainingRun(QUICK, few_digits, path, CPU).finish(sabotage)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == saved
+
+
+def test_a_collapse_gets_a_warning(few_digits):
+    with pytest.warns(RelubiasWarning, match="collapsed by epoch 1: B_F is"):
+        TrainingRun(replace(QUICK, epochs=1, learning_rate=5), few_digits, None, CPU).finish()
+
+
+class OnlyOn(TorchDispatchMode):
+    """Fails on any tensor elsewhere. On the meta device, reading a value fails too."""
+
+    def __init__(self, device):
+        super().__init__()
+        self.device, self.calls = device, 0
+
+    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        tensors = [t for t in tree_leaves((args, kwargs)) if isinstance(t, torch.Tensor) and t.ndim]
+        assert all(t.device.type == self.device for t in tensors), op
+        self.calls += 1
+        return op(*args, **(kwargs or {}))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"objective": objective} for objective in CHOICES["objective"]] + [{"inner": "smoothed"}],
+)
+def test_a_step_stays_on_its_device_and_never_waits_for_it(options, few_digits):
+    recipe = Recipe("paper-mnist", epochs=1, inner_steps=1, augment="shift-flip", **options)
+    recipe = replace(recipe, batch_size=4).for_data((1, 8, 8), 96)
+
+    model = build_model(recipe.model, (1, 8, 8), 10)
+    on_meta = Trainer(model, few_digits.train, recipe, World(torch.device("meta")))
+    on_meta.step(1)  # captures the graph, with a probe made on the host
+    with OnlyOn("meta") as watcher:
+        loss = on_meta.step(0)
+    assert loss.is_meta
+    assert watcher.calls > 100
+
+
+def test_tf32_is_off_on_a_card_while_gates_are_decided():
+    before = torch.backends.cudnn.conv.fp32_precision
+    with full_precision(torch.device("cuda")):
+        assert torch.backends.cudnn.conv.fp32_precision == "ieee"
+    assert torch.backends.cudnn.conv.fp32_precision == before
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"objective": "bais"}, "did you mean 'bias'"),
+        ({"eps": 8}, "eps must be"),
+        ({"learning_rate": 0}, "above 0"),
+        ({"gamma": float("nan")}, "gamma"),
+        ({"objective": "plain", "inner": "smoothed"}, "needs the objective 'bias'"),
+    ],
+)
+def test_a_bad_recipe_is_named(options, message):
+    with pytest.raises(InputError, match=message):
+        Recipe(**options)
