@@ -62,3 +62,11 @@ def relubias(capsys, tmp_path, monkeypatch):
         return Outcome(run([str(argument) for argument in arguments]), *capsys.readouterr())
 
     return invoke
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """No test reads or writes the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RELUBIAS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

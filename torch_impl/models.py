@@ -49,6 +49,20 @@ def lenet5(shape: Shape, classes: int) -> nn.Module:
     )
 
 
+def lenet5_late_bias(shape: Shape, classes: int) -> nn.Module:
+    """LeNet-5 with no biases before its last hidden layer.
+
+    The second stream is 0 until there, so B is a vote of that layer's gates, and no earlier gate
+    can make it jump.
+    """
+    model = lenet5(shape, classes)
+    *trunk, voters, _ = (layer for layer in model.children() if hasattr(layer, "bias"))
+    for layer in trunk:
+        layer.register_parameter("bias", None)
+    nn.init.ones_(voters.get_parameter("bias"))
+    return model
+
+
 def _stack(plan: Sequence[int | str], head: Sequence[int], shape: Shape, classes: int) -> nn.Module:
     """3 × 3 convolutions with batch norm. A pool is left out once a side is down to one pixel."""
     _check_images(shape)
@@ -109,6 +123,7 @@ def _vgg19(width: int, shape: Shape, classes: int) -> nn.Module:
 MODELS: dict[str, Callable[[Shape, int], nn.Module]] = {
     "mlp": mlp,
     "lenet5": lenet5,
+    "lenet5-late-bias": lenet5_late_bias,
     "paper-mnist": partial(_stack, _stages([32], [64], [128]), (256, 100)),
     "paper-cifar10": partial(
         _stack, _stages([64, 64, 128, 128], [256] * 3, [512] * 3, [512] * 3), (1024, 512, 128)

@@ -1,5 +1,6 @@
 """`relubias train`."""
 
+import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,6 +16,7 @@ from theorems.errors import InputError
 if TYPE_CHECKING:
     from torch_impl.training.runs import TrainingRun
 
+_SECONDS_BETWEEN_DRAWINGS = 20
 _COLUMNS = {
     "output": "F",
     "linear": "W_F",
@@ -39,6 +41,7 @@ def train(
         str | None,
         _choice(
             "mlp, lenet5, paper-mnist, paper-cifar10, vgg19, vgg19-narrow, resnet18, "
+"lenet5-late-bias, "
             "resnet18-narrow, or package.module:factory.",
             "lenet5",
             "NAME",
@@ -163,18 +166,21 @@ def _watch(training: "TrainingRun", out: Path, where: str, to_stderr: bool) -> P
     )
     for measured in run.history:
         say(_epoch_line(measured), to_stderr)
+    drawn_at = time.monotonic()
     countdown = terminal.Countdown(run.step, run.total_steps)
     with terminal.progress(time_left=True) as bar:
         task = bar.add_task("training", total=run.total_steps, completed=run.step)
 
         def on_epoch(measured: dict[str, Any]) -> None:
+            nonlocal drawn_at
             with terminal.above(bar):
                 say(f"{_epoch_line(measured)}  {countdown.left(run.step):>9}", to_stderr)
-            save_curves(run.history, recipe.eps or 0, curves)
+            if time.monotonic() - drawn_at > _SECONDS_BETWEEN_DRAWINGS:
+                save_curves(run.history, recipe.eps or 0, curves)
+                drawn_at = time.monotonic()
 
         training.finish(lambda run: bar.update(task, completed=run.step), on_epoch)
-    if not curves.exists():
-        save_curves(run.history, recipe.eps or 0, curves)
+    save_curves(run.history, recipe.eps or 0, curves)
     return curves
 
 

@@ -71,6 +71,11 @@ class Program:
         inputs = {index: node.inputs for index, node in self.steps.items()}
         last_use = {source: index for index, sources in inputs.items() for source in sources}
         self._spent = {i: {s for s in sources if last_use[s] == i} for i, sources in inputs.items()}
+        # Until the first constant is added, a second stream from 0 stays 0, and need not run.
+        self._zero = {0}
+        for index, node in self.steps.items():
+            if _keeps_zero(node) and self._zero >= {*inputs[index]}:
+                self._zero.add(index)
         # Until the first gate, the second stream is the same for every input, so it runs once.
         self._once = {0}
         for index, node in self.steps.items():
@@ -94,11 +99,21 @@ class Program:
         def whole(value: Any) -> Any:
             return found[value.index] if type(value) is Ref else at_size(value, run.size)
 
+        def without_second(value: Any) -> Any:
+            return Pair(found[value.index].h, None) if type(value) is Ref else whole(value)
+
         def once(value: Any) -> Any:
             return single[value.index] if type(value) is Ref else at_size(value, 1)
 
         for index, node in self.steps.items():
-            if node.kind in (Kind.GATE, Kind.COMPARISON):
+            if start is not None and run.kinks is None and not run.watch and index in self._zero:
+                if node.kind is Kind.GATE:
+                    h = call(node, without_second, run).h
+                else:
+                    h = call(node, lambda v: x_stream(whole(v)))
+                value = Pair(h, h.new_zeros(()).expand_as(h))
+                single[index] = h.new_zeros(1, *h.shape[1:]) if index in self._once else None
+            elif node.kind in (Kind.GATE, Kind.COMPARISON):
                 value = call(node, whole, run)
             elif node.kind is Kind.SHARED:
                 value = call(node, lambda v: x_stream(whole(v)))
@@ -113,6 +128,13 @@ class Program:
             for source in self._spent[index]:
                 del found[source]
             yield value
+
+
+def _keeps_zero(node: Node) -> bool:
+    if node.name == "convolution":
+        return node.args[2] is None
+    plain = node.name in ("relu", "mm", "reshape", "avg_pool2d", "max_pool2d_with_indices")
+    return plain and node.kind.varies
 
 
 def at_size(value: Any, size: int) -> Any:

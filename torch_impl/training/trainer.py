@@ -42,6 +42,8 @@ class Trainer:
                 f"a batch of {recipe.batch_size} is too small for {world.size} processes"
             )
         self.model, self.recipe, self.world = model.to(world.device).train(), recipe, world
+        if not is_factory(recipe.model):  # faster, but a user's `view` might fail on it
+            model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._parameters = {n: p for n, p in model.named_parameters() if p.requires_grad}
         if not self._parameters:
             raise InputError("the model has no parameters to train")
@@ -96,7 +98,9 @@ class Trainer:
             ]:
                 raise InputError(f"its optimiser's state for {name} is damaged")
             if found:  # a parameter that the loss never reached has none
-                state[index] = found
+                # Fused Adam takes for granted that its moments are laid out as the parameter is.
+                moments = {m: torch.empty_like(parameter).copy_(found[m]) for m in _MOMENTS[1:]}
+                state[index] = found | moments
         if not state:
             raise InputError("it has no optimiser's state to resume from")
         self._optimiser.load_state_dict({**self._optimiser.state_dict(), "state": state})

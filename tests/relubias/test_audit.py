@@ -1,0 +1,75 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from scipy.stats import binomtest
+
+from relubias.cli import run
+from torch_impl import decompose, load_model
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("trained") / "model.safetensors"
+    recipe = ["--model", "mlp", "--epochs", "4", "--batch-size", "32", "--inner-steps", "1"]
+    assert run(["train", *recipe, "--out", str(path)]) == 0
+    return path
+
+
+def test_the_figures_are_those_of_the_saved_images(relubias, model):
+    attacks = "noise,original-model+mask,pgd,transfer,unmasking+mask,smoothed,adaptive"
+    options = ["--eps", "0.15,1/20", "--images", 40, "--alone", 25, "--attacks", attacks]
+    document = relubias("audit", model, *options, "--save-images", "--json").json
+    saved = {name: torch.tensor(array) for name, array in np.load("audit/adversarial.npz").items()}
+    assert saved["eps"].tolist() == [0.05, 0.15]
+    for head, found in document["heads"].items():
+
+        def right(x, head=head):
+            return int((getattr(decompose(load_model(model), x), head).argmax(1) == saved["y"]).sum())
+
+        assert found["clean"]["count"] == right(saved["x"])
+        for row, moved in zip(found["rows"], saved[f"{head}_adversarial"], strict=True):
+            worst, interval = row["worst_case"], binomtest(right(moved), 40).proportion_ci(0.95)
+            assert (moved - saved["x"]).abs().max() <= row["eps"]
+            assert (worst["low"], worst["high"]) == pytest.approx(tuple(interval))
+            assert row["flipped"]["count"] == found["clean"]["count"] - worst["count"] > 0
+            assert {entry["alone"]["of"] for entry in row["attacks"]} == {25}
+    assert json.loads(Path("audit/audit.json").read_text())["heads"] == document["heads"]
+    assert all(Path(path).stat().st_size > 1000 for path in document["files"])
+
+
+def test_the_whole_audit_in_words(relubias, model):
+    outcome = relubias("audit", model, "--eps", "0.5", "--images", 6, "--alone", 0)
+    for words in ("B_F, standing", "square", "worst case", "masked gradients", "upper bound"):
+        assert words in outcome.out
+
+
+def test_a_budget_in_pixels(relubias, model):
+    outcome = relubias("audit", model, "--pixels", 5, "--head", "bias", "--attacks", "jsma", "--json")
+    (row,) = outcome.json["heads"]["bias"]["rows"]
+    assert (row["pixels"], row["eps"], row["flipped"]["count"] > 0) == (5, None, True)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--eps", "8"], "8/255"),
+        (["--eps", "a"], "--eps"),
+        (["--eps", "0.1", "--pixels", "3"], "one of"),
+        (["--attacks", "sqare"], "did you mean 'square'"),
+        (["--attacks", "jsma"], "takes pixels"),
+        (["--head", "B"], "unknown head"),
+        (["--device", "cuda:99"], "no device"),
+        (["--model", "lenet5"], "another model"),
+    ],
+)
+def test_bad_input_is_named(relubias, model, options, words):
+    relubias("audit", model, *options).refuses(words)
+
+
+def test_data_of_another_shape_is_refused(relubias, model):
+    x, y = np.zeros((4, 9, 9), np.uint8), [0, 1, 0, 1]
+    np.savez("nine.npz", x_train=x, y_train=y, x_test=x, y_test=y)
+    relubias("audit", model, "--data", "nine.npz").refuses("(1, 8, 8)", "(1, 9, 9)")
