@@ -68,7 +68,10 @@ class _Search:
         # The best of many noisy figures is too high, so the finalists are measured on new draws.
         self.scorer.seed = derive(self.seed, "finalists")
         ranked = sorted(self.polished, key=lambda a: a.merit, reverse=True)
-        finalists = list(filter(None, (self._fine(attempt.design) for attempt in ranked[:8])))
+        # Polishing drifts toward a bound near 1, which it is no feat to approach.
+        telling = [attempt for attempt in self._ranked(at_chance=False) if attempt.bound < 0.9]
+        chosen = [*ranked[:8], *telling[:2]]
+        finalists = list(filter(None, (self._fine(attempt.design) for attempt in chosen)))
         for attempt in sorted((a for a in finalists if a.excess > 0), key=lambda a: -a.excess)[:2]:
             if evidence := self._confirm(self._shrink(attempt, everything)):
                 return evidence
@@ -196,7 +199,10 @@ class _Search:
 
     def _nothing_found(self, finalists: list[Attempt]) -> Evidence:
         searched = self._searched()
-        closest = max(finalists, key=lambda a: (a.bound < 0.9, *a.merit[1:]), default=None)
+        # A rate of 0 against a bound of 0 is as close as can be, and says nothing.
+        closest = max(
+            finalists, key=lambda a: (a.rate > 0, a.bound < 0.9, *a.merit[1:]), default=None
+        )
         if closest is None:
             summary = "The search found no network that meets the hypotheses with a bound below 1."
             return Evidence(
