@@ -86,8 +86,8 @@ SCALES = {
     "cpu": Scale(
         epochs={MNIST: 10, CIFAR: 10},
         inner_steps={MNIST: 5, CIFAR: 2},
-        attacked=500,
-        audited=200,
+        attacked=400,
+        audited=100,
         stand_ins={
             "paper-mnist": "lenet5",
             "paper-cifar10": "paper-mnist",

@@ -7,13 +7,14 @@ from functools import cache
 
 import torch
 
+from relubias.experiments.choices import TRAINING_EPS
 from relubias.experiments.measuring import Measurer
 from relubias.experiments.questions import Network, Question
 from relubias.experiments.results import questions_of
 from torch_impl.streams import Streams
 
-# The share of images guessed to withstand an audit, and the passes spent on each of those.
-_SURVIVING, _AUDIT_PASSES = 0.3, 4000
+# The passes that an audit spends on an image that withstands it.
+_AUDIT_PASSES = 4000
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ def plan(targets: Iterable[str], measurer: Measurer) -> Plan:
 
     def passes(question: Question) -> float:
         if question.attack == "audit":
-            return 100 + _SURVIVING * _AUDIT_PASSES * lab.scale.effort
+            trained_for = (question.eps or 0) <= TRAINING_EPS[question.network.data]
+            surviving = 0.5 if trained_for else 0.02  # a guess
+            return 100 + surviving * _AUDIT_PASSES * lab.scale.effort
         steps = question.steps or question.pixels or 1
         return (
             1
