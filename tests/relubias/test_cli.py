@@ -17,7 +17,7 @@ ONE_UNIT = Path(__file__).parents[2] / "examples" / "one-unit.json"
 def test_explaining_imports_neither_torch_nor_z3(arguments):
     script = (
         f"import sys; from relubias.cli import run; status = run({arguments});"
-        "sys.exit(status or 'torch' in sys.modules or 'z3' in sys.modules)"
+        "sys.exit(status or 'torch' in sys.modules or 'z3' in sys.modules or 'dask' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -135,7 +136,7 @@ def test_a_worker_killed_mid_run_changes_no_count(scheduler):
     assert found.tolist() == IN_PROCESS.tally(job).tolist()
 
 
-def test_local_workers_verify_as_one_process_and_listen_on_loopback_only(relubias, monkeypatch):
+def test_verify_resumes_on_local_workers_that_listen_on_loopback_only(relubias, monkeypatch):
     hosts, count = set(), cluster._Counter.__call__
 
     def look_and_count(*arguments):
@@ -146,7 +147,11 @@ def test_local_workers_verify_as_one_process_and_listen_on_loopback_only(relubia
     monkeypatch.setattr(cluster._Counter, "__call__", look_and_count)
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     arguments = ("verify", "theorem-4.2", "--trials", 2000, "--json")
+    with monkeypatch.context() as patch:  # Ctrl-C after the first sweep
+        patch.setattr("montecarlo.evidence._uniformity", Mock(side_effect=KeyboardInterrupt))
+        assert relubias(*arguments).status == 130
     outcome = relubias(*arguments, "--workers", 2)
+    assert outcome.err.startswith("Resuming from")
     assert (outcome.status, hosts) == (0, {"127.0.0.1"})
     assert outcome.json == relubias(*arguments).json
 

@@ -101,6 +101,13 @@ def test_a_halved_constant_is_refuted_by_the_sweep(claim_id, bound):
     )
 
 
+def test_every_point_of_a_sweep_reaches_the_precision_asked_for():
+    result = relubias.verify("theorem-4.2", precision=0.05)
+    rates = [row["attack_rate"] for e in result.evidence for row in e.data.get("rows", ())]
+    assert result.verdict == "supported"
+    assert 0.045 < max(rate["high"] - rate["low"] for rate in rates) <= 0.05
+
+
 def test_a_bound_that_never_falls_below_one_is_open():
     assert (
         relubias.verify(unproved("theorem-4.5", bound=1 + C), trials=100, search=False).verdict
