@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 import dask
 from distributed import Client, Future, KilledWorker, LocalCluster
 from distributed.comm import CommClosedError
+from distributed.utils import silence_logging_cmgr
 
 from montecarlo.running.jobs import Job, toolkit
 from montecarlo.running.runner import Counter, Receive
@@ -26,6 +27,8 @@ _MOST_BLOCKS_PER_TASK = 8
 _TASKS_PER_THREAD = 3
 # Dask has malloc return freed memory at once, and each batch would then fault its pages in again.
 _LOCAL_SETTINGS = {"distributed.nanny.pre-spawn-environ": {"OMP_NUM_THREADS": 1}}
+# A terminal sends it to the workers too. This process hears it, and closes them in good order.
+_IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 
 @contextmanager
@@ -54,6 +57,7 @@ def _start(workers: int | None, stack: ExitStack) -> LocalCluster:
     local = LocalCluster(
         n_workers=workers, threads_per_worker=1, memory_limit=0, silence_logs=logging.CRITICAL,
         host="127.0.0.1", dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
+        preload=[_IGNORE_CTRL_C],
     )  # fmt: skip
     return stack.enter_context(local)
 
@@ -61,15 +65,9 @@ def _start(workers: int | None, stack: ExitStack) -> LocalCluster:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """What goes wrong is raised, and reported in one line; Dask's log of it would bury that."""
-    log = logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            yield
-    finally:
-        log.setLevel(level)
+    with silence_logging_cmgr(logging.CRITICAL), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield
 
 
 class _Counter:
