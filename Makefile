@@ -4,7 +4,7 @@ VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
 
-.PHONY: verify test faults lint dev
+.PHONY: verify test faults lint dev peers
 
 verify: $(VENV)/installed
 	$(BIN)/relubias verify
@@ -22,6 +22,11 @@ lint: dev
 	$(BIN)/lint-imports
 
 dev: $(VENV)/installed-dev
+
+# Without their dependencies: torchattacks asks for torchvision, never imports it, and pins requests.
+peers: $(VENV)/installed
+	$(BIN)/pip install --no-deps foolbox==3.3.4 torchattacks==3.5.1 pyautoattack==0.2.0 eagerpy
+	$(BIN)/pip install gitpython tqdm
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

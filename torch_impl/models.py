@@ -10,6 +10,7 @@ from functools import partial
 from itertools import pairwise
 
 from torch import Tensor, nn
+from torch.nn.functional import max_pool2d
 
 from theorems.errors import InputError, unknown_name, users_code
 
@@ -49,18 +50,29 @@ def lenet5(shape: Shape, classes: int) -> nn.Module:
     )
 
 
-def lenet5_late_bias(shape: Shape, classes: int) -> nn.Module:
-    """LeNet-5 with no biases before its last hidden layer.
+class _VotingLeNet(nn.Module):
+    """LeNet-5 whose second stream is 0 until its last hidden layer, so B is a vote of those gates.
 
-    The second stream is 0 until there, so B is a vote of that layer's gates, and no earlier gate
-    can make it jump.
+    Each earlier bias is multiplied by the brightest pixel, which is never far from 1. It still
+    sets a threshold, but belongs to the linear part, and no earlier gate can make B jump.
     """
-    model = lenet5(shape, classes)
-    *trunk, voters, _ = (layer for layer in model.children() if hasattr(layer, "bias"))
-    for layer in trunk:
-        layer.register_parameter("bias", None)
-    nn.init.ones_(voters.get_parameter("bias"))
-    return model
+
+    def __init__(self, shape: Shape, classes: int, voters: int = 256) -> None:
+        super().__init__()
+        *layers, _, _ = (m for m in lenet5(shape, classes).children() if hasattr(m, "bias"))
+        self.offsets = nn.ParameterList(layer.bias for layer in layers)
+        for layer in layers:
+            layer.register_parameter("bias", None)
+        self.first, self.second, self.third = layers
+        self.voters, self.votes = nn.Linear(120, voters), nn.Linear(voters, classes)
+        nn.init.ones_(self.voters.bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        brightest, h = x.flatten(1).amax(1, keepdim=True), x
+        for convolution, offset in zip((self.first, self.second), self.offsets, strict=False):
+            h = (max_pool2d(convolution(h), 2) + (brightest * offset)[..., None, None]).relu()
+        h = (self.third(h.flatten(1)) + brightest * self.offsets[2]).relu()
+        return self.votes(self.voters(h).relu())
 
 
 def _stack(plan: Sequence[int | str], head: Sequence[int], shape: Shape, classes: int) -> nn.Module:
@@ -123,7 +135,7 @@ def _vgg19(width: int, shape: Shape, classes: int) -> nn.Module:
 MODELS: dict[str, Callable[[Shape, int], nn.Module]] = {
     "mlp": mlp,
     "lenet5": lenet5,
-    "lenet5-late-bias": lenet5_late_bias,
+    "lenet5-voting": _VotingLeNet,
     "paper-mnist": partial(_stack, _stages([32], [64], [128]), (256, 100)),
     "paper-cifar10": partial(
         _stack, _stages([64, 64, 128, 128], [256] * 3, [512] * 3, [512] * 3), (1024, 512, 128)

@@ -1,26 +1,13 @@
 """Loss (6) on a small perceptron, in seconds."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import torch
 from torch import nn
 from torch.nn.functional import cross_entropy
 
 from torch_impl.data import Split
+from torch_impl.devices import using_threads
 from torch_impl.directions import sign_attack
 from torch_impl.streams import Streams
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Sums split over threads round differently, and training magnifies the difference."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def train_perceptron(train: Split, classes: int, seed: int, epochs: int = 60) -> nn.Sequential:
@@ -30,7 +17,8 @@ def train_perceptron(train: Split, classes: int, seed: int, epochs: int = 60) ->
     pass takes them for sigmoids.
     """
     eps, gamma, softness = 0.1, 0.2, 0.25
-    with torch.random.fork_rng(devices=[]), _one_thread():
+    # Sums split over threads round differently, and training magnifies the difference.
+    with torch.random.fork_rng(devices=[]), using_threads(1):
         torch.manual_seed(seed)
         model = nn.Sequential(
             nn.Flatten(), nn.Linear(train.x[0].numel(), 64), nn.ReLU(), nn.Linear(64, classes)

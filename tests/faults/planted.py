@@ -18,6 +18,8 @@ def claim(claim_id):
 RATES, LAWS = "tests/montecarlo/test_rates.py", "tests/montecarlo/test_laws.py"
 INTERVALS, VERDICTS = "tests/montecarlo/test_intervals.py", "tests/theorems/test_verdicts.py"
 DIRECTIONS, PARTS = "tests/torch_impl/test_directions.py", "tests/torch_impl/test_decomposition.py"
+OPERATIONS, ATTACKS = "tests/torch_impl/test_operations.py", "tests/torch_impl/test_attacks.py"
+TRAINING = "tests/torch_impl/test_training.py"
 
 FAULTS = [
     # Bounds
@@ -57,16 +59,39 @@ FAULTS = [
     Fault("success against the true label", "montecarlo/subjects.py",
           "!= self.labels[index]", "!= self.y[index]", RATES),
     # The decomposition
-    Fault("a unit is on at 0", "torch_impl/decomposition.py", "(h > 0)", "(h >= 0)", PARTS),
-    Fault("the bias stream uses its own gates", "torch_impl/decomposition.py",
-          "h.relu(), b * gate", "h.relu(), b.relu()", PARTS),
+    Fault("a unit is on at 0", "torch_impl/graph/gates.py",
+          "aten.threshold_backward(z.b, z.h.detach(), 0)", "z.b * (z.h >= 0)", PARTS),
+    Fault("the bias stream uses its own gates", "torch_impl/graph/gates.py",
+          "z.b, z.h.detach(), 0)", "z.b, z.b.detach(), 0)", PARTS),
     Fault("the bias part by subtraction", "torch_impl/decomposition.py",
-          "return two_streams(self.model, x)[1]",
-          "return self.model(x) - (jacobian(self.model, x) @ x.unsqueeze(2)).squeeze(2)", PARTS),
+          "    if x.is_meta:",
+          "    bias = output - (streams.jacobian(x) @ x.flatten(1)[..., None])[..., 0]\n"
+          "    if x.is_meta:", PARTS),
+    Fault("a tie decided by its spelling", "torch_impl/graph/gates.py",
+          "torch.where(tied, first_at_tie, test.value.bool())", "test.value.bool()", PARTS),
+    Fault("a graph remembered by shape alone", "torch_impl/graph/capture.py",
+          "x.dtype, *seen.calls)", "x.dtype, len(seen.calls))", PARTS),
+    Fault("a stale view after a write", "torch_impl/graph/tracing.py",
+          "if value.base and value.taken_from != value.base.ref:", "if False:", OPERATIONS),
+    Fault("a folded batch norm forgets its mean", "torch_impl/graph/tuning.py",
+          "else before - mean)", "else before)", OPERATIONS),
+    Fault("a batch may be mixed", "torch_impl/graph/independence.py",
+          "(reached.sum(0) > 1).any()", "False", OPERATIONS),
     Fault("kinks judged in floats", "montecarlo/subjects.py",
           "<= next(tolerances)", "< 0 * next(tolerances)", RATES),
     Fault("G only at the points, for k steps", "montecarlo/subjects.py",
           "(steps - 1) / steps", "0", RATES),
+    # The referee and the trainer
+    Fault("a NaN image is admitted", "torch_impl/attacks/budgets.py",
+          "point.flatten(1).sum(1).isfinite()", "point.flatten(1).sum(1) != 1e9", ATTACKS),
+    Fault("a pixel too many", "torch_impl/attacks/budgets.py",
+          ".sum(1) <= self.size)", ".sum(1) <= self.size + 1)", ATTACKS),
+    Fault("the attacker sees through the mask", "torch_impl/attacks/defender.py",
+          "gradient = gradient + (weights @ mask).view(x.shape)", "pass", ATTACKS),
+    Fault("a step draws by the order of the work", "torch_impl/training/trainer.py",
+          "recipe.seed, 2, number)", "recipe.seed, 2, id(self))", TRAINING),
+    Fault("a resumed run forgets its optimiser", "torch_impl/training/runs.py",
+          "self.trainer.restore_optimiser(checkpoint.optimiser)", "pass", TRAINING),
     # Intervals
     Fault("an interval ignores shared draws", "montecarlo/intervals.py",
           "found = mean_interval(tally, confidence)",

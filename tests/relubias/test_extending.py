@@ -96,7 +96,7 @@ def test_latex_has_the_statement_steps_and_witness(relubias):
     proved, refuted = (relubias("show", i, "--latex").out for i in ("theorem-4.5", "theorem-4.4"))
     assert r"C_{\mathrm{att}} \leq C e^{\frac{\mu n}{\lambda}}" in proved
     assert r"G < \frac{\mu}{2}" in proved
-    assert proved.count("not machine-checked") == 1
+    assert proved.count("not machine-checked") == 2
     assert "-2/5" in refuted
     assert (proved + refuted).isascii()
 

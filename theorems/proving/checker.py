@@ -146,7 +146,10 @@ class _Proof:
             case Enumeration():
                 return _enumeration(premises, step)
             case Uses():
-                return self._uses(premises, step)
+                fact, answer = self._uses(premises, step)
+                # With no formula to carry over, only the hypotheses were checked.
+                in_words = fact is sympy.true and answer.outcome is Outcome.CHECKED
+                return fact, Answer(Outcome.TRUSTED) if in_words else answer
         raise InputError(f"{type(step).__name__} is not a kind of step")
 
     def _uses(self, premises: Facts, step: Uses) -> tuple[sympy.Basic, Answer]:

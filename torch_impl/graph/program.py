@@ -133,7 +133,9 @@ class Program:
 def _keeps_zero(node: Node) -> bool:
     if node.name == "convolution":
         return node.args[2] is None
-    plain = node.name in ("relu", "mm", "reshape", "avg_pool2d", "max_pool2d_with_indices")
+    if node.name == "add":
+        return all(type(term) is Ref for term in node.args)
+    plain = node.name in ("relu", "mm", "mul", "amax", "reshape", "max_pool2d_with_indices")
     return plain and node.kind.varies
 
 

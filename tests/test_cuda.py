@@ -1,0 +1,71 @@
+"""The card against the CPU. Everything here skips without one."""
+
+import copy
+
+import pytest
+import torch
+
+from torch_impl import audit, decompose, jacobian, load_data, load_model, on_kink, run_attack
+from torch_impl.attacks.catalogue import ATTACKS
+from torch_impl.models import MODELS, build_model
+from torch_impl.training.recipe import CHOICES, Recipe
+from torch_impl.training.trainer import Trainer
+from torch_impl.training.world import World
+
+pytestmark = [
+    pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA card"),
+    pytest.mark.filterwarnings("ignore::theorems.RelubiasWarning"),
+]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_parts_are_those_of_the_cpu(name):
+    torch.manual_seed(0)
+    model, x = build_model(name, (3, 16, 16), 10).eval().double(), torch.rand(5, 3, 16, 16).double()
+    on_card = copy.deepcopy(model).cuda()
+    torch.testing.assert_close(decompose(on_card, x.cuda()).bias.cpu(), decompose(model, x).bias)
+    torch.testing.assert_close(jacobian(on_card, x.cuda()).cpu(), jacobian(model, x))
+    assert not on_kink(on_card, x.cuda()).any()
+
+
+def test_autocast_does_not_reach_the_gates():
+    model, x = build_model("lenet5", (1, 28, 28), 10).cuda(), torch.rand(64, 1, 28, 28).cuda()
+    expected = decompose(model, x).bias
+    with torch.autocast("cuda"):
+        assert torch.equal(decompose(model, x).bias, expected)
+
+
+@pytest.mark.parametrize("objective", CHOICES["objective"])
+def test_a_training_step_never_waits_for_the_card(objective):
+    train = load_data("digits").train
+    recipe = Recipe("paper-mnist", objective, augment="shift").for_data((1, 8, 8), len(train.y))
+    model = build_model(recipe.model, (1, 8, 8), 10)
+    trainer = Trainer(model, train, recipe, World(torch.device("cuda")))
+    trainer.step(0)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        loss = trainer.step(1)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert loss.isfinite()
+
+
+@pytest.mark.parametrize("name", ATTACKS)
+def test_every_attack_keeps_its_budget(name):
+    torch.manual_seed(0)
+    model, x = build_model("lenet5", (1, 8, 8), 10).cuda(), torch.rand(9, 1, 8, 8).cuda()
+    head, in_linf = ATTACKS[name].heads[0], "linf" in ATTACKS[name].norms
+    y = getattr(decompose(model, x), head).argmax(1)
+    budget = {"eps": 0.1} if in_linf else {"pixels": 3}
+    moved = run_attack(model, x, y, attack=name, head=head, surrogate=model, steps=5, **budget)
+    change = (moved.adversarial - x).flatten(1)
+    assert change.abs().max() <= 0.1 if in_linf else (change != 0).sum(1).max() <= 3
+
+
+def test_a_model_trained_on_the_card_is_as_good_on_the_cpu(relubias):
+    history = relubias("train", "--device", "cuda", "--epochs", 30, "--json").json["history"]
+    test = load_data("digits").test
+    result = audit(load_model("model.safetensors"), test.x, test.y, eps=0)
+    assert result.correct.double().mean() == pytest.approx(history[-1]["bias"], abs=0.01)
+    assert history[-1]["bias"] > 0.85
+    assert relubias("audit", "model.safetensors", "--device", "cuda", "--images", 10).status == 0
