@@ -30,7 +30,8 @@ ORDER = (
     *("noise", "corner", "fgsm+mask", "original-model+mask", "jsma+mask", "transfer"),
     *("fgsm", "direct", "multistep", "unmasking-once+mask", "unmasking+mask"),
     *("original-model", "pgd", "jsma", "correlation"),
-    *("adaptive", "targeted", "smoothed", "smoothed-targeted", "square"),
+    *("adaptive", "dimmed", "targeted"),
+    *("smoothed", "smoothed-dimmed", "smoothed-targeted", "square"),
 )
 # The share of images that may fall only to other attacks before a gradient is called misleading.
 _MASKING_GAP = 0.05

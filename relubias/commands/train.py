@@ -66,6 +66,9 @@ def train(
         ),
     ] = None,
     inner_steps: Annotated[int | None, _choice("Steps of the inner attack.", "5")] = None,
+    dimming: Annotated[
+        float | None, _choice("The share of images that the inner attack must darken.", "0")
+    ] = None,
     gamma: Annotated[float | None, _choice("The weight of F's loss in (6).", "1")] = None,
     beta: Annotated[float | None, _choice("The weight of the divergence in TRADES.", "6")] = None,
     gates: Annotated[
@@ -97,6 +100,7 @@ def train(
         "ramp": ramp,
         "inner": inner,
         "inner_steps": inner_steps,
+        "dimming": dimming,
         "gamma": gamma,
         "beta": beta,
         "gates": gates,

@@ -13,7 +13,7 @@ from torch_impl.auditing import Audit
 
 _TITLES = {"output": "F", "bias": "$B_F$"}
 _COLOURS = (style.SKY, style.BLUE, style.GREEN, style.ORANGE, style.PURPLE, style.VERMILION)
-_STROKES = ((":", "v"), ("--", "s"), ("-", "o"))
+_STROKES = ((":", "v"), ("--", "s"), ("-", "o"), ("-.", "D"))
 
 
 def _size(row: dict[str, Any]) -> float:

@@ -37,7 +37,7 @@ def save_curves(history: list[dict[str, Any]], eps: float, path: Path) -> None:
                 loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3 if axes is clean else 1
             )
         clean.set(title="Held-out accuracy, %")
-        attacked.set(title=f"Under attack at ε = {eps:.3g}, % (an upper bound)")
+        attacked.set(title=f"Attacked at ε = {eps:.3g}, at most %")
         for axes in (loss, clean, attacked):
             axes.set(xlabel="epoch")
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))

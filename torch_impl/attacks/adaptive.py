@@ -14,6 +14,7 @@ from torch_impl.attacks.protocol import Images, Moves, Proposal, Query, Settings
 
 SOFTNESSES = (0.3, 0.1, 1.0, 0.03)
 _STEPS = 100
+_DEPTHS = (1.0, 0.5)
 
 
 def lead_of_rivals(images: Images) -> Tensor:
@@ -97,6 +98,19 @@ def smoothed_targeted(images: Images, settings: Settings) -> Moves:
     steps = settings.steps_or(_STEPS)
     ranked = yield from _ranked_softnesses(images, settings, max(1, steps // 5))
     yield from targeted(images, settings, ranked[0])
+
+
+def dimmed(softness: float, images: Images, settings: Settings) -> Moves:
+    """Ascents under a ceiling below the brightest pixel.
+
+    Lowering a maximum takes all the pixels near it at once, which no gradient shows.
+    """
+    for depth in _DEPTHS:
+        brightest = images.x.amax(tuple(range(1, images.x.ndim)), keepdim=True)
+        images.ceiling = brightest - depth * settings.budget.size
+        for move in _ascend(images, settings, settings.steps_or(_STEPS // 2), False, softness):
+            assert isinstance(move, Proposal)
+            yield move._replace(point=move.point.minimum(images.ceiling))
 
 
 def _ranked_softnesses(

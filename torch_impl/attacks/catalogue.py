@@ -27,5 +27,7 @@ ATTACKS = {
     "targeted": Attack(Sight.GRADIENTS, _LINF, adaptive.targeted, ("output",)),
     "smoothed": Attack(Sight.WEIGHTS, _BOTH, adaptive.smoothed, _BIAS),
     "smoothed-targeted": Attack(Sight.WEIGHTS, _LINF, adaptive.smoothed_targeted, _BIAS),
+    "dimmed": Attack(Sight.GRADIENTS, _LINF, partial(adaptive.dimmed, 0.0)),
+    "smoothed-dimmed": Attack(Sight.WEIGHTS, _LINF, partial(adaptive.dimmed, 0.3), _BIAS),
     "square": Attack(Sight.VALUES, _LINF, blind.square),
 }

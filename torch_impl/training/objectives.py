@@ -116,6 +116,10 @@ class Objective(nn.Module):
             return x
         steps = self.recipe.inner_steps
         low, high = (x - eps).clamp_(min=0), (x + eps).clamp_(max=1)
+        if self.recipe.dimming:
+            dimmed = noise.flatten(1)[:, 0] < 2 * self.recipe.dimming - 1
+            ceiling = torch.where(dimmed, low.flatten(1).amax(1), 1)
+            high = high.minimum(ceiling.view(-1, *[1] * (x.ndim - 1)))
         point = x.add(noise, alpha=eps).clamp_(low, high)
         for _ in range(steps):
             with differentiating(point) as variable:

@@ -21,7 +21,8 @@ class Recipe:
 
     `ramp` is the share of the run over which ε grows from 0. `gamma` weighs F's loss in (6), and
     `beta` the divergence in TRADES. `inner` says what the inner attack of (6) climbs: F's loss,
-    B's loss through smoothed gates, or each on every other batch.
+    B's loss through smoothed gates, or each on every other batch. For the share `dimming` of the
+    images, the inner attack must keep every pixel ε under the image's brightest.
     """
 
     model: str = "lenet5"
@@ -33,6 +34,7 @@ class Recipe:
     ramp: float = 0.4
     inner_steps: int = 5
     inner: str = "output"
+    dimming: float = 0.0
     gamma: float = 1.0
     beta: float = 6.0
     gates: str = "sigmoid"
@@ -54,6 +56,7 @@ class Recipe:
             require_count("epochs", self.epochs, 1, 100_000)
         _require_within("eps", 0 if self.eps is None else self.eps, 1)
         _require_within("ramp", self.ramp, 1)
+        _require_within("dimming", self.dimming, 1)
         for name in ("gamma", "beta", "learning_rate", "softness"):
             _require_within(name, getattr(self, name), 1e30)
         if not self.learning_rate or not self.softness:
