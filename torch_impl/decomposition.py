@@ -132,7 +132,3 @@ def keeping_buffers(model: nn.Module) -> Iterator[None]:
     finally:
         for buffers, name, tensor in owners:
             buffers[name] = tensor
-
-
-def two_streams(model: nn.Module, x: Tensor, watch: Any = None) -> tuple[Tensor, Tensor]:
-    return Streams(model, x).parts(x, watch)

@@ -84,7 +84,7 @@ SCALES = {
         effort=0.02,
     ),
     "cpu": Scale(
-        epochs={MNIST: 10, CIFAR: 10},
+        epochs={MNIST: 10, CIFAR: 8},
         inner_steps={MNIST: 5, CIFAR: 2},
         attacked=400,
         audited=100,
