@@ -42,14 +42,19 @@ def main() -> None:
     parser.add_argument("--device")
     options = parser.parse_args()
     device = choose_device(options.device)
-    where = torch.cuda.get_device_name(device) if device.type == "cuda" else f"{os.cpu_count()} cores"
+    where = (
+        torch.cuda.get_device_name(device) if device.type == "cuda" else f"{os.cpu_count()} cores"
+    )
     print(f"torch {torch.__version__} on {where}, {torch.get_num_threads()} threads\n")
     print("| Work | Beside | Times as fast | Target | |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for row in _rows(options, device, Path(scratch)):
             missed = ", missed" if row.target and row.ratio < row.target else ""
             target = f"{row.target:.3g}{missed}" if row.target else ""
-            print(f"| {row.work} | {row.beside} | {row.ratio:.2f} | {target} | {row.note} |", flush=True)
+            print(
+                f"| {row.work} | {row.beside} | {row.ratio:.2f} | {target} | {row.note} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

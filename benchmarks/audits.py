@@ -30,7 +30,9 @@ def _standing(
     return int(right.sum()), taken
 
 
-def compared(model: nn.Module, head: str, x: Tensor, y: Tensor, eps: float) -> dict[str, tuple[int, float]]:
+def compared(
+    model: nn.Module, head: str, x: Tensor, y: Tensor, eps: float
+) -> dict[str, tuple[int, float]]:
     classifier = BiasClassifier(model) if head == "bias" else model
     attacks: dict[str, Callable[[], Tensor]] = {
         "ours": lambda: audit(model, x, y, eps, head=head).adversarial,

@@ -76,7 +76,9 @@ def projected_gradient(device: torch.device) -> Iterator[Row]:
     ours = ways["ours"]()
     if not torch.equal(model(ours).argmax(1), y):
         raise AssertionError("an image fell, so ours stopped early")
-    losses = [cross_entropy(model(found), y) for found in (ours, *(ways[n]() for n in list(ways)[1:]))]
+    losses = [
+        cross_entropy(model(found), y) for found in (ours, *(ways[n]() for n in list(ways)[1:]))
+    ]
     # Paths part once a sign near 0 differs, so it is the losses that must agree.
     torch.testing.assert_close(losses[1:], losses[:1] * 2, rtol=0.01, atol=0)
     times = interleaved(ways, rounds=3)

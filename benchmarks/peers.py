@@ -28,5 +28,7 @@ def torchattacks_square(model: nn.Module, x: Tensor, y: Tensor, eps: float) -> T
 
 
 def autoattack(model: nn.Module, x: Tensor, y: Tensor, eps: float) -> Tensor:
-    suite = pyautoattack.AutoAttack(model, norm="Linf", eps=eps, version="standard", seed=0, device=x.device)
+    suite = pyautoattack.AutoAttack(
+        model, norm="Linf", eps=eps, version="standard", seed=0, device=x.device
+    )
     return suite.run_standard_evaluation(x, y)[0]

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from relubias.commands import audit, claims, construct, falsify, rate, reproduce, train, verify
-from theorems.errors import InternalError, RelubiasError, RelubiasWarning
+from theorems.errors import InternalError, RelubiasError, RelubiasWarning, is_out_of_memory
 
 app = typer.Typer(
     help="Verify the theory of bias classifiers: which claims are true, and how tight they are.",
@@ -60,6 +60,10 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(f"error: {cause.format_message()}", 2)
     except (KeyboardInterrupt, typer.Abort):
         return _fail("interrupted", 130)
+    except (MemoryError, RuntimeError) as cause:
+        if not is_out_of_memory(cause):
+            raise
+        return _fail("error: out of memory; try fewer images, or a smaller model", 2)
     except BrokenPipeError:  # as in `relubias list | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

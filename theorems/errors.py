@@ -51,6 +51,12 @@ def users_code(what: str) -> Iterator[None]:
         raise InputError(f"{what} failed at {place}: {type(cause).__name__}: {cause}") from cause
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """Torch raises a RuntimeError, in other words for each kind of device."""
+    says_so = "allocate memory" in str(error) or "out of memory" in str(error)
+    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and says_so)
+
+
 def require_count(name: str, value: object, least: int, most: int | None = None) -> int:
     """`value` as a whole number within limits."""
     if isinstance(value, bool) or not hasattr(value, "__index__"):

@@ -40,12 +40,6 @@ def full_precision(device: torch.device) -> Iterator[None]:
         yield
 
 
-def is_out_of_memory(error: BaseException) -> bool:
-    """On the CPU, torch raises a plain RuntimeError."""
-    on_cpu = isinstance(error, RuntimeError) and "allocate memory" in str(error)
-    return on_cpu or isinstance(error, MemoryError | torch.OutOfMemoryError)
-
-
 @contextmanager
 def using_threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()

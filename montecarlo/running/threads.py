@@ -7,11 +7,13 @@ one thread, and it is whole pieces of work that run side by side.
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from threading import Event
 from typing import TypeVar
 
 import torch
+
+from torch_impl.devices import using_threads
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -21,14 +23,8 @@ Result = TypeVar("Result")
 def one_thread() -> Iterator[int]:
     """Yields the number of threads that torch had, and has again afterwards."""
     threads = torch.get_num_threads()
-    if threads == 1:
-        yield 1
-        return
-    torch.set_num_threads(1)
-    try:
+    with using_threads(1) if threads > 1 else nullcontext():
         yield threads
-    finally:
-        torch.set_num_threads(threads)
 
 
 def run_in_order(

@@ -12,6 +12,7 @@ from relubias.commands.models import Device, open_data
 from relubias.commands.terminal import Json, Seed, say
 from relubias.experiments import markdown
 from relubias.experiments.choices import CHOICES, CIFAR, MNIST, SCALES
+from relubias.experiments.stored import FOLDER
 from theorems.errors import unknown_name
 
 if TYPE_CHECKING:
@@ -29,9 +30,7 @@ def reproduce(
         typer.Argument(help="table-1 to table-12, figure-1 to figure-3, findings, or all."),
     ],
     scale: Annotated[str, typer.Option(help="smoke, cpu or full.", metavar="NAME")] = "smoke",
-    out: Annotated[Path, typer.Option(help="Each scale gets a folder in this one.")] = Path(
-        "reproduction"
-    ),
+    out: Annotated[Path, typer.Option(help="Each scale gets a folder in this one.")] = FOLDER,
     mnist: _Source = None,
     cifar10: _Source = None,
     estimate: Annotated[

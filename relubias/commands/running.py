@@ -43,7 +43,7 @@ def check_options(precision: float | None, scheduler: str | None, workers: int |
         raise InputError("--scheduler takes an address, such as tcp://127.0.0.1:8786")
     if (scheduler or workers) and not (find_spec("dask") and find_spec("distributed")):
         option = "--scheduler" if scheduler else "--workers"
-        raise InputError(f'{option} needs Dask: pip install "relubias[cluster]"')
+        raise InputError(f'{option} needs Dask: pip install "dask[distributed]"')
 
 
 @contextmanager

@@ -41,7 +41,7 @@ def train(
         str | None,
         _choice(
             "mlp, lenet5, paper-mnist, paper-cifar10, vgg19, vgg19-narrow, resnet18, "
-"lenet5-voting, "
+            "lenet5-voting, "
             "resnet18-narrow, or package.module:factory.",
             "lenet5",
             "NAME",

@@ -10,6 +10,7 @@ from relubias.commands import running, terminal
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import plain
+from relubias.experiments.stored import stored_findings
 from relubias.user_claims import load_ledger
 from theorems.errors import InputError
 from theorems.verdicts import Finding, Verdict
@@ -38,6 +39,13 @@ def verify(
         bool | None,
         typer.Option(help="Search for counterexamples too.", show_default="for your own claims"),
     ] = None,
+    experiments: Annotated[
+        Path | None,
+        typer.Option(
+            help="A results.json of `reproduce`, for a section of the report.",
+            show_default="the largest scale under reproduction/",
+        ),
+    ] = None,
     scheduler: running.Scheduler = None,
     workers: running.Workers = None,
     resume_folder: running.ResumeFolder = running.RESUME_FOLDER,
@@ -51,6 +59,7 @@ def verify(
         raise InputError(f"{claims[0]} defines no claim; assign one, as in CLAIM = RateBound(...)")
     wanted = [ledger.find(i) for i in dict.fromkeys(ids or ())] or own or list(ledger.values())
     terminal.require_writable(out, folder=True)
+    findings = stored_findings(experiments)
 
     with terminal.progress() as bar:
         needed = ledger.with_premises(wanted)
@@ -68,7 +77,7 @@ def verify(
                 bar.advance(task)
             results = [run.result(claim) for claim in wanted]
             bar.update(task, description="drawing the report")
-            document = write_report(run, results, out)
+            document = write_report(run, results, out, findings)
 
     if json:
         terminal.print_json(document)

@@ -53,7 +53,7 @@ class Laboratory:
         ):
             raise InputError(
                 f"{self._sources[name]} cannot stand for {TITLES[name]}: that needs 10 classes, "
-"and images for training and for testing"
+                "and images for training and for testing"
             )
         most = self.scale.most_training_images.get(name, len(data.train.y))
         if len(data.train.y) > most:

@@ -1,10 +1,8 @@
 """The paper's figures beside ours, as the document that `relubias reproduce` keeps."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from constructions import files
 from montecarlo.robustness import share_of
 from relubias.experiments.choices import TITLES, TOLERANCE
 from relubias.experiments.findings import FINDINGS
@@ -94,38 +92,3 @@ def result_of(target: str, measurer: "Measurer") -> dict[str, Any]:
             }
         )
     return {**common, "title": "The experimental claims", "claims": claims}
-
-
-def read_findings(path: Path) -> dict[str, Any] | None:
-    """The findings in a stored `results.json`, with its scale, if they were measured."""
-    with files.reading(path):
-        document = files.read_object(files.read_json(path), "it", ("scale", "results"))
-        files.check_format(document)
-        for entry in files.read_list(document["results"], "results"):
-            if files.read_object(entry, "a result", ("id",))["id"] == "findings":
-                try:
-                    claims = [_read_claim(claim) for claim in entry["claims"]]
-                    differences = [str(note) for note in entry["differences"]]
-                except (KeyError, TypeError):
-                    raise InputError("its findings are damaged") from None
-                return {
-                    "scale": str(document["scale"]),
-                    "differences": differences,
-                    "claims": claims,
-                }
-    return None
-
-
-def _read_claim(stored: dict[str, Any]) -> dict[str, Any]:
-    def number(owner: dict[str, Any], key: str) -> float:
-        return float(files.read_number(owner[key], key))
-
-    sides = [
-        {
-            "what": str(side["what"]),
-            **{key: number(side, key) for key in ("estimate", "low", "high")},
-        }
-        for side in stored["accuracies"]
-    ]
-    words = {key: str(stored[key]) for key in ("claim", "data", "verdict")}
-    return {**words, "slack": number(stored, "slack"), "accuracies": sides}

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from constructions.files import json_text, write_atomically
 from relubias.describing import ATTACK_NAMES, rate_text
+from relubias.experiments.markdown import CLAIM_RULE, percent
 from relubias.report.graph import lay_out
 from relubias.report.illustrations import illustrate
 from relubias.report.typesetting import math, prose
@@ -16,9 +17,14 @@ from theorems.notation import tex
 from theorems.symbols import MEANINGS
 
 
-def write_report(run: Verification, results: Sequence[Result], folder: Path) -> dict[str, Any]:
+def write_report(
+    run: Verification,
+    results: Sequence[Result],
+    folder: Path,
+    experiments: dict[str, Any] | None = None,
+) -> dict[str, Any]:
     """Writes the whole report into `folder`, and returns what report.json holds."""
-    document = run.document(results)
+    document = {**run.document(results), "experiments": experiments}
     drawn: set[str] = set()
     for result, claim in zip(results, document["claims"], strict=True):
         claim["figures"] = list(illustrate(run, result, folder, drawn))
@@ -33,9 +39,11 @@ def write_report(run: Verification, results: Sequence[Result], folder: Path) -> 
         trim_blocks=True, lstrip_blocks=True,
     )  # fmt: skip
     pages.filters |= {"math": math, "prose": prose, "rate": rate_text, "json": json_text}
+    pages.filters["percent"] = percent
     pages.globals |= {
         "run": document,
         "claims": {claim["id"]: claim for claim in document["claims"]},
+        "claim_rule": CLAIM_RULE,
         "attack_names": ATTACK_NAMES,
         "symbols": [(tex(symbol), meaning) for symbol, meaning in MEANINGS.items()],
         "graph": lay_out(results),

@@ -27,7 +27,9 @@ def test_the_figures_are_those_of_the_saved_images(relubias, model):
     for head, found in document["heads"].items():
 
         def right(x, head=head):
-            return int((getattr(decompose(load_model(model), x), head).argmax(1) == saved["y"]).sum())
+            return int(
+                (getattr(decompose(load_model(model), x), head).argmax(1) == saved["y"]).sum()
+            )
 
         assert found["clean"]["count"] == right(saved["x"])
         for row, moved in zip(found["rows"], saved[f"{head}_adversarial"], strict=True):
@@ -47,7 +49,9 @@ def test_the_whole_audit_in_words(relubias, model):
 
 
 def test_a_budget_in_pixels(relubias, model):
-    outcome = relubias("audit", model, "--pixels", 5, "--head", "bias", "--attacks", "jsma", "--json")
+    outcome = relubias(
+        "audit", model, "--pixels", 5, "--head", "bias", "--attacks", "jsma", "--json"
+    )
     (row,) = outcome.json["heads"]["bias"]["rows"]
     assert (row["pixels"], row["eps"], row["flipped"]["count"] > 0) == (5, None, True)
 

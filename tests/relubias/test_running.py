@@ -169,7 +169,7 @@ def test_options_that_cannot_work_are_refused(relubias, monkeypatch):
     relubias("verify", "--workers", 2, "--scheduler", "x").refuses("give one of them")
     relubias("verify", "--precision", 0).refuses("--precision")
     monkeypatch.setitem(sys.modules, "distributed", None)
-    relubias("rate", ONE_UNIT, "--workers", 2).refuses("relubias[cluster]")
+    relubias("rate", ONE_UNIT, "--workers", 2).refuses("dask[distributed]")
 
 
 def test_a_killed_run_resumes_from_its_finished_blocks(relubias, own_files):

@@ -83,7 +83,16 @@ def test_two_processes_train_as_one_does(relubias, tmp_path):
         "from torch_impl.models import lenet5\n"
         "def make(shape, classes):\n    return lenet5(shape, classes).double()\n"
     )
-    recipe = ["--model", "precise:make", "--epochs", "1", "--batch-size", "63", "--augment", "shift"]
+    recipe = [
+        "--model",
+        "precise:make",
+        "--epochs",
+        "1",
+        "--batch-size",
+        "63",
+        "--augment",
+        "shift",
+    ]
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = str(free.getsockname()[1])
@@ -108,6 +117,14 @@ def test_data_with_no_training_images_is_refused(relubias):
 
 def test_lenet_learns_real_mnist(relubias, real_data):
     data = load_data(real_data / "mnist")
-    np.savez("few.npz", x_train=data.train.x[:4000], y_train=data.train.y[:4000], x_test=data.test.x[:500], y_test=data.test.y[:500])
+    np.savez(
+        "few.npz",
+        x_train=data.train.x[:4000],
+        y_train=data.train.y[:4000],
+        x_test=data.test.x[:500],
+        y_test=data.test.y[:500],
+    )
     recipe = ["--epochs", "2", "--batch-size", "32", "--inner-steps", "1"]
-    assert relubias("train", "--data", "few.npz", *recipe, "--json").json["history"][-1]["bias"] > 0.85
+    assert (
+        relubias("train", "--data", "few.npz", *recipe, "--json").json["history"][-1]["bias"] > 0.85
+    )

@@ -24,7 +24,11 @@ class Vote(nn.Module):
 def points(count=40):
     means = torch.linspace(0.205, 0.795, count)
     wobble = torch.tensor([0.05, -0.05]).repeat(8)
-    return (means.unsqueeze(1) + wobble).view(-1, 1, 4, 4), (means > 0.5).long(), (means - 0.5).abs()
+    return (
+        (means.unsqueeze(1) + wobble).view(-1, 1, 4, 4),
+        (means > 0.5).long(),
+        (means - 0.5).abs(),
+    )
 
 
 def test_the_worst_case_is_the_true_one_and_the_papers_attack_misses_it():
@@ -107,6 +111,9 @@ def test_the_model_never_sees_more_than_a_chunk(monkeypatch):
 def test_no_images_and_bad_names():
     x, y, _ = points(2)
     assert audit(Vote(), x[:0], y[:0], eps=0.1).robust.shape == (0,)
-    for options, message in (({"head": "logits"}, "unknown head"), ({"attacks": ["pgd+mask"]}, "needs a mask")):
+    for options, message in (
+        ({"head": "logits"}, "unknown head"),
+        ({"attacks": ["pgd+mask"]}, "needs a mask"),
+    ):
         with pytest.raises(InputError, match=message):
             audit(Vote(), x, y, eps=0.1, **options)

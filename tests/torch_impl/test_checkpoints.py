@@ -24,7 +24,11 @@ STORED = Path(__file__).parents[1] / "stored" / "checkpoint-1.safetensors"
         ("vgg19", (3, 32, 32), 20_040_522),
         # Appendix F, layer by layer: convolutions, batch norms, then linear layers.
         ("paper-mnist", (1, 28, 28), 92_672 + 448 + 1153 * 256 + 257 * 100 + 101 * 10),
-        ("paper-cifar10", (3, 32, 32), 14_714_688 + 8448 + 2049 * 1024 + 1025 * 512 + 513 * 128 + 1290),
+        (
+            "paper-cifar10",
+            (3, 32, 32),
+            14_714_688 + 8448 + 2049 * 1024 + 1025 * 512 + 513 * 128 + 1290,
+        ),
     ],
 )
 def test_architectures_have_their_published_sizes(name, shape, parameters):
@@ -42,7 +46,9 @@ def test_architectures_take_any_image(name, shape):
 def rewritten(path, **changes):
     with safetensors.safe_open(STORED, "pt") as stored:
         header = {**json.loads(stored.metadata()["relubias"]), **changes}
-    safetensors.torch.save_file(read_checkpoint(STORED).weights, path, {"relubias": json.dumps(header)})
+    safetensors.torch.save_file(
+        read_checkpoint(STORED).weights, path, {"relubias": json.dumps(header)}
+    )
     return path
 
 
@@ -61,7 +67,9 @@ def test_bare_weights_fill_a_model_that_the_user_gives(save, tmp_path):
     assert torch.equal(load_model(path, torch.nn.Linear(3, 2)).weight, source.weight)
     with pytest.raises(InputError, match="no recipe"):
         load_model(path)
-    with pytest.raises(InputError, match=r"weights: .*another model: its weight has the shape \(2, 3\)"):
+    with pytest.raises(
+        InputError, match=r"weights: .*another model: its weight has the shape \(2, 3\)"
+    ):
         load_model(path, torch.nn.Linear(4, 2))
 
 
@@ -115,11 +123,17 @@ def test_damaged_bytes_load_or_are_named(tmp_path_factory, place, junk, cut):
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["model", "eps", "epochs", "inner"]), inner),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["model", "eps", "epochs", "inner"]), inner)
+    ),
 )
 
 
 @pytest.mark.filterwarnings("ignore::theorems.RelubiasWarning")
-@given(key=st.sampled_from(["format", "recipe", "shape", "classes", "step", "epoch_loss", "history"]), value=VALUES)
+@given(
+    key=st.sampled_from(["format", "recipe", "shape", "classes", "step", "epoch_loss", "history"]),
+    value=VALUES,
+)
 def test_any_header_loads_or_is_named(tmp_path_factory, key, value):
     assert loads_or_is_named(rewritten(tmp_path_factory.getbasetemp() / "header", **{key: value}))

@@ -15,8 +15,8 @@ from theorems.claims import Claim
 from theorems.ledger.algorithms import TWO_POINTS
 from theorems.verdicts import Checks, Evidence, checked, replayed, replayed_step
 from torch_impl.conversion import from_exact
-from torch_impl.decomposition import decompose
 from torch_impl.directions import sign_attack
+from torch_impl.streams import Streams
 
 CHECKS = Checks()
 
@@ -31,10 +31,8 @@ class _Problem:
         self.step_size, self.iterations = values["step_size"], values["iterations"]
 
     def losses(self, x: Tensor) -> Tensor:
-        parts = decompose(self.model, x)
-        bias, output = (
-            cross_entropy(p, self.y, reduction="none") for p in (parts.bias, parts.output)
-        )
+        parts = Streams(self.model, x, learning=True).parts(x)
+        output, bias = (cross_entropy(part, self.y, reduction="none") for part in parts)
         return bias + output
 
     def objective(self) -> float:
@@ -44,7 +42,8 @@ class _Problem:
 
     def printed_inner_step(self) -> Tensor:
         x = self.x.clone().requires_grad_()
-        loss = cross_entropy(decompose(self.model, x).bias, self.y, reduction="sum")
+        bias = Streams(self.model, x, learning=True).bias(x)
+        loss = cross_entropy(bias, self.y, reduction="sum")
         return self.x - self.step_size * torch.autograd.grad(loss, x, materialize_grads=True)[0]
 
     def train(self, repaired: bool) -> list[float]:

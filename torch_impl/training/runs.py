@@ -14,11 +14,11 @@ import torch
 from torch import nn
 
 from constructions.files import reading
-from theorems.errors import InputError, RelubiasError, RelubiasWarning
+from theorems.errors import InputError, RelubiasError, RelubiasWarning, is_out_of_memory
 from torch_impl import checkpoints
 from torch_impl.checkpoints import Checkpoint, Run
 from torch_impl.data import Data, Split
-from torch_impl.devices import is_out_of_memory, using_threads
+from torch_impl.devices import using_threads
 from torch_impl.forward import evaluating
 from torch_impl.models import build_model
 from torch_impl.streams import Streams

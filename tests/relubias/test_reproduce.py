@@ -1,0 +1,100 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+from montecarlo.robustness import share_of
+from relubias.cli import run
+from relubias.experiments.findings import FINDINGS
+from relubias.experiments.results import agrees
+from torch_impl import decompose, load_data, load_model, pgd
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    """One run of everything, at the smoke scale."""
+    folder = tmp_path_factory.mktemp("smoke") / "reproduction"
+    assert run(["reproduce", "all", "--out", str(folder)]) == 0
+    return folder
+
+
+def results(folder):
+    document = json.loads((folder / "smoke" / "results.json").read_text())
+    return {result["id"]: result for result in document["results"]}
+
+
+def test_every_table_and_figure_is_there_and_none_passes_for_the_papers_scale(smoke):
+    found = results(smoke)
+    tables, figures = [f"table-{i}" for i in range(1, 13)], [f"figure-{i}" for i in (1, 2, 3)]
+    assert list(found) == [*tables, *figures, "findings"]
+    cells = [cell for t in tables for row in found[t]["rows"] for cell in row["cells"]]
+    # The paper prints 9, 8, 6, 36, 36, 12, 12, 12, 24, 24, 6 and 7; two rows of Table 1 run twice.
+    assert sum(cell["paper"] is not None for cell in cells) == 192 + 6
+    assert [cell["paper"] for cell in cells if cell["quoted"]] == [57.1, 54.7, 62.7, 67.7, 44]
+    assert not any(cell["like_for_like"] for cell in cells)
+    assert all((smoke / "smoke" / f"{name}.png").exists() for name in figures)
+
+
+def test_cells_are_what_the_stored_networks_give(smoke):
+    test, found = load_data("digits").test, results(smoke)
+    (path,) = (smoke / "smoke" / "models").glob("mnist-lenet5-plain-*")
+    parts = decompose(load_model(path), test.x)
+    right = [int((p.argmax(1) == test.y).sum()) for p in (parts.linear, parts.bias, parts.output)]
+    assert [cell["ours"]["count"] for cell in found["table-1"]["rows"][0]["cells"]] == right
+
+    (path,) = (smoke / "smoke" / "models").glob("mnist-lenet5-trades-*")
+    model = load_model(path)
+    moved = pgd(model, test.x, test.y, eps=0.2, step_size=0.01, steps=20)
+    ours = found["table-4"]["rows"][3]["cells"][1]["ours"]  # on a sample of these images
+    assert ours["low"] < (model(moved).argmax(1) != test.y).float().mean() < ours["high"]
+
+
+def test_a_second_run_repeats_nothing_and_a_broken_one_only_what_it_lacks(smoke, relubias):
+    shutil.copytree(smoke, "reproduction")
+    before = results(smoke)
+    assert "0 networks to train and 0 measurements" in relubias("reproduce", "table-8").err
+    assert results(Path("reproduction")) == before
+    for answer in Path("reproduction/smoke/answers").iterdir():
+        if "lenet5-plain" in answer.read_text():
+            answer.write_text("{")
+    next(Path("reproduction/smoke/models").glob("mnist-lenet5-plain-*")).unlink()
+    again = relubias("reproduce", "table-1", "--json")
+    assert "1 networks to train and 3 measurements" in again.err
+    assert again.json["results"] == [before["table-1"]]
+
+
+def test_the_report_gains_a_section_when_results_are_present(smoke, relubias):
+    assert relubias("verify", "lemma-2.1", "--json").json["experiments"] is None
+    shutil.copytree(smoke, "reproduction")
+    stored = Path("reproduction/smoke/results.json")
+    stored.write_text(stored.read_text().replace("B_F is as accurate", "<b>x</b>"))
+    claims = relubias("verify", "lemma-2.1", "--json").json["experiments"]["claims"]
+    assert [c["verdict"] for c in claims] == [
+        c["verdict"] for c in results(smoke)["findings"]["claims"]
+    ]
+    assert "&lt;b&gt;x" in Path("report/index.html").read_text()
+    stored.write_text(stored.read_text().replace('"accuracies"', '"other"'))
+    relubias("verify", "lemma-2.1").refuses("results.json", "damaged")
+
+
+def test_agreement_and_verdicts_can_go_either_way():
+    half = share_of(5000, 10_000)  # its interval is [49.02, 50.98]
+    assert [agrees(paper, half) for paper in (47.9, 48.1, 51.9, 52.1)] == [False, True, True, False]
+    as_accurate = FINDINGS[0]
+    verdicts = [as_accurate.verdict(share_of(k, 10_000), half) for k in (5200, 4900, 4600)]
+    assert verdicts == ["reproduced", "open", "not reproduced"]
+
+
+def test_the_full_scale_takes_a_step_with_the_papers_architecture(relubias, real_data):
+    options = ["--scale", "full", "--mnist", real_data / "mnist", "--estimate", "--device", "cpu"]
+    assert relubias("reproduce", "figure-3", *options, "--json").json["seconds"] > 600
+    assert not Path("reproduction").exists()
+
+
+def test_bad_input_is_named(relubias):
+    relubias("reproduce", "table-13").refuses("table-1 to table-12")
+    relubias("reproduce", "all", "--scale", "gpu").refuses("smoke, cpu, full")
+    torch.save({}, "nothing")
+    relubias("reproduce", "table-1", "--mnist", "nothing").refuses("nothing")
