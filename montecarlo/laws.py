@@ -28,7 +28,10 @@ class Law(ABC):
     name: ClassVar[str]
 
     def __init_subclass__(cls) -> None:
-        name = cls.__dict__.get("name")
+        own = cls.__dict__
+        if "bands" not in own and ("draw" in own or "sample" in own):
+            cls.bands = Law.bands  # type: ignore[method-assign]  # a parent's no longer hold
+        name = own.get("name")
         if name in ("M", "U", "gaussian") and name in _BY_NAME:
             raise InputError(f"the law {name!r} is built in; give yours another name")
         if name:

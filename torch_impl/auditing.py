@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from theorems.errors import InputError, RelubiasWarning, require_count
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import ATTACKS
-from torch_impl.attacks.defender import Defender
+from torch_impl.attacks.defender import Defender, is_just
 from torch_impl.attacks.protocol import Sight
 from torch_impl.attacks.referee import check_images, check_labels
 from torch_impl.attacks.running import (
@@ -94,7 +94,7 @@ def audit(  # type: ignore[misc]
     budgets = [Budget.of(size, pixels) for size in (eps if several else [eps])]  # type: ignore[arg-type,union-attr]
     x = check_images(model, x)
     defender = Defender(
-        model, x, "bias" if isinstance(model, BiasClassifier) else head, mask, surrogate
+        model, x, "bias" if is_just(BiasClassifier, model) else head, mask, surrogate
     )
     found = audits(defender, x, y, budgets, attacks, alone, seed)
     for message in dict.fromkeys(message for result in found for message in result.warnings):

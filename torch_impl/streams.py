@@ -59,7 +59,8 @@ class Streams:
         nodes = self._graph.for_training if training else self._graph.for_inference
         with torch.inference_mode(False), torch.set_grad_enabled(learning):
             leaves = [t.clone() if t.is_inference() else t for t in leaves]
-            self._program = Program(nodes, leaves if learning else [t.detach() for t in leaves])
+            self._leaves = leaves if learning else [t.detach() for t in leaves]
+            self._program = Program(nodes, self._leaves, learning)
             self._origin = x.new_zeros(1, *x.shape[1:])
         sizes = self._graph.sizes
         in_cache = _BLOCK_ENTRIES.get(x.device.type, _LARGE_BLOCK_ENTRIES) // max(*sizes, 1)
@@ -116,15 +117,14 @@ class Streams:
         Started from a random point, the second stream tells two affine pieces apart.
         """
         start = torch.rand(self._origin.shape, generator=torch.Generator().manual_seed(0)).to(x)
-        choices = [
-            n for n in self._program.steps.values() if n.kind in (Kind.GATE, Kind.COMPARISON)
-        ]
+        program = Program(self._graph.nodes, self._leaves)  # tuning would move the ties
+        choices = [n for n in program.steps.values() if n.kind in (Kind.GATE, Kind.COMPARISON)]
         by_rows = all(node.shape is not None for node in choices)
         found = []
         with full_precision(x.device):
             for block in x.split(self.block if by_rows else 1):
                 ties = [block.new_zeros(len(block), dtype=torch.bool)]
-                self._program.run(block, start, Pass(len(block), kinks=ties))
+                program.run(block, start, Pass(len(block), kinks=ties))
                 rows = (t.unsqueeze(-1).flatten(1).any(1) if by_rows else t.any() for t in ties[1:])
                 found.append(sum(rows, ties[0]))
         return torch.cat(found)

@@ -117,8 +117,8 @@ def _save(scale: str, measurer: "Measurer") -> dict[str, Any]:
         f"Seed {lab.seed}, torch {torch.__version__} on {lab.device.type}. Networks train for "
         f"{settings.epochs[MNIST]} epochs with {settings.inner_steps[MNIST]} inner steps on MNIST, "
         f"and {settings.epochs[CIFAR]} with {settings.inner_steps[CIFAR]} on CIFAR-10. Accuracy "
-        f"and noise are measured on all test images, attacks on up to {settings.attacked:,}, and the "
-        f"audit on up to {settings.audited:,}."
+        f"and noise are measured on all test images, attacks on up to {settings.attacked:,}, and "
+        f"the audit on up to {settings.audited:,}."
     )
     document = {
         "format": files.FORMAT,

@@ -33,3 +33,11 @@ def test_entries_have_the_stated_distributions():
 def test_a_scale_that_is_not_a_positive_number_is_refused(lam):
     with pytest.raises(InputError, match="lam"):
         U(lam)
+
+
+def test_a_law_that_draws_otherwise_does_not_inherit_exact_rates():
+    class Positive(U):
+        def draw(self, shape, generator):
+            return super().draw(shape, generator).abs()
+
+    assert (U(1).bands(0), Positive(1).bands(0)) == ([(-1, 1)], [])

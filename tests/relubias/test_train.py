@@ -21,7 +21,8 @@ FACTORY = """
 from torch import nn
 
 def smooth(shape, classes):
-    return nn.Sequential(nn.Flatten(), nn.Linear(shape[1] * shape[2], 16), nn.GELU(), nn.Linear(16, classes))
+    inputs = shape[1] * shape[2]
+    return nn.Sequential(nn.Flatten(), nn.Linear(inputs, 16), nn.GELU(), nn.Linear(16, classes))
 """
 
 
@@ -78,7 +79,7 @@ def test_killed_and_resumed_it_ends_with_the_weights_of_an_unbroken_run(tmp_path
 
 
 def test_two_processes_train_as_one_does(relubias, tmp_path):
-    """In float64, so that the order of a sum cannot flip a gate. The batch does not split evenly."""
+    """In float64, so that the order of a sum cannot flip a gate. The batch splits unevenly."""
     Path("precise.py").write_text(
         "from torch_impl.models import lenet5\n"
         "def make(shape, classes):\n    return lenet5(shape, classes).double()\n"

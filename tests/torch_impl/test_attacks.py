@@ -92,6 +92,8 @@ def test_every_attack_names_a_wrong_type_or_range(name, head, norm):
         attacked(name, head, norm, model, torch.tensor([[3, 200]], dtype=torch.uint8), y)
     with pytest.raises(InputError, match=r"range \[0, 1\].* from -1\.7 to 2\.4"):
         attacked(name, head, norm, model, torch.tensor([[-1.7, 2.4]]), y)
+    with pytest.raises(InputError, match=r"round away in torch\.bfloat16"):
+        attacked(name, head, norm, model, torch.zeros(1, 2, dtype=torch.bfloat16), y)
     with pytest.raises(InputError, match="range"):
         attacked(name, head, norm, model, torch.tensor([[0.5, torch.nan]]), y)
 
@@ -183,6 +185,23 @@ def test_pgd_runs_a_training_model_in_eval_mode_and_leaves_it_training():
     assert all(module.training for module in model.modules())
     torch.testing.assert_close(model.state_dict(), before, rtol=0, atol=0)
     assert torch.equal(found, pgd(model.eval(), x, y, eps=0.1, steps=3))
+
+
+def test_a_callers_autocast_changes_no_outcome():
+    model, x = random_network(12, 3), torch.rand(200, 12)
+    y = labels(model, x, "output")
+    with torch.autocast("cpu"):
+        found = pgd(model, x, y, eps=0.2)
+    assert torch.equal(found, pgd(model, x, y, eps=0.2))
+
+
+def test_a_subclass_with_a_forward_pass_of_its_own_is_attacked_as_it_is():
+    class Inverted(Masked):
+        def forward(self, x):
+            return super().forward(1 - x)
+
+    model, x = Inverted(random_network(12, 3), torch.randn(3, 12)), torch.rand(60, 12)
+    assert run_attack(model, x, labels(model, x, "bias"), attack="pgd", eps=0).correct.all()
 
 
 def test_a_huge_mask_leaves_no_gradient_at_zero():

@@ -85,6 +85,8 @@ def zero_where_negative(z):
         lambda z: torch.where(z < 0, 0, z),
         lambda z: torch.where(~(z < 0), z, 0),
         lambda z: z * (z >= 0).float(),
+        lambda z: z * (z >= 0).float().detach(),
+        lambda z: z.relu().detach(),
         lambda z: z.masked_fill(z < 0, 0),
         lambda z: (z + z.abs()) / 2 - z / 2 + z.relu() / 2 - (-z).relu() / 2,
         lambda z: F.threshold(z, 0, 0),
@@ -125,8 +127,8 @@ def test_a_tie_between_variables_goes_to_the_first(largest):
 
 
 def test_a_tie_between_dead_units_is_no_kink():
-    model = Function(lambda x: F.max_pool1d((x - 2).relu().unsqueeze(1), 2).flatten(1) + 1)
-    assert on_kink(model, torch.tensor([[0.5, 0.25]])).tolist() == [False]
+    model = Function(lambda x: F.max_pool2d((x - 2).view(-1, 1, 1, 2).relu(), (1, 2))[:, 0, 0])
+    assert on_kink(model, torch.tensor([[0.5, 0.25], [0.25, 0.25]])).tolist() == [False] * 2
 
 
 def test_without_biases_the_bias_part_is_exactly_zero_and_the_user_is_told():

@@ -51,6 +51,18 @@ def gathered_in_zeros(h):
     return out + torch.ones_like(out)
 
 
+def preallocated(h):
+    out = torch.zeros(len(h), 4, 7, 7, dtype=h.dtype)
+    out[:, :2], out[:, 2:] = h[:, 2:], h[:, :2].relu()
+    return out
+
+
+def mixed_types(h):
+    low = torch.zeros_like(h, dtype=torch.float32)
+    low += (h > 0).double()
+    return h + low * h.clone().gt_(0.1) / torch.full_like(h, 2)
+
+
 def zeroed_by_mask(h):
     h[h < 0.1] = 0.1
     return h
@@ -110,6 +122,8 @@ SUPPORTED = {
     "stack": lambda h: torch.stack(h.relu().unbind(1), -1),
     "writes to views": written_in_place,
     "writes to zeros": gathered_in_zeros,
+    "writes to a new tensor": preallocated,
+    "writes of other types": mixed_types,
     "writes by mask": zeroed_by_mask,
     "batch folded into rows": lambda h: h.view(-1, 7).relu().view(len(h), -1),
     "batch last": lambda h: h.permute(1, 2, 3, 0).relu().permute(3, 0, 1, 2),
@@ -205,12 +219,15 @@ REFUSED = {
     "noise": (lambda h: h + torch.randn_like(h), "uses randn_like"),
     "mean of the batch": (lambda h: h - h.mean(0), "uses mean, which mixes"),
     "largest of the batch": (lambda h: h - h.max(), "uses max, which mixes"),
-    "first of the batch": (lambda h: h - h[:1], "mixes"),
+    "first of the batch": (lambda h: h - h[0], "mixes"),
     "batch reversed": (lambda h: h.flip(0), "uses flip, which mixes"),
     "gates of a neighbour": (lambda h: h * (h.roll(1, 0) > 0), "mixes"),
     "batch size": (lambda h: h / len(h), "uses div, which depends on the size"),
     "loop over the batch": (lambda h: torch.stack([r.relu() for r in h]), "size of the batch"),
     "place in the batch": (lambda h: h + torch.arange(len(h)).view(-1, 1, 1, 1), "rest of the"),
+    "pieces of the batch": (lambda h: torch.cat(h.split(16)), "cuts the batch"),
+    "a slice of the batch": (lambda h: h[:16], "cuts the batch"),
+    "assignment to data": (lambda h: setattr(h, "data", h.clamp(max=6)) or h, r"to \.data"),
     "numpy": (by_numpy, "uses numpy"),
     "tolist": (lambda h: torch.tensor(h.tolist()), "uses tolist"),
     "item": (lambda h: h - h.max().item(), "uses item"),

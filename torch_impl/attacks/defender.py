@@ -41,6 +41,12 @@ class _Network:
             return self._model(x.clone())  # it may write to its input
 
 
+def is_just(wrapper: type[nn.Module], model: nn.Module) -> bool:
+    """Whether `model` does what `wrapper` does, with no forward pass or hook of its own."""
+    hooked = model._forward_hooks or model._forward_pre_hooks
+    return type(model).forward is wrapper.forward and not hooked
+
+
 class Defender:
     """`model` for inputs like `x`, classifying with its bias part or with its output.
 
@@ -60,10 +66,10 @@ class Defender:
             raise unknown_name("head", head, HEADS)
         if head == "output" and mask is not None:
             raise InputError("a mask would change F's own labels; it only serves head='bias'")
-        while head == "bias" and isinstance(model, Masked | BiasClassifier):
+        while head == "bias" and (is_just(Masked, model) or is_just(BiasClassifier, model)):
             if isinstance(model, Masked):
                 mask = model.mask if mask is None else mask + model.mask
-            model = model.model
+            model = model.get_submodule("model")
         self.head, self._like = head, x.new_zeros(1, *x.shape[1:])
         self._streams = Streams(model, x) if head == "bias" else None
         self._network = _Network(model, x, self._streams)
@@ -93,7 +99,8 @@ class Defender:
         """As a user would compute them: for the output, by the module itself."""
         if self._streams:
             return self._streams.bias(x)
-        return torch.cat([self._network.plain(block) for block in x.split(self._network.block)])
+        with full_precision(x.device):
+            return torch.cat([self._network.plain(part) for part in x.split(self._network.block)])
 
     def answer(self, sight: Sight, proposal: Proposal, images: Images, masked: bool) -> Answer:
         """For `proposal`, whose point is within the budget."""

@@ -30,6 +30,8 @@ class Outcome:
 
 def check_images(model: nn.Module, x: Tensor) -> Tensor:
     check_batch(model, x)
+    if x.dtype.itemsize < 4:
+        raise InputError(f"an attack's steps would round away in {x.dtype}; use float32")
     x = x.detach()
     if x.numel():
         least, most = map(float, x.aminmax())
@@ -74,11 +76,6 @@ def contest(
     if len(x) and settings.budget.size:
         with torch.no_grad():
             _play(defender, attack, settings, x, y, masked, found)
-        if found.broken.any():  # a success must stand outside the batch and graph that found it
-            claimed = found.broken.clone()
-            found.broken[claimed] = is_wrong(
-                defender.scores(found.adversarial[claimed]), y[claimed]
-            )
     return found
 
 
@@ -111,6 +108,8 @@ def _play(
         books.point, images.point = point, point.clone()
         answer = defender.answer(attack.sight, move._replace(point=point), images, masked)
         broken = is_wrong(answer.verdict, books.y)
+        if broken.any():  # a success must stand outside the batch and the graph that found it
+            broken[broken.clone()] = is_wrong(defender.scores(point[broken]), books.y[broken])
         if answer.scores is not None:
             images.scores = answer.scores
         if answer.gradient is not None and answer.scores is not None:

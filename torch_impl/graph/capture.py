@@ -91,6 +91,8 @@ def _lowered(of_two: Tape, of_three: Tape) -> Nodes:
         grows = seen[1:3] != (args, kwargs)
         if grows and call.name in ("leaf", "add", "sub", "rsub", "mul", "div"):
             raise refusal(place, _BY_BATCH)
+        if _cuts_the_batch(call, nodes):
+            raise refusal(place, "cuts the batch into pieces")
         if index == 0:
             kind, rule = Kind.AFFINE, call.op
         elif grows or any(kinds[i] is not Kind.FIXED for i in refs_in((args, kwargs))):
@@ -106,6 +108,16 @@ def _lowered(of_two: Tape, of_three: Tape) -> Nodes:
     if kinds[-1] is Kind.FIXED or nodes[0].rule is not tape.network_input:
         raise UnsupportedModelError("the model's output does not follow its input")
     return nodes
+
+
+def _cuts_the_batch(call: Call, nodes: Nodes) -> bool:
+    """At a fixed size, which the small batches that are traced may not reach."""
+    if call.name not in ("split", "slice") or nodes[call.args[0].index].shape is None:
+        return False
+    if call.name == "split":
+        return call.args[2:3] in ((), (0,)) and isinstance(call.args[1], int)
+    end = call.args[3] if call.args[3:] else None
+    return call.args[1:2] == (0,) and isinstance(end, int) and end < 2**62
 
 
 def _generalised(at_two: Any, at_three: Any, place: str) -> Any:

@@ -59,7 +59,7 @@ def _marked_by(
             mark = _spread(node, [marks[i] for i in node.inputs], value, len(probe))
         marks[index] = mark
         floats = value.is_floating_point()
-        found[index] = torch.zeros_like(value).masked_fill(mark, torch.nan) if floats else value
+        found[index] = torch.ones_like(value).masked_fill(mark, torch.nan) if floats else value
     return marks
 
 

@@ -90,7 +90,7 @@ def rule_for(call: Call, kinds: list[Kind], place: str) -> tuple[Kind, Callable[
         is_one_minus = name == "rsub" and args[1:] == (1,) and not options
         if tests == [0] and (is_one_minus or name in ("logical_not", "bitwise_not")):
             return Kind.COMPARISON, gates.negated
-        if tests == [0] and name == "_to_copy":
+        if tests == [0] and name in ("_to_copy", "detach", "clone", "alias"):
             return Kind.COMPARISON, gates.converted
         return Kind.SHARED, plain(call)
     if "out" in options:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from torch_impl.graph import tape
@@ -51,9 +52,12 @@ def reachable(nodes: Nodes) -> Nodes:
 
 
 class Program:
-    """`nodes` with the current values of their leaves."""
+    """`nodes` with the current values of their leaves.
 
-    def __init__(self, nodes: Nodes, leaves: list[Tensor]) -> None:
+    A `detach` in the model does not change W_x, so it is kept only when `learning`.
+    """
+
+    def __init__(self, nodes: Nodes, leaves: list[Tensor], learning: bool = False) -> None:
         fixed: dict[int, Any] = {}
 
         def known(value: Any) -> Any:
@@ -66,6 +70,8 @@ class Program:
                 fixed[index] = leaves[args[0]]
             elif node.kind is Kind.FIXED:
                 fixed[index] = node.rule(*args, **dict(kwargs))
+            elif node.name == "detach" and not learning and node.kind is Kind.AFFINE:
+                self.steps[index] = replace(node, rule=torch.ops.aten.alias.default)
             elif index:
                 self.steps[index] = replace(node, args=args, kwargs=kwargs)
         inputs = {index: node.inputs for index, node in self.steps.items()}

@@ -29,7 +29,9 @@ _RESHAPES = {"view", "_unsafe_view", "_reshape_alias", "reshape", "squeeze", "un
 _FILLS = {"empty": 0, "zeros": 0, "ones": 1}
 _FILLS |= {form.format(k): v for k, v in _FILLS.items() for form in ("{}_like", "new_{}")}
 _BATCH_NORMS = {"native_batch_norm", "cudnn_batch_norm", "miopen_batch_norm"}
+_COMPARISONS = {"gt", "ge", "lt", "le"}
 _ESCAPES = {"numpy", "tolist", "__array__", "__dlpack__", "data_ptr", "untyped_storage"}
+_DETACHING = {"detach", "detach_", "__get__"}  # the last is `.data`
 _READS_DATA = "reads values that depend on the input into Python, as a branch on the data does"
 _ACTIVE = threading.local()
 
@@ -155,9 +157,11 @@ class _Recorder(TorchDispatchMode):
         if call.name == "lift_fresh":  # a literal, which the model is free to write to
             op = aten.clone.default
             call = call._replace(op=op)
+        if call.name == "detach" and self.function not in _DETACHING:  # as factories do inside
+            call = call._replace(op=aten.alias.default)
         result = op(*args, **kwargs)
         if written:
-            self._record_write(call, written[0])
+            self._record_write(call, args, written[0])
         elif call.name in _BATCH_NORMS:
             self._record(Call(tape.batch_norm, call.args[:5] + call.args[6:8]), result[0], None)
         elif call.name == "_native_batch_norm_legit_no_training":  # from torch.export
@@ -213,13 +217,17 @@ class _Recorder(TorchDispatchMode):
             value.taken_from = value.base.ref
         self._values[id(result)] = value
 
-    def _record_write(self, call: Call, tensor: Tensor) -> None:
+    def _record_write(self, call: Call, args: Any, tensor: Tensor) -> None:
         if torch.Tag.inplace_view in call.op.tags:
             as_view = getattr(getattr(aten, call.name, None), call.op._overloadname, call.op)
             self._record(_portable(call._replace(op=as_view), tensor), tensor, tensor)
             return
         value = self._values[id(tensor)]
         value.ref = self.add(call, tensor.shape)
+        operands = (given.dtype for given in args if isinstance(given, Tensor))
+        if call.name in _COMPARISONS or any(dtype != tensor.dtype for dtype in operands):
+            cast = Call(aten._to_copy.default, (value.ref,), (("dtype", tensor.dtype),))
+            value.ref = self.add(cast, tensor.shape)  # a write keeps its target's type
         if base := value.base:
             shape = self.tape.shapes[base.ref.index]
             start = self.add(Call(tape.positions, (shape, tensor.device)), shape)
@@ -277,4 +285,7 @@ class _FunctionWatcher(TorchFunctionMode):
         name = self._recorder.function = getattr(function, "__name__", "")
         if name in _ESCAPES and self._recorder.depends_on_input(args[0]):
             raise self._recorder.refuse(name, _READS_DATA)
+        if name == "__set__" and function.__self__.__name__ == "data":
+            self._recorder.function = "data"
+            raise self._recorder.refuse(name, "replaces a tensor's values by assigning to .data")
         return function(*args, **(kwargs or {}))
