@@ -56,6 +56,8 @@ class ModelAudit:
                 raise InputError("the transfer attack needs training images for its surrogate")
         if not self._order:
             raise unknown_name("attack", "", ATTACKS)
+        # A head that no attack touches has no worst case to report.
+        self._defenders = {h: d for h, d in self._defenders.items() if self._plans[h]}
         self.rounds = len(budgets) * sum(map(len, self._plans.values()))
         self._results: dict[str, list[Audit]] = {}
 
@@ -82,7 +84,7 @@ class ModelAudit:
 
         return list(filter(suits, self._order))
 
-    def run(self, advance: Callable[[str], None]) -> None:
+    def run(self, advance: Callable[[str, str], None]) -> None:
         for head, defender in self._defenders.items():
             if "transfer" in self._plans[head]:
                 known = sample_images(self._data.train, _SURROGATE_IMAGES, self._seed).x
@@ -90,7 +92,7 @@ class ModelAudit:
                 defender.use(train_surrogate(self._model, known.to(self._x), head=head, seed=seed))
             self._results[head] = audits(
                 *(defender, self._x, self._y, self._budgets, self._plans[head]),
-                *(self._alone, self._seed, lambda name, head=head: advance(f"{head}: {name}")),
+                *(self._alone, self._seed, lambda name, head=head: advance(head, name)),
             )
 
     def document(self) -> dict[str, Any]:
@@ -119,9 +121,7 @@ class ModelAudit:
         save_accuracy_figure(document, paths[1])
         shown = self._first_fallen()
         labels = {
-            head: [
-                self._labels(head, x[shown]) for x in (self._x, *(r.adversarial for r in results))
-            ]
+            head: [self._labels(head, result.adversarial[shown]) for result in results]
             for head, results in self._results.items()
         }
         save_image_grid(
@@ -130,11 +130,14 @@ class ModelAudit:
         if with_images:
             paths.append(folder / "adversarial.npz")
             files.write_atomically(paths[-1], self._archive())
+        elif (earlier := folder / "adversarial.npz").exists():
+            warnings.warn(f"{earlier} is from an earlier audit", RelubiasWarning, stacklevel=1)
         return paths
 
     def _first_fallen(self, count: int = 10) -> Tensor:
-        flipped = sum((r[-1].correct & ~r[-1].robust).long() for r in self._results.values())
-        return torch.as_tensor(flipped).argsort(descending=True, stable=True)[:count]
+        """Those that every head gets right when clean come first, and of them those that fell."""
+        merit = sum(3 * r[-1].correct.long() - r[-1].robust.long() for r in self._results.values())
+        return torch.as_tensor(merit).argsort(descending=True, stable=True)[:count]
 
     def _labels(self, head: str, x: Tensor) -> list[int]:
         return self._defenders[head].scores(x).argmax(1).tolist()

@@ -49,9 +49,8 @@ def run(arguments: Sequence[str]) -> int:
     """Runs one command line, and returns its exit status."""
     try:
         with _warnings_as_lines():
-            return (
-                app(list(arguments) or ["--help"], prog_name="relubias", standalone_mode=False) or 0
-            )
+            status = app(list(arguments) or ["--help"], prog_name="relubias", standalone_mode=False)
+        return _fail("interrupted", 130) if status == 130 else status or 0
     except InternalError as cause:
         return _fail(f"INTERNAL ERROR: {cause}. No verdict of this run can be trusted.", 3)
     except RelubiasError as cause:

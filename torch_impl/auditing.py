@@ -140,6 +140,8 @@ def audits(
     if not budgets:
         return []
     names = planned(defender, budgets[0], names)
+    if not names:
+        raise InputError("an audit needs at least one attack")
     correct = clean_pass(defender, x, y)
     always = correct & (torch.arange(len(x), device=x.device) < require_count("alone", alone, 0))
     adversarial, robust, found = x, correct, {}

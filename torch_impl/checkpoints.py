@@ -5,6 +5,7 @@ import json
 import pickle
 import warnings
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
@@ -18,7 +19,7 @@ from torch import Tensor, nn
 from constructions import files
 from theorems.errors import InputError, RelubiasWarning, require_count
 from torch_impl.data import cache_folder
-from torch_impl.models import build_model, factory_module, is_factory
+from torch_impl.models import build_model, call_factory, factory_module, is_factory
 from torch_impl.training.recipe import Recipe
 
 _KEY = "relubias"
@@ -140,10 +141,10 @@ def _read_run(header: str) -> Run:
     )
 
 
-def load_model(path: str | Path, model: str | nn.Module | None = None) -> nn.Module:
+def load_model(path: str | Path, model: str | Callable[..., Any] | None = None) -> nn.Module:
     """The model in a checkpoint, in eval mode.
 
-    `model` is an architecture's name, `package.module:factory` or a module to fill. It is needed
+    `model` is a factory, its name as `package.module:factory`, or a module to fill. It is needed
     for bare weights, and for a factory that you have not trained with yourself: a file never
     decides by itself what code is imported.
     """
@@ -153,7 +154,7 @@ def load_model(path: str | Path, model: str | nn.Module | None = None) -> nn.Mod
 def model_from(
     checkpoint: Checkpoint,
     path: str | Path,
-    model: str | nn.Module | None = None,
+    model: str | Callable[..., Any] | None = None,
     shape: tuple[int, ...] | None = None,
     classes: int | None = None,
 ) -> nn.Module:
@@ -168,6 +169,9 @@ def model_from(
             # On no device at first, so that a header alone cannot ask for memory.
             with torch.random.fork_rng([]), torch.device("cpu" if is_factory(model) else "meta"):
                 model = build_model(model, shape, classes)
+        elif not isinstance(model, nn.Module):
+            with torch.random.fork_rng([]):
+                model = call_factory(model, getattr(model, "__name__", "model"), shape, classes)
         fill(model, checkpoint.weights)
     if run and not run.finished:
         message = f"{path} is from an unfinished run, at step {run.step:,} of {run.total_steps:,}"

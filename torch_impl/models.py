@@ -161,13 +161,25 @@ def build_model(name: str, shape: Shape | None, classes: int | None) -> nn.Modul
             hint = f"choose {', '.join(MODELS)}, or give package.module:factory"
             raise unknown_name("model", name, MODELS, hint)
         if shape is None or classes is None:
-            raise InputError(f"the model {name!r} needs a data set, for its shape and classes")
+            raise InputError(f"the model {name!r} needs a shape and classes; give a module to fill")
         return MODELS[name](shape, classes)
-    factory = _imported(name)
+    factory = import_factory(name)
+    return call_factory(factory, name, shape, classes)
+
+
+def call_factory(
+    factory: Callable[..., object], name: str, shape: Shape | None, classes: int | None
+) -> nn.Module:
+    if isinstance(factory, nn.Module):
+        raise InputError(f"{name} is a network; name the class or function that makes one")
+    signature, known = inspect.signature(factory), {"shape": shape, "classes": classes}
+    given = {k: v for k, v in known.items() if k in signature.parameters and v is not None}
+    try:
+        signature.bind(**given)
+    except TypeError as cause:
+        raise InputError(f"{name} can be given only shape and classes: {cause}") from None
     with users_code(f"the factory {name}"):
-        wanted = inspect.signature(factory).parameters
-        known = {"shape": shape, "classes": classes}
-        model = factory(**{k: v for k, v in known.items() if k in wanted and v is not None})
+        model = factory(**given)
     if not isinstance(model, nn.Module):
         raise InputError(f"{name} must return a torch.nn.Module, not {type(model).__name__}")
     return model
@@ -181,7 +193,7 @@ def factory_module(name: str) -> str:
     return name.rpartition(":")[0].removesuffix(".py").removeprefix("./").replace("/", ".")
 
 
-def _imported(name: str) -> Callable[..., object]:
+def import_factory(name: str) -> Callable[..., object]:
     module_name, attribute = factory_module(name), name.rpartition(":")[2]
     try:
         module = importlib.import_module(module_name)

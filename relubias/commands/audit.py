@@ -13,6 +13,7 @@ from theorems.errors import InputError, unknown_name
 
 HEAD_NAMES = {"output": "F", "bias": "B_F"}
 _MOST_BUDGETS = 20
+_WIDE = 110
 
 
 def _list_option(help_text: str, default: str) -> Any:
@@ -21,8 +22,12 @@ def _list_option(help_text: str, default: str) -> Any:
 
 def audit(
     checkpoint: Annotated[Path, typer.Argument(help="A checkpoint, or bare weights with --model.")],
-    data: Annotated[str, typer.Option(help=DATA_HELP, metavar="NAME|PATH")] = "digits",
-    eps: Annotated[str | None, _list_option("Radii in l∞, as in 0.1,0.3 or 8/255.", "0.1")] = None,
+    data: Annotated[
+        str | None, typer.Option(help=DATA_HELP, metavar="NAME|PATH", show_default="digits")
+    ] = None,
+    eps: Annotated[
+        str | None, _list_option("Radii in l∞, as in 0.1,0.3 or 8/255.", "that of training")
+    ] = None,
     pixels: Annotated[
         str | None, _list_option("Budgets in l0 instead, as in 40,60.", "none")
     ] = None,
@@ -34,8 +39,12 @@ def audit(
         int,
         typer.Option(min=0, help="So many of them face every attack, even once they have fallen."),
     ] = 100,
-    attacks: Annotated[str | None, _list_option("Only these, in this order.", "all")] = None,
-    law: Annotated[str, typer.Option(help="The mask's law.", metavar="NAME")] = "U",
+    attacks: Annotated[
+        str | None, _list_option("Only these, in this order, as in pgd,smoothed,square.", "all")
+    ] = None,
+    law: Annotated[
+        str, typer.Option(help="The mask's law: U, M or gaussian.", metavar="NAME")
+    ] = "U",
     lam: Annotated[str, typer.Option(help="The mask's scale.", metavar="NUMBER")] = "100",
     out: Annotated[Path, typer.Option(help="The folder for figures and results.")] = Path("audit"),
     save_images: Annotated[
@@ -51,22 +60,29 @@ def audit(
         raise unknown_name("head", head, (*HEAD_NAMES, "both"))
     if eps is not None and pixels is not None:
         raise InputError("choose one of --eps and --pixels")
-    sizes = _entries(pixels if pixels is not None else "0.1" if eps is None else eps)
-    if not 0 < len(sizes) <= _MOST_BUDGETS:
+    given = eps if pixels is None else pixels
+    sizes = _entries(given or "")
+    if given is not None and not 0 < len(sizes) <= _MOST_BUDGETS:
         raise InputError(f"an audit takes 1 to {_MOST_BUDGETS} budgets, not {len(sizes)}")
     terminal.require_writable(out, folder=True)
 
     from montecarlo.laws import law_named
     from relubias.auditing import ModelAudit
     from torch_impl.attacks.budgets import Budget
+    from torch_impl.checkpoints import read_checkpoint
     from torch_impl.devices import choose_device
+    from torch_impl.training.runs import digest
 
     if pixels is None:
         budgets = {Budget.of(float(files.read_number(size, "--eps")), None) for size in sizes}
     else:
         budgets = {Budget.of(None, files.read_whole(size, "--pixels")) for size in sizes}
     mask_law, place = law_named(law)(lam), choose_device(device)
-    network, loaded = open_model(checkpoint, model, data)
+    network, loaded = open_model(checkpoint, model, data or "digits")
+    run = read_checkpoint(checkpoint).run
+    if run and data is None and run.data != digest(loaded.train):
+        raise InputError(f"{checkpoint} was not trained on the digits; name its data with --data")
+    budgets = budgets or {Budget.of((run and run.recipe.eps) or 0.1, None)}
     whole = ModelAudit(
         network.to(place),
         loaded,
@@ -80,8 +96,10 @@ def audit(
     )
     with terminal.progress() as bar:
         task = bar.add_task("", total=whole.rounds)
-        whole.run(lambda text: bar.update(task, advance=1, description=text))
-    document = {**whole.document(), "model": str(checkpoint), "data": data}
+        whole.run(
+            lambda h, name: bar.update(task, advance=1, description=f"{HEAD_NAMES[h]}: {name}")
+        )
+    document = {**whole.document(), "model": str(checkpoint), "data": data or "digits"}
     document["files"] = [str(path) for path in whole.save(out, document, save_images)]
     if json:
         terminal.print_json(document)
@@ -108,16 +126,10 @@ def _print_audit(document: dict[str, Any]) -> None:
             "\nAccuracy in %, "
             + (f"{rows[0]['pixels']} pixels" if size is None else f"ε = {size:.4g}")
         )
-        by_name = [{entry["attack"]: entry for entry in row["attacks"]} for row in rows]
-        columns = ["alone", "standing"] if alone else ["standing"]
-        clean = ["clean_alone", "clean"] if alone else ["clean"]
-        lines = [["clean", *(_percent(found[key]) for found in heads.values() for key in clean)]]
-        for name in document["attacks"]:
-            cells = (found.get(name, {}).get(column) for found in by_name for column in columns)
-            lines.append([name, *map(_percent, cells)])
-        lines.append(["worst case", *_last_columns([row["worst_case"] for row in rows], alone)])
-        titles = (f"{HEAD_NAMES[head]}, {column}" for head in heads for column in columns)
-        terminal.print_table(["Attack", *titles], lines, wraps=len(heads) * len(columns))
+        at_budget = dict(zip(heads, rows, strict=True))
+        side_by_side = terminal.console().width >= _WIDE or not alone
+        for group in [list(heads)] if side_by_side else [[head] for head in heads]:
+            _print_table(document, {head: at_budget[head] for head in group})
         for (head, found), row in zip(heads.items(), rows, strict=True):
             flipped, total = row["flipped"] or {"count": 0, "of": 0}, found["clean"]["of"]
             say(
@@ -129,7 +141,8 @@ def _print_audit(document: dict[str, Any]) -> None:
     say()
     notes = [
         "A figure from attacks is only an upper bound: a stronger attack may lower it.",
-        "“Standing” counts the images that withstood every attack down to that row.",
+        "“Standing” counts the images that withstood every attack down to that row, here and "
+        "at each smaller budget.",
         f"“Alone” is that attack by itself, on {alone} of the images." if alone else "",
         f"“+mask” means that the attacker saw F plus a mask from {document['mask']}."
         if any("+mask" in name for name in document["attacks"])
@@ -141,5 +154,24 @@ def _print_audit(document: dict[str, Any]) -> None:
     say("Wrote " + ", ".join(document["files"]))
 
 
-def _last_columns(shares: list[dict[str, Any]], alone: int) -> list[str]:
-    return [cell for share in shares for cell in ([""] * bool(alone) + [_percent(share)])]
+def _print_table(document: dict[str, Any], rows: dict[str, dict[str, Any]]) -> None:
+    """`rows` has each head's results at one budget."""
+    counts = {"alone": document["alone"], "standing": document["images"]}
+    columns = [(head, kind) for head in rows for kind, count in counts.items() if count]
+    lines: dict[str, dict[Any, Any]] = {
+        n: {} for n in ("clean", *document["attacks"], "worst case")
+    }
+    for head, row in rows.items():
+        found = document["heads"][head]
+        lines["clean"] |= {
+            (head, "alone"): found["clean_alone"],
+            (head, "standing"): found["clean"],
+        }
+        lines["worst case"][head, "standing"] = row["worst_case"]
+        for entry in row["attacks"]:
+            lines[entry["attack"]] |= {(head, kind): entry[kind] for kind in counts}
+    terminal.print_table(
+        ["Attack", *(f"{HEAD_NAMES[head]}, {kind} ({counts[kind]})" for head, kind in columns)],
+        ([name, *(_percent(line.get(c)) for c in columns)] for name, line in lines.items() if line),
+        wraps=len(columns),
+    )

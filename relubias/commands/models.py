@@ -1,12 +1,13 @@
 """What the commands that take a model and a data set share."""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from relubias.commands.terminal import say
-from theorems.errors import InputError
+from theorems.errors import InputError, RelubiasWarning
 
 if TYPE_CHECKING:
     from torch import nn
@@ -57,4 +58,8 @@ def open_model(path: Path, model: str | None, source: str) -> "tuple[nn.Module, 
         for label, (ours, theirs) in enumerate(zip(run.classes, data.classes, strict=False)):
             if ours != theirs and theirs in run.classes:
                 raise InputError(f"label {label} is {ours!r} in {path}, and {theirs!r} in {source}")
+    if run and data.classes != run.classes:
+        ours, theirs = (", ".join(names[:10]) for names in (run.classes, data.classes))
+        message = f"{path} was trained on the classes {ours}, and {source} has {theirs}"
+        warnings.warn(message, RelubiasWarning, stacklevel=1)
     return model_from(checkpoint, path, model, shape, len(data.classes)), data

@@ -73,4 +73,6 @@ def _bound_row(entry: dict[str, Any]) -> tuple[Any, ...]:
             f"the rate on the rest is {rate_text(entry['attack_rate'])}"
         )
     value = "" if failed else f"{entry['value']:.4g}"
+    if not failed and entry["low"] < 1 <= entry["value"]:  # or a bound above 1 would seem to hold
+        value = f"[{entry['low']:.3g}, {entry['high']:.3g}]"
     return f"  {entry['claim']}", value, terminal.styled(entry["status"]), "; ".join(remarks)

@@ -22,8 +22,8 @@ _COLUMNS = {
     "linear": "W_F",
     "bias": "B_F",
     "output_attacked": "F, PGD",
-    "bias_attacked": "B_F, paper's",
-    "bias_smoothed": "B_F, smoothed",
+    "bias_attacked": "B_F, PGD",
+    "bias_smoothed": "B_F, smooth",
 }
 
 
@@ -111,6 +111,10 @@ def train(
     }
     asked = {name: value for name, value in asked.items() if value is not None}
     terminal.require_writable(out)
+    if out.suffix in (".pt", ".pth", ".npz") or (
+        out.exists() and out.resolve() == Path(data).resolve()
+    ):
+        raise InputError(f"a checkpoint is a safetensors file of its own; do not name it {out}")
     if resume and overwrite:
         raise InputError("choose one of --resume and --overwrite")
     if out.exists() and not (resume or overwrite):
@@ -123,6 +127,8 @@ def train(
     from torch_impl.training.world import joined
 
     resumed = read_checkpoint(out) if resume and out.exists() else None
+    if resume and not resumed:
+        say(f"note: there is no {out} yet, so the run starts afresh", stderr=True)
     if resumed and resumed.run:
         with files.reading(out):
             asked = {
@@ -165,7 +171,7 @@ def _watch(training: "TrainingRun", out: Path, where: str, to_stderr: bool) -> P
         to_stderr,
     )
     say(
-        "epoch     loss  " + "  ".join(f"{name:>6}" for name in _COLUMNS.values()) + "  time left",
+        "epoch     loss  " + "  ".join(f"{name:>6}" for name in _COLUMNS.values()) + "     left",
         to_stderr,
     )
     for measured in run.history:
@@ -178,12 +184,17 @@ def _watch(training: "TrainingRun", out: Path, where: str, to_stderr: bool) -> P
         def on_epoch(measured: dict[str, Any]) -> None:
             nonlocal drawn_at
             with terminal.above(bar):
-                say(f"{_epoch_line(measured)}  {countdown.left(run.step):>9}", to_stderr)
+                say(f"{_epoch_line(measured)}  {countdown.left(run.step):>7}", to_stderr)
             if time.monotonic() - drawn_at > _SECONDS_BETWEEN_DRAWINGS:
                 save_curves(run.history, recipe.eps or 0, curves)
                 drawn_at = time.monotonic()
 
-        training.finish(lambda run: bar.update(task, completed=run.step), on_epoch)
+        try:
+            training.finish(lambda run: bar.update(task, completed=run.step), on_epoch)
+        except KeyboardInterrupt:
+            bar.stop()
+            say(f"{training.kept}. The same command with --resume goes on.", stderr=True)
+            raise
     save_curves(run.history, recipe.eps or 0, curves)
     return curves
 

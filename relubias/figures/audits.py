@@ -1,7 +1,7 @@
 """An audit's figures: accuracy against the budget, and the adversarial images."""
 
 from collections.abc import Sequence
-from itertools import cycle, product
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,9 @@ from relubias.figures import style
 from torch_impl.auditing import Audit
 
 _TITLES = {"output": "F", "bias": "$B_F$"}
+_WORST = "worst case on all the images,\nwith its interval"
 _COLOURS = (style.SKY, style.BLUE, style.GREEN, style.ORANGE, style.PURPLE, style.VERMILION)
-_STROKES = ((":", "v"), ("--", "s"), ("-", "o"), ("-.", "D"))
+_STROKES = ((":", "v"), ("--", "s"), ("-", "o"), ("-.", "D"), ((0, (1, 3)), "x"))
 
 
 def _size(row: dict[str, Any]) -> float:
@@ -22,7 +23,7 @@ def _size(row: dict[str, Any]) -> float:
 
 def save_accuracy_figure(document: dict[str, Any], path: Path) -> None:
     heads, column = document["heads"], "alone" if document["alone"] else "standing"
-    looks = dict(zip(document["attacks"], cycle(product(_STROKES, _COLOURS)), strict=False))
+    looks = dict(zip(document["attacks"], zip(cycle(_STROKES), cycle(_COLOURS)), strict=False))
     with style.styled():
         figure = Figure(figsize=(2.2 + 3 * len(heads), 3.6), layout="constrained")
         panels = figure.subplots(1, len(heads), sharey=True, squeeze=False)[0]
@@ -35,7 +36,8 @@ def save_accuracy_figure(document: dict[str, Any], path: Path) -> None:
                 start = found["clean_alone" if column == "alone" else "clean"]
                 shares = [start, *(row["attacks"][index][column] for row in rows)]
                 (handles[entry["attack"]],) = axes.plot(
-                    *(sizes, [100 * share["estimate"] for share in shares], stroke),
+                    *(sizes, [100 * share["estimate"] for share in shares]),
+                    linestyle=stroke,
                     marker=marker,
                     markersize=3,
                     linewidth=1,
@@ -47,12 +49,15 @@ def save_accuracy_figure(document: dict[str, Any], path: Path) -> None:
                 [100 * s[key] for s in shares] for key in ("low", "estimate", "high")
             )
             axes.fill_between(sizes, low, high, color="black", alpha=0.15, linewidth=0)
-            (handles["worst case"],) = axes.plot(sizes, worst, color="black", linewidth=2, zorder=1)
+            (handles[_WORST],) = axes.plot(sizes, worst, color="black", linewidth=2, zorder=1)
+            axes.locator_params(axis="x", nbins=5)
             unit = "pixels changed" if rows[0]["eps"] is None else "ε"
             axes.set(title=_TITLES[head], xlabel=unit, ylim=(0, 100), xlim=(0, None))
         panels[0].set(ylabel="accuracy, % (an upper bound)")
-        names = [*document["attacks"], "worst case"]
-        title = f"each alone, on {document['alone']}" if document["alone"] else "standing after"
+        names = [*document["attacks"], _WORST]
+        title = (
+            f"Each alone, on {document['alone']} images" if document["alone"] else "Standing after"
+        )
         figure.legend(
             [handles[name] for name in names], names, loc="outside right upper", title=title
         )
@@ -68,20 +73,21 @@ def save_image_grid(
     classes: Sequence[str],
     path: Path,
 ) -> None:
-    """`labels` has each head's labels of the `shown` images: clean, then for each budget."""
+    """`labels` has each head's labels of the `shown` images, for each budget."""
 
     def name(label: int) -> str:
-        return style.literal(classes[label][:11] if label < len(classes) else str(label))
+        text = classes[label] if label < len(classes) else str(label)
+        return style.literal(text if len(text) <= 11 else f"{text[:10]}…")
 
     truth = y[shown].tolist()
-    rows = [("clean", x[shown], truth)]
+    rows = [("clean, with\nthe true label", x[shown], truth)]
     for head, audits in results.items():
-        for audit, found in zip(audits, labels[head][1:], strict=True):
+        for audit, found in zip(audits, labels[head], strict=True):
             size = f"{audit.pixels} pixels" if audit.eps is None else f"ε = {audit.eps:.3g}"
             rows.append((f"{_TITLES[head]}\n{size}", audit.adversarial[shown], found))
     with style.styled():
         figure = Figure(
-            figsize=(1 + 0.75 * max(len(shown), 5), 0.3 + 0.9 * len(rows)), layout="constrained"
+            figsize=(1 + 0.75 * max(len(shown), 7), 0.3 + 0.9 * len(rows)), layout="constrained"
         )
         grid = figure.subplots(len(rows), len(shown), squeeze=False)
         for panels, (title, images, found) in zip(grid, rows, strict=True):
@@ -99,6 +105,8 @@ def save_image_grid(
                 )
             panels[0].set_ylabel(title, rotation=0, ha="right", va="center")
         figure.supxlabel(
-            "Above each image, its label. An image that no attack broke is shown clean.", size=8
+            "Labels are the classifier's, in orange where wrong. An image that no attack broke is "
+            "shown clean.",
+            size=8,
         )
         style.save(figure, path)

@@ -25,7 +25,9 @@ def save_curves(history: list[dict[str, Any]], eps: float, path: Path) -> None:
     with style.styled():
         figure = Figure(figsize=(8, 2.9), layout="constrained")
         loss, clean, attacked = figure.subplots(1, 3)
-        loss.plot(epochs, [measured["loss"] for measured in history], ".-", color="black")
+        loss.plot(
+            epochs, [measured["loss"] for measured in history], ".-", color="black", clip_on=False
+        )
         loss.set(title="Training loss", ylim=(0, None))
         for axes, curves in ((clean, _CLEAN), (attacked, _ATTACKED)):
             for key, (label, colour) in curves.items():

@@ -13,7 +13,18 @@ from torch_impl import decompose, load_model
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     path = tmp_path_factory.mktemp("trained") / "model.safetensors"
-    recipe = ["--model", "mlp", "--epochs", "4", "--batch-size", "32", "--inner-steps", "1"]
+    recipe = [
+        "--model",
+        "mlp",
+        "--epochs",
+        "4",
+        "--batch-size",
+        "32",
+        "--inner-steps",
+        "1",
+        "--eps",
+        "1/8",
+    ]
     assert run(["train", *recipe, "--out", str(path)]) == 0
     return path
 
@@ -44,8 +55,15 @@ def test_the_figures_are_those_of_the_saved_images(relubias, model):
 
 def test_the_whole_audit_in_words(relubias, model):
     outcome = relubias("audit", model, "--eps", "0.5", "--images", 6, "--alone", 0)
-    for words in ("B_F, standing", "square", "worst case", "masked gradients", "upper bound"):
+    for words in ("B_F, standing (6)", "square", "worst case", "masked gradients", "upper bound"):
         assert words in outcome.out
+
+
+def test_a_head_that_no_attack_touches_has_no_worst_case_and_the_radius_is_that_of_training(
+    relubias, model
+):
+    heads = relubias("audit", model, "--attacks", "smoothed", "--images", 4, "--json").json["heads"]
+    assert (list(heads), heads["bias"]["rows"][0]["eps"]) == (["bias"], 0.125)
 
 
 def test_a_budget_in_pixels(relubias, model):

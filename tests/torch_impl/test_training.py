@@ -175,7 +175,7 @@ def test_a_failure_is_named_and_leaves_the_last_checkpoint_whole(
 
 
 def test_a_collapse_gets_a_warning(few_digits):
-    with pytest.warns(RelubiasWarning, match="collapsed by epoch 1: B_F is"):
+    with pytest.warns(RelubiasWarning, match="collapsed.* by epoch 1: B_F is"):
         TrainingRun(replace(QUICK, epochs=1, learning_rate=5), few_digits, None, CPU).finish()
 
 

@@ -119,7 +119,8 @@ def rule_for(call: Call, kinds: list[Kind], place: str) -> tuple[Kind, Callable[
         or (name == "lerp" and not varies(args[2:]))
     )
     if not affine:
-        raise refusal(place, "is not among the piecewise-affine operations")
+        hint = "; return the logits instead" if "softmax" in name else ""
+        raise refusal(place, f"is not among the piecewise-affine operations{hint}")
     return Kind.AFFINE, plain(call)
 
 

@@ -65,7 +65,7 @@ def collapse(history: list[dict[str, Any]], recipe: Recipe, held_out: Split) -> 
     key, name = ("bias", "B_F") if recipe.objective == "bias" else ("output", "F")
     now, best = history[-1][key], max(epoch[key] for epoch in history)
     constant = float(held_out.y.bincount().max()) / len(held_out.y)
-    if now <= min(constant + 0.02, (1 + constant) / 2):
+    if now <= min(constant + 0.01, (1 + constant) / 2):
         sign = f"{name} is {now:.1%} right, and one constant label is {constant:.1%}"
     elif now < best - _FALL:
         sign = f"{name} fell from {best:.1%} to {now:.1%} right"
@@ -74,4 +74,7 @@ def collapse(history: list[dict[str, Any]], recipe: Recipe, held_out: Split) -> 
     advice = "a lower learning rate, a smaller ε or a longer ramp"
     if recipe.objective == "bias" and recipe.gates == "hard":
         advice = "sigmoid gates, or a larger γ"
-    return f"training has collapsed by epoch {len(history)}: {sign}; try {advice}"
+    advice = f"if more epochs do not mend it, try {advice}"
+    return (
+        f"training has collapsed, or not begun to learn, by epoch {len(history)}: {sign}; {advice}"
+    )

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from theorems.errors import InputError, require_count, unknown_name
+from torch_impl.attacks.budgets import Budget
 
 CHOICES = {
     "objective": ("plain", "adversarial", "bias", "trades", "first-order"),
@@ -54,7 +55,8 @@ class Recipe:
         require_count("seed", self.seed, 0)
         if self.epochs is not None:
             require_count("epochs", self.epochs, 1, 100_000)
-        _require_within("eps", 0 if self.eps is None else self.eps, 1)
+        _require_within("eps", 0 if self.eps is None else self.eps, 1e30)
+        Budget.of(self.eps or 0, None)
         _require_within("ramp", self.ramp, 1)
         _require_within("dimming", self.dimming, 1)
         for name in ("gamma", "beta", "learning_rate", "softness"):

@@ -20,7 +20,7 @@ from torch_impl.checkpoints import Checkpoint, Run
 from torch_impl.data import Data, Split
 from torch_impl.devices import using_threads
 from torch_impl.forward import evaluating
-from torch_impl.models import build_model
+from torch_impl.models import build_model, import_factory, is_factory
 from torch_impl.streams import Streams
 from torch_impl.training.monitoring import collapse, measure
 from torch_impl.training.recipe import Recipe
@@ -52,6 +52,8 @@ class TrainingRun:
         recipe = recipe.for_data(shape, len(data.train.y))
         self._data, self._path, self._world = data, path, world
         self._saved_step: int | None = None
+        if is_factory(recipe.model):
+            import_factory(recipe.model)  # before seeding, since a module's code runs only once
         with self._explained():
             with seeded(world.device, recipe.seed, 0):
                 self.model = build_model(recipe.model, shape, len(data.classes))
@@ -75,7 +77,7 @@ class TrainingRun:
             if (before := getattr(stored.recipe, name)) != value:
                 raise InputError(f"its run has {name} = {before}, and cannot go on with {value}")
         if stored.data != self.run.data:
-            raise InputError("its run was on other data")
+            raise InputError("its run was on other data; give the same --data as before")
         checkpoints.fill(self.model, checkpoint.weights)
         if not stored.finished:
             self.trainer.restore_optimiser(checkpoint.optimiser)
@@ -141,10 +143,13 @@ class TrainingRun:
         self._saved_step = self.run.step
 
     def _stopped(self, cause: str) -> TrainingStopped:
-        kept = "No checkpoint of this run was written"
-        if self._saved_step is not None:
-            kept = f"{self._path} holds step {self._saved_step:,}, whole"
-        return TrainingStopped(f"training stopped: {cause}. {kept}")
+        return TrainingStopped(f"training stopped: {cause}. {self.kept}")
+
+    @property
+    def kept(self) -> str:
+        if self._saved_step is None:
+            return "No checkpoint of this run was written"
+        return f"{self._path} holds step {self._saved_step:,}, whole"
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
