@@ -153,7 +153,7 @@ def _images(
     subject = Subject(network.to(place), chosen.x.to(place), chosen.y, rho)
     subject.streams.warn_if_biasless()
     if subject.rho > 1:
-        say(f"warning: images lie in [0, 1]; did you mean --rho {rho}/255?", stderr=True)
+        terminal.say(f"warning: images lie in [0, 1]; did you mean --rho {rho}/255?", stderr=True)
     return subject
 
 
