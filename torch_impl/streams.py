@@ -20,7 +20,7 @@ from torch_impl.graph.operations import MAX_POOLS, Kind
 from torch_impl.graph.program import Program
 
 # A block's largest value has about this many entries: on the CPU, so that it stays in the cache.
-_BLOCK_ENTRIES = {"cpu": 2**20}
+_BLOCK_ENTRIES = {"cpu": 2**21}
 _LARGE_BLOCK_ENTRIES = 2**27
 
 
