@@ -114,9 +114,9 @@ def _save(scale: str, measurer: "Measurer") -> dict[str, Any]:
     path = lab.folder / "results.json"
     finished = [result_of(target, measurer) for target in TARGETS if is_finished(target, measurer)]
     method = (
-        f"Seed {lab.seed}, torch {torch.__version__} on {lab.device.type}. Networks train for "
-        f"{settings.epochs[MNIST]} epochs with {settings.inner_steps[MNIST]} inner steps on MNIST, "
-        f"and {settings.epochs[CIFAR]} with {settings.inner_steps[CIFAR]} on CIFAR-10. Accuracy "
+        f"Seed {lab.seed}, torch {torch.__version__} on {lab.device.type}. Epochs and inner steps "
+        f"are {settings.epochs[MNIST]} and {settings.inner_steps[MNIST]} on MNIST, and "
+        f"{settings.epochs[CIFAR]} and {settings.inner_steps[CIFAR]} on CIFAR-10. Accuracy "
         f"and noise are measured on all test images, attacks on up to {settings.attacked:,}, and "
         f"the audit on up to {settings.audited:,}."
     )
