@@ -4,9 +4,9 @@ import shutil
 from pathlib import Path
 
 from constructions import load_network
+from montecarlo.running.journal import Journal
 from relubias.experiments.stored import stored_findings
 from torch_impl import BiasClassifier, load_data, load_model
-from montecarlo.running.journal import Journal
 
 STORED = Path(__file__).parent / "stored"
 
@@ -40,13 +40,18 @@ def test_a_journal_still_gives_its_counts_to_its_own_job_alone():
 
 
 def test_a_checkpoint_still_loads_and_gives_its_labels():
-    data, model = load_data(STORED / "shades-1.npz"), load_model(STORED / "checkpoint-1.safetensors")
+    data, model = (
+        load_data(STORED / "shades-1.npz"),
+        load_model(STORED / "checkpoint-1.safetensors"),
+    )
     assert BiasClassifier(model)(data.test.x).argmax(1).tolist() == data.test.y.tolist()
 
 
 def test_an_unfinished_run_still_resumes(relubias):
     shutil.copy(STORED / "unfinished-1.safetensors", "model.safetensors")
-    history = relubias("train", "--resume", "--data", STORED / "shades-1.npz", "--json").json["history"]
+    history = relubias("train", "--resume", "--data", STORED / "shades-1.npz", "--json").json[
+        "history"
+    ]
     assert (len(history), history[-1]["bias"] > 0.8) == (12, True)
 
 

@@ -18,7 +18,9 @@ SHADES = ("--data", STORED / "shades-1.npz")
     ],
     ids=lambda command: command[0],
 )
-def test_ctrl_c_in_the_middle_of_a_write_leaves_nothing_half_written(command, relubias, monkeypatch):
+def test_ctrl_c_in_the_middle_of_a_write_leaves_nothing_half_written(
+    command, relubias, monkeypatch
+):
     def interrupt(_):
         raise KeyboardInterrupt
 
