@@ -15,6 +15,8 @@ from theorems import RelubiasWarning
 from torch_impl import BiasClassifier, audit, load_data, load_model
 from torch_impl.checkpoints import read_checkpoint
 
+_QUICK = "ours, `smoothed` alone"
+
 
 def _standing(
     classifier: nn.Module, x: Tensor, y: Tensor, eps: float, attack: Callable[[], Tensor]
@@ -41,6 +43,7 @@ def compared(
     if head == "bias":
         soft = BiasClassifier(model, softness=0.3)
         attacks |= {
+            _QUICK: lambda: audit(model, x, y, eps, attacks=["smoothed"]).adversarial,
             "AutoAttack, smoothed": partial(peers.autoattack, soft, x, y, eps),
             "Foolbox PGD": partial(peers.foolbox_pgd, classifier, x, y, eps, eps / 40, 100),
             "Foolbox PGD, smoothed": partial(peers.foolbox_pgd, soft, x, y, eps, eps / 40, 100),
@@ -71,3 +74,6 @@ def rows(device: torch.device, checkpoints: list[Path], data: str, images: int) 
             5 if head == "bias" else None,
             f"ours {taken:.1f} s. Standing of {len(y)}: {standing}" + ("" if met else ". TOO MANY"),
         )
+        if head == "bias":
+            ratio = found["AutoAttack"][1] / found[_QUICK][1]
+            yield Row('the same with `attacks=["smoothed"]`', "the same", ratio)

@@ -1,9 +1,13 @@
 """The other tools, called as their own documentation does. `make peers` installs them."""
 
+import logging
+
 import foolbox
 import pyautoattack
 import torchattacks
 from torch import Tensor, nn
+
+logging.getLogger("auto-attack").setLevel(logging.ERROR)
 
 
 def torchattacks_pgd(

@@ -25,7 +25,7 @@ def save_accuracy_figure(document: dict[str, Any], path: Path) -> None:
     heads, column = document["heads"], "alone" if document["alone"] else "standing"
     looks = dict(zip(document["attacks"], zip(cycle(_STROKES), cycle(_COLOURS)), strict=False))
     with style.styled():
-        figure = Figure(figsize=(2.2 + 3 * len(heads), 3.6), layout="constrained")
+        figure = Figure(figsize=(2.2 + 3 * len(heads), 4.3), layout="constrained")
         panels = figure.subplots(1, len(heads), sharey=True, squeeze=False)[0]
         handles = {}
         for axes, (head, found) in zip(panels, heads.items(), strict=True):

@@ -292,7 +292,7 @@ def test_an_attack_cannot_cheat_by_rewriting_what_it_was_given():
         (Sight.NOTHING, Proposal(torch.zeros(1, 2), lambda scores, _: scores)),
         (Sight.VALUES, Proposal(torch.zeros(1, 2), lambda scores, _: scores)),
         (Sight.GRADIENTS, Proposal(torch.zeros(1, 2), lambda scores, _: scores, 0.3)),
-        (Sight.VALUES, Query(torch.zeros(1, 2))),
+        (Sight.NOTHING, Query(torch.zeros(1, 2))),
     ],
 )
 def test_an_attack_that_asks_for_more_than_it_may_see_is_stopped(sight, move):

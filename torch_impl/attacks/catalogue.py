@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from torch_impl.attacks import adaptive, blind, climbing
+from torch_impl.attacks import adaptive, baselines, climbing, square
 from torch_impl.attacks.protocol import Attack, Sight
 
 _LINF, _L0, _BOTH = ("linf",), ("l0",), ("linf", "l0")
@@ -10,8 +10,8 @@ _BIAS = ("bias",)
 
 ATTACKS = {
     # The paper's.
-    "noise": Attack(Sight.NOTHING, _BOTH, blind.noise),
-    "corner": Attack(Sight.NOTHING, _LINF, blind.corner),
+    "noise": Attack(Sight.NOTHING, _BOTH, baselines.noise),
+    "corner": Attack(Sight.NOTHING, _LINF, baselines.corner),
     "fgsm": Attack(Sight.GRADIENTS, _LINF, climbing.fgsm),
     "direct": Attack(Sight.GRADIENTS, _LINF, climbing.direct),
     "multistep": Attack(Sight.GRADIENTS, _LINF, climbing.multistep),
@@ -29,5 +29,5 @@ ATTACKS = {
     "smoothed-targeted": Attack(Sight.WEIGHTS, _LINF, adaptive.smoothed_targeted, _BIAS),
     "dimmed": Attack(Sight.GRADIENTS, _LINF, partial(adaptive.dimmed, 0.0)),
     "smoothed-dimmed": Attack(Sight.WEIGHTS, _LINF, partial(adaptive.dimmed, 0.3), _BIAS),
-    "square": Attack(Sight.VALUES, _LINF, blind.square),
+    "square": Attack(Sight.VALUES, _LINF, square.square),
 }

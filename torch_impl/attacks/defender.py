@@ -34,7 +34,9 @@ class _Network:
         self.block = self._streams.block if self._streams else _PLAIN_BLOCK
 
     def tuned(self, x: Tensor) -> Tensor:
-        return self._streams.output(x) if self._streams else self.plain(x)
+        if self._streams:
+            return self._streams.output(x)
+        return torch.cat([self.plain(part) for part in x.split(self.block)])
 
     def plain(self, x: Tensor) -> Tensor:
         with evaluating(self._model):
@@ -129,9 +131,13 @@ class Defender:
         )
         return Answer(*joined)  # type: ignore[arg-type]
 
-    def mean_jacobian(self, sight: Sight, points: Tensor, masked: bool) -> Tensor:
+    def reply(self, sight: Sight, points: Tensor, masked: bool) -> Tensor:
+        """To a `Query`."""
+        if sight is Sight.VALUES:
+            with full_precision(points.device):
+                return self.scores(points) if self._streams else self._network.tuned(points)
         if sight is not Sight.GRADIENTS:
-            raise InternalError(f"an attack that sees {sight.value} asked for F's Jacobian")
+            raise InternalError(f"an attack that sees {sight.value} asked for other points")
         mean = jacobian_of(self._network.tuned, points).double().mean(0)
         return mean + self.mask if masked and self.mask is not None else mean
 

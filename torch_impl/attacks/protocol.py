@@ -45,7 +45,10 @@ class Proposal(NamedTuple):
 
 
 class Query(NamedTuple):
-    """Asks for the mean Jacobian (m, n) at these points, which may be anywhere."""
+    """Asks about points that may be anywhere, and are not judged.
+
+    An attacker who sees values gets the scores; one who sees gradients, the mean Jacobian (m, n).
+    """
 
     points: Tensor
 

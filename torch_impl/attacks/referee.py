@@ -99,7 +99,7 @@ def _play(
         except StopIteration:
             break
         if isinstance(move, Query):
-            reply = defender.mean_jacobian(attack.sight, move.points, masked)
+            reply = defender.reply(attack.sight, move.points, masked)
             continue
         point = move.point.to(x.dtype).clamp(books.low, books.high)
         admitted = settings.budget.admits(books.x, point)

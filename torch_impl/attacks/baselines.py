@@ -1,0 +1,24 @@
+"""The paper's random baselines."""
+
+import torch
+
+from torch_impl.attacks.budgets import by_pixel
+from torch_impl.attacks.protocol import Images, Moves, Proposal, Settings
+
+
+def noise(images: Images, settings: Settings) -> Moves:
+    """R2 under l∞: uniform noise. R1 under l0: random pixels go from b to 1 − b."""
+    for _ in range(settings.steps or 1):
+        if settings.budget.norm == "linf":
+            yield Proposal(settings.nearby(images.x))
+            continue
+        pixels = by_pixel(images.x)
+        draws = settings.uniform(pixels, len(pixels), 1, pixels.shape[2])
+        chosen = draws.argsort(2).argsort(2) < settings.budget.size
+        yield Proposal(torch.where(chosen, 1 - pixels, pixels).view(images.x.shape))
+
+
+def corner(images: Images, settings: Settings) -> Moves:
+    """The move of C(F, ρ), clipped like any other attack on images."""
+    for _ in range(settings.steps or 1):
+        yield Proposal(images.x + settings.budget.size * settings.signs(images.x))
