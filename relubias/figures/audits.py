@@ -94,7 +94,7 @@ def save_image_grid(
             for axes, image, label, true in zip(
                 panels, images.float().cpu(), found, truth, strict=True
             ):
-                picture = image.permute(1, 2, 0) if len(image) == 3 else image.mean(0)
+                picture = (image.permute(1, 2, 0) if len(image) == 3 else image.mean(0)).numpy()
                 shape = "equal" if min(picture.shape[:2]) > 1 else "auto"
                 axes.imshow(
                     picture, cmap="gray", vmin=0, vmax=1, interpolation="nearest", aspect=shape

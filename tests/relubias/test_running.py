@@ -189,9 +189,12 @@ def test_a_killed_run_resumes_from_its_finished_blocks(relubias, own_files):
 @pytest.fixture
 def interrupted(relubias, own_files, monkeypatch):
     """The file that Ctrl-C leaves."""
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     with monkeypatch.context() as patch:
         patch.setenv("STOP_WITH", str(int(signal.SIGINT)))
-        assert relubias(*LONG).status == 130
+        status = relubias(*LONG).status
+    signal.signal(signal.SIGINT, usual)
+    assert status == 130
     (file,) = RESUME.iterdir()
     return file
 

@@ -146,10 +146,7 @@ class _Proof:
             case Enumeration():
                 return _enumeration(premises, step)
             case Uses():
-                fact, answer = self._uses(premises, step)
-                # With no formula to carry over, only the hypotheses were checked.
-                in_words = fact is sympy.true and answer.outcome is Outcome.CHECKED
-                return fact, Answer(Outcome.TRUSTED) if in_words else answer
+                return self._uses(premises, step)
         raise InputError(f"{type(step).__name__} is not a kind of step")
 
     def _uses(self, premises: Facts, step: Uses) -> tuple[sympy.Basic, Answer]:
@@ -164,7 +161,8 @@ class _Proof:
             same = isinstance(claim, RateBound) and claim.law == used.law
             if not (same and isinstance(claim, RateBound) and used.covers(claim.attack)):
                 # Its `rate` is another quantity, so only a written step can draw on it.
-                return sympy.true, _all(premises, _replaced(used.hypotheses.values(), where))
+                needed = _replaced(used.hypotheses.values(), where)
+                return sympy.true, _only_trusted(_all(premises, needed))
         needs = [*used.hypotheses.values(), *(d for d in domain_of(used) if not d.has(k))]
         conclusion = sympy.true if used.conclusion is None else used.conclusion
         # A variable of calculus would capture a symbol of the same name.
@@ -178,9 +176,15 @@ class _Proof:
                 return sympy.true, Answer(Outcome.UNKNOWN, f"{value} may not be a whole number")
             goals.append(sign_of(symbol, value))
         fact = _replaced([conclusion], where)[0]
-        return fact, _first(
+        answer = _first(
             [*(solver.is_defined(premises, v) for v in where.values()), _all(premises, goals)]
         )
+        return fact, _only_trusted(answer) if used.conclusion is None else answer
+
+
+def _only_trusted(answer: Answer) -> Answer:
+    """For the use of a claim that gives no formula: only its hypotheses were checked."""
+    return Answer(Outcome.TRUSTED) if answer.outcome is Outcome.CHECKED else answer
 
 
 def _relation(given: Any) -> sympy.Basic:
