@@ -21,6 +21,7 @@ from montecarlo.running.threads import one_thread, run_in_order
 from montecarlo.seeds import torch_generator
 from theorems.errors import InputError
 from theorems.evaluation import Span
+from torch_impl.attacks.referee import check_labels
 from torch_impl.devices import full_precision
 from torch_impl.streams import Streams
 
@@ -69,10 +70,7 @@ class Subject:
             raise InputError("the model has 1 output; a classifier needs at least 2")
         if not self.output.isfinite().all():
             raise InputError("the model has outputs that are not finite")
-        y = torch.as_tensor([0] * len(x) if y is None else y, device=x.device)
-        if y.shape != (len(x),) or y.is_floating_point() or y.min() < 0 or y.max() >= self.m:
-            raise InputError(f"y must hold {len(x)} whole labels from 0 to {self.m - 1}")
-        self.y = y.long()
+        self.y = check_labels(torch.zeros(len(x), dtype=torch.long) if y is None else y, x, self.m)
         self._constants: dict[int, Constants] = {}
 
     def __len__(self) -> int:

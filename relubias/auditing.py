@@ -20,7 +20,7 @@ from torch_impl import train_surrogate
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import ATTACKS
 from torch_impl.attacks.defender import Defender
-from torch_impl.auditing import ORDER, Audit, audits, planned
+from torch_impl.auditing import ORDER, Audit, audits, planned, suitable
 from torch_impl.data import Data
 
 _SURROGATE_IMAGES = 10_000
@@ -49,7 +49,10 @@ class ModelAudit:
         self._law, self._seed, self._alone = law, seed, min(alone, len(chosen.y))
         self._defenders = self._open(heads)
         self._order = list(dict.fromkeys(ORDER if names is None else names))
-        self._plans = {head: self._plan(defender) for head, defender in self._defenders.items()}
+        self._plans = {
+            head: suitable(defender, budgets[0], self._order, with_surrogate=len(data.train.y) > 0)
+            for head, defender in self._defenders.items()
+        }
         for name in () if names is None else self._order:
             if not any(name in plan for plan in self._plans.values()):
                 planned(list(self._defenders.values())[-1], budgets[0], [name])  # says why
@@ -73,16 +76,6 @@ class ModelAudit:
                     raise
                 warnings.warn(f"{cause}; only F is audited", RelubiasWarning, stacklevel=1)
         return {head: defender for head, defender in found.items() if head in heads}
-
-    def _plan(self, defender: Defender) -> list[str]:
-        def suits(name: str) -> bool:
-            try:
-                planned(defender, self._budgets[0], [name])
-            except InputError:
-                return False
-            return name != "transfer" or len(self._data.train.y) > 0
-
-        return list(filter(suits, self._order))
 
     def run(self, advance: Callable[[str, str], None]) -> None:
         for head, defender in self._defenders.items():

@@ -20,7 +20,7 @@ from torch_impl.attacks.running import (
     check_attack,
     clean_pass,
     contests,
-    is_mostly,
+    too_many_flat,
 )
 from torch_impl.decomposition import BiasClassifier
 
@@ -112,16 +112,22 @@ def planned(defender: Defender, budget: Budget, names: Iterable[str] | None = No
                 raise InputError(f"the attack {name!r} needs a mask")
         return names
 
-    def applies(name: str) -> bool:
-        attack = ATTACKS[name.removesuffix(MASKED)]
-        return (
-            budget.norm in attack.norms
-            and defender.head in attack.heads
-            and (defender.mask is not None or not name.endswith(MASKED))
-            and (defender.surrogate is not None or attack.sight is not Sight.SURROGATE)
-        )
+    return suitable(defender, budget, ORDER, with_surrogate=defender.surrogate is not None)
 
-    return list(filter(applies, ORDER))
+
+def suitable(
+    defender: Defender, budget: Budget, names: Iterable[str], with_surrogate: bool
+) -> list[str]:
+    """Those of `names` that can be run."""
+
+    def suits(name: str) -> bool:
+        try:
+            planned(defender, budget, [name])
+        except InputError:
+            return False
+        return with_surrogate or ATTACKS[name.removesuffix(MASKED)].sight is not Sight.SURROGATE
+
+    return list(filter(suits, names))
 
 
 def audits(
@@ -160,7 +166,7 @@ def audits(
                 flats += int(outcome.flat.sum())
             robust = robust & ~broken
             rounds[name] = Round(tried, broken, robust)
-            if ATTACKS[attack].sight is Sight.GRADIENTS and is_mostly(flats, int(tried.sum())):
+            if ATTACKS[attack].sight is Sight.GRADIENTS and too_many_flat(flats, int(tried.sum())):
                 flat = flat or FLAT_GRADIENT.format(flat=flats, tried=int(tried.sum()))
         notes = tuple(filter(None, (flat, _masking(defender.head, rounds, len(x)))))
         eps, pixels = (budget.size, None) if budget.norm == "linf" else (None, int(budget.size))

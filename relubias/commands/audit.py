@@ -69,7 +69,6 @@ def audit(
     from montecarlo.laws import law_named
     from relubias.auditing import ModelAudit
     from torch_impl.attacks.budgets import Budget
-    from torch_impl.checkpoints import read_checkpoint
     from torch_impl.devices import choose_device
     from torch_impl.training.runs import digest
 
@@ -78,8 +77,7 @@ def audit(
     else:
         budgets = {Budget.of(None, files.read_whole(size, "--pixels")) for size in sizes}
     mask_law, place = law_named(law)(lam), choose_device(device)
-    network, loaded = open_model(checkpoint, model, data or "digits")
-    run = read_checkpoint(checkpoint).run
+    network, loaded, run = open_model(checkpoint, model, data or "digits")
     if run and data is None and run.data != digest(loaded.train):
         raise InputError(f"{checkpoint} was not trained on the digits; name its data with --data")
     budgets = budgets or {Budget.of((run and run.recipe.eps) or 0.1, None)}

@@ -12,6 +12,7 @@ from theorems.errors import InputError, RelubiasWarning
 if TYPE_CHECKING:
     from torch import nn
 
+    from torch_impl.checkpoints import Run
     from torch_impl.data import Data
 
 DATA_HELP = "digits, mnist, fashion-mnist, cifar10, or a path."
@@ -40,8 +41,8 @@ def open_data(source: str, quiet: bool = False) -> "Data":
     return data
 
 
-def open_model(path: Path, model: str | None, source: str) -> "tuple[nn.Module, Data]":
-    """A checkpoint's model on the CPU, and a data set that fits it."""
+def open_model(path: Path, model: str | None, source: str) -> "tuple[nn.Module, Data, Run | None]":
+    """A checkpoint's model on the CPU, a data set that fits it, and the run that made it."""
     from torch_impl.checkpoints import model_from, read_checkpoint
 
     checkpoint = read_checkpoint(path)
@@ -62,4 +63,4 @@ def open_model(path: Path, model: str | None, source: str) -> "tuple[nn.Module, 
         ours, theirs = (", ".join(names[:10]) for names in (run.classes, data.classes))
         message = f"{path} was trained on the classes {ours}, and {source} has {theirs}"
         warnings.warn(message, RelubiasWarning, stacklevel=1)
-    return model_from(checkpoint, path, model, shape, len(data.classes)), data
+    return model_from(checkpoint, path, model, shape, len(data.classes)), data, run

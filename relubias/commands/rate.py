@@ -148,7 +148,7 @@ def _images(
     from torch_impl.devices import choose_device
 
     place = choose_device(device)
-    network, loaded = open_model(file, model, data)
+    network, loaded, _ = open_model(file, model, data)
     chosen = sample_images(loaded.test, count, seed)
     subject = Subject(network.to(place), chosen.x.to(place), chosen.y, rho)
     subject.streams.warn_if_biasless()

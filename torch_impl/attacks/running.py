@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -22,6 +21,7 @@ from torch_impl.attacks.referee import (
     chunk_size,
     contest,
 )
+from torch_impl.seeds import seed_for
 
 FLAT_GRADIENT = (
     "the gradient is zero, or only rounding noise, at {flat} of {tried} images, so an attack that "
@@ -72,7 +72,7 @@ def contests(
     """The attack on the `chosen` images, a chunk at a time: their rows, and what came of it."""
     path = [require_count("seed", seed, 0), zlib.crc32(name.encode())]
     generator = torch.Generator(x.device)
-    generator.manual_seed(int(np.random.SeedSequence(path).generate_state(1, np.uint64)[0]))
+    generator.manual_seed(seed_for(*path))
     settings = Settings(budget, generator, **options)
     for rows in chosen.nonzero().squeeze(1).split(chunk_size(x)):
         yield rows, contest(defender, ATTACKS[name], settings, x[rows], y[rows], masked)
@@ -113,12 +113,12 @@ def run_attack(
     for rows, found in contests(defender, attack, budget, x, y, correct, seed, True, **options):
         adversarial[rows], robust[rows] = found.adversarial, ~found.broken
         flat += int(found.flat.sum())
-    if is_mostly(flat, tried := int(correct.sum())):
+    if too_many_flat(flat, tried := int(correct.sum())):
         warnings.warn(FLAT_GRADIENT.format(flat=flat, tried=tried), RelubiasWarning, stacklevel=2)
     return Attacked(adversarial, correct, robust)
 
 
-def is_mostly(flat: int, tried: int) -> bool:
+def too_many_flat(flat: int, tried: int) -> bool:
     """A sound network may well have a dead spot or two."""
     return flat > tried / 10
 
