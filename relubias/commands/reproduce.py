@@ -12,13 +12,15 @@ from relubias.commands.models import Device, open_data
 from relubias.commands.terminal import Json, Seed, say
 from relubias.experiments import markdown
 from relubias.experiments.choices import CHOICES, CIFAR, MNIST, SCALES
-from relubias.experiments.stored import FOLDER
+from relubias.experiments.stored import FOLDER, earlier_results, save_results
 from theorems.errors import unknown_name
 
 if TYPE_CHECKING:
+    from relubias.experiments.laboratory import Laboratory
     from relubias.experiments.measuring import Measurer
     from relubias.experiments.planning import Plan
 
+_TARGETS = "table-1 to table-12, figure-1 to figure-3, findings, or all"
 _Source = Annotated[
     str | None, typer.Option(help="Where it is.", metavar="PATH", show_default="downloaded")
 ]
@@ -27,12 +29,16 @@ _Source = Annotated[
 def reproduce(
     targets: Annotated[
         list[str],
-        typer.Argument(help="table-1 to table-12, figure-1 to figure-3, findings, or all."),
+        typer.Argument(help=f"{_TARGETS}.", metavar="TARGET..."),
     ],
     scale: Annotated[str, typer.Option(help="smoke, cpu or full.", metavar="NAME")] = "smoke",
     out: Annotated[Path, typer.Option(help="Each scale gets a folder in this one.")] = FOLDER,
     mnist: _Source = None,
     cifar10: _Source = None,
+    note: Annotated[
+        str | None,
+        typer.Option(help="A remark to head the results, as on your data.", metavar="TEXT"),
+    ] = None,
     estimate: Annotated[
         bool,
         typer.Option("--estimate", help="Run a few steps of each network, say the time, and stop."),
@@ -54,8 +60,7 @@ def reproduce(
 
     for target in targets:
         if target not in (*TARGETS, "all"):
-            hint = "choose table-1 to table-12, figure-1 to figure-3, findings, or all"
-            raise unknown_name("experiment", target, TARGETS, hint)
+            raise unknown_name("experiment", target, TARGETS, f"choose {_TARGETS}")
     chosen = [target for target in TARGETS if target in targets or "all" in targets]
     lab = Laboratory(
         scale, folder, {MNIST: mnist, CIFAR: cifar10}, open_data, choose_device(device), seed
@@ -73,13 +78,13 @@ def reproduce(
         return
     _carry_out(work, measurer)
     results = [result_of(target, measurer) for target in chosen]
-    document = _save(scale, measurer)
+    document = _save(scale, lab, results, note)
     if json:
         terminal.print_json({**document, "results": results})
         return
     for result in results:
         _print_result(result)
-    terminal.console().print(f"\n{markdown.LEGEND}")
+    terminal.console().print(f"\n{markdown.LEGEND} {markdown.NAMES} {document['note']}".rstrip())
     say(f"Wrote {folder / 'results.md'}, which also states each choice that the paper leaves open.")
 
 
@@ -96,6 +101,9 @@ def _carry_out(work: "Plan", measurer: "Measurer") -> None:
 
             lab.model(network, on_steps)
             done += seconds
+        if work.measuring:
+            with terminal.above(bar):
+                say("measuring", stderr=True)
         for question, seconds in work.measuring.items():
             what = question.attack or question.kind
             bar.update(task, completed=done, description=f"{what} on {lab.name(question.network)}")
@@ -103,36 +111,26 @@ def _carry_out(work: "Plan", measurer: "Measurer") -> None:
             done += seconds
 
 
-def _save(scale: str, measurer: "Measurer") -> dict[str, Any]:
-    """The files hold every target that is finished, in this run or an earlier one."""
-    import torch
-
-    from relubias.experiments.results import TARGETS, is_finished, result_of
+def _save(scale: str, lab: "Laboratory", results: list[Any], note: str | None) -> dict[str, Any]:
+    """The files keep the targets of earlier runs too."""
+    from relubias.experiments.results import TARGETS
     from relubias.figures.trajectories import save_trajectory
 
-    lab, settings = measurer.lab, measurer.lab.scale
-    path = lab.folder / "results.json"
-    finished = [result_of(target, measurer) for target in TARGETS if is_finished(target, measurer)]
-    method = (
-        f"Seed {lab.seed}, torch {torch.__version__} on {lab.device.type}. Epochs and inner steps "
-        f"are {settings.epochs[MNIST]} and {settings.inner_steps[MNIST]} on MNIST, and "
-        f"{settings.epochs[CIFAR]} and {settings.inner_steps[CIFAR]} on CIFAR-10. Accuracy "
-        f"and noise are measured on all test images, attacks on up to {settings.attacked:,}, and "
-        f"the audit on up to {settings.audited:,}."
-    )
+    kept, earlier_note = earlier_results(lab.folder, lab.method())
+    kept |= {result["id"]: result for result in results}
     document = {
         "format": files.FORMAT,
         "scale": scale,
         "seed": lab.seed,
-        "method": method,
+        "method": lab.method(),
+        "note": earlier_note if note is None else note,
         "choices": CHOICES,
-        "results": finished,
+        "results": [kept[target] for target in TARGETS if target in kept],
     }
-    for result in finished:
+    for result in results:
         if result.get("example"):
             save_trajectory(result, lab.folder / f"{result['id']}.png")
-    files.write_atomically(path, files.json_text(document))
-    files.write_atomically(lab.folder / "results.md", markdown.page(document))
+    save_results(document, lab.folder)
     return document
 
 
@@ -140,15 +138,18 @@ def _print_result(result: dict[str, Any]) -> None:
     say(f"\n{markdown.heading(result)}")
     if "rows" in result:
         columns = result["columns"]
-        for start in range(0, len(columns), 4):  # so that a table fits a terminal
+        width = 3 if len(columns) % 3 == 0 else 4  # so that a table fits a terminal
+        for start in range(0, len(columns), width):
+            shown = slice(start, start + width)
             rows = (
                 [
                     row["name"],
-                    *("\n".join(markdown.cell_lines(c)) for c in row["cells"][start : start + 4]),
+                    *("\n".join(markdown.cell_lines(c)) for c in row["cells"][shown]),
                 ]
                 for row in result["rows"]
             )
-            terminal.print_table(["", *columns[start : start + 4]], rows, wraps=4)
+            terminal.print_table(["", *columns[shown]], rows, wraps=width)
+        terminal.say_indented(markdown.tally(result))
     elif "claims" in result:
         terminal.print_table(
             markdown.CLAIM_COLUMNS, map(markdown.claim_cells, result["claims"]), wraps=5

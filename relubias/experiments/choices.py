@@ -30,8 +30,8 @@ CHOICES = {
         "equation (11): a change of label, with no clipping."
     ),
     "Budgets": (
-        "Column 1-i is l∞ at ε = 0.i, in steps of 0.01 with no random start. Column 2-i is l0 on i "
-        "pixels, by JSMA on the softmax, without a target and one pixel at a time."
+        "Under l∞, PGD takes steps of 0.01 with no random start. Under l0, JSMA works on the "
+        "softmax, without a target and one pixel at a time. A pixel is all its channels."
     ),
     "Correlation attack": (
         "Algorithm 3 has no budget. Here it takes ten sign steps, or the pixels that promise most."
@@ -84,7 +84,7 @@ SCALES = {
         effort=0.02,
     ),
     "cpu": Scale(
-        epochs={MNIST: 10, CIFAR: 8},
+        epochs={MNIST: 10, CIFAR: 20},
         inner_steps={MNIST: 5, CIFAR: 2},
         attacked=400,
         audited=100,

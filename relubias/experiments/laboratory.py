@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from constructions import files
 from montecarlo.robustness import sample_images
 from relubias.experiments import choices
-from relubias.experiments.choices import SCALES, TITLES
+from relubias.experiments.choices import CIFAR, MNIST, SCALES, TITLES
 from relubias.experiments.questions import Network
 from theorems.errors import InputError
 from torch_impl.checkpoints import read_checkpoint
@@ -97,9 +97,16 @@ class Laboratory:
             found.append(f"{len(data.train.y):,} training images stand for all of {title}")
         return found
 
-    def has_begun(self, data: str) -> bool:
-        """Tells without reading the data, which might mean a download."""
-        return any((self.folder / "models").glob(f"{data}-*"))
+    def method(self) -> str:
+        """The settings that all results of one document share."""
+        scale = self.scale
+        return (
+            f"Seed {self.seed}, torch {torch.__version__} on {self.device.type}. Epochs and inner "
+            f"steps are {scale.epochs[MNIST]} and {scale.inner_steps[MNIST]} on MNIST, and "
+            f"{scale.epochs[CIFAR]} and {scale.inner_steps[CIFAR]} on CIFAR-10. Accuracy and noise "
+            f"are measured on all test images, attacks on up to {scale.attacked:,}, and the audit "
+            f"on up to {scale.audited:,}."
+        )
 
     def checkpoint(self, network: Network) -> Path:
         return self.folder / "models" / f"{self.name(network)}.safetensors"

@@ -1,14 +1,19 @@
 """Results in words and as a Markdown page."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
-
-from relubias.experiments.choices import CHOICES
 
 LEGEND = (
     "Each cell has the paper's figure, then ours with its 95% interval, and ✓ if they agree or ✗ "
     "if not. A mark in brackets is not like for like: the data or the architecture is a stand-in. "
     "The worst case is the audit's, on fewer images; the paper has no such column."
+)
+NAMES = (
+    "F(1) to F(4) are trained with (5), with (6), with the first-order regulariser and with "
+    "TRADES. F(5) and F(6) are F(2) with a mask from U(100). N1 and N2 are LeNet-5 or VGG-19, "
+    "trained plainly and with (5). “B of” is the bias part. Column 1-i is l∞ at ε = 0.i, and "
+    "column 2-i is l0 on i pixels."
 )
 
 
@@ -40,6 +45,11 @@ def caveat(result: dict[str, Any]) -> str:
     return f"Unlike the paper: {'; '.join(result['differences'])}." if result["differences"] else ""
 
 
+def tally(result: dict[str, Any]) -> str:
+    marks = [cell["agrees"] for row in result["rows"] for cell in row["cells"]]
+    return f"Cells that agree: {marks.count(True)} of {len(marks) - marks.count(None)}."
+
+
 def remark(result: dict[str, Any]) -> str:
     verdict = {True: "agrees", False: "does not agree", None: "leaves it open"}[result["agrees"]]
     return f"The paper: {result['remark']} Our share, {percent(result['ours'])}%, {verdict}."
@@ -57,6 +67,11 @@ CLAIM_RULE = (
 )
 
 
+def _as_text(note: str) -> str:
+    """A user's words, which must not be read as Markdown or HTML."""
+    return re.sub(r"[\\`*_<>\[\]#|&~]", r"\\\g<0>", " ".join(note.split()))
+
+
 def _table(columns: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     names = list(columns)
     lines = [names, ["---"] * len(names), *rows]
@@ -67,7 +82,9 @@ def page(document: dict[str, Any]) -> str:
     parts = [
         f"# The paper's experiments at the {document['scale']} scale",
         document["method"],
+        _as_text(document.get("note", "")),
         LEGEND,
+        NAMES,
     ]
     for result in sorted(document["results"], key=lambda result: "claims" not in result):
         parts.append(f"## {heading(result)}")
@@ -76,12 +93,15 @@ def page(document: dict[str, Any]) -> str:
                 [row["name"], *("<br>".join(cell_lines(cell)) for cell in row["cells"])]
                 for row in result["rows"]
             )
-            parts.append(_table(["", *result["columns"]], rows))
+            parts += [_table(["", *result["columns"]], rows), tally(result)]
         elif "claims" in result:
             parts += [_table(CLAIM_COLUMNS, map(claim_cells, result["claims"])), CLAIM_RULE]
         else:
             parts += [f"![{result['title']}]({result['id']}.png)"] * bool(result["example"])
             parts.append(remark(result))
         parts.append(caveat(result))
-    parts += ["## What the paper leaves unsaid", _table(("", "Our choice"), CHOICES.items())]
+    parts += [
+        "## What the paper leaves unsaid",
+        _table(("", "Our choice"), document["choices"].items()),
+    ]
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -8,7 +8,6 @@ from relubias.experiments.choices import TITLES, TOLERANCE
 from relubias.experiments.findings import FINDINGS
 from relubias.experiments.questions import Question
 from relubias.experiments.tables import FIGURES, TABLES, Cell
-from theorems.errors import InputError
 
 if TYPE_CHECKING:
     from relubias.experiments.measuring import Measurer
@@ -23,16 +22,6 @@ def questions_of(target: str) -> list[Question]:
         return [side[1] for finding in FINDINGS for side in (finding.first, finding.second)]
     cells = (cell for row in TABLES[target].rows.values() for cell in row)
     return [cell.question for cell in cells if cell.question]
-
-
-def is_finished(target: str, measurer: "Measurer") -> bool:
-    lab, questions = measurer.lab, questions_of(target)
-    if not all(lab.has_begun(question.network.data) for question in questions):
-        return False
-    try:
-        return all(lab.remembered(measurer.key(question)) is not None for question in questions)
-    except InputError:  # its data is not at hand in this run
-        return False
 
 
 def agrees(paper: float, ours: dict[str, Any]) -> bool:

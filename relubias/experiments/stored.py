@@ -1,13 +1,39 @@
-"""Reads back the findings that `relubias reproduce` stored."""
+"""The files that `relubias reproduce` keeps its results in."""
 
+import json
+import warnings
 from pathlib import Path
 from typing import Any
 
 from constructions import files
+from relubias.experiments import markdown
 from relubias.experiments.choices import SCALES
-from theorems.errors import InputError
+from theorems.errors import InputError, RelubiasWarning
 
 FOLDER = Path("reproduction")
+
+
+def save_results(document: dict[str, Any], folder: Path) -> None:
+    files.write_atomically(folder / "results.json", files.json_text(document) + "\n")
+    files.write_atomically(folder / "results.md", markdown.page(document))
+
+
+def earlier_results(folder: Path, method: str) -> tuple[dict[str, Any], str]:
+    """The folder's results by their ids, and its note, if they were made by the same method."""
+    path = folder / "results.json"
+    try:
+        document = json.loads(files.read_text(path))
+        markdown.page(document)  # which reads all that is kept
+        if document["method"] == method:
+            return {entry["id"]: entry for entry in document["results"]}, document.get("note", "")
+        cause = "was made with other settings"
+    except FileNotFoundError:
+        return {}, ""
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        cause = "is damaged"
+    message = f"{path} {cause}, and will be replaced; its networks and measurements are kept"
+    warnings.warn(message, RelubiasWarning, stacklevel=1)
+    return {}, ""
 
 
 def stored_findings(path: Path | None) -> dict[str, Any] | None:
@@ -33,7 +59,7 @@ def _read_findings(path: Path) -> dict[str, Any] | None:
                 except (KeyError, TypeError):
                     raise InputError("its findings are damaged") from None
                 return {
-                    "scale": str(document["scale"]),
+                    **{key: str(document.get(key, "")) for key in ("scale", "method", "note")},
                     "differences": differences,
                     "claims": claims,
                 }

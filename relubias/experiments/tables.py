@@ -53,7 +53,8 @@ CLASSIFIERS: dict[str, Callable[[str], Classifier]] = {
     "N2": lambda data: (_usual(data, "adversarial"), "output"),
 }
 _RADII, _PIXELS, _AUDITED = (0.1, 0.2, 0.3), (40, 60, 80), (0.1, 0.3)
-_SIX = ("1-1", "1-2", "1-3", "2-40", "2-60", "2-80", "worst case, 1-1", "worst case, 1-3")
+_COLUMNS: tuple[str, ...] = ("1-1", "1-2", "1-3", "2-40", "2-60", "2-80")
+_COLUMNS += tuple(f"worst case, {column}" for column in ("1-1", "1-3", "2-40"))
 _BOTH = (MNIST, CIFAR)
 
 
@@ -74,19 +75,22 @@ def _cells(printed: Iterable[float], questions: Sequence[Question]) -> list[Cell
     return [Cell(figures[i] if i < len(figures) else None, q) for i, q in enumerate(questions)]
 
 
-def _six(
+def _by_budget(
     classifier: Classifier, linf: str, l0: str, printed: Sequence[float], kind: str = "adversaries"
 ) -> list[Cell]:
     questions = [in_steps(kind, classifier, linf, eps) for eps in _RADII]
     questions += [Question(kind, *classifier, l0, pixels=pixels) for pixels in _PIXELS]
-    return _cells(printed, questions + [worst(kind, classifier, eps) for eps in _AUDITED])
+    questions += [worst(kind, classifier, eps) for eps in _AUDITED]
+    return _cells(printed, [*questions, Question(kind, *classifier, "audit", pixels=_PIXELS[0])])
 
 
 def _attacked(
     title: str, data: str, linf: str, l0: str, printed: dict[str, Sequence[float]]
 ) -> Table:
-    rows = {name: _six(CLASSIFIERS[name](data), linf, l0, row) for name, row in printed.items()}
-    return Table(f"{title} on {TITLES[data]}: adversaries, %", _SIX, dict(rows))
+    rows = {
+        name: _by_budget(CLASSIFIERS[name](data), linf, l0, row) for name, row in printed.items()
+    }
+    return Table(f"{title} on {TITLES[data]}: adversaries, %", _COLUMNS, dict(rows))
 
 
 def _table_1() -> Table:
@@ -171,6 +175,7 @@ def _table_12() -> Table:
 
 
 _MNIST_BIAS, _CIFAR_BIAS = (CLASSIFIERS["B of F(2)"](data) for data in _BOTH)
+_MASKED = ("pgd+mask", "jsma+mask")
 
 TABLES = {
     "table-1": _table_1(),
@@ -212,9 +217,9 @@ TABLES = {
             "B of F(2)": (0.72, 0.97, 1.59, 1.71),
         },
     ),
-    "table-8": Table("PGD and JSMA on the masked network: adversaries, %", _SIX, {
-        "B of F(5), MNIST": _six(_MNIST_BIAS, "pgd+mask", "jsma+mask", (1, 2, 2, 2, 3, 4)),
-        "B of F(6), CIFAR-10": _six(_CIFAR_BIAS, "pgd+mask", "jsma+mask", (19, 20, 22, 21, 22, 24)),
+    "table-8": Table("PGD and JSMA on the masked network: adversaries, %", _COLUMNS, {
+        "B of F(5), MNIST": _by_budget(_MNIST_BIAS, *_MASKED, (1, 2, 2, 2, 3, 4)),
+        "B of F(6), CIFAR-10": _by_budget(_CIFAR_BIAS, *_MASKED, (19, 20, 22, 21, 22, 24)),
     }),
     "table-9": _attacked("Transfer from a surrogate", MNIST, "transfer", "transfer", {
         "F(1)": (1, 2, 18, 28, 35, 40),
@@ -228,8 +233,8 @@ TABLES = {
         "F(4)": (21, 24, 28, 33, 39, 44),
         "B of F(2)": (21, 23, 24, 33, 36, 41),
     }),
-    "table-11": Table("The correlation attack on CIFAR-10: flips, %", _SIX, {
-        "B of F(2)": _six(
+    "table-11": Table("The correlation attack on CIFAR-10: flips, %", _COLUMNS, {
+        "B of F(2)": _by_budget(
             _CIFAR_BIAS, "correlation", "correlation", (4, 11, 12, 8, 17, 21), "flips"
         ),
     }),

@@ -65,6 +65,19 @@ def test_a_second_run_repeats_nothing_and_a_broken_one_only_what_it_lacks(smoke,
     assert again.json["results"] == [before["table-1"]]
 
 
+def test_results_and_their_note_outlive_a_run_that_cannot_see_their_data(smoke, relubias):
+    shutil.copytree(smoke, "reproduction")
+    stored, page = Path("reproduction/smoke/results.json"), Path("reproduction/smoke/results.md")
+    relubias("reproduce", "table-1", "--note", "From <b>*JPEG*")
+    assert relubias("reproduce", "table-1", "--cifar10", "./unplugged").status == 0
+    assert results(Path("reproduction")) == results(smoke)
+    assert r"From \<b\>\*JPEG\*" in page.read_text()
+    for old, new, cause in (("Seed 0", "Seed 7", "other settings"), ('"cells"', '"x"', "damaged")):
+        stored.write_text(stored.read_text().replace(old, new))
+        assert cause in relubias("reproduce", "table-1").err
+        assert list(results(Path("reproduction"))) == ["table-1"]
+
+
 def test_the_report_gains_a_section_when_results_are_present(smoke, relubias):
     assert relubias("verify", "lemma-2.1", "--json").json["experiments"] is None
     shutil.copytree(smoke, "reproduction")
