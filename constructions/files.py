@@ -18,6 +18,7 @@ from theorems.evaluation import meant
 
 FORMAT = 1
 MOST_BYTES = 128 * 2**20
+MOST_VALUES = 20_000_000
 MOST_DIGITS = 400
 LARGEST_NUMBER = 10**30
 
@@ -26,6 +27,8 @@ _NUMBER = re.compile(r"[+-]?(\d+/\d+|(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?)", re.
 
 class Literal(str):
     """A JSON number as it was typed, so that 0.1 can be read as 1/10."""
+
+    __slots__ = ()
 
 
 def read_number(value: Any, place: str) -> Fraction:
@@ -165,13 +168,25 @@ def decode_text(raw: bytes) -> str:
     raise InputError("it is not a text file; save it as UTF-8")
 
 
+def require_few_values(text: str, most: int = MOST_VALUES) -> None:
+    """Before JSON is parsed, since a value takes tens of times more memory than its text."""
+    if sum(map(text.count, ",[{")) > most:
+        raise InputError(f"it has more than the limit of {most:,} values")
+
+
 def read_json(path: str | Path) -> Any:
+    return parse_json(read_text(path))
+
+
+def parse_json(text: str) -> Any:
+    require_few_values(text)
+    literal = lru_cache(maxsize=4096)(Literal)
     try:
         return json.loads(
-            read_text(path),
-            parse_float=Literal,
-            parse_int=Literal,
-            parse_constant=Literal,
+            text,
+            parse_float=literal,
+            parse_int=literal,
+            parse_constant=literal,
             object_pairs_hook=_without_repeats,
         )
     except json.JSONDecodeError as cause:

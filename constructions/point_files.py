@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
+from itertools import islice
 
 from constructions import files
 from theorems.errors import InputError
@@ -31,9 +31,9 @@ class PointTable:
     notes: list[str]
 
 
-def read_points(path: str | Path) -> PointTable:
+def parse_points(text: str) -> PointTable:
     """The labels are in the column headed `label`, or else in the last one."""
-    delimiter, rows = _split(files.read_text(path))
+    delimiter, rows = _split(text)
     width = _usual_width(rows)
     start = next((i for i, (_, cells) in enumerate(rows) if _is_data(cells, width)), None)
     if start is None:
@@ -104,9 +104,12 @@ def _coordinate_columns(
 
 def _split(text: str) -> tuple[str, list[Row]]:
     """By the first delimiter that gives most lines two cells or more."""
+    if max(map(text.count, "\r\n")) > MOST_CELLS:
+        raise InputError(f"it has more than the limit of {MOST_CELLS:,} lines")
     for delimiter in _DELIMITERS:
-        if text.count(delimiter) > MOST_CELLS and delimiter != " ":
-            raise InputError(f"it has more than {MOST_CELLS:,} cells")
+        between_cells = re.finditer(" +" if delimiter == " " else re.escape(delimiter), text)
+        if text.count(delimiter) > MOST_CELLS and any(islice(between_cells, MOST_CELLS, None)):
+            raise InputError(f"it has more than the limit of {MOST_CELLS:,} cells")
         if delimiter in text:
             rows = _rows(text, delimiter)
             if rows and _usual_width(rows) >= 2:

@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from theorems.errors import InputError
+
 _EXACT_IN_FLOAT = 2**53
 _SAFE_IN_INT64 = 2**62
+_MOST_BYTES = 2**30
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,7 @@ class Rationals:
             return cls(values.astype(np.int64))
         given = np.asarray(values, dtype=object)
         entries = [v if isinstance(v, int | Fraction) else _fraction(v) for v in given.flat]
-        denominator = math.lcm(*{entry.denominator for entry in entries})
+        denominator = _common_denominator(entries)
         scaled = [entry.numerator * (denominator // entry.denominator) for entry in entries]
         small = max(map(abs, scaled), default=0) < _SAFE_IN_INT64
         numerators = np.array(scaled, dtype=np.int64 if small else object)
@@ -119,6 +122,19 @@ class Rationals:
         if max(self._peak, self.denominator) < _EXACT_IN_FLOAT:
             return self.numerators.astype(float) / self.denominator
         return np.asarray(self.numerators.astype(object) / self.denominator, dtype=float)
+
+
+def _common_denominator(entries: list[Fraction | int]) -> int:
+    """Every entry but 0 will be as long as it is, so many unlike denominators are refused."""
+    most_bits, common = 8 * _MOST_BYTES // max(sum(map(bool, entries)), 1), 1
+    for denominator in {entry.denominator for entry in entries}:
+        common = math.lcm(common, denominator)
+        if common.bit_length() > most_bits:
+            raise InputError(
+                "over one denominator its numbers would take more than the limit of 1 GiB; "
+                "round them to a few decimals"
+            )
+    return common
 
 
 def _fraction(value: Any) -> Fraction:

@@ -13,6 +13,7 @@ from constructions.network import Network
 from constructions.rationals import Rationals
 from theorems.errors import InputError
 
+MOST_LAYERS = 1000
 # What a file may suggest to `relubias rate`, so that a saved witness replays with no flags.
 _SETTINGS = ("law", "attack", "steps", "lam", "mu", "beta", "epsilon", "bound", "assume")
 
@@ -87,8 +88,10 @@ def load_network(path: str | Path) -> Network:
 def network_from_dict(document: Any) -> Network:
     document = files.read_object(document, "the file", ("layers",))
     files.check_format(document)
-    layers = []
-    for index, entry in enumerate(files.read_list(document["layers"], "layers")):
+    entries, layers = files.read_list(document["layers"], "layers"), []
+    if len(entries) > MOST_LAYERS:
+        raise InputError(f"there are {len(entries):,} layers, and the limit is {MOST_LAYERS:,}")
+    for index, entry in enumerate(entries):
         place = f"layers[{index}]"
         layer = files.read_object(entry, place, ("weight", "bias"))
         weight = files.read_matrix(layer["weight"], f"{place}.weight")

@@ -91,7 +91,7 @@ class _Parser:
     def _built(self, node: ast.expr) -> sympy.Expr:
         match node:
             case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
-                if abs(number) > _LARGEST_NUMBER:
+                if abs(number) > float(_LARGEST_NUMBER):
                     self._refuse_at(node, "this number is larger than 1e30")
                 return sympy.Rational(Fraction(repr(number)))
             case ast.Name(id=name):

@@ -22,9 +22,13 @@ from torch_impl.data import cache_folder
 from torch_impl.models import build_model, call_factory, factory_module, is_factory
 from torch_impl.training.recipe import Recipe
 
+# What a run's history holds for each epoch, beside its number, loss and ε.
+ACCURACIES = ("output", "linear", "bias", "output_attacked", "bias_attacked", "bias_smoothed")
+
 _KEY = "relubias"
 _OPTIMISER = "optimiser/"
 _MOST_ENTRIES = 2**31
+_MOST_HEADER_VALUES = 2_000_000
 
 
 @dataclass
@@ -112,6 +116,7 @@ def _torch_weights(path: str | Path) -> dict[str, Tensor]:
 
 
 def _read_run(header: str) -> Run:
+    files.require_few_values(header, _MOST_HEADER_VALUES)
     try:
         document = json.loads(header)
     except ValueError:
@@ -126,8 +131,8 @@ def _read_run(header: str) -> Run:
     if len(shape) > 8 or not 0 < torch.tensor(shape, dtype=torch.float64).prod() <= _MOST_ENTRIES:
         raise InputError("its shape is too large")
     history = stored["history"]
-    if not isinstance(history, list) or not all(isinstance(epoch, dict) for epoch in history):
-        raise InputError("its history must be a list of objects")
+    if not isinstance(history, list) or not all(map(_is_epoch, history)):
+        raise InputError("its history is damaged")
     return Run(
         Recipe(**{name: recipe[name] for name in names if name in recipe}),
         shape,
@@ -138,6 +143,15 @@ def _read_run(header: str) -> Run:
         require_count("step", stored["step"], 0),
         float(files.read_number(stored["epoch_loss"], "epoch_loss")),
         history,
+    )
+
+
+def _is_epoch(measured: Any) -> bool:
+    """A model without a bias part has None for that part's accuracies."""
+    return isinstance(measured, dict) and all(
+        isinstance(measured.get(key, ""), int | float | None if optional else int | float)
+        for keys, optional in ((("epoch", "loss", "output"), False), (ACCURACIES, True))
+        for key in keys
     )
 
 

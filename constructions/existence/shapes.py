@@ -14,6 +14,7 @@ from constructions.existence.labelling import Rescaling, read_label
 from theorems.errors import InputError
 
 MOST_REGIONS = 500
+MOST_COORDINATES = 20_000  # over all regions
 
 Vector = tuple[Fraction, ...]
 
@@ -49,11 +50,12 @@ class Region:
     def overlaps(self, other: "Region") -> bool:
         """Exactly. Regions that only touch do not overlap."""
         (low, high), (other_low, other_high) = self.core(), other.core()
-        gaps = [
-            max(c - b, a - d) for a, b, c, d in zip(low, high, other_low, other_high, strict=True)
-        ]
+        ends = zip(low, high, other_low, other_high, strict=True)
+        gaps = (max(c - b, a - d) for a, b, c, d in ends)
         reach = (self.radius or 0) + (other.radius or 0)
-        return sum(gap**2 for gap in gaps if gap > 0) < reach**2 if reach else max(gaps) < 0
+        if reach:
+            return sum(gap**2 for gap in gaps if gap > 0) < reach**2
+        return all(gap < 0 for gap in gaps)
 
     def core(self) -> tuple[Vector, Vector]:
         """The box itself, or a ball's centre as a box of no size."""
@@ -68,6 +70,11 @@ def read_regions(document: Any, rescale: bool = False) -> tuple[list[Region], Re
     if len(entries) > MOST_REGIONS:
         raise InputError(f"there are {len(entries):,} regions, and the limit is {MOST_REGIONS}")
     regions = [_read_region(entry, f"regions[{i}]") for i, entry in enumerate(entries)]
+    if (coordinates := sum(len(region.low) for region in regions)) > MOST_COORDINATES:
+        raise InputError(
+            f"regions times dimensions come to {coordinates:,}, "
+            f"and the limit is {MOST_COORDINATES:,}"
+        )
     for index, region in enumerate(regions):
         if len(region.low) != len(regions[0].low):
             raise InputError(

@@ -11,7 +11,7 @@ from constructions import files
 from constructions.existence.points import construct_for_points
 from constructions.existence.regions import DEFAULT_EPSILON, construct_for_regions
 from constructions.existence.result import Construction
-from constructions.point_files import read_points
+from constructions.point_files import parse_points
 from relubias.commands import terminal
 from relubias.commands.terminal import Json, say
 from relubias.describing import rounded_up
@@ -44,13 +44,14 @@ def construct(
     notes: Sequence[str] = ()
     with terminal.progress() as bar, files.reading(source):
         bar.add_task("building and certifying", total=None)
-        if source.suffix.lower() == ".json" or files.read_text(source).lstrip().startswith("{"):
-            document = files.read_json(source)
+        text = files.read_text(source)
+        if source.suffix.lower() == ".json" or text.lstrip().startswith("{"):
+            document = files.parse_json(text)
             built = construct_for_regions(document, allowed, deep=deep, rescale=rescale)
         elif deep:
             raise InputError("--deep is for a file of boxes, not of points")
         else:
-            table = read_points(source)
+            table = parse_points(text)
             built = construct_for_points(
                 table.points, table.labels, rescale=rescale, places=table.places
             )

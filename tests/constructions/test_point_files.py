@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from constructions.point_files import read_points
+from constructions.files import read_text
+from constructions.point_files import parse_points
 from theorems import InputError
 
 PLAIN = "x,y,label\n0.1,0.25,cat\n1,0.5,big dog\n0,0.75,cat\n"
@@ -12,7 +13,7 @@ PLAIN = "x,y,label\n0.1,0.25,cat\n1,0.5,big dog\n0,0.75,cat\n"
 
 def read(tmp_path, text, encoding="utf-8"):
     (tmp_path / "p.csv").write_bytes(text.encode(encoding))
-    return read_points(tmp_path / "p.csv")
+    return parse_points(read_text(tmp_path / "p.csv"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

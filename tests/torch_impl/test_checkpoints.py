@@ -98,6 +98,7 @@ def test_a_file_runs_no_code(tmp_path, monkeypatch):
         ({"shape": [1, 40_000, 40_000]}, "another model"),
         ({"shape": [10**9] * 3}, "too large"),
         ({"classes": []}, "classes"),
+        ({"history": [{"epoch": 1}]}, "history is damaged"),
         ({"recipe": {"model": "lenet5", "eps": 0.1, "epochs": 1}}, "lenet5|another model"),
     ],
 )

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from theorems.errors import RelubiasWarning, UnsupportedModelError
 from torch_impl.attacks.running import run_attack
+from torch_impl.checkpoints import ACCURACIES
 from torch_impl.data import Split
 from torch_impl.decomposition import BiasClassifier
 from torch_impl.forward import evaluating
@@ -35,9 +36,7 @@ def measure(model: nn.Module, held_out: Split, recipe: Recipe) -> dict[str, floa
     like = next(model.parameters())
     x, y = _spread(held_out, CLEAN_IMAGES, like)
     few = _spread(held_out, ATTACKED_IMAGES, like)
-    found: dict[str, float | None] = dict.fromkeys(
-        ("output", "linear", "bias", "output_attacked", "bias_attacked", "bias_smoothed")
-    )
+    found: dict[str, float | None] = dict.fromkeys(ACCURACIES)
 
     def accuracy(scores: Tensor) -> float:
         return float((scores.argmax(1) == y).double().mean())
