@@ -1,96 +1,55 @@
-"""The command line. Commands import what is heavy only when they run."""
+"""The command line's entry. It imports nothing slow until it can end cleanly on Ctrl-C."""
 
-import os
+import _thread
+import signal
 import sys
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from importlib.metadata import version
-from typing import Annotated, Any
+import threading
+from collections.abc import Sequence
+from typing import Any
 
-import typer
-
-from relubias.commands import audit, claims, construct, falsify, rate, reproduce, train, verify
-from theorems.errors import InternalError, RelubiasError, RelubiasWarning, is_out_of_memory
-
-app = typer.Typer(
-    help="Verify the theory of bias classifiers: which claims are true, and how tight they are.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command("verify")(verify.verify)
-app.command("list")(claims.list_claims)
-app.command("show")(claims.show)
-app.command("rate")(rate.rate)
-app.command("falsify")(falsify.falsify)
-app.command("construct")(construct.construct)
-app.command("train")(train.train)
-app.command("audit")(audit.audit)
-app.command("reproduce")(reproduce.reproduce)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"relubias {version('relubias')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """Options that come before the command."""
+INTERRUPTED = 130
+_heard_ctrl_c = threading.Event()
 
 
 def run(arguments: Sequence[str]) -> int:
     """Runs one command line, and returns its exit status."""
     try:
-        with _warnings_as_lines():
-            status = app(list(arguments) or ["--help"], prog_name="relubias", standalone_mode=False)
-        return _fail("interrupted", 130) if status == 130 else status or 0
-    except InternalError as cause:
-        return _fail(f"INTERNAL ERROR: {cause}. No verdict of this run can be trusted.", 3)
-    except RelubiasError as cause:
-        return _fail(f"error: {cause}", 2)
-    except typer.TyperException as cause:
-        return _fail(f"error: {cause.format_message()}", 2)
-    except (KeyboardInterrupt, typer.Abort):
-        return _fail("interrupted", 130)
-    except (MemoryError, RuntimeError) as cause:
-        if not is_out_of_memory(cause):
+        from relubias.commands.app import dispatch
+
+        status = dispatch(arguments)
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except Exception:
+        if not _heard_ctrl_c.is_set():
             raise
-        return _fail("error: out of memory; try fewer images, or a smaller model", 2)
-    except BrokenPipeError:  # as in `relubias list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-
-
-@contextmanager
-def _warnings_as_lines() -> Iterator[None]:
-    usual, said = warnings.showwarning, set()
-
-    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
-        if not issubclass(category, RelubiasWarning):
-            usual(message, category, *place, **more)
-        elif str(message) not in said:
-            said.add(str(message))
-            print(f"warning: {message}", file=sys.stderr)
-
-    with warnings.catch_warnings(action="always", category=RelubiasWarning):
-        warnings.showwarning = show
-        yield
-
-
-def _fail(message: str, status: int) -> int:
-    print(" ".join(message.split()), file=sys.stderr)
+        status = INTERRUPTED  # ctypes, and some imports, turn it into another error
+    if status == INTERRUPTED:
+        print("interrupted", file=sys.stderr)
     return status
+
+
+def _on_ctrl_c(*_: Any) -> None:
+    _heard_ctrl_c.set()
+    raise KeyboardInterrupt
+
+
+def _on_unraisable(error: Any) -> None:
+    """Python drops an interrupt that lands in a finaliser, and z3 runs a great many of those."""
+    if _heard_ctrl_c.is_set():
+        again = threading.Timer(0.05, _thread.interrupt_main)
+        again.daemon = True
+        again.start()
+    else:
+        sys.__unraisablehook__(error)
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a terminal without Greek letters must not stop a run
             stream.reconfigure(errors="replace")
-    sys.exit(run(sys.argv[1:]))
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
+        signal.signal(signal.SIGINT, _on_ctrl_c)
+        sys.unraisablehook = _on_unraisable
+    status = run(sys.argv[1:])
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # all is written, and unloading takes a moment
+    sys.exit(status)

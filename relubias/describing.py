@@ -69,6 +69,14 @@ def rounded_up(bound: float) -> str:
     return f"{Context(prec=3, rounding=ROUND_CEILING).create_decimal(bound):g}"
 
 
+def percent(share: Mapping[str, Any] | None, width: int = 1) -> str:
+    """A share of images from a JSON document, with its interval."""
+    if share is None:
+        return "no images"
+    estimate, low, high = (100 * share[key] for key in ("estimate", "low", "high"))
+    return f"{estimate:{width}.1f} [{low:.1f}, {high:.1f}]"
+
+
 def rate_text(rate: Mapping[str, Any]) -> str:
     """A rate from a JSON document: its fraction if that is short, else with its interval."""
     if rate.get("exact") is None:

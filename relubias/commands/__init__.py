@@ -1,1 +1,1 @@
-"""One module for each command."""
+"""One module for each command, and what they share."""

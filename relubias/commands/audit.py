@@ -8,16 +8,13 @@ import typer
 from constructions import files
 from relubias.commands import terminal
 from relubias.commands.models import DATA_HELP, Device, ModelName, open_model
-from relubias.commands.terminal import Json, Seed, say
+from relubias.commands.terminal import Json, Seed, option, say
+from relubias.describing import percent
 from theorems.errors import InputError, unknown_name
 
 HEAD_NAMES = {"output": "F", "bias": "B_F"}
 _MOST_BUDGETS = 20
 _WIDE = 110
-
-
-def _list_option(help_text: str, default: str) -> Any:
-    return typer.Option(help=help_text, show_default=default, metavar="LIST")
 
 
 def audit(
@@ -26,10 +23,10 @@ def audit(
         str | None, typer.Option(help=DATA_HELP, metavar="NAME|PATH", show_default="digits")
     ] = None,
     eps: Annotated[
-        str | None, _list_option("Radii in l∞, as in 0.1,0.3 or 8/255.", "that of training")
+        str | None, option("Radii in l∞, as in 0.1,0.3 or 8/255.", "that of training", "LIST")
     ] = None,
     pixels: Annotated[
-        str | None, _list_option("Budgets in l0 instead, as in 40,60.", "none")
+        str | None, option("Budgets in l0 instead, as in 40,60.", "none", "LIST")
     ] = None,
     head: Annotated[str, typer.Option(help="bias, output or both.", metavar="NAME")] = "both",
     images: Annotated[
@@ -40,7 +37,7 @@ def audit(
         typer.Option(min=0, help="So many of them face every attack, even once they have fallen."),
     ] = 100,
     attacks: Annotated[
-        str | None, _list_option("Only these, in this order, as in pgd,smoothed,square.", "all")
+        str | None, option("Only these, in this order, as in pgd,smoothed,square.", "all", "LIST")
     ] = None,
     law: Annotated[
         str, typer.Option(help="The mask's law: U, M or gaussian.", metavar="NAME")
@@ -110,9 +107,7 @@ def _entries(text: str) -> list[str]:
 
 
 def _percent(share: dict[str, Any] | None) -> str:
-    if share is None:
-        return ""
-    return f"{100 * share['estimate']:5.1f} [{100 * share['low']:.1f}, {100 * share['high']:.1f}]"
+    return "" if share is None else percent(share, width=5)
 
 
 def _print_audit(document: dict[str, Any]) -> None:

@@ -13,7 +13,7 @@ from constructions.scenario import Scenario, load_scenario
 from relubias.commands import running, terminal
 from relubias.commands.models import DATA_HELP, ModelName, open_model
 from relubias.commands.rate_output import print_rates
-from relubias.commands.terminal import ClaimFiles, Json, Seed
+from relubias.commands.terminal import ClaimFiles, Json, Seed, option
 from relubias.defaults import RATE_TRIALS
 from relubias.user_claims import load_ledger
 from theorems.claims import RateBound
@@ -28,10 +28,6 @@ _USUAL_IMAGES = 500
 _MODEL_SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt", ".bin")
 
 
-def _option(help_text: str, default: object, metavar: str = "NUMBER", **limits: Any) -> Any:
-    return typer.Option(help=help_text, show_default=str(default), metavar=metavar, **limits)
-
-
 def rate(
     file: Annotated[
         Path,
@@ -40,23 +36,23 @@ def rate(
             help="A JSON file of layers, points, labels and rho; or a checkpoint, with --data.",
         ),
     ],
-    law: Annotated[str | None, _option("M, U or gaussian.", "U", "NAME")] = None,
-    attack: Annotated[str | None, _option("direct, fgsm or multistep.", "fgsm", "NAME")] = None,
-    steps: Annotated[int | None, _option("The steps of multistep.", 10, "K")] = None,
-    lam: Annotated[str | None, _option("Scales, as in 2,20.", "1,10,100", "LIST")] = None,
-    rho: Annotated[str | None, _option("The attack's radius.", "the scenario's")] = None,
-    mu: Annotated[str | None, _option("The bounds' μ.", "the least allowed")] = None,
+    law: Annotated[str | None, option("M, U or gaussian.", "U", "NAME")] = None,
+    attack: Annotated[str | None, option("direct, fgsm or multistep.", "fgsm", "NAME")] = None,
+    steps: Annotated[int | None, option("The steps of multistep.", 10, "K")] = None,
+    lam: Annotated[str | None, option("Scales, as in 2,20.", "1,10,100", "LIST")] = None,
+    rho: Annotated[str | None, option("The attack's radius.", "the scenario's")] = None,
+    mu: Annotated[str | None, option("The bounds' μ.", "the least allowed")] = None,
     trials: Annotated[
-        int | None, _option("For each λ; with --precision, the most.", RATE_TRIALS, "N", min=1)
+        int | None, option("For each λ; with --precision, the most.", RATE_TRIALS, "N", min=1)
     ] = None,
     precision: running.Precision = None,
     data: Annotated[str | None, typer.Option(help=DATA_HELP, metavar="NAME|PATH")] = None,
     images: Annotated[
-        int | None, _option("How many test images, drawn at random.", _USUAL_IMAGES, "N", min=1)
+        int | None, option("How many test images, drawn at random.", _USUAL_IMAGES, "N", min=1)
     ] = None,
     model: ModelName = None,
     device: Annotated[
-        str | None, _option("cpu, cuda or cuda:N.", "cuda for a model, if there is one", "NAME")
+        str | None, option("cpu, cuda or cuda:N.", "cuda for a model, if there is one", "NAME")
     ] = None,
     claims: ClaimFiles = None,
     scheduler: running.Scheduler = None,

@@ -29,7 +29,7 @@ _Source = Annotated[
 def reproduce(
     targets: Annotated[
         list[str],
-        typer.Argument(help=f"{_TARGETS}.", metavar="TARGET..."),
+        typer.Argument(help=f"{_TARGETS}.", metavar="TARGET"),
     ],
     scale: Annotated[str, typer.Option(help="smoke, cpu or full.", metavar="NAME")] = "smoke",
     out: Annotated[Path, typer.Option(help="Each scale gets a folder in this one.")] = FOLDER,

@@ -28,11 +28,15 @@ from rich.text import Text
 from constructions.files import json_text
 from theorems.errors import InputError
 
-Seed = Annotated[int, typer.Option(min=0, help="Every random number descends from this.")]
+Seed = Annotated[
+    int, typer.Option(min=0, help="Every random number descends from this.", metavar="N")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print a JSON document and nothing else.")]
 ClaimFiles = Annotated[
     list[Path] | None,
-    typer.Option("--claims", help="A Python file of your own claims, laws and attacks."),
+    typer.Option(
+        "--claims", help="A Python file of your own claims, laws and attacks.", metavar="FILE"
+    ),
 ]
 
 _STYLES = {
@@ -45,6 +49,11 @@ _STYLES = {
     "open": "yellow",
     "undecided": "yellow",
 }
+
+
+def option(help_text: str, default: object, metavar: str = "NUMBER", **more: Any) -> Any:
+    """An option whose default is only described, so that a command can tell what was asked for."""
+    return typer.Option(help=help_text, show_default=str(default), metavar=metavar, **more)
 
 
 def console(stderr: bool = False) -> Console:

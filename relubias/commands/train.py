@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +11,7 @@ import typer
 from constructions import files
 from relubias.commands import terminal
 from relubias.commands.models import DATA_HELP, Device, open_data
-from relubias.commands.terminal import Json, say
+from relubias.commands.terminal import Json, option, say
 from theorems.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,11 +28,7 @@ _COLUMNS = {
 }
 
 
-def _choice(help_text: str, default: str, metavar: str = "NUMBER") -> Any:
-    """No default of its own, so that a resumed run can tell what was asked for."""
-    return typer.Option(
-        help=help_text, show_default=default, metavar=metavar, rich_help_panel="Recipe"
-    )
+_choice = partial(option, rich_help_panel="Recipe")
 
 
 def train(
@@ -40,9 +37,8 @@ def train(
     model: Annotated[
         str | None,
         _choice(
-            "mlp, lenet5, paper-mnist, paper-cifar10, vgg19, vgg19-narrow, resnet18, "
-            "lenet5-voting, "
-            "resnet18-narrow, or package.module:factory.",
+            "mlp, lenet5, lenet5-voting, paper-mnist, paper-cifar10, vgg19, vgg19-narrow, "
+            "resnet18, resnet18-narrow, or package.module:factory.",
             "lenet5",
             "NAME",
         ),
@@ -110,6 +106,7 @@ def train(
         "seed": seed,
     }
     asked = {name: value for name, value in asked.items() if value is not None}
+    typed = set(asked)
     terminal.require_writable(out)
     if out.suffix in (".pt", ".pth", ".npz") or (
         out.exists() and out.resolve() == Path(data).resolve()
@@ -137,6 +134,9 @@ def train(
                 **asked,
             }
     recipe = Recipe(**asked)
+    for name in sorted(typed & recipe.unused_choices()):
+        flag = f"--{name.replace('_', '-')}"
+        say(f"warning: {flag} has no effect with the objective {recipe.objective}", stderr=True)
     with joined(choose_device(device)) as world:
         training = TrainingRun(recipe, open_data(data, quiet=world.rank > 0), out, world, resumed)
         if world.rank > 0:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def verify(
     ids: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[ID]...", help="By default all, or those of --claims."),
+        typer.Argument(metavar="ID", help="By default all, or those of --claims."),
     ] = None,
     claims: ClaimFiles = None,
     out: Annotated[Path, typer.Option(help="The report's folder.")] = Path("report"),

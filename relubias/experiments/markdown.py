@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from relubias.describing import percent
+
 LEGEND = (
     "Each cell has the paper's figure, then ours with its 95% interval, and ✓ if they agree or ✗ "
     "if not. A mark in brackets is not like for like: the data or the architecture is a stand-in. "
@@ -15,13 +17,6 @@ NAMES = (
     "trained plainly and with (5). “B of” is the bias part. Column 1-i is l∞ at ε = 0.i, and "
     "column 2-i is l0 on i pixels."
 )
-
-
-def percent(share: dict[str, Any] | None) -> str:
-    if share is None:
-        return "no images"
-    estimate, low, high = (100 * share[key] for key in ("estimate", "low", "high"))
-    return f"{estimate:.1f} [{low:.1f}, {high:.1f}]"
 
 
 def cell_lines(cell: dict[str, Any]) -> list[str]:

@@ -7,8 +7,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from constructions.files import json_text, write_atomically
-from relubias.describing import ATTACK_NAMES, rate_text
-from relubias.experiments.markdown import CLAIM_RULE, percent
+from relubias.describing import ATTACK_NAMES, percent, rate_text
+from relubias.experiments.markdown import CLAIM_RULE
 from relubias.report.graph import lay_out
 from relubias.report.illustrations import illustrate
 from relubias.report.typesetting import math, prose

@@ -129,3 +129,11 @@ def test_lenet_learns_real_mnist(relubias, real_data):
     assert (
         relubias("train", "--data", "few.npz", *recipe, "--json").json["history"][-1]["bias"] > 0.85
     )
+
+
+def test_a_choice_that_the_objective_ignores_gets_a_warning(relubias):
+    recipe = ("--model", "mlp", "--epochs", 1, "--objective", "trades", "--inner-steps", 1)
+    said = relubias("train", *recipe, "--gamma", 2, "--beta", 3).err
+    assert [line for line in said.splitlines() if "no effect" in line] == [
+        "warning: --gamma has no effect with the objective trades"
+    ]

@@ -13,6 +13,11 @@ CHOICES = {
     "augment": ("auto", "none", "shift", "shift-flip"),
     "precision": ("mixed", "float32"),
 }
+_USED_BY = {
+    **dict.fromkeys(("gamma", "gates", "softness"), ("bias",)),
+    **dict.fromkeys(("inner_steps", "dimming"), ("adversarial", "bias", "trades")),
+    "beta": ("trades",),
+}
 _FEWEST_STEPS = 1000
 
 
@@ -65,6 +70,9 @@ class Recipe:
             raise InputError("learning_rate and softness must be above 0")
         if self.inner != "output" and self.objective != "bias":
             raise InputError(f"the inner attack {self.inner!r} needs the objective 'bias'")
+
+    def unused_choices(self) -> set[str]:
+        return {name for name, users in _USED_BY.items() if self.objective not in users}
 
     def for_data(self, shape: tuple[int, ...], count: int) -> "Recipe":
         """With nothing left to follow from the data."""
