@@ -1,18 +1,21 @@
-"""An audit's outcomes for each image, as shares with intervals."""
+"""What an audit draws at random, and its outcomes as shares with intervals."""
 
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from montecarlo.intervals import binomial_interval
-from montecarlo.seeds import torch_generator
+from montecarlo.laws import Law
+from montecarlo.seeds import derive, torch_generator
 from theorems.errors import InputError
 from torch_impl.attacks.catalogue import ATTACKS
+from torch_impl.attacks.surrogate import train_surrogate
 from torch_impl.auditing import MASKED, Audit
 from torch_impl.data import Split
 
 CONFIDENCE = 0.95
+SURROGATE_IMAGES = 10_000
 
 
 def sample_images(split: Split, count: int, seed: int) -> Split:
@@ -21,6 +24,17 @@ def sample_images(split: Split, count: int, seed: int) -> Split:
         raise InputError("the data set has no test images")
     rows = torch.randperm(len(split.y), generator=torch_generator(seed, "images"))[:count]
     return Split(split.x[rows], split.y[rows])
+
+
+def draw_mask(law: Law, classes: int, x: Tensor, seed: int) -> Tensor:
+    return law.sample(1, classes, x[0].numel(), torch_generator(seed, "mask"))[0]
+
+
+def fit_surrogate(
+    model: nn.Module, head: str, train: Split, seed: int, **options: Any
+) -> nn.Module:
+    known = sample_images(train, SURROGATE_IMAGES, seed).x.to(next(model.parameters(), train.x))
+    return train_surrogate(model, known, head=head, seed=derive(seed, "surrogate"), **options)
 
 
 def share(flags: Tensor) -> dict[str, Any] | None:

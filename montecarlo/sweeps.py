@@ -70,7 +70,7 @@ class Panel:
         return [(float(scale), _bound(claim, self.experiment, scale)) for scale in scales]
 
 
-class Laboratory:
+class Sweeps:
     """Lays out sweeps. Claims that need the same measurement share it."""
 
     def __init__(self, seed: int, effort: Effort, runner: Runner) -> None:

@@ -12,18 +12,21 @@ from torch import Tensor, nn
 
 from constructions import files
 from montecarlo.laws import Law
-from montecarlo.robustness import CONFIDENCE, audit_row, sample_images, share
-from montecarlo.seeds import derive, torch_generator
+from montecarlo.robustness import (
+    CONFIDENCE,
+    audit_row,
+    draw_mask,
+    fit_surrogate,
+    sample_images,
+    share,
+)
 from relubias.figures.audits import save_accuracy_figure, save_image_grid
 from theorems.errors import InputError, RelubiasWarning, UnsupportedModelError, unknown_name
-from torch_impl import train_surrogate
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import ATTACKS
 from torch_impl.attacks.defender import Defender
 from torch_impl.auditing import ORDER, Audit, audits, planned, suitable
 from torch_impl.data import Data
-
-_SURROGATE_IMAGES = 10_000
 
 
 class ModelAudit:
@@ -67,8 +70,7 @@ class ModelAudit:
     def _open(self, heads: Sequence[str]) -> dict[str, Defender]:
         found = {"output": Defender(self._model, self._x, "output")}
         if "bias" in heads:
-            shape = (found["output"].classes, self._x[0].numel())
-            mask = self._law.sample(1, *shape, torch_generator(self._seed, "mask"))[0]
+            mask = draw_mask(self._law, found["output"].classes, self._x, self._seed)
             try:
                 found["bias"] = Defender(self._model, self._x, "bias", mask)
             except UnsupportedModelError as cause:
@@ -80,9 +82,7 @@ class ModelAudit:
     def run(self, advance: Callable[[str, str], None]) -> None:
         for head, defender in self._defenders.items():
             if "transfer" in self._plans[head]:
-                known = sample_images(self._data.train, _SURROGATE_IMAGES, self._seed).x
-                seed = derive(self._seed, "surrogate")
-                defender.use(train_surrogate(self._model, known.to(self._x), head=head, seed=seed))
+                defender.use(fit_surrogate(self._model, head, self._data.train, self._seed))
             self._results[head] = audits(
                 *(defender, self._x, self._y, self._budgets, self._plans[head]),
                 *(self._alone, self._seed, lambda name, head=head: advance(head, name)),

@@ -16,7 +16,7 @@ from montecarlo.precision import Effort
 from montecarlo.running.runner import IN_PROCESS, Runner
 from montecarlo.search.falsify import falsify
 from montecarlo.seeds import derive
-from montecarlo.sweeps import Laboratory, Panel
+from montecarlo.sweeps import Panel, Sweeps
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import claim_data, tidy
 from theorems.claims import Claim, RateBound
@@ -100,7 +100,7 @@ class Verification:
         self._searched, self._runner = searched, runner
         self.ledger, self.seed = ledger, require_count("seed", seed, 0)
         self.effort = Effort.asked(trials, precision, VERIFY_TRIALS)
-        self._laboratory = Laboratory(seed, self.effort, runner)
+        self._sweeps = Sweeps(seed, self.effort, runner)
         self._results: dict[Claim, Result] = {}
 
     def result(self, wanted: Claim) -> Result:
@@ -117,7 +117,7 @@ class Verification:
         return self._results[wanted]
 
     def panels(self, claim: RateBound) -> list[Panel]:
-        return self._laboratory.panels(self.ledger.family(claim))
+        return self._sweeps.panels(self.ledger.family(claim))
 
     def document(self, results: Sequence[Result]) -> dict[str, Any]:
         """What report.json holds."""

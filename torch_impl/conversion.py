@@ -19,11 +19,11 @@ def from_exact(network: Network, dtype: torch.dtype = torch.float64) -> nn.Seque
     return nn.Sequential(*modules[:-1]).eval()
 
 
-def rounded_to_exact(perceptron: nn.Sequential, denominator: int) -> Network:
+def rounded_to_exact(perceptron: nn.Module, denominator: int) -> Network:
     """A multilayer perceptron with each parameter rounded to a multiple of 1 / denominator."""
 
     def rounded(values: torch.Tensor) -> Rationals:
         return Rationals((values.detach() * denominator).round().long().cpu().numpy(), denominator)
 
-    linears = [layer for layer in perceptron if isinstance(layer, nn.Linear)]
+    linears = [layer for layer in perceptron.children() if isinstance(layer, nn.Linear)]
     return Network((rounded(layer.weight), rounded(layer.bias)) for layer in linears)

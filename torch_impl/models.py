@@ -18,7 +18,7 @@ Shape = tuple[int, ...]
 _POOL = "pool"
 
 
-def _perceptron(*widths: int) -> list[nn.Module]:
+def perceptron(*widths: int) -> list[nn.Module]:
     layers: list[nn.Module] = [nn.Flatten()]
     for inputs, outputs in pairwise(widths):
         layers += [nn.Linear(inputs, outputs), nn.ReLU()]
@@ -31,7 +31,7 @@ def _check_images(shape: Shape) -> None:
 
 
 def mlp(shape: Shape, classes: int) -> nn.Module:
-    return nn.Sequential(*_perceptron(math.prod(shape), 128, 64, classes))
+    return nn.Sequential(*perceptron(math.prod(shape), 128, 64, classes))
 
 
 def lenet5(shape: Shape, classes: int) -> nn.Module:
@@ -46,7 +46,7 @@ def lenet5(shape: Shape, classes: int) -> nn.Module:
     return nn.Sequential(
         *(nn.Conv2d(channels, 6, 5, padding=first), nn.ReLU(), nn.MaxPool2d(2)),
         *(nn.Conv2d(6, 16, 5, padding=second), nn.ReLU(), nn.MaxPool2d(2)),
-        *_perceptron(16 * area, 120, 84, classes),
+        *perceptron(16 * area, 120, 84, classes),
     )
 
 
@@ -87,7 +87,7 @@ def _stack(plan: Sequence[int | str], head: Sequence[int], shape: Shape, classes
         elif min(sides) > 1:
             layers.append(nn.MaxPool2d(2))
             sides = [side // 2 for side in sides]
-    return nn.Sequential(*layers, *_perceptron(channels * math.prod(sides), *head, classes))
+    return nn.Sequential(*layers, *perceptron(channels * math.prod(sides), *head, classes))
 
 
 class _Residual(nn.Module):
@@ -117,7 +117,7 @@ def _resnet18(width: int, shape: Shape, classes: int) -> nn.Module:
     ]
     for inputs, outputs in pairwise(width * factor for factor in (1, 1, 2, 4, 8)):
         layers += [_Residual(inputs, outputs, outputs // inputs), _Residual(outputs, outputs, 1)]
-    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), *_perceptron(8 * width, classes))
+    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), *perceptron(8 * width, classes))
 
 
 def _stages(*stages: Sequence[int]) -> list[int | str]:

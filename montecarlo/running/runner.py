@@ -11,8 +11,6 @@ from montecarlo.running.journal import Journal
 from montecarlo.running.threads import run_in_order
 from torch_impl.devices import full_precision
 
-_KEPT_BYTES = 31 * 2**20
-
 # Takes a number of blocks and their tally.
 Receive = Callable[[int, np.ndarray], None]
 # Counts these blocks of a job, and hands over their tallies in order.
@@ -21,9 +19,6 @@ Counter = Callable[[Job, range, Receive], None]
 
 def count_here(job: Job, blocks: range, receive: Receive) -> None:
     stop = Event()
-    # Having freed one large array, glibc keeps freed memory of that size for the next batch, and
-    # does not hand it back to be faulted in again. The array itself is never touched.
-    np.empty(_KEPT_BYTES, dtype=np.uint8)
 
     def count(block: int) -> np.ndarray:
         total = np.zeros(job.shape, dtype=np.int64)

@@ -67,7 +67,7 @@ def audit(
     from relubias.auditing import ModelAudit
     from torch_impl.attacks.budgets import Budget
     from torch_impl.devices import choose_device
-    from torch_impl.training.runs import digest
+    from torch_impl.training.runs import split_digest
 
     if pixels is None:
         budgets = {Budget.of(float(files.read_number(size, "--eps")), None) for size in sizes}
@@ -75,7 +75,7 @@ def audit(
         budgets = {Budget.of(None, files.read_whole(size, "--pixels")) for size in sizes}
     mask_law, place = law_named(law)(lam), choose_device(device)
     network, loaded, run = open_model(checkpoint, model, data or "digits")
-    if run and data is None and run.data != digest(loaded.train):
+    if run and data is None and run.data != split_digest(loaded.train):
         raise InputError(f"{checkpoint} was not trained on the digits; name its data with --data")
     budgets = budgets or {Budget.of((run and run.recipe.eps) or 0.1, None)}
     whole = ModelAudit(

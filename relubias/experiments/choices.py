@@ -10,7 +10,7 @@ PIXELS = {MNIST: 28 * 28, CIFAR: 32 * 32}
 TRAINING_EPS = {MNIST: 0.3, CIFAR: 8 / 255}
 STRONG_EPS = {MNIST: 0.3, CIFAR: 0.2}
 MASK_SCALE = 100
-SURROGATE_IMAGES = 10_000
+
 TOLERANCE = 0.01
 
 CHOICES = {
@@ -37,7 +37,7 @@ CHOICES = {
         "Algorithm 3 has no budget. Here it takes ten sign steps, or the pixels that promise most."
     ),
     "Surrogate": (
-        f"A LeNet-5 fitted to the classifier's softmax at {SURROGATE_IMAGES:,} training images."
+        "That of `relubias audit`: a LeNet-5 fitted to the classifier's softmax at training images."
     ),
     "Figures": (
         "The networks are trained with (6). The image is the first test image that F and B_F both "

@@ -12,7 +12,7 @@ Share = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Finding:
+class ExperimentalClaim:
     """The claim is that the `first` share is not below the `second` by more than `slack`."""
 
     claim: str
@@ -27,7 +27,7 @@ class Finding:
         return "not reproduced" if first["high"] < second["low"] - self.slack else "open"
 
 
-def _findings(data: str, eps: float, radius: str) -> list[Finding]:
+def _findings(data: str, eps: float, radius: str) -> list[ExperimentalClaim]:
     bias, ordinary = CLASSIFIERS["B of F(2)"](data), CLASSIFIERS["F(1)"](data)
 
     def by(attack: str) -> Callable[[Any], Question]:
@@ -39,29 +39,31 @@ def _findings(data: str, eps: float, radius: str) -> list[Finding]:
     papers = (f"B under the paper's attack at ε = {radius}", by("pgd")(bias))
     audited = (f"B under the audit at ε = {radius}", worst("standing", bias, eps))
     return [
-        Finding(
+        ExperimentalClaim(
             "B_F is as accurate as F",
             data,
             ("B of F(2)", Question("clean", *bias)),
             ("F(1)", Question("clean", *ordinary)),
         ),
-        Finding(
+        ExperimentalClaim(
             "B_F is more robust than F, under the paper's attack",
             *(data, papers, ("F(1) under it", by("pgd")(ordinary)), 0.0),
         ),
-        Finding(
+        ExperimentalClaim(
             "B_F is more robust than F, in the worst case",
             *(data, audited, ("F(1) under it", worst("standing", ordinary, eps)), 0.0),
         ),
-        Finding(
+        ExperimentalClaim(
             "With a mask, the paper's attack does no better than chance",
             *(data, ("B under the masked attack", by("pgd+mask")(bias)), chance, 0.05),
         ),
-        Finding(
+        ExperimentalClaim(
             "With a mask, no gradient attack does better than chance",
             *(data, ("B under unmasking", by("unmasking+mask")(bias)), chance, 0.05),
         ),
-        Finding("The original-model attack is the strongest", data, audited, papers, 0.05),
+        ExperimentalClaim(
+            "The original-model attack is the strongest", data, audited, papers, 0.05
+        ),
     ]
 
 

@@ -15,12 +15,12 @@ from constructions import files
 from montecarlo.robustness import sample_images
 from relubias.experiments import choices
 from relubias.experiments.choices import CIFAR, MNIST, SCALES, TITLES
-from relubias.experiments.questions import Network
+from relubias.experiments.questions import PaperNetwork
 from theorems.errors import InputError
 from torch_impl.checkpoints import read_checkpoint
 from torch_impl.data import Data
 from torch_impl.training.recipe import Recipe
-from torch_impl.training.runs import TrainingRun, digest
+from torch_impl.training.runs import TrainingRun, split_digest
 from torch_impl.training.world import World
 
 
@@ -61,9 +61,9 @@ class Laboratory:
         return data
 
     def _digest_of(self, name: str) -> str:
-        return digest(self.data(name).train) + digest(self.data(name).test)
+        return split_digest(self.data(name).train) + split_digest(self.data(name).test)
 
-    def recipe(self, network: Network) -> Recipe:
+    def recipe(self, network: PaperNetwork) -> Recipe:
         train = self.data(network.data).train
         return Recipe(
             self.scale.stand_ins.get(network.architecture, network.architecture),
@@ -75,13 +75,13 @@ class Laboratory:
             seed=self.seed,
         ).for_data(tuple(train.x.shape[1:]), len(train.y))
 
-    def name(self, network: Network) -> str:
+    def name(self, network: PaperNetwork) -> str:
         """The same for networks that this scale does not tell apart, and else different."""
         recipe = self.recipe(network)
         mark = _fingerprint([asdict(recipe), self._digest(network.data)])[:8]
         return f"{network.data}-{recipe.model}-{recipe.objective}-{mark}"
 
-    def differences(self, network: Network) -> list[str]:
+    def differences(self, network: PaperNetwork) -> list[str]:
         """How this network falls short of the paper's."""
         data, title, model = (
             self.data(network.data),
@@ -108,10 +108,10 @@ class Laboratory:
             f"on up to {scale.audited:,}."
         )
 
-    def checkpoint(self, network: Network) -> Path:
+    def checkpoint(self, network: PaperNetwork) -> Path:
         return self.folder / "models" / f"{self.name(network)}.safetensors"
 
-    def training(self, network: Network) -> TrainingRun:
+    def training(self, network: PaperNetwork) -> TrainingRun:
         path = self.checkpoint(network)
         resumed = read_checkpoint(path) if path.exists() else None
         return TrainingRun(
@@ -119,7 +119,7 @@ class Laboratory:
         )
 
     def model(
-        self, network: Network, on_steps: Callable[..., None] = lambda run: None
+        self, network: PaperNetwork, on_steps: Callable[..., None] = lambda run: None
     ) -> nn.Module:
         name = self.name(network)
         if name not in self._models:

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from montecarlo.laws import U
-from montecarlo.robustness import sample_images, share_of
-from montecarlo.seeds import derive, torch_generator
+from montecarlo.robustness import draw_mask, fit_surrogate, share_of
+from montecarlo.seeds import torch_generator
 from relubias.experiments import choices
 from relubias.experiments.laboratory import Laboratory
-from relubias.experiments.questions import Network, Question
-from torch_impl import decompose, run_attack, train_surrogate
+from relubias.experiments.questions import PaperNetwork, Question
+from torch_impl import decompose, run_attack
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.trajectories import trajectory
@@ -79,7 +79,7 @@ class Measurer:
         pixels = question.pixels
         if pixels:  # the same share of a smaller image
             pixels = max(1, round(pixels * x.shape[2:].numel() / choices.PIXELS[network.data]))
-        mask = U(choices.MASK_SCALE).sample(1, 10, x[0].numel(), torch_generator(seed, "mask"))[0]
+        mask = draw_mask(U(choices.MASK_SCALE), 10, x, seed)
         found: Any
         if question.attack == "audit":
             defender = Defender(model, x, head, mask if head == "bias" else None)
@@ -104,11 +104,10 @@ class Measurer:
             "robust": int(found.robust.sum()),
         }
 
-    def _train_surrogate(self, network: Network, head: str) -> nn.Module:
-        lab = self.lab
-        known = sample_images(lab.data(network.data).train, choices.SURROGATE_IMAGES, lab.seed).x
-        options = {"steps": lab.scale.surrogate_steps, "seed": derive(lab.seed, "surrogate")}
-        return train_surrogate(lab.model(network), known.to(lab.device), head=head, **options)
+    def _train_surrogate(self, network: PaperNetwork, head: str) -> nn.Module:
+        lab, train = self.lab, self.lab.data(network.data).train
+        steps = lab.scale.surrogate_steps
+        return fit_surrogate(lab.model(network), head, train, lab.seed, steps=steps)
 
 
 def _counted(flags: Tensor) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import torch
 
 from relubias.experiments.choices import TRAINING_EPS
 from relubias.experiments.measuring import Measurer
-from relubias.experiments.questions import Network, Question
+from relubias.experiments.questions import PaperNetwork, Question
 from relubias.experiments.results import questions_of
 from torch_impl.streams import Streams
 
@@ -21,7 +21,7 @@ _AUDIT_PASSES = 4000
 class Plan:
     """The seconds expected for each network to train and each question to answer."""
 
-    training: dict[Network, float]
+    training: dict[PaperNetwork, float]
     measuring: dict[Question, float]
 
     @property

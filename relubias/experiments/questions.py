@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Network:
+class PaperNetwork:
     """As the paper has it. Without `eps`, it is trained at its data set's usual radius."""
 
     data: str
@@ -30,7 +30,7 @@ class Question:
     """
 
     kind: str
-    network: Network
+    network: PaperNetwork
     head: str
     attack: str = ""
     eps: float | None = None

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from relubias.experiments.choices import CIFAR, MNIST, STRONG_EPS, TITLES
-from relubias.experiments.questions import Network, Question
+from relubias.experiments.questions import PaperNetwork, Question
 
-Classifier = tuple[Network, str]
+Classifier = tuple[PaperNetwork, str]
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ class Trajectory:
     most: bool = True
 
 
-def _papers(data: str, objective: str) -> Network:
-    return Network(data, f"paper-{data}", objective)
+def _papers(data: str, objective: str) -> PaperNetwork:
+    return PaperNetwork(data, f"paper-{data}", objective)
 
 
-def _usual(data: str, objective: str) -> Network:
-    return Network(data, "lenet5" if data == MNIST else "vgg19", objective)
+def _usual(data: str, objective: str) -> PaperNetwork:
+    return PaperNetwork(data, "lenet5" if data == MNIST else "vgg19", objective)
 
 
 CLASSIFIERS: dict[str, Callable[[str], Classifier]] = {
@@ -99,10 +99,12 @@ def _table_1() -> Table:
         "adversarial": (90.61, 98.77, 99.19),
         "bias": (0.28, 99.09, 99.43),
     }
-    runs = {"plain (2)": Network(MNIST, "lenet5", "plain")}
+    runs = {"plain (2)": PaperNetwork(MNIST, "lenet5", "plain")}
     for objective, equation in (("adversarial", 5), ("bias", 6)):
         for eps in (0.1, 0.3):
-            runs[f"{objective} ({equation}), ε = {eps}"] = Network(MNIST, "lenet5", objective, eps)
+            runs[f"{objective} ({equation}), ε = {eps}"] = PaperNetwork(
+                MNIST, "lenet5", objective, eps
+            )
     rows = {
         name: _cells(
             printed[network.objective],
@@ -140,7 +142,7 @@ def _table_3() -> Table:
         "VGG-19": ("vgg19", 78.92, 12),
     }
     rows = {
-        name: _cells(figures, _strong((Network(CIFAR, architecture, "adversarial"), "output")))
+        name: _cells(figures, _strong((PaperNetwork(CIFAR, architecture, "adversarial"), "output")))
         for name, (architecture, *figures) in printed.items()
     }
     return Table(

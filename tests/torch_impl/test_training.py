@@ -175,8 +175,9 @@ def test_a_failure_is_named_and_leaves_the_last_checkpoint_whole(
 
 
 def test_a_collapse_gets_a_warning(few_digits):
-    with pytest.warns(RelubiasWarning, match="collapsed.* by epoch 1: B_F is"):
-        TrainingRun(replace(QUICK, epochs=1, learning_rate=5), few_digits, None, CPU).finish()
+    with pytest.warns(RelubiasWarning, match="collapsed.* by epoch 2: B_F is") as heard:
+        TrainingRun(replace(QUICK, epochs=2, learning_rate=5), few_digits, None, CPU).finish()
+    assert len(heard) == 1  # the first epoch's 24 steps are too few to tell
 
 
 class OnlyOn(TorchDispatchMode):

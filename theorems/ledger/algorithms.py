@@ -93,7 +93,7 @@ CORRELATION = Claim(
     ],
     false_if="it is read as holding for every pair of nearby inputs.",
     true_if="""the two inputs are limits from either side of a kink. The paper's own, statistical
-    remark is neither tested nor refuted here.""",
+    remark is not refuted here; the reproduction of its Figure 3 measures it.""",
     repair="correlation-attack-repaired",
 )
 

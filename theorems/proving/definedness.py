@@ -13,11 +13,11 @@ from theorems.symbols import DEFINITIONS
 CALCULUS = (sympy.Integral, sympy.Sum, sympy.Product, sympy.Derivative, sympy.Limit)
 _KNOWN = (sympy.exp, sympy.log, sympy.Abs, sympy.Heaviside, sympy.sin, sympy.cos, AppliedUndef)
 _SIGNS = {
-    "positive": sympy.Gt,
-    "nonnegative": sympy.Ge,
-    "negative": sympy.Lt,
-    "nonpositive": sympy.Le,
-    "nonzero": sympy.Ne,
+    "positive": ">",
+    "nonnegative": ">=",
+    "negative": "<",
+    "nonpositive": "<=",
+    "nonzero": "!=",
 }
 
 
@@ -26,9 +26,14 @@ def unfolded(formula: sympy.Basic) -> sympy.Basic:
     return formula.xreplace(DEFINITIONS)
 
 
+def declared_signs(symbol: sympy.Symbol) -> list[str]:
+    """The comparisons with 0 that `symbol` is declared to meet."""
+    return [sign for name, sign in _SIGNS.items() if getattr(symbol, f"is_{name}")]
+
+
 def sign_of(symbol: sympy.Symbol, value: sympy.Expr) -> sympy.Basic:
     """What `symbol` is declared to be, said of `value`."""
-    return sympy.And(*(r(value, 0) for name, r in _SIGNS.items() if getattr(symbol, f"is_{name}")))
+    return sympy.And(*(sympy.Rel(value, 0, sign) for sign in declared_signs(symbol)))
 
 
 def conditions(formula: sympy.Basic) -> Iterator[sympy.Basic]:

@@ -15,6 +15,7 @@ import sympy
 import z3
 
 from theorems.evaluation import COMPARISONS, Undefined, enclose
+from theorems.proving.definedness import declared_signs
 from theorems.symbols import DEFINITIONS
 
 _CONNECTIVES = {sympy.And: z3.And, sympy.Or: z3.Or, sympy.Not: z3.Not, sympy.Implies: z3.Implies}
@@ -96,16 +97,7 @@ class Translation:
     def _variable(self, symbol: sympy.Symbol) -> Any:
         if symbol not in self.variables:
             value = self.variables[symbol] = z3.FreshReal(symbol.name, self.context)
-            signs = {
-                "positive": value > 0,
-                "nonnegative": value >= 0,
-                "negative": value < 0,
-                "nonpositive": value <= 0,
-                "nonzero": value != 0,
-            }
-            self.plain_facts += [
-                fact for name, fact in signs.items() if getattr(symbol, f"is_{name}")
-            ]
+            self.plain_facts += [COMPARISONS[sign](value, 0) for sign in declared_signs(symbol)]
             if symbol.is_integer:  # enough of integrality for case splits such as m = 2, 3, ≥ 4
                 self.plain_facts.append(
                     z3.Or(value <= -1, *(value == i for i in range(5)), value >= 5)

@@ -11,8 +11,7 @@ from torch_impl.attacks.referee import check_images
 from torch_impl.data import Split
 from torch_impl.models import build_model
 from torch_impl.training.recipe import Recipe
-from torch_impl.training.trainer import Trainer, seeded
-from torch_impl.training.world import World
+from torch_impl.training.trainer import train_in_memory
 
 
 def train_surrogate(
@@ -29,9 +28,6 @@ def train_surrogate(
     recipe = Recipe(name, "plain", 0.0, epochs, batch_size, augment="none", seed=seed)
     with torch.inference_mode(False), torch.enable_grad():
         answers = Split(x.clone(), defender.scores(x).softmax(1).clone())
-        with seeded(x.device, seed, 0):
-            surrogate = build_model(name, shape, defender.classes).to(x.dtype)
-        trainer = Trainer(surrogate, answers, recipe, World(x.device))
-        for number in range(trainer.total_steps):
-            trainer.step(number)
-    return surrogate.eval()
+        return train_in_memory(
+            lambda: build_model(name, shape, defender.classes).to(x.dtype), answers, recipe
+        )

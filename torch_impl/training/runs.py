@@ -28,6 +28,7 @@ from torch_impl.training.trainer import Trainer, seeded
 from torch_impl.training.world import World
 
 _STEPS_BETWEEN_LOOKS = 10
+_STEPS_TO_START_LEARNING = 100
 SECONDS_BETWEEN_SAVES = 30.0
 
 
@@ -61,7 +62,7 @@ class TrainingRun:
             self.trainer = Trainer(self.model, data.train, recipe, world)
         threads = torch.get_num_threads()
         self.run = Run(
-            recipe, shape, data.classes, digest(data.train), self.trainer.total_steps, threads
+            recipe, shape, data.classes, split_digest(data.train), self.trainer.total_steps, threads
         )
         if resumed:
             with reading(path or "the checkpoint"):
@@ -128,7 +129,8 @@ class TrainingRun:
         run.history.append(measured)
         run.epoch_loss = 0.0
         on_epoch(measured)
-        if sign := collapse(run.history, run.recipe, held_out):
+        too_early = run.step < min(_STEPS_TO_START_LEARNING, run.total_steps)
+        if not too_early and (sign := collapse(run.history, run.recipe, held_out)):
             warnings.warn(sign, RelubiasWarning, stacklevel=1)
 
     def _save(self) -> None:
@@ -187,7 +189,8 @@ def _check_model(model: nn.Module, data: Data, recipe: Recipe) -> None:
                 )
 
 
-def digest(split: Split) -> str:
+def split_digest(split: Split) -> str:
+    """Checkpoints store it, so it must never change."""
     found = hashlib.sha256()
     for tensor in (split.x, split.y):
         found.update(tensor.cpu().contiguous().numpy().data)

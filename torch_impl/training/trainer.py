@@ -1,6 +1,6 @@
 """One step at a time. A step's random numbers depend on the seed and its number alone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
@@ -110,3 +110,15 @@ class Trainer:
         with seeded(self.world.device, self.recipe.seed, 1, epoch):
             order = torch.randperm(len(self._y), device=self.world.device)
         return order[: self.steps_per_epoch * self.recipe.batch_size].view(self.steps_per_epoch, -1)
+
+
+def train_in_memory(build: Callable[[], nn.Module], train: Split, recipe: Recipe) -> nn.Module:
+    """A small model, trained where its data is, with nothing measured or saved on the way."""
+    device = train.x.device
+    with seeded(device, recipe.seed, 0):
+        model = build()
+    complete = recipe.for_data(tuple(train.x.shape[1:]), len(train.y))
+    trainer = Trainer(model, train, complete, World(device))
+    for number in range(trainer.total_steps):
+        trainer.step(number)
+    return model.eval()
