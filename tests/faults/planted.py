@@ -21,7 +21,7 @@ TRIALS, RARE = "tests/montecarlo/test_trials.py", "tests/montecarlo/test_rare.py
 RUNNING = "tests/relubias/test_running.py"
 DIRECTIONS, PARTS = "tests/torch_impl/test_directions.py", "tests/torch_impl/test_decomposition.py"
 OPERATIONS, ATTACKS = "tests/torch_impl/test_operations.py", "tests/torch_impl/test_attacks.py"
-TRAINING = "tests/torch_impl/test_training.py"
+TRAINING, LIMITS = "tests/torch_impl/test_training.py", "tests/test_limits.py"
 
 FAULTS = [
     # Bounds
@@ -126,6 +126,13 @@ FAULTS = [
           f"{RUNNING}::test_counts_of_a_law_that_has_since_changed_are_not_used"),
     Fault("an audit reuses its sample", "montecarlo/privacy.py",
           'counts("confirm", draws - choosing)', "sample", "tests/montecarlo/test_privacy.py"),
+    Fault("JSON is parsed before it is counted", "constructions/files.py",
+          "    require_few_values(text)\n", "", LIMITS),
+    Fault("any common denominator will do", "constructions/rationals.py",
+          "common.bit_length() > most_bits", "False", LIMITS),
+    Fault("a finaliser swallows Ctrl-C", "relubias/cli.py",
+          "sys.unraisablehook = _on_unraisable", "pass",
+          "tests/relubias/test_interrupts.py::test_a_real_ctrl_c_at_an_awkward_moment_gets_one_line"),
     Fault("a tie is certified as a win", "constructions/existence/certificate.py",
           "cells[(least <= 0) & ~stuck]", "cells[(least < 0) & ~stuck]",
           "tests/constructions/test_existence.py"),

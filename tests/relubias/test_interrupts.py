@@ -59,6 +59,6 @@ def test_a_real_ctrl_c_at_an_awkward_moment_gets_one_line(moment, tmp_path):
         "main()"
     )
     command = [sys.executable, "-c", script, "construct", STORED / "points-1.csv", "--rescale"]
-    child = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, timeout=120)
+    child = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, timeout=60)
     assert (child.returncode, child.stderr) == (130, "interrupted\n")
     assert not list(tmp_path.iterdir())
