@@ -191,7 +191,8 @@ def parse_json(text: str) -> Any:
         )
     except json.JSONDecodeError as cause:
         where = f"line {cause.lineno}, column {cause.colno}"
-        raise InputError(f"it is not valid JSON at {where}: {cause.msg}") from None
+        reason = re.sub(r"( starting)? at$", "", cause.msg)
+        raise InputError(f"it is not valid JSON at {where}: {reason}") from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -96,6 +96,10 @@ def _coordinate_columns(
                 f"column {column + 1} has no numbers. Every column but the labels' is a "
                 "coordinate: remove it, or head it 'label'"
             )
+        if len(values) > 3 and values == [str(row + 1) for row in range(len(values))]:
+            notes.append(
+                f"Column {column + 1} was read as a coordinate. If it names the rows, head it 'id'."
+            )
         columns.append(column)
     if not columns:
         raise InputError("there is no column of coordinates beside the labels")
@@ -149,7 +153,8 @@ def _is_data(cells: list[str], width: int) -> bool:
     """A damaged first point must be refused, and not skipped as a title or a header."""
     numeric = [bool(re.fullmatch(r"[+−-]?[.,]?\d[\d.,/eE+ −-]*", cell)) for cell in cells]
     dated = re.search(r"\d[-/.]\d+[-/.]\d", cells[0])
-    if _label_columns(cells) or (dated and len(cells) < width):
+    numbered_columns = cells == ["", *map(str, range(len(cells) - 1))]  # as pandas heads them
+    if _label_columns(cells) or numbered_columns or (dated and len(cells) < width):
         return False
     return numeric[0] or (len(cells) == width and any(numeric))
 

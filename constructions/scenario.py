@@ -1,5 +1,6 @@
 """A scenario: an exact network, equally likely points, their labels and the attack's radius."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -11,7 +12,7 @@ import numpy as np
 from constructions import files
 from constructions.network import Network
 from constructions.rationals import Rationals
-from theorems.errors import InputError
+from theorems.errors import InputError, RelubiasWarning
 
 MOST_LAYERS = 1000
 # What a file may suggest to `relubias rate`, so that a saved witness replays with no flags.
@@ -47,6 +48,8 @@ class Scenario:
         if rho < 0:
             raise InputError(f"rho must not be negative, and is {rho}")
         labels = _read_labels(document["labels"], len(points), network.classes)
+        if "lambda" in document and "lam" not in document:
+            warnings.warn("the key 'lambda' is ignored; write 'lam'", RelubiasWarning, stacklevel=1)
         settings = {key: document[key] for key in _SETTINGS if key in document}
         return cls(network, Rationals.of(points), labels, rho, settings)
 
@@ -94,6 +97,11 @@ def network_from_dict(document: Any) -> Network:
     for index, entry in enumerate(entries):
         place = f"layers[{index}]"
         layer = files.read_object(entry, place, ("weight", "bias"))
+        activation = str(layer.get("activation", "")).lower()
+        is_hidden = index + 1 < len(entries)
+        if activation and (activation == "relu") != is_hidden:
+            message = f"{place}.activation is ignored: ReLU follows every layer but the last"
+            warnings.warn(message, RelubiasWarning, stacklevel=1)
         weight = files.read_matrix(layer["weight"], f"{place}.weight")
         layers.append((weight, files.read_vector(layer["bias"], f"{place}.bias")))
     return Network(layers)

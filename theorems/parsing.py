@@ -38,7 +38,16 @@ def conjecture(
     for text in assume:
         hypotheses[str(text)] = _Parser(text, "the assumption").relation()
     formula = _Parser(bound, "the bound").expression()
+    if classes is not None and _divides_by_zero(formula, classes):
+        raise InputError(f"the bound {bound!r} divides by zero with {classes} classes")
     return RateBound(id="conjecture", law=law, attack=attack, bound=formula, hypotheses=hypotheses)
+
+
+def _divides_by_zero(formula: sympy.Expr, classes: int) -> bool:
+    """Only polynomials in m are worked out, since a tower of powers might never end."""
+    divisors = (power.base for power in formula.atoms(sympy.Pow) if power.exp.is_negative)
+    plain = (d for d in divisors if d.free_symbols == {symbols.m} and d.is_polynomial(symbols.m))
+    return any(divisor.subs(symbols.m, classes) == 0 for divisor in plain)
 
 
 class _Parser:
@@ -62,6 +71,7 @@ class _Parser:
         except SyntaxError as cause:
             offset = min((cause.offset or len(self._columns)) - 1, len(self._columns) - 1)
             hint = "; write lam for λ" if "lambda" in text else "; products need a *"
+            hint = "; it ends too soon" if text.rstrip().endswith(tuple("+-*/^<>=")) else hint
             known = "never closed" in cause.msg or "unmatched" in cause.msg
             self._refuse(self._columns[offset], cause.msg if known else f"it cannot be read{hint}")
 

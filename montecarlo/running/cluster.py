@@ -19,7 +19,7 @@ from montecarlo.running.jobs import Job, toolkit
 from montecarlo.running.runner import Counter, Receive
 from montecarlo.running.shipping import count_shipped, packed
 from montecarlo.subjects import Subject
-from theorems.errors import InputError, RelubiasError
+from theorems.errors import InputError, RelubiasError, RelubiasWarning
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_FOR_A_WORKER = 60
@@ -38,6 +38,9 @@ def cluster(scheduler: str | None, workers: int | None) -> Iterator[Counter]:
         stack.enter_context(_quietly())
         client = _connect(scheduler) if scheduler else Client(_start(workers, stack))
         stack.callback(client.close)
+        if scheduler and not client.nthreads():
+            waiting = f"waiting up to {_SECONDS_FOR_A_WORKER} s for a worker to join {scheduler}"
+            warnings.warn(waiting, RelubiasWarning, stacklevel=1)
         try:
             client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
         except TimeoutError:

@@ -11,7 +11,7 @@ from constructions import files
 from constructions.existence.points import construct_for_points
 from constructions.existence.regions import DEFAULT_EPSILON, construct_for_regions
 from constructions.existence.result import Construction
-from constructions.point_files import parse_points
+from constructions.point_files import PointTable, parse_points
 from relubias.commands import terminal
 from relubias.commands.terminal import Json, say
 from relubias.describing import rounded_up
@@ -52,10 +52,7 @@ def construct(
             raise InputError("--deep is for a file of boxes, not of points")
         else:
             table = parse_points(text)
-            built = construct_for_points(
-                table.points, table.labels, rescale=rescale, places=table.places
-            )
-            notes = table.notes
+            built, notes = _for_table(table, rescale), table.notes
     built.save(out)
     picture = out.with_suffix(".png") if built.network.dimension <= 2 else None
     if picture:
@@ -67,6 +64,15 @@ def construct(
         terminal.print_json({"format": files.FORMAT, **summary, "notes": list(notes)})
     else:
         _print_summary(summary, notes)
+
+
+def _for_table(table: PointTable, rescale: bool) -> Construction:
+    try:
+        return construct_for_points(
+            table.points, table.labels, rescale=rescale, places=table.places
+        )
+    except InputError as cause:  # what was assumed in reading it may be the real cause
+        raise InputError(" ".join([f"{cause}.", *table.notes])) from None
 
 
 def _summary(built: Construction) -> dict[str, Any]:

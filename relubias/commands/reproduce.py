@@ -12,8 +12,8 @@ from relubias.commands.models import Device, open_data
 from relubias.commands.terminal import Json, Seed, say
 from relubias.experiments import markdown
 from relubias.experiments.choices import CHOICES, CIFAR, MNIST, SCALES
-from relubias.experiments.stored import FOLDER, earlier_results, save_results
-from theorems.errors import unknown_name
+from relubias.experiments.stored import FOLDER, save_results, with_earlier_results
+from theorems.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from relubias.experiments.laboratory import Laboratory
@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 _TARGETS = "table-1 to table-12, figure-1 to figure-3, findings, or all"
 _Source = Annotated[
-    str | None, typer.Option(help="Where it is.", metavar="PATH", show_default="downloaded")
+    str | None,
+    typer.Option(
+        help="Where it is.", metavar="PATH", show_default="downloaded; for smoke, the digits"
+    ),
 ]
 
 
@@ -50,12 +53,15 @@ def reproduce(
     """Run the paper's experiments, and set its figures beside ours. Run it again to resume."""
     if scale not in SCALES:
         raise unknown_name("scale", scale, SCALES)
+    if "" in (mnist, cifar10):
+        raise InputError("--mnist and --cifar10 each take a path, and one is empty")
     terminal.require_writable(folder := out / scale, folder=True)
 
     from relubias.experiments.laboratory import Laboratory
     from relubias.experiments.measuring import Measurer
     from relubias.experiments.planning import plan
     from relubias.experiments.results import TARGETS, result_of
+    from torch_impl.data.contents import counted
     from torch_impl.devices import choose_device
 
     for target in targets:
@@ -68,24 +74,28 @@ def reproduce(
     measurer = Measurer(lab)
     work = plan(chosen, measurer)
     say(
-        f"{len(work.training)} networks to train and {len(work.measuring)} measurements to make on "
-        f"{lab.device}: about {timedelta(seconds=round(work.seconds))}.",
+        f"{counted(len(work.training), 'network')} to train and "
+        f"{counted(len(work.measuring), 'measurement')} to make on {lab.device}: "
+        f"about {timedelta(seconds=round(work.seconds))}.",
         stderr=json or not estimate,
     )
     if estimate:
         if json:
             terminal.print_json({"format": files.FORMAT, "scale": scale, "seconds": work.seconds})
         return
+    document = _begin_document(scale, lab, chosen) | ({} if note is None else {"note": note})
     _carry_out(work, measurer)
     results = [result_of(target, measurer) for target in chosen]
-    document = _save(scale, lab, results, note)
+    written = _save(document, results, folder)
     if json:
         terminal.print_json({**document, "results": results})
         return
     for result in results:
         _print_result(result)
-    terminal.console().print(f"\n{markdown.LEGEND} {markdown.NAMES} {document['note']}".rstrip())
-    say(f"Wrote {folder / 'results.md'}, which also states each choice that the paper leaves open.")
+    legend = [markdown.LEGEND, markdown.NAMES] * any("rows" in result for result in results)
+    for paragraph in filter(None, (*legend, document["method"], document["note"])):
+        terminal.console().print(f"\n{paragraph}")
+    say(f"\nWrote {', '.join(map(str, written))}")
 
 
 def _carry_out(work: "Plan", measurer: "Measurer") -> None:
@@ -111,27 +121,34 @@ def _carry_out(work: "Plan", measurer: "Measurer") -> None:
             done += seconds
 
 
-def _save(scale: str, lab: "Laboratory", results: list[Any], note: str | None) -> dict[str, Any]:
-    """The files keep the targets of earlier runs too."""
-    from relubias.experiments.results import TARGETS
-    from relubias.figures.trajectories import save_trajectory
+def _begin_document(scale: str, lab: "Laboratory", targets: list[str]) -> dict[str, Any]:
+    from relubias.experiments.results import questions_of
 
-    kept, earlier_note = earlier_results(lab.folder, lab.method())
-    kept |= {result["id"]: result for result in results}
+    used = {question.network.data for target in targets for question in questions_of(target)}
     document = {
         "format": files.FORMAT,
         "scale": scale,
         "seed": lab.seed,
         "method": lab.method(),
-        "note": earlier_note if note is None else note,
+        "data": {name: lab.data_mark(name) for name in sorted(used)},
+        "note": "",
         "choices": CHOICES,
-        "results": [kept[target] for target in TARGETS if target in kept],
+        "results": [],
     }
-    for result in results:
-        if result.get("example"):
-            save_trajectory(result, lab.folder / f"{result['id']}.png")
-    save_results(document, lab.folder)
-    return document
+    return with_earlier_results(document, lab.folder)
+
+
+def _save(document: dict[str, Any], results: list[Any], folder: Path) -> list[Path]:
+    """The files keep the targets of earlier runs too. Returns those that a reader would open."""
+    from relubias.experiments.results import TARGETS
+    from relubias.figures.trajectories import save_trajectory
+
+    figures = {folder / f"{r['id']}.png": r for r in results if r.get("example")}
+    for path, result in figures.items():
+        save_trajectory(result, path)
+    by_id = {result["id"]: result for result in (*document["results"], *results)}
+    save_results({**document, "results": [by_id[t] for t in TARGETS if t in by_id]}, folder)
+    return [folder / "results.md", *figures]
 
 
 def _print_result(result: dict[str, Any]) -> None:

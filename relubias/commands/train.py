@@ -156,14 +156,15 @@ def train(
 
 def _watch(training: "TrainingRun", out: Path, where: str, to_stderr: bool) -> Path:
     from relubias.figures.training import save_curves
+    from torch_impl.data.contents import counted
 
     run, recipe = training.run, training.run.recipe
     curves = out.with_name(f"{out.stem}-curves.png")
     radius = "" if recipe.objective == "plain" else f" at ε = {recipe.eps:.4g}"
     resumed = f", resumed at step {run.step:,}" if run.step else ""
     say(
-        f"{recipe.model}, objective {recipe.objective}{radius}: {recipe.epochs} epochs, "
-        f"{run.total_steps:,} steps on {where}{resumed}.",
+        f"{recipe.model}, objective {recipe.objective}{radius}: "
+        f"{counted(recipe.epochs or 1, 'epoch')}, {run.total_steps:,} steps on {where}{resumed}.",
         to_stderr,
     )
     say(

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 
 MNIST, CIFAR = "mnist", "cifar10"
 TITLES = {MNIST: "MNIST", CIFAR: "CIFAR-10"}
-TRAINING_IMAGES = {MNIST: 60_000, CIFAR: 50_000}
-PIXELS = {MNIST: 28 * 28, CIFAR: 32 * 32}
+SIZES = {MNIST: (60_000, 10_000), CIFAR: (50_000, 10_000)}
+SHAPES = {MNIST: (1, 28, 28), CIFAR: (3, 32, 32)}
+# A copy of CIFAR-10 of the right size and shape is taken at the user's word.
+DIGESTS = {MNIST: "acbc157149477606"}
 
 TRAINING_EPS = {MNIST: 0.3, CIFAR: 8 / 255}
 STRONG_EPS = {MNIST: 0.3, CIFAR: 0.2}
@@ -68,6 +70,7 @@ class Scale:
     batch_size: int = 128
     surrogate_steps: int = 400
     effort: float = 1.0
+    caution: str = ""
 
 
 SCALES = {
@@ -82,6 +85,7 @@ SCALES = {
         batch_size=64,
         surrogate_steps=60,
         effort=0.02,
+        caution="This scale only exercises the code, and says nothing about the paper. ",
     ),
     "cpu": Scale(
         epochs={MNIST: 10, CIFAR: 20},

@@ -19,6 +19,7 @@ from relubias.experiments.questions import PaperNetwork
 from theorems.errors import InputError
 from torch_impl.checkpoints import read_checkpoint
 from torch_impl.data import Data
+from torch_impl.data.contents import dimensions
 from torch_impl.training.recipe import Recipe
 from torch_impl.training.runs import TrainingRun, split_digest
 from torch_impl.training.world import World
@@ -83,24 +84,31 @@ class Laboratory:
 
     def differences(self, network: PaperNetwork) -> list[str]:
         """How this network falls short of the paper's."""
-        data, title, model = (
-            self.data(network.data),
-            TITLES[network.data],
-            self.recipe(network).model,
-        )
-        found = (
-            [f"{model} stands for {network.architecture}"] if model != network.architecture else []
-        )
-        if self._sources[network.data] == "digits":
-            found.append(f"the digits stand for {title}")
-        elif len(data.train.y) != choices.TRAINING_IMAGES[network.data]:
-            found.append(f"{len(data.train.y):,} training images stand for all of {title}")
-        return found
+        model = self.recipe(network).model
+        stand_in = model != network.architecture and f"{model} stands for {network.architecture}"
+        return [note for note in (stand_in, self._data_difference(network.data)) if note]
+
+    def _data_difference(self, name: str) -> str:
+        data, title = self.data(name), TITLES[name]
+        shape, sizes = tuple(data.test.x.shape[1:]), (len(data.train.y), len(data.test.y))
+        if self._sources[name] == "digits":
+            return f"the digits stand for {title}"
+        if shape != choices.SHAPES[name]:
+            return f"images of {dimensions(shape)} stand for {title}"
+        if sizes != choices.SIZES[name]:
+            return f"{sizes[0]:,} training and {sizes[1]:,} test images stand for all of {title}"
+        if name in choices.DIGESTS and self.data_mark(name) != choices.DIGESTS[name]:
+            return f"the images are not those of {title}, or not in its order"
+        return ""
+
+    def data_mark(self, name: str) -> str:
+        return _fingerprint(self._digest(name))[:16]
 
     def method(self) -> str:
         """The settings that all results of one document share."""
         scale = self.scale
         return (
+            f"{scale.caution}"
             f"Seed {self.seed}, torch {torch.__version__} on {self.device.type}. Epochs and inner "
             f"steps are {scale.epochs[MNIST]} and {scale.inner_steps[MNIST]} on MNIST, and "
             f"{scale.epochs[CIFAR]} and {scale.inner_steps[CIFAR]} on CIFAR-10. Accuracy and noise "
@@ -113,7 +121,10 @@ class Laboratory:
 
     def training(self, network: PaperNetwork) -> TrainingRun:
         path = self.checkpoint(network)
-        resumed = read_checkpoint(path) if path.exists() else None
+        try:
+            resumed = read_checkpoint(path) if path.exists() else None
+        except InputError as cause:
+            raise InputError(f"{cause}; delete it, and it will be trained again") from None
         return TrainingRun(
             self.recipe(network), self.data(network.data), path, World(self.device), resumed
         )

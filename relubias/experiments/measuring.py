@@ -1,5 +1,6 @@
 """Answers a question about a trained network."""
 
+import math
 from dataclasses import astuple
 from functools import cache
 from typing import Any
@@ -78,7 +79,8 @@ class Measurer:
         network, head, seed = question.network, question.head, self.lab.seed
         pixels = question.pixels
         if pixels:  # the same share of a smaller image
-            pixels = max(1, round(pixels * x.shape[2:].numel() / choices.PIXELS[network.data]))
+            papers = math.prod(choices.SHAPES[network.data][1:])
+            pixels = max(1, round(pixels * x.shape[2:].numel() / papers))
         mask = draw_mask(U(choices.MASK_SCALE), 10, x, seed)
         found: Any
         if question.attack == "audit":

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,33 +19,64 @@ def save_results(document: dict[str, Any], folder: Path) -> None:
     files.write_atomically(folder / "results.md", markdown.page(document))
 
 
-def earlier_results(folder: Path, method: str) -> tuple[dict[str, Any], str]:
-    """The folder's results by their ids, and its note, if they were made by the same method."""
-    path = folder / "results.json"
+def with_earlier_results(document: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """`document` with the folder's results and note, if they have the same method and data.
+
+    Any others are moved to a folder of their own.
+    """
     try:
-        document = json.loads(files.read_text(path))
-        markdown.page(document)  # which reads all that is kept
-        if document["method"] == method:
-            return {entry["id"]: entry for entry in document["results"]}, document.get("note", "")
-        cause = "was made with other settings"
+        earlier = json.loads(files.read_text(folder / "results.json"))
+        markdown.page(earlier)  # which reads all that is kept
+        data, cause = earlier.get("data", {}), ""
+        if earlier["seed"] != document["seed"]:
+            cause = f"is from the seed {earlier['seed']}"
+        elif earlier["method"] != document["method"]:
+            cause = "is from other settings, or another torch or device"
+        elif not data or data | document["data"] != document["data"] | data:
+            cause = "is from other data"
     except FileNotFoundError:
-        return {}, ""
+        return document
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         cause = "is damaged"
-    message = f"{path} {cause}, and will be replaced; its networks and measurements are kept"
-    warnings.warn(message, RelubiasWarning, stacklevel=1)
-    return {}, ""
+    if cause:
+        message = f"{folder / 'results.json'} {cause}, so it is moved to {_set_aside(folder)}"
+        warnings.warn(message, RelubiasWarning, stacklevel=1)
+        return document
+    return {
+        **document,
+        "data": data | document["data"],
+        "note": earlier.get("note", ""),
+        "results": earlier["results"],
+    }
+
+
+def _set_aside(folder: Path) -> Path:
+    aside = next(p for number in count(1) if not (p := folder / f"earlier-{number}").exists())
+    with files.reading(folder):
+        aside.mkdir()
+        for file in [*folder.glob("figure-*.png"), *folder.glob("results.*")]:
+            file.rename(aside / file.name)
+    return aside
 
 
 def stored_findings(path: Path | None) -> dict[str, Any] | None:
     """Those in `path`, or else those of the largest scale that has any in the usual folder."""
     if path is None:
         usual = (FOLDER / scale / "results.json" for scale in reversed(SCALES))
-        return next(filter(None, (_read_findings(file) for file in usual if file.exists())), None)
-    findings = _read_findings(path)
+        return next(filter(None, (_findings_if_sound(f) for f in usual if f.exists())), None)
+    findings = _read_findings(path / "results.json" if path.is_dir() else path)
     if findings is None:
         raise InputError(f"{path} has no findings; run `relubias reproduce findings`")
     return findings
+
+
+def _findings_if_sound(path: Path) -> dict[str, Any] | None:
+    """A file that nobody asked for must not stop the run."""
+    try:
+        return _read_findings(path)
+    except InputError as cause:
+        warnings.warn(f"{cause}; the report goes without it", RelubiasWarning, stacklevel=1)
+        return None
 
 
 def _read_findings(path: Path) -> dict[str, Any] | None:

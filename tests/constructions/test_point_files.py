@@ -31,8 +31,9 @@ def read(tmp_path, text, encoding="utf-8"):
         'Label,0,1\ncat,"0,1","0,25"\n"big dog",1,"0,5"\ncat,0,"0,75"',
         ",x,y,label\n0,.1,2.5e-1,cat\n1,1.0,1/2,big dog\n2,0,+0.75,cat\n",
         "ID,x,labels,y\n1,0.1,cat,0.25\n2,1,big dog,0.5\n3,0,cat,0.75\n",
+        ",0,1,2\n0,0.1,0.25,cat\n1,1,0.5,big dog\n2,0,0.75,cat\n",
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
     table = read(tmp_path, text, encoding)
@@ -59,6 +60,11 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
 def test_a_doubtful_table_is_refused_with_its_line(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, text)
+
+
+def test_a_column_that_counts_the_rows_gets_a_note(tmp_path):
+    table = read(tmp_path, "No,x,label\n1,0.5,a\n2,0.1,b\n3,0,a\n4,1,b\n")
+    assert table.notes == ["Column 1 was read as a coordinate. If it names the rows, head it 'id'."]
 
 
 @given(st.integers(0, len(PLAIN)), st.integers(0, 6), st.text(',;"\n\r\t .-0x', max_size=4))

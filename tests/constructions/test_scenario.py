@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from constructions import Scenario, load_scenario
 from constructions.files import json_text, write_atomically
 from constructions.strategies import scenarios
-from theorems import InputError
+from theorems import InputError, RelubiasWarning
 from theorems.ledger.networks import ONE_UNIT
 
 TEXT = json.dumps(ONE_UNIT)
@@ -57,6 +57,18 @@ def test_a_bad_scenario_gets_its_file_and_cause_named(tmp_path, old, new, cause)
     (tmp_path / "s.json").write_text(TEXT.replace(old, new))
     with pytest.raises(InputError, match=f"s.json: .*{cause}"):
         load_scenario(tmp_path / "s.json")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ('"rho"', '"lambda": 5, "rho"', "write 'lam'"),
+        ('["-5/8"]', '["-5/8"], "activation": "tanh"', r"layers\[0\].activation is ignored"),
+    ],
+)
+def test_a_key_that_is_surely_meant_to_count_gets_a_warning(old, new, said):
+    with pytest.warns(RelubiasWarning, match=said):
+        Scenario.from_dict(json.loads(TEXT.replace(old, new)))
 
 
 @given(st.integers(0, len(TEXT)), st.integers(0, 8), st.binary(max_size=4))

@@ -45,3 +45,10 @@ def test_bad_points_get_one_line_and_nothing_is_written(relubias, text, options,
     Path("p.csv").write_text(text)
     relubias("construct", "p.csv", *options).refuses(*causes)
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("p.csv", text)]
+
+
+def test_a_refusal_says_which_column_was_taken_for_the_labels(relubias):
+    Path("p.csv").write_text("class,x,y\n0,0.1,1\n1,0.8,0\n2,0.5,1\n")
+    relubias("construct", "p.csv").refuses(
+        "outside the cube", "the last one ('y') holds the labels"
+    )

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,8 +9,11 @@ import torch
 from montecarlo.robustness import share_of
 from relubias.cli import run
 from relubias.experiments.findings import FINDINGS
+from relubias.experiments.laboratory import Laboratory
+from relubias.experiments.questions import PaperNetwork
 from relubias.experiments.results import agrees
 from torch_impl import decompose, load_data, load_model, pgd
+from torch_impl.data import Split
 
 
 @pytest.fixture(scope="module")
@@ -61,21 +65,48 @@ def test_a_second_run_repeats_nothing_and_a_broken_one_only_what_it_lacks(smoke,
             answer.write_text("{")
     next(Path("reproduction/smoke/models").glob("mnist-lenet5-plain-*")).unlink()
     again = relubias("reproduce", "table-1", "--json")
-    assert "1 networks to train and 3 measurements" in again.err
+    assert "1 network to train and 3 measurements" in again.err
     assert again.json["results"] == [before["table-1"]]
 
 
 def test_results_and_their_note_outlive_a_run_that_cannot_see_their_data(smoke, relubias):
     shutil.copytree(smoke, "reproduction")
-    stored, page = Path("reproduction/smoke/results.json"), Path("reproduction/smoke/results.md")
     relubias("reproduce", "table-1", "--note", "From <b>*JPEG*")
     assert relubias("reproduce", "table-1", "--cifar10", "./unplugged").status == 0
     assert results(Path("reproduction")) == results(smoke)
-    assert r"From \<b\>\*JPEG\*" in page.read_text()
-    for old, new, cause in (("Seed 0", "Seed 7", "other settings"), ('"cells"', '"x"', "damaged")):
-        stored.write_text(stored.read_text().replace(old, new))
-        assert cause in relubias("reproduce", "table-1").err
-        assert list(results(Path("reproduction"))) == ["table-1"]
+    assert r"From \<b\>\*JPEG\*" in Path("reproduction/smoke/results.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"seed": 0', '"seed": 7', "from the seed 7"),
+        ("torch ", "torch 1", "other settings"),
+        ('"mnist": "', '"mnist": "0', "other data"),
+        ('"cells"', '"x"', "damaged"),
+    ],
+)
+def test_results_of_another_kind_are_set_aside_whole(smoke, relubias, old, new, cause):
+    shutil.copytree(smoke, "reproduction")
+    stored = Path("reproduction/smoke/results.json")
+    stored.write_text(earlier := stored.read_text().replace(old, new))
+    assert cause in relubias("reproduce", "table-1").err
+    assert list(results(Path("reproduction"))) == ["table-1"]
+    assert Path("reproduction/smoke/earlier-1/results.json").read_text() == earlier
+    assert Path("reproduction/smoke/earlier-1/figure-1.png").exists()
+
+
+def test_only_mnist_itself_passes_for_mnist(real_data, tmp_path):
+    real = load_data(real_data / "mnist")
+    few, turned = Split(real.test.x[:99], real.test.y[:99]), Split(real.test.x.mT, real.test.y)
+    for data, expected in (
+        (real, []),
+        (replace(real, test=few), ["60,000 training and 99 test images stand for all of MNIST"]),
+        (replace(real, test=turned), ["the images are not those of MNIST, or not in its order"]),
+        (load_data("digits"), ["images of 1×8×8 stand for MNIST"]),
+    ):
+        lab = Laboratory("cpu", tmp_path, {}, lambda _, d=data: d, torch.device("cpu"), 0)
+        assert lab.differences(PaperNetwork("mnist", "lenet5", "plain")) == expected
 
 
 def test_the_report_gains_a_section_when_results_are_present(smoke, relubias):
@@ -89,7 +120,11 @@ def test_the_report_gains_a_section_when_results_are_present(smoke, relubias):
     ]
     assert "&lt;b&gt;x" in Path("report/index.html").read_text()
     stored.write_text(stored.read_text().replace('"accuracies"', '"other"'))
-    relubias("verify", "lemma-2.1").refuses("results.json", "damaged")
+    relubias("verify", "lemma-2.1", "--experiments", stored.parent).refuses(
+        "results.json", "damaged"
+    )
+    unasked = relubias("verify", "lemma-2.1", "--json")
+    assert (unasked.json["experiments"], "damaged" in unasked.err) == (None, True)
 
 
 def test_agreement_and_verdicts_can_go_either_way():
@@ -109,5 +144,6 @@ def test_the_full_scale_takes_a_step_with_the_papers_architecture(relubias, real
 def test_bad_input_is_named(relubias):
     relubias("reproduce", "table-13").refuses("table-1 to table-12")
     relubias("reproduce", "all", "--scale", "gpu").refuses("smoke, cpu, full")
+    relubias("reproduce", "all", "--mnist", "").refuses("empty")
     torch.save({}, "nothing")
     relubias("reproduce", "table-1", "--mnist", "nothing").refuses("nothing")

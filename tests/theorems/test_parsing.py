@@ -42,6 +42,7 @@ def test_assumptions_become_named_hypotheses():
         ("C^2 + cos(n)", "column 7: unknown function"),
         ("C + mu/lambda", "write lam"),
         ("2 C", "products need"),
+        ("C +", "ends too soon"),
         ("(C + 1", "never closed"),
         ("C/(n - n)", "divides by zero"),
         ("sqrt(-1)", "not a real number"),
@@ -53,6 +54,12 @@ def test_assumptions_become_named_hypotheses():
 def test_a_bad_bound_is_refused_at_its_place(text, cause):
     with pytest.raises(InputError, match=cause):
         conjecture("U", "fgsm", text)
+
+
+def test_a_bound_that_its_number_of_classes_leaves_undefined_is_refused():
+    assert conjecture("U", "fgsm", "1/(m - 2)", classes=3).bound == 1 / (m - 2)
+    with pytest.raises(InputError, match="divides by zero with 2 classes"):
+        conjecture("U", "fgsm", "1/(m - 2)", classes=2)
 
 
 PIECES = st.sampled_from(

@@ -45,7 +45,8 @@ def check_attack(name: str, budget: Budget, head: str) -> None:
     if name not in ATTACKS:
         raise unknown_name("attack", name, ATTACKS)
     if budget.norm not in ATTACKS[name].norms:
-        raise InputError(f"the attack {name!r} takes {'eps' if budget.norm == 'l0' else 'pixels'}")
+        other = "eps" if budget.norm == "l0" else "pixels"
+        raise InputError(f"the attack {name!r} takes {other} (--{other}) as its budget")
     if head not in ATTACKS[name].heads:
         raise InputError(f"the attack {name!r} has no meaning for head={head!r}")
 
