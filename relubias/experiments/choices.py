@@ -90,8 +90,8 @@ SCALES = {
     "cpu": Scale(
         epochs={MNIST: 10, CIFAR: 20},
         inner_steps={MNIST: 5, CIFAR: 2},
-        attacked=400,
-        audited=100,
+        attacked=1_000,
+        audited=300,
         stand_ins={
             "paper-mnist": "lenet5",
             "paper-cifar10": "paper-mnist",

@@ -18,7 +18,7 @@ from torch_impl import decompose, run_attack
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.trajectories import trajectory
-from torch_impl.auditing import MASKED, audits
+from torch_impl.auditing import MASKED, ORDER, audits
 
 _UNDER_ATTACK = ("standing", "adversaries", "flips")
 _ALL = 10**9
@@ -33,7 +33,9 @@ class Measurer:
         """Questions that one run of an attack answers have one key."""
         kind, _, *rest = astuple(question)
         scale, kind = self.lab.scale, "attack" if kind in _UNDER_ATTACK else kind
-        settings = [self.count(question), scale.effort, scale.surrogate_steps]
+        settings: list[Any] = [self.count(question), scale.effort, scale.surrogate_steps]
+        if question.attack == "audit":  # an answer does not outlive a change to the audit's attacks
+            settings += [*ORDER]
         return [self.lab.name(question.network), kind, *rest, *settings]
 
     def count(self, question: Question) -> int:
@@ -84,7 +86,8 @@ class Measurer:
         mask = draw_mask(U(choices.MASK_SCALE), 10, x, seed)
         found: Any
         if question.attack == "audit":
-            defender = Defender(model, x, head, mask if head == "bias" else None)
+            surrogate = self._surrogate(network, head)
+            defender = Defender(model, x, head, mask if head == "bias" else None, surrogate)
             budget = Budget.of(question.eps, pixels)
             (found,) = audits(defender, x, y, [budget], None, 0, seed, effort=self.lab.scale.effort)
         else:
