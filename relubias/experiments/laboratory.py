@@ -111,9 +111,9 @@ class Laboratory:
             f"{scale.caution}"
             f"Seed {self.seed}, torch {torch.__version__} on {self.device.type}. Epochs and inner "
             f"steps are {scale.epochs[MNIST]} and {scale.inner_steps[MNIST]} on MNIST, and "
-            f"{scale.epochs[CIFAR]} and {scale.inner_steps[CIFAR]} on CIFAR-10. Accuracy and noise "
-            f"are measured on all test images, attacks on up to {scale.attacked:,}, and the audit "
-            f"on up to {scale.audited:,}."
+            f"{scale.epochs[CIFAR]} and {scale.inner_steps[CIFAR]} on CIFAR-10. Accuracy, noise "
+            f"and the figures take all test images, attacks up to {scale.attacked:,}, and the "
+            f"audit up to {scale.audited:,}."
         )
 
     def checkpoint(self, network: PaperNetwork) -> Path:

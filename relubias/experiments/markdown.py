@@ -47,7 +47,12 @@ def tally(result: dict[str, Any]) -> str:
 
 def remark(result: dict[str, Any]) -> str:
     verdict = {True: "agrees", False: "does not agree", None: "leaves it open"}[result["agrees"]]
-    return f"The paper: {result['remark']} Our share, {percent(result['ours'])}%, {verdict}."
+    ours = result["ours"]
+    if not ours:
+        return f"The paper: {result['remark']} Here there is no such image."
+    return (
+        f"The paper: {result['remark']} Our share, {percent(ours)}% of {ours['of']:,}, {verdict}."
+    )
 
 
 def claim_cells(claim: dict[str, Any]) -> list[str]:

@@ -41,7 +41,7 @@ class Measurer:
     def count(self, question: Question) -> int:
         """How many test images it takes."""
         count = self.lab.scale.audited if question.attack == "audit" else self.lab.scale.attacked
-        cheap = question.kind in ("clean", "chance") or question.attack == "noise"
+        cheap = question.kind not in _UNDER_ATTACK or question.attack == "noise"
         return min(_ALL if cheap else count, len(self.lab.data(question.network.data).test.y))
 
     def answer(self, question: Question) -> dict[str, Any]:
