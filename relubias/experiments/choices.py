@@ -12,8 +12,10 @@ DIGESTS = {MNIST: "acbc157149477606"}
 TRAINING_EPS = {MNIST: 0.3, CIFAR: 8 / 255}
 STRONG_EPS = {MNIST: 0.3, CIFAR: 0.2}
 MASK_SCALE = 100
+DEEP_MODELS, DEEP_GAMMA = ("paper-cifar10", "vgg19", "vgg19-narrow"), 100.0
 
 TOLERANCE = 0.01
+LEAST_LEARNT = 0.2  # twice what guessing gives
 
 CHOICES = {
     "Training": (
@@ -21,6 +23,11 @@ CHOICES = {
         "8/255 on CIFAR-10. Table 1 is also run at 0.1. Algorithm 1 is repaired, and γ, the gates, "
         "the optimiser and the augmentation are the defaults of `relubias train`. No choice was "
         "tuned toward the paper's figures."
+    ),
+    "Deep networks": (
+        f"Under (6), VGG-19 and the paper's CIFAR-10 network take γ = {DEEP_GAMMA:g}. At γ = 1 the "
+        "narrow VGG-19 learns nothing; of 10 and 100, the latter gave the better clean accuracy "
+        "after four epochs. No γ has been tried at full width."
     ),
     "Strong adversaries": (
         f"The paper cites them without a definition. Here they are 40 steps of PGD on F, at ε = "
@@ -48,7 +55,8 @@ CHOICES = {
     "Agreement": (
         f"A cell agrees if the paper's figure is within {100 * TOLERANCE:g} point of our 95% "
         "interval. The interval covers the choice of test images, and not that of the seed: each "
-        "network is trained once."
+        "network is trained once. Nothing is judged on a network whose trained classifier is right "
+        f"on under {LEAST_LEARNT:.0%} of the test images."
     ),
 }
 

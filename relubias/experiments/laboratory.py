@@ -66,9 +66,12 @@ class Laboratory:
 
     def recipe(self, network: PaperNetwork) -> Recipe:
         train = self.data(network.data).train
+        model = self.scale.stand_ins.get(network.architecture, network.architecture)
+        needs_help = network.objective == "bias" and model in choices.DEEP_MODELS
         return Recipe(
-            self.scale.stand_ins.get(network.architecture, network.architecture),
+            model,
             network.objective,
+            gamma=choices.DEEP_GAMMA if needs_help else Recipe.gamma,
             eps=network.eps or choices.TRAINING_EPS[network.data],
             epochs=self.scale.epochs[network.data],
             batch_size=self.scale.batch_size,

@@ -8,8 +8,9 @@ from relubias.describing import percent
 
 LEGEND = (
     "Each cell has the paper's figure, then ours with its 95% interval, and ✓ if they agree or ✗ "
-    "if not. A mark in brackets is not like for like: the data or the architecture is a stand-in. "
-    "The worst case is the audit's, on fewer images; the paper has no such column."
+    "if not, or ? if there is nothing to judge. A mark in brackets is not like for like: the data "
+    "or the architecture is a stand-in. The worst case is the audit's, on fewer images; the paper "
+    "has no such column."
 )
 NAMES = (
     "F(1) to F(4) are trained with (5), with (6), with the first-order regulariser and with "

@@ -59,6 +59,19 @@ class Measurer:
         }
         return share_of(*counts[question.kind])
 
+    def failure_to_learn(self, network: PaperNetwork) -> str:
+        """In words, if the classifier that it was trained for is little better than a guess."""
+        head, name = ("bias", "B_F") if network.objective == "bias" else ("output", "F")
+        found = self.answer(Question("clean", network, head))
+        accuracy = found["count"] / found["of"]
+        if accuracy >= choices.LEAST_LEARNT:
+            return ""
+        model = self.lab.recipe(network).model
+        return (
+            f"{model} did not learn under the objective {network.objective}, and its {name} is "
+            f"{accuracy:.1%} right"
+        )
+
     @torch.no_grad()
     def _measure(self, question: Question) -> dict[str, Any]:
         with torch.enable_grad():

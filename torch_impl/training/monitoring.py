@@ -71,8 +71,10 @@ def collapse(history: list[dict[str, Any]], recipe: Recipe, held_out: Split) -> 
     else:
         return ""
     advice = "a lower learning rate, a smaller ε or a longer ramp"
-    if recipe.objective == "bias" and recipe.gates == "hard":
-        advice = "sigmoid gates, or a larger γ"
+    if recipe.objective == "bias":
+        advice = (
+            "sigmoid gates, or a larger γ" if recipe.gates == "hard" else f"a larger γ, {advice}"
+        )
     advice = f"if more epochs do not mend it, try {advice}"
     return (
         f"training has collapsed, or not begun to learn, by epoch {len(history)}: {sign}; {advice}"
