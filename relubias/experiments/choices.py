@@ -70,12 +70,12 @@ class Scale:
 
     epochs: dict[str, int]
     inner_steps: dict[str, int]
+    batch_sizes: dict[str, int]
     attacked: int
     audited: int
     stand_ins: dict[str, str] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
     most_training_images: dict[str, int] = field(default_factory=dict)
-    batch_size: int = 128
     surrogate_steps: int = 400
     effort: float = 1.0
     caution: str = ""
@@ -85,19 +85,20 @@ SCALES = {
     "smoke": Scale(
         epochs={MNIST: 10, CIFAR: 10},
         inner_steps={MNIST: 1, CIFAR: 1},
+        batch_sizes={MNIST: 64, CIFAR: 64},
         attacked=60,
         audited=30,
         stand_ins=dict.fromkeys(("paper-cifar10", "vgg19", "resnet18"), "mlp")
         | {"paper-mnist": "lenet5"},
         sources={MNIST: "digits", CIFAR: "digits"},
-        batch_size=64,
         surrogate_steps=60,
         effort=0.02,
         caution="This scale only exercises the code, and says nothing about the paper. ",
     ),
     "cpu": Scale(
-        epochs={MNIST: 10, CIFAR: 20},
+        epochs={MNIST: 10, CIFAR: 10},
         inner_steps={MNIST: 5, CIFAR: 2},
+        batch_sizes={MNIST: 128, CIFAR: 64},
         attacked=1_000,
         audited=300,
         stand_ins={
@@ -111,6 +112,7 @@ SCALES = {
     "full": Scale(
         epochs={MNIST: 50, CIFAR: 100},
         inner_steps={MNIST: 20, CIFAR: 10},
+        batch_sizes={MNIST: 128, CIFAR: 128},
         attacked=10_000,
         audited=1_000,
         surrogate_steps=4_000,

@@ -14,12 +14,12 @@ from torch import Tensor, nn
 from constructions import files
 from montecarlo.robustness import sample_images
 from relubias.experiments import choices
-from relubias.experiments.choices import CIFAR, MNIST, SCALES, TITLES
+from relubias.experiments.choices import SCALES, TITLES
 from relubias.experiments.questions import PaperNetwork
 from theorems.errors import InputError
 from torch_impl.checkpoints import read_checkpoint
 from torch_impl.data import Data
-from torch_impl.data.contents import dimensions
+from torch_impl.data.contents import counted, dimensions
 from torch_impl.training.recipe import Recipe
 from torch_impl.training.runs import TrainingRun, split_digest
 from torch_impl.training.world import World
@@ -74,7 +74,7 @@ class Laboratory:
             gamma=choices.DEEP_GAMMA if needs_help else Recipe.gamma,
             eps=network.eps or choices.TRAINING_EPS[network.data],
             epochs=self.scale.epochs[network.data],
-            batch_size=self.scale.batch_size,
+            batch_size=self.scale.batch_sizes[network.data],
             inner_steps=self.scale.inner_steps[network.data],
             seed=self.seed,
         ).for_data(tuple(train.x.shape[1:]), len(train.y))
@@ -110,13 +110,16 @@ class Laboratory:
     def method(self) -> str:
         """The settings that all results of one document share."""
         scale = self.scale
+        training = "; ".join(
+            f"on {title}, {scale.epochs[name]} epochs in batches of {scale.batch_sizes[name]}, "
+            f"with {counted(scale.inner_steps[name], 'inner step')}"
+            for name, title in TITLES.items()
+        )
         return (
             f"{scale.caution}"
-            f"Seed {self.seed}, torch {torch.__version__} on {self.device.type}. Epochs and inner "
-            f"steps are {scale.epochs[MNIST]} and {scale.inner_steps[MNIST]} on MNIST, and "
-            f"{scale.epochs[CIFAR]} and {scale.inner_steps[CIFAR]} on CIFAR-10. Accuracy, noise "
-            f"and the figures take all test images, attacks up to {scale.attacked:,}, and the "
-            f"audit up to {scale.audited:,}."
+            f"Seed {self.seed}, torch {torch.__version__} on {self.device.type}. "
+            f"Training: {training}. Accuracy, noise and the figures take all test images, attacks "
+            f"up to {scale.attacked:,}, and the audit up to {scale.audited:,}."
         )
 
     def checkpoint(self, network: PaperNetwork) -> Path:
