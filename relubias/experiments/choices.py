@@ -100,7 +100,7 @@ SCALES = {
         inner_steps={MNIST: 5, CIFAR: 2},
         batch_sizes={MNIST: 128, CIFAR: 64},
         attacked=1_000,
-        audited=300,
+        audited=100,
         stand_ins={
             "paper-mnist": "lenet5",
             "paper-cifar10": "paper-mnist",
