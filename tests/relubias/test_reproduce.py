@@ -98,22 +98,23 @@ def test_results_of_another_kind_are_set_aside_whole(smoke, relubias, old, new, 
 
 def test_nothing_is_judged_on_a_network_that_did_not_learn(smoke, relubias):
     shutil.copytree(smoke, "reproduction")
-    for path in Path("reproduction/smoke/answers").iterdir():
-        stored = json.loads(path.read_text())
-        if "mnist-lenet5-bias" in stored["key"][0] and stored["key"][1:3] == ["clean", "bias"]:
-            stored["answer"] = {"count": 19, "of": 100}
-            path.write_text(json.dumps(stored))
-    table, figure, findings = relubias(
-        "reproduce", "table-9", "figure-3", "findings", "--json"
-    ).json["results"]
+
+    def with_bias_part_right_on(percent):
+        for path in Path("reproduction/smoke/answers").iterdir():
+            stored = json.loads(path.read_text())
+            if "mnist-lenet5-bias" in stored["key"][0] and stored["key"][1:3] == ["clean", "bias"]:
+                stored["answer"] = {"count": percent, "of": 100}
+                path.write_text(json.dumps(stored))
+        return relubias("reproduce", "table-9", "figure-3", "findings", "--json").json["results"]
+
+    table, figure, findings = with_bias_part_right_on(20)
+    assert None not in [figure["agrees"], *(row["cells"][0]["agrees"] for row in table["rows"])]
+    assert findings["claims"][0]["verdict"] == "not reproduced"
+
+    table, figure, findings = with_bias_part_right_on(19)
     assert [row["cells"][0]["agrees"] is None for row in table["rows"]] == [0, 0, 0, 1]
     assert "its B_F is 19.0% right" in table["differences"][-1]
-    assert (results(smoke)["figure-3"]["agrees"] is None, figure["agrees"]) == (False, None)
-    before, after = (
-        {claim["verdict"] for claim in found["claims"] if claim["data"] == "MNIST"}
-        for found in (results(smoke)["findings"], findings)
-    )
-    assert before != after == {"open"}
+    assert (figure["agrees"], findings["claims"][0]["verdict"]) == (None, "open")
 
 
 def test_only_mnist_itself_passes_for_mnist(real_data, tmp_path):
