@@ -61,6 +61,6 @@ def test_a_users_claim_is_a_test_in_their_own_project():
 
 
 def test_links_lead_to_files():
-    for page in ("README.md", *(f"docs/{name}" for name in PAGES)):
+    for page in ("README.md", *(ROOT / "docs").rglob("*.md")):
         for target in re.findall(r"\]\((?!https:)([^)#]+)", text(page)):
             assert ((ROOT / page).parent / target).exists(), (page, target)

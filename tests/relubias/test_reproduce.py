@@ -8,10 +8,11 @@ import torch
 
 from montecarlo.robustness import share_of
 from relubias.cli import run
+from relubias.experiments import markdown
 from relubias.experiments.findings import FINDINGS
 from relubias.experiments.laboratory import Laboratory
 from relubias.experiments.questions import PaperNetwork
-from relubias.experiments.results import agrees
+from relubias.experiments.results import TARGETS, agrees
 from torch_impl import decompose, load_data, load_model, pgd
 from torch_impl.data import Split
 
@@ -146,6 +147,19 @@ def test_the_report_gains_a_section_when_results_are_present(smoke, relubias):
     )
     unasked = relubias("verify", "lemma-2.1", "--json")
     assert (unasked.json["experiments"], "damaged" in unasked.err) == (None, True)
+
+
+def test_the_published_run_is_whole_and_its_page_and_verdicts_follow_from_its_counts(relubias):
+    folder = Path(__file__).parents[2] / "docs" / "reproduction"
+    document = json.loads((folder / "results.json").read_text(encoding="utf-8"))
+    assert tuple(result["id"] for result in document["results"]) == TARGETS
+    assert (folder / "results.md").read_text(encoding="utf-8") == markdown.page(document)
+    report = relubias("verify", "lemma-2.1", "--experiments", folder, "--json").json["experiments"]
+    counted = document["results"][-1]["claims"]
+    assert [claim["verdict"] for claim in report["claims"]] == [
+        finding.verdict(*(share_of(side["count"], side["of"]) for side in claim["accuracies"]))
+        for finding, claim in zip(FINDINGS, counted, strict=True)
+    ]
 
 
 def test_agreement_and_verdicts_can_go_either_way():
