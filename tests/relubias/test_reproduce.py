@@ -105,7 +105,9 @@ def test_nothing_is_judged_on_a_network_that_did_not_learn(smoke, relubias):
             stored = json.loads(path.read_text())
             if "mnist-lenet5-bias" in stored["key"][0] and stored["key"][1:3] == ["clean", "bias"]:
                 stored["answer"] = {"count": percent, "of": 100}
-                path.write_text(json.dumps(stored))
+            elif stored["key"][1] == "opposed":  # so that only the accuracy can leave Figure 3 open
+                stored["answer"].update(count=90, of=100)
+            path.write_text(json.dumps(stored))
         return relubias("reproduce", "table-9", "figure-3", "findings", "--json").json["results"]
 
     table, figure, findings = with_bias_part_right_on(20)
