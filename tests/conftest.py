@@ -20,6 +20,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# The processes that tests start must import this tree too, and not an installed copy.
+os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
+
 
 @pytest.fixture(scope="session")
 def verification():

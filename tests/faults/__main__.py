@@ -3,7 +3,6 @@
 `python -m tests.faults [WORD]` plants all, or those whose name has WORD in it.
 """
 
-import os
 import re
 import shutil
 import subprocess
@@ -20,8 +19,7 @@ PARTS = ("relubias", "montecarlo", "torch_impl", "constructions", "theorems", "t
 def first_failure(tree, *tests):
     """The test that fails, or None if all pass."""
     command = [sys.executable, "-m", "pytest", "-x", "-q", "--tb=no", "-p", "no:cacheprovider"]
-    env = {**os.environ, "PYTHONPATH": str(tree)}  # or a test's child imports the installed code
-    run = subprocess.run([*command, *tests], cwd=tree, env=env, capture_output=True, text=True)
+    run = subprocess.run([*command, *tests], cwd=tree, capture_output=True, text=True)
     failed = re.search(r"^FAILED \S+?::(\S+)", run.stdout, re.MULTILINE)
     if run.returncode and not failed:  # a tree that cannot be imported has caught nothing
         sys.exit(f"pytest could not run {' '.join(tests)}:\n{run.stdout}{run.stderr}")

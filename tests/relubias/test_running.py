@@ -24,9 +24,8 @@ from montecarlo.subjects import Subject
 from montecarlo.trials import AttackTrials
 from theorems.ledger.networks import far_corner
 
-ROOT = Path(__file__).parents[2]
-ONE_UNIT = ROOT / "examples" / "one-unit.json"
-ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1"}
+ONE_UNIT = Path(__file__).parents[2] / "examples" / "one-unit.json"
+ENVIRONMENT = {**os.environ, "OMP_NUM_THREADS": "1"}
 RESUME = Path(".relubias-resume")
 # A law and an attack in two files, neither of which a worker can import.
 HELPER = "def shifted(masks):\n    return masks - {}\n"
@@ -145,7 +144,6 @@ def test_verify_resumes_on_local_workers_that_listen_on_loopback_only(relubias, 
         count(*arguments)
 
     monkeypatch.setattr(cluster._Counter, "__call__", look_and_count)
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
     arguments = ("verify", "theorem-4.2", "--trials", 2000, "--json")
     with monkeypatch.context() as patch:  # Ctrl-C after the first sweep
         patch.setattr("montecarlo.evidence._uniformity", Mock(side_effect=KeyboardInterrupt))
