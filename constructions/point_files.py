@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
-from constructions import files
+from constructions import parsing
 from theorems.errors import InputError
 
 MOST_CELLS = 5_000_000
@@ -179,4 +179,4 @@ def _numbers(body: list[Row], columns: list[int], delimiter: str) -> dict[str, F
             "use decimal points, and no thousands separators"
         )
     decimal = {cell: cell.replace(",", ".") for cell in commas}
-    return {cell: files.read_number(decimal.get(cell, cell), p) for cell, p in places.items()}
+    return {cell: parsing.read_number(decimal.get(cell, cell), p) for cell, p in places.items()}

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from constructions import files
+from constructions import parsing
 from constructions.network import Network
 from constructions.rationals import Rationals
+from theorems import files
 from theorems.errors import InputError, RelubiasWarning
 
 MOST_LAYERS = 1000
@@ -31,11 +32,11 @@ class Scenario:
     def from_dict(cls, document: Any, rho: Fraction | None = None) -> "Scenario":
         """From the shape of a scenario file. `rho` overrides the document's own."""
         needed = ("layers", "points", "labels")
-        document = files.read_object(document, "the scenario", needed, ("rho", *_SETTINGS))
+        document = parsing.read_object(document, "the scenario", needed, ("rho", *_SETTINGS))
         network = network_from_dict(document)
         if network.classes < 2:
             raise InputError("the last layer has 1 output; a classifier needs at least 2")
-        points = files.read_matrix(document["points"], "points")
+        points = parsing.read_matrix(document["points"], "points")
         if len(points[0]) != network.dimension:
             raise InputError(
                 f"the points have {len(points[0])} coordinates, "
@@ -44,7 +45,7 @@ class Scenario:
         if rho is None:
             if "rho" not in document:
                 raise InputError("the scenario has no 'rho'; add it, or pass --rho")
-            rho = files.read_number(document["rho"], "rho")
+            rho = parsing.read_number(document["rho"], "rho")
         if rho < 0:
             raise InputError(f"rho must not be negative, and is {rho}")
         labels = _read_labels(document["labels"], len(points), network.classes)
@@ -58,7 +59,7 @@ class Scenario:
             **network_to_dict(self.network),
             "points": written_array(self.points),
             "labels": list(self.labels),
-            "rho": files.written(self.rho),
+            "rho": parsing.written(self.rho),
             **self.settings,
         }
 
@@ -79,31 +80,31 @@ class Scenario:
 
 def load_scenario(path: str | Path, rho: Fraction | None = None) -> Scenario:
     with files.reading(path):
-        return Scenario.from_dict(files.read_json(path), rho)
+        return Scenario.from_dict(parsing.read_json(path), rho)
 
 
 def load_network(path: str | Path) -> Network:
     """The network of a scenario file, or of a file that `relubias construct` wrote."""
     with files.reading(path):
-        return network_from_dict(files.read_json(path))
+        return network_from_dict(parsing.read_json(path))
 
 
 def network_from_dict(document: Any) -> Network:
-    document = files.read_object(document, "the file", ("layers",))
-    files.check_format(document)
-    entries, layers = files.read_list(document["layers"], "layers"), []
+    document = parsing.read_object(document, "the file", ("layers",))
+    parsing.check_format(document)
+    entries, layers = parsing.read_list(document["layers"], "layers"), []
     if len(entries) > MOST_LAYERS:
         raise InputError(f"there are {len(entries):,} layers, and the limit is {MOST_LAYERS:,}")
     for index, entry in enumerate(entries):
         place = f"layers[{index}]"
-        layer = files.read_object(entry, place, ("weight", "bias"))
+        layer = parsing.read_object(entry, place, ("weight", "bias"))
         activation = str(layer.get("activation", "")).lower()
         is_hidden = index + 1 < len(entries)
         if activation and (activation == "relu") != is_hidden:
             message = f"{place}.activation is ignored: ReLU follows every layer but the last"
             warnings.warn(message, RelubiasWarning, stacklevel=1)
-        weight = files.read_matrix(layer["weight"], f"{place}.weight")
-        layers.append((weight, files.read_vector(layer["bias"], f"{place}.bias")))
+        weight = parsing.read_matrix(layer["weight"], f"{place}.weight")
+        layers.append((weight, parsing.read_vector(layer["bias"], f"{place}.bias")))
     return Network(layers)
 
 
@@ -119,15 +120,15 @@ def written_array(values: Rationals) -> list[Any]:
     if values.denominator == 1:
         return values.numerators.tolist()
     distinct, positions = np.unique(values.numerators, return_inverse=True)
-    texts = [files.written(Fraction(int(top), values.denominator)) for top in distinct]
+    texts = [parsing.written(Fraction(int(top), values.denominator)) for top in distinct]
     return np.array(texts, dtype=object)[positions.reshape(values.shape)].tolist()
 
 
 def _read_labels(given: Any, points: int, classes: int) -> tuple[int, ...]:
-    entries = files.read_list(given, "labels")
+    entries = parsing.read_list(given, "labels")
     if len(entries) != points:
         raise InputError(f"there are {points} points but {len(entries)} labels")
-    labels = tuple(files.read_whole(entry, f"labels[{i}]") for i, entry in enumerate(entries))
+    labels = tuple(parsing.read_whole(entry, f"labels[{i}]") for i, entry in enumerate(entries))
     for index, label in enumerate(labels):
         if not 0 <= label < classes:
             raise InputError(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
-from constructions.files import read_positive, read_whole, written
+from constructions.parsing import read_positive, read_whole, written
 from constructions.scenario import Scenario
 from montecarlo.experiments import CONFIRMATION, Experiment, comparison_data, shown
 from montecarlo.precision import Effort

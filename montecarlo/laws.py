@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from constructions.files import read_positive
+from constructions.parsing import read_positive
 from theorems.errors import InputError, unknown_name, users_code
 
 SMALLEST_SCALE = Fraction(1, 10**30)

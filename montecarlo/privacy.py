@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betainccinv, betaincinv
 
-from constructions.files import read_number
+from constructions.parsing import read_number
 from montecarlo.intervals import Interval, binomial_interval, check_confidence
 from montecarlo.seeds import numpy_generator
 from theorems.errors import InputError, require_count

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from constructions.files import FORMAT
 from montecarlo.experiments import DIRECTION_DRAWS, Experiment
 from montecarlo.precision import Effort
 from montecarlo.running.runner import IN_PROCESS, Runner
@@ -12,6 +11,7 @@ from montecarlo.scenarios import ExactSubject
 from montecarlo.subjects import Subject
 from theorems.claims import RateBound
 from theorems.comparison import assumes_unit_norm
+from theorems.files import FORMAT
 
 CONFIDENCE = 0.99
 

@@ -1,6 +1,5 @@
 """A scenario as a subject: sampled in float64, and judged in fractions wherever that matters."""
 
-import hashlib
 import json
 from functools import cached_property
 
@@ -14,6 +13,7 @@ from constructions.rationals import Rationals
 from constructions.scenario import Scenario
 from montecarlo.subjects import Subject
 from theorems.evaluation import Span
+from theorems.files import digest
 from torch_impl.conversion import from_exact
 
 
@@ -34,7 +34,7 @@ class ExactSubject(Subject):
     @cached_property
     def digest(self) -> str:
         exact = json.dumps(self.scenario.to_dict(), default=str)
-        return f"{hashlib.sha256(exact.encode()).hexdigest()} {self.x.device.type}"
+        return f"{digest(exact)} {self.x.device.type}"
 
     @cached_property
     def norms(self) -> Span:

@@ -3,7 +3,6 @@
 Moves are given as whole multiples of rho / steps, so that an exact network can follow them exactly.
 """
 
-import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,11 +15,12 @@ from torch.nn.functional import embedding_bag
 from torch.utils.flop_counter import FlopCounterMode
 
 from constructions.constants import Certainty, Constants
-from constructions.files import read_number
+from constructions.parsing import read_number
 from montecarlo.running.threads import one_thread, run_in_order
 from montecarlo.seeds import torch_generator
 from theorems.errors import InputError
 from theorems.evaluation import Span
+from theorems.files import digest
 from torch_impl.attacks.referee import check_labels
 from torch_impl.devices import full_precision
 from torch_impl.streams import Streams
@@ -228,8 +228,8 @@ class Subject:
 
 
 def tensor_digest(tensors: Iterable[Tensor]) -> str:
-    digest = hashlib.sha256()
+    parts: list[object] = []
     for tensor in tensors:
-        digest.update(f"{tensor.dtype} {tuple(tensor.shape)}".encode())
-        digest.update(tensor.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
-    return digest.hexdigest()
+        values = tensor.detach().cpu().contiguous().view(-1).view(torch.uint8)
+        parts += [(tensor.dtype, tensor.shape), values.numpy().data]
+    return digest(*parts)

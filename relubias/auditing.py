@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from constructions import files
 from montecarlo.laws import Law
 from montecarlo.robustness import (
     CONFIDENCE,
@@ -21,6 +20,7 @@ from montecarlo.robustness import (
     share,
 )
 from relubias.figures.audits import save_accuracy_figure, save_image_grid
+from theorems import files
 from theorems.errors import InputError, RelubiasWarning, UnsupportedModelError, unknown_name
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import ATTACKS

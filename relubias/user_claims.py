@@ -7,9 +7,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from types import ModuleType
 
-from constructions.files import read_text, reading
 from theorems.claims import Claim
 from theorems.errors import InputError, RelubiasError
+from theorems.files import read_text, reading
 from theorems.ledger import Ledger, built_in
 from theorems.steps import Uses
 

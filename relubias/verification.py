@@ -7,7 +7,6 @@ from importlib.metadata import version
 from typing import Any
 
 from constructions.checks import CHECKS as EXACT_CHECKS
-from constructions.files import FORMAT, reading
 from montecarlo.attacks import check_attack
 from montecarlo.checks import CHECKS as SAMPLED_CHECKS
 from montecarlo.evidence import replay, sweep_evidence
@@ -23,6 +22,7 @@ from theorems.claims import Claim, RateBound
 from theorems.comparison import TOLERANCE
 from theorems.errors import InternalError, require_count
 from theorems.expected import EXPECTED
+from theorems.files import FORMAT, reading
 from theorems.ledger import Ledger, built_in
 from theorems.proving.evidence import example_of, symbolic_evidence
 from theorems.sizing import size_evidence

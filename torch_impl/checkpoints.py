@@ -16,9 +16,9 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from constructions import files
+from constructions import parsing
+from theorems import files
 from theorems.errors import InputError, RelubiasWarning, require_count
-from torch_impl.data import cache_folder
 from torch_impl.models import build_model, call_factory, factory_module, is_factory
 from torch_impl.training.recipe import Recipe
 
@@ -116,17 +116,17 @@ def _torch_weights(path: str | Path) -> dict[str, Tensor]:
 
 
 def _read_run(header: str) -> Run:
-    files.require_few_values(header, _MOST_HEADER_VALUES)
+    parsing.require_few_values(header, _MOST_HEADER_VALUES)
     try:
         document = json.loads(header)
     except ValueError:
         raise InputError("its recipe is not valid JSON") from None
-    files.check_format(files.read_object(document, "its header", ()))
-    stored = files.read_object(document, "its header", [entry.name for entry in fields(Run)])
+    parsing.check_format(parsing.read_object(document, "its header", ()))
+    stored = parsing.read_object(document, "its header", [entry.name for entry in fields(Run)])
     names = [entry.name for entry in fields(Recipe)]
-    recipe = files.read_object(stored["recipe"], "its recipe", ("model", "eps", "epochs"), names)
+    recipe = parsing.read_object(stored["recipe"], "its recipe", ("model", "eps", "epochs"), names)
     shape = tuple(
-        require_count("its shape", n, 1) for n in files.read_list(stored["shape"], "shape")
+        require_count("its shape", n, 1) for n in parsing.read_list(stored["shape"], "shape")
     )
     if len(shape) > 8 or not 0 < torch.tensor(shape, dtype=torch.float64).prod() <= _MOST_ENTRIES:
         raise InputError("its shape is too large")
@@ -136,12 +136,12 @@ def _read_run(header: str) -> Run:
     return Run(
         Recipe(**{name: recipe[name] for name in names if name in recipe}),
         shape,
-        tuple(map(str, files.read_list(stored["classes"], "classes"))),
+        tuple(map(str, parsing.read_list(stored["classes"], "classes"))),
         str(stored["data"]),
         require_count("total_steps", stored["total_steps"], 1),
         require_count("threads", stored["threads"], 1, 4096),
         require_count("step", stored["step"], 0),
-        float(files.read_number(stored["epoch_loss"], "epoch_loss")),
+        float(parsing.read_number(stored["epoch_loss"], "epoch_loss")),
         history,
     )
 
@@ -238,12 +238,12 @@ def trust(name: str) -> None:
     if is_factory(name) and _identity(name) not in _trusted():
         with suppress(InputError):  # without a cache, the user names it again
             lines = [*_trusted(), _identity(name)]
-            files.write_atomically(cache_folder() / "factories.txt", "\n".join(lines))
+            files.write_atomically(files.cache_folder() / "factories.txt", "\n".join(lines))
 
 
 def _trusted() -> list[str]:
     try:
-        return (cache_folder() / "factories.txt").read_text(encoding="utf-8").splitlines()
+        return (files.cache_folder() / "factories.txt").read_text(encoding="utf-8").splitlines()
     except (OSError, ValueError):
         return []
 

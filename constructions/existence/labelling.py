@@ -7,7 +7,7 @@ from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
-from constructions import files
+from constructions import parsing
 from theorems.errors import InputError
 
 MOST_CLASSES = 1000
@@ -23,14 +23,14 @@ def read_label(value: Any, place: str) -> Label:
     if hasattr(value, "item"):
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, str | Integral | float):
-        raise InputError(f"{place} must be a word or a whole number, not {files.describe(value)}")
+        raise InputError(f"{place} must be a word or a whole number, not {parsing.describe(value)}")
     text = str(value).strip()
     if not text:
         raise InputError(f"{place} is empty")
     if text in ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"):
         raise InputError(f"{place} is {text!r}, which marks a missing value; give it a class")
     if _NUMERAL.fullmatch(text):  # 12, 12.0 and 1.2e+01 are one label; 1.2 is refused
-        return files.read_whole(text.replace(",", "."), place)
+        return parsing.read_whole(text.replace(",", "."), place)
     return text
 
 
@@ -66,4 +66,4 @@ class Rescaling:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: list(map(files.written, values)) for name, values in vars(self).items()}
+        return {name: list(map(parsing.written, values)) for name, values in vars(self).items()}

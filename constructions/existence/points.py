@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from constructions import files
+from constructions import parsing
 from constructions.existence.labelling import Rescaling, number_labels, read_label
 from constructions.existence.lemmas import StepNetwork, relu_network
 from constructions.existence.result import MOST_UNITS, Construction
@@ -28,8 +28,8 @@ def construct_for_points(
     `points` has a row for each point, and `labels` are whole numbers or words. `places` may name
     each point for the errors.
     """
-    rows = files.read_matrix(_listed(points), "points")
-    given = files.read_list(_listed(labels), "labels")
+    rows = parsing.read_matrix(_listed(points), "points")
+    given = parsing.read_list(_listed(labels), "labels")
     if len(given) != len(rows):
         raise InputError(f"there are {len(rows)} points but {len(given)} labels")
     places = places or [f"points[{index}]" for index in range(len(rows))]

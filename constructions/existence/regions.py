@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from constructions import files
+from constructions import parsing
 from constructions.existence.boxes import deep_network
 from constructions.existence.certificate import Certificate, certify
 from constructions.existence.labelling import number_labels, read_label
@@ -41,7 +41,7 @@ def construct_for_regions(
     `regions` is the list in a regions file, or the whole document. One hidden layer serves up to
     three dimensions. Boxes in more, or with `deep`, get two.
     """
-    epsilon = files.read_positive(epsilon, "epsilon")
+    epsilon = parsing.read_positive(epsilon, "epsilon")
     document = regions if isinstance(regions, dict) else {"regions": regions}
     shapes, rescaling = read_regions(document, rescale)
     outputs, classes = number_labels([shape.label for shape in shapes])
@@ -72,7 +72,7 @@ def one_class_network(
     if len({side.label for side in sides}) < 2:
         raise InputError(f"some of the regions, but not all, must have the label {label!r}")
     # With two classes the outputs are mirror images, so the winner is the positive one.
-    scores, certificate = _class_networks(sides, files.read_positive(epsilon, "epsilon"))
+    scores, certificate = _class_networks(sides, parsing.read_positive(epsilon, "epsilon"))
     return scores[0], certificate.volume
 
 

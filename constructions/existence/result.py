@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from constructions import files
 from constructions.existence.labelling import Label, Rescaling
 from constructions.existence.shapes import Region
 from constructions.network import Network
 from constructions.rationals import Rationals
 from constructions.scenario import network_to_dict, written_array
+from theorems import files
 
 MOST_UNITS = 4000
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from constructions import files
+from constructions import parsing
 from constructions.existence.labelling import Rescaling, read_label
 from theorems.errors import InputError
 
@@ -64,9 +64,9 @@ class Region:
 
 def read_regions(document: Any, rescale: bool = False) -> tuple[list[Region], Rescaling | None]:
     """From the shape of a regions file. A ball may reach past the cube, and is cut off there."""
-    document = files.read_object(document, "the file", ("regions",))
-    files.check_format(document)
-    entries = files.read_list(document["regions"], "regions")
+    document = parsing.read_object(document, "the file", ("regions",))
+    parsing.check_format(document)
+    entries = parsing.read_list(document["regions"], "regions")
     if len(entries) > MOST_REGIONS:
         raise InputError(f"there are {len(entries):,} regions, and the limit is {MOST_REGIONS}")
     regions = [_read_region(entry, f"regions[{i}]") for i, entry in enumerate(entries)]
@@ -105,18 +105,18 @@ def labels_at(regions: Sequence[Region], points: np.ndarray) -> np.ndarray:
 
 
 def _read_region(entry: Any, place: str) -> Region:
-    entry = files.read_object(entry, place, ("label",), ("box", "ball"))
+    entry = parsing.read_object(entry, place, ("label",), ("box", "ball"))
     label = read_label(entry["label"], f"{place}.label")
     if ("box" in entry) == ("ball" in entry):
         raise InputError(f"{place} must have either a 'box' or a 'ball'")
     if "ball" in entry:
-        ball = files.read_object(entry["ball"], f"{place}.ball", ("center", "radius"))
-        center = files.read_vector(ball["center"], f"{place}.ball.center")
-        radius = files.read_positive(ball["radius"], f"{place}.ball.radius")
+        ball = parsing.read_object(entry["ball"], f"{place}.ball", ("center", "radius"))
+        center = parsing.read_vector(ball["center"], f"{place}.ball.center")
+        radius = parsing.read_positive(ball["radius"], f"{place}.ball.radius")
         start, end = (tuple(c + side * radius for c in center) for side in (-1, 1))
         return Region(label, start, end, radius)
-    box = files.read_object(entry["box"], f"{place}.box", ("low", "high"))
-    low, high = (files.read_vector(box[end], f"{place}.box.{end}") for end in ("low", "high"))
+    box = parsing.read_object(entry["box"], f"{place}.box", ("low", "high"))
+    low, high = (parsing.read_vector(box[end], f"{place}.box.{end}") for end in ("low", "high"))
     if len(low) != len(high) or any(a >= b for a, b in zip(low, high, strict=True)):
         raise InputError(f"{place}.box must have low below high in every coordinate")
     return Region(label, tuple(low), tuple(high))

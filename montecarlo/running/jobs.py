@@ -1,8 +1,7 @@
 """A job: a fixed number of independent draws, cut into blocks that can be counted anywhere."""
 
-import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -13,6 +12,7 @@ import torch
 
 from montecarlo.seeds import derive
 from montecarlo.subjects import Subject
+from theorems.files import digest
 
 # Entries of the points in one batch: few enough to stay in the cache.
 _ENTRIES_PER_BATCH = 2**21
@@ -81,17 +81,13 @@ def binary_tally(successes: torch.Tensor) -> np.ndarray:
     return np.array([[len(successes) - count, count]])
 
 
-def digest(parts: Iterable[object]) -> str:
-    return hashlib.sha256(repr(list(parts)).encode()).hexdigest()
-
-
 @cache
 def toolkit() -> dict[str, str]:
     """The code that counts. Two processes give the same counts only if they agree on it."""
     root = Path(__file__).parents[2]
     files = sorted(file for name in _COUNTING_PACKAGES for file in (root / name).rglob("*.py"))
     return {
-        "relubias": digest(file.read_text(encoding="utf-8") for file in files)[:12],
+        "relubias": digest([file.read_text(encoding="utf-8") for file in files])[:12],
         "torch": str(torch.__version__),
         "numpy": np.__version__,
     }

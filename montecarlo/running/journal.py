@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from constructions import files
-from montecarlo.running.jobs import digest, toolkit
+from constructions import parsing
+from montecarlo.running.jobs import toolkit
+from theorems import files
 from theorems.errors import InputError, RelubiasWarning
 
 # The clock decides only when the file is written, never what is counted.
@@ -31,7 +32,7 @@ class Journal:
     @classmethod
     def of_run(cls, folder: Path, settings: Iterable[object]) -> "Journal":
         """Runs with other settings keep other files, and may share the folder."""
-        return cls(folder / f"{digest([*settings, toolkit()])[:24]}.json")
+        return cls(folder / f"{files.digest([*settings, toolkit()])[:24]}.json")
 
     def recall(self, job: str) -> tuple[int, np.ndarray] | None:
         """How many blocks are finished, and their tally."""
@@ -61,13 +62,15 @@ class Journal:
 
 
 def _checksum(jobs: Any) -> str:
-    return digest([json.dumps(jobs, sort_keys=True)])
+    return files.digest(repr([json.dumps(jobs, sort_keys=True)]).encode())
 
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        document = files.read_object(json.loads(files.read_text(path)), "it", ("checksum", "jobs"))
-        files.check_format(document)
+        document = parsing.read_object(
+            json.loads(files.read_text(path)), "it", ("checksum", "jobs")
+        )
+        parsing.check_format(document)
         if document["checksum"] != _checksum(document["jobs"]):
             raise InputError("its checksum is wrong")
     except (ValueError, OSError, RecursionError) as cause:

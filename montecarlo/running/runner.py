@@ -6,9 +6,10 @@ from threading import Event
 
 import numpy as np
 
-from montecarlo.running.jobs import Job, digest, toolkit
+from montecarlo.running.jobs import Job, toolkit
 from montecarlo.running.journal import Journal
 from montecarlo.running.threads import run_in_order
+from theorems.files import digest
 from torch_impl.devices import full_precision
 
 # Takes a number of blocks and their tally.

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from constructions import files
+from constructions import parsing
 from relubias.commands import terminal
 from relubias.commands.models import DATA_HELP, Device, ModelName, open_model
 from relubias.commands.terminal import Json, Seed, option, say
@@ -70,9 +70,9 @@ def audit(
     from torch_impl.training.runs import split_digest
 
     if pixels is None:
-        budgets = {Budget.of(float(files.read_number(size, "--eps")), None) for size in sizes}
+        budgets = {Budget.of(float(parsing.read_number(size, "--eps")), None) for size in sizes}
     else:
-        budgets = {Budget.of(None, files.read_whole(size, "--pixels")) for size in sizes}
+        budgets = {Budget.of(None, parsing.read_whole(size, "--pixels")) for size in sizes}
     mask_law, place = law_named(law)(lam), choose_device(device)
     network, loaded, run = open_model(checkpoint, model, data or "digits")
     if run and data is None and run.data != split_digest(loaded.train):

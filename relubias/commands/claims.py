@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from constructions.files import FORMAT
 from relubias.commands.terminal import (
     ClaimFiles,
     Json,
@@ -20,6 +19,7 @@ from relubias.user_claims import load_ledger
 from theorems.claims import Claim, RateBound
 from theorems.errors import InputError
 from theorems.expected import EXPECTED
+from theorems.files import FORMAT
 from theorems.notation import formula
 from theorems.steps import Step, Uses, Written
 from theorems.symbols import MEANINGS

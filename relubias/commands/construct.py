@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from constructions import files
+from constructions import parsing
 from constructions.existence.points import construct_for_points
 from constructions.existence.regions import DEFAULT_EPSILON, construct_for_regions
 from constructions.existence.result import Construction
@@ -15,6 +15,7 @@ from constructions.point_files import PointTable, parse_points
 from relubias.commands import terminal
 from relubias.commands.terminal import Json, say
 from relubias.describing import rounded_up
+from theorems import files
 from theorems.errors import InputError
 
 
@@ -35,7 +36,7 @@ def construct(
     json: Json = False,
 ) -> None:
     """Build a ReLU network whose bias part classifies your points or regions (Theorem 2.1)."""
-    allowed = files.read_positive(epsilon, "--epsilon")
+    allowed = parsing.read_positive(epsilon, "--epsilon")
     terminal.require_writable(out)
     if os.path.exists(out) and os.path.exists(source) and out.samefile(source):
         raise InputError(f"--out would overwrite the input {source}")
@@ -46,7 +47,7 @@ def construct(
         bar.add_task("building and certifying", total=None)
         text = files.read_text(source)
         if source.suffix.lower() == ".json" or text.lstrip().startswith("{"):
-            document = files.parse_json(text)
+            document = parsing.parse_json(text)
             built = construct_for_regions(document, allowed, deep=deep, rescale=rescale)
         elif deep:
             raise InputError("--deep is for a file of boxes, not of points")

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from constructions import files
 from relubias.commands import terminal
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.describing import claim_data, tidy
 from relubias.user_claims import load_ledger
+from theorems import files
 from theorems.parsing import conjecture
 from theorems.verdicts import Verdict, judge
 

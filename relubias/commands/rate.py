@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from constructions import files
+from constructions import parsing
 from constructions.scenario import Scenario, load_scenario
 from relubias.commands import running, terminal
 from relubias.commands.models import DATA_HELP, ModelName, open_model
@@ -16,6 +16,7 @@ from relubias.commands.rate_output import print_rates
 from relubias.commands.terminal import ClaimFiles, Json, Seed, option
 from relubias.defaults import RATE_TRIALS
 from relubias.user_claims import load_ledger
+from theorems import files
 from theorems.claims import RateBound
 from theorems.errors import InputError
 from theorems.parsing import conjecture
@@ -64,8 +65,8 @@ def rate(
     """Measure an attack on your own network, against chance and each bound that applies."""
     running.check_options(precision, scheduler, workers)
     scales = None if lam is None else _read_scales(lam.rstrip(", ").split(","), "--lam")
-    given = {} if mu is None else {"mu": files.read_positive(mu, "--mu")}
-    radius = None if rho is None else files.read_number(rho, "--rho")
+    given = {} if mu is None else {"mu": parsing.read_positive(mu, "--mu")}
+    radius = None if rho is None else parsing.read_number(rho, "--rho")
     scenario = _scenario(file, radius, {"--data": data, "--images": images, "--model": model})
     saved = scenario.settings if scenario else {}
     law, attack = law or saved.get("law", "U"), attack or saved.get("attack", "fgsm")
@@ -75,7 +76,7 @@ def rate(
             scales = _read_scales(listed if isinstance(listed, list) else [listed], "lam")
         if steps is None:
             steps = (
-                files.read_whole(saved.get("steps", 10), "steps") if attack == "multistep" else 1
+                parsing.read_whole(saved.get("steps", 10), "steps") if attack == "multistep" else 1
             )
         bounds = _saved_conjecture(saved)
     bounds += load_ledger(claims)[0].rate_bounds()
@@ -157,11 +158,11 @@ def _saved_conjecture(saved: Mapping[str, Any]) -> list[RateBound]:
     """The bound that `relubias falsify` saved beside its witness."""
     if "bound" not in saved:
         return []
-    assumed = files.read_list(saved["assume"], "assume") if saved.get("assume") else []
+    assumed = parsing.read_list(saved["assume"], "assume") if saved.get("assume") else []
     return [conjecture(saved.get("law", "U"), saved.get("attack", "fgsm"), saved["bound"], assumed)]
 
 
 def _read_scales(entries: list[Any], place: str) -> list[Fraction]:
     if not 0 < len(entries) <= _MOST_SCALES:
         raise InputError(f"{place} takes 1 to {_MOST_SCALES} scales, not {len(entries)}")
-    return list(dict.fromkeys(files.read_positive(entry, place) for entry in entries))
+    return list(dict.fromkeys(parsing.read_positive(entry, place) for entry in entries))

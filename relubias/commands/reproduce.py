@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from constructions import files
 from relubias.commands import terminal
 from relubias.commands.models import Device, open_data
 from relubias.commands.terminal import Json, Seed, say
 from relubias.experiments import markdown
 from relubias.experiments.choices import CHOICES, CIFAR, MNIST, SCALES
 from relubias.experiments.stored import FOLDER, save_results, with_earlier_results
+from theorems import files
 from theorems.errors import InputError, unknown_name
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from constructions.files import read_text
 from relubias.commands.terminal import say
 from theorems.errors import InputError
+from theorems.files import read_text
 
 if TYPE_CHECKING:
     from montecarlo.running.runner import Counter, Runner

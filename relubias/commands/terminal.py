@@ -25,8 +25,8 @@ from rich.progress import (
 from rich.table import Table
 from rich.text import Text
 
-from constructions.files import json_text
 from theorems.errors import InputError
+from theorems.files import json_text
 
 Seed = Annotated[
     int, typer.Option(min=0, help="Every random number descends from this.", metavar="N")

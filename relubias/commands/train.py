@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from constructions import files
+from constructions import parsing
 from relubias.commands import terminal
 from relubias.commands.models import DATA_HELP, Device, open_data
 from relubias.commands.terminal import Json, option, say
+from theorems import files
 from theorems.errors import InputError
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ def train(
     asked: dict[str, Any] = {
         "model": model,
         "objective": objective,
-        "eps": None if eps is None else float(files.read_number(eps, "--eps")),
+        "eps": None if eps is None else float(parsing.read_number(eps, "--eps")),
         "epochs": epochs,
         "batch_size": batch_size,
         "learning_rate": learning_rate,

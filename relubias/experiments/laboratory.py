@@ -1,6 +1,5 @@
 """The data, the trained networks and the answers of one scale, each made once and kept on disk."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -11,11 +10,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from constructions import files
 from montecarlo.robustness import sample_images
 from relubias.experiments import choices
 from relubias.experiments.choices import SCALES, TITLES
 from relubias.experiments.questions import PaperNetwork
+from theorems import files
 from theorems.errors import InputError
 from torch_impl.checkpoints import read_checkpoint
 from torch_impl.data import Data
@@ -82,7 +81,7 @@ class Laboratory:
     def name(self, network: PaperNetwork) -> str:
         """The same for networks that this scale does not tell apart, and else different."""
         recipe = self.recipe(network)
-        mark = _fingerprint([asdict(recipe), self._digest(network.data)])[:8]
+        mark = files.digest([asdict(recipe), self._digest(network.data)])[:8]
         return f"{network.data}-{recipe.model}-{recipe.objective}-{mark}"
 
     def differences(self, network: PaperNetwork) -> list[str]:
@@ -105,7 +104,7 @@ class Laboratory:
         return ""
 
     def data_mark(self, name: str) -> str:
-        return _fingerprint(self._digest(name))[:16]
+        return files.digest(self._digest(name))[:16]
 
     def method(self) -> str:
         """The settings that all results of one document share."""
@@ -150,7 +149,7 @@ class Laboratory:
 
     def remembered(self, key: list[Any], compute: Callable[[], Any] | None = None) -> Any:
         """The stored answer for `key`. A missing or damaged one is computed, or else None."""
-        path = self.folder / "answers" / f"{_fingerprint(key)[:24]}.json"
+        path = self.folder / "answers" / f"{files.digest(key)[:24]}.json"
         try:
             stored = json.loads(path.read_text(encoding="utf-8"))
             if (stored["format"], stored["key"]) == (files.FORMAT, key):
@@ -164,7 +163,3 @@ class Laboratory:
             path, json.dumps({"format": files.FORMAT, "key": key, "answer": answer})
         )
         return answer
-
-
-def _fingerprint(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()

@@ -6,9 +6,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from constructions import files
+from constructions import parsing
 from relubias.experiments import markdown
 from relubias.experiments.choices import SCALES
+from theorems import files
 from theorems.errors import InputError, RelubiasWarning
 
 FOLDER = Path("reproduction")
@@ -81,10 +82,10 @@ def _findings_if_sound(path: Path) -> dict[str, Any] | None:
 
 def _read_findings(path: Path) -> dict[str, Any] | None:
     with files.reading(path):
-        document = files.read_object(files.read_json(path), "it", ("scale", "results"))
-        files.check_format(document)
-        for entry in files.read_list(document["results"], "results"):
-            if files.read_object(entry, "a result", ("id",))["id"] == "findings":
+        document = parsing.read_object(parsing.read_json(path), "it", ("scale", "results"))
+        parsing.check_format(document)
+        for entry in parsing.read_list(document["results"], "results"):
+            if parsing.read_object(entry, "a result", ("id",))["id"] == "findings":
                 try:
                     claims = [_read_claim(claim) for claim in entry["claims"]]
                     differences = [str(note) for note in entry["differences"]]
@@ -100,7 +101,7 @@ def _read_findings(path: Path) -> dict[str, Any] | None:
 
 def _read_claim(stored: dict[str, Any]) -> dict[str, Any]:
     def number(owner: dict[str, Any], key: str) -> float:
-        return float(files.read_number(owner[key], key))
+        return float(parsing.read_number(owner[key], key))
 
     sides = [
         {

@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from constructions.files import write_atomically
+from theorems.files import write_atomically
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 VERMILION, BLUE, GREEN, PURPLE, ORANGE, SKY, YELLOW = (

@@ -6,13 +6,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from constructions.files import json_text, write_atomically
 from relubias.describing import ATTACK_NAMES, percent, rate_text
 from relubias.experiments.markdown import CLAIM_RULE
 from relubias.report.graph import lay_out
 from relubias.report.illustrations import illustrate
 from relubias.report.typesetting import math, prose
 from relubias.verification import Result, Verification
+from theorems.files import json_text, write_atomically
 from theorems.notation import tex
 from theorems.symbols import MEANINGS
 

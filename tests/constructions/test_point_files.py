@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from constructions.files import read_text
 from constructions.point_files import parse_points
 from theorems import InputError
+from theorems.files import read_text
 
 PLAIN = "x,y,label\n0.1,0.25,cat\n1,0.5,big dog\n0,0.75,cat\n"
 

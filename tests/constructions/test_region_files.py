@@ -3,9 +3,9 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from constructions import files
+from constructions import parsing
 from constructions.existence.shapes import read_regions
-from theorems import InputError
+from theorems import InputError, files
 
 WHOLE = (Path(__file__).parents[1] / "stored" / "regions-1.json").read_bytes()
 JUNK = st.binary(max_size=4) | st.sampled_from([b"[]", b"{}", b"null", b"-1", b"1e999", b'"a"'])
@@ -17,7 +17,7 @@ def test_damaged_regions_are_read_or_refused(tmp_path_factory, start, cut, junk,
     path.write_bytes(WHOLE[:start] + junk + WHOLE[start + cut :])
     try:
         with files.reading(path):
-            outcome = len(read_regions(files.read_json(path), rescale)[0]) == 4
+            outcome = len(read_regions(parsing.read_json(path), rescale)[0]) == 4
     except InputError as refusal:
         outcome = "regions.json" in str(refusal)
     assert outcome

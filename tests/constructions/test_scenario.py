@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from constructions import Scenario, load_scenario
-from constructions.files import json_text, write_atomically
 from constructions.strategies import scenarios
 from theorems import InputError, RelubiasWarning
+from theorems.files import json_text, write_atomically
 from theorems.ledger.networks import ONE_UNIT
 
 TEXT = json.dumps(ONE_UNIT)

@@ -126,7 +126,7 @@ FAULTS = [
           f"{RUNNING}::test_counts_of_a_law_that_has_since_changed_are_not_used"),
     Fault("an audit reuses its sample", "montecarlo/privacy.py",
           'counts("confirm", draws - choosing)', "sample", "tests/montecarlo/test_privacy.py"),
-    Fault("JSON is parsed before it is counted", "constructions/files.py",
+    Fault("JSON is parsed before it is counted", "constructions/parsing.py",
           "    require_few_values(text)\n", "", LIMITS),
     Fault("any common denominator will do", "constructions/rationals.py",
           "common.bit_length() > most_bits", "False", LIMITS),

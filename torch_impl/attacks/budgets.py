@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from constructions.files import read_number
+from constructions.parsing import read_number
 from theorems.errors import InputError, require_count
 
 

@@ -1,6 +1,6 @@
 """Data sets as tensors, by name or from a path."""
 
-from torch_impl.data.downloads import cache_folder
+from theorems.files import cache_folder
 from torch_impl.data.loading import load_data
 from torch_impl.data.sets import Data, Split
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from constructions.files import decode_text, reading
 from theorems.errors import InputError
+from theorems.files import decode_text, reading
 from torch_impl.data import limits
 from torch_impl.data.contents import Contents, Part, listed, require_one_label_each
 from torch_impl.data.pickles import read_dictionary

@@ -1,6 +1,5 @@
 """Fetching files once, from the first mirror that has the right bytes."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from urllib.parse import urlsplit
 import pooch
 
 from theorems.errors import InputError
+from theorems.files import cache_folder
 
 TIMEOUT_SECONDS = (5.0, 15.0)  # to connect, and between two bytes
 MOST_BYTES = 256 * 2**20
@@ -27,11 +27,6 @@ class Edition:
 
 class _Unavailable(Exception):
     """No mirror has the file. The argument says what went wrong at each host."""
-
-
-def cache_folder() -> Path:
-    """Where downloads are kept: RELUBIAS_CACHE if it is set, else the user's cache."""
-    return Path(os.path.expanduser(os.environ.get("RELUBIAS_CACHE") or pooch.os_cache("relubias")))
 
 
 def fetch(name: str, editions: Sequence[Edition]) -> list[Path]:

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from constructions.files import reading
 from theorems.errors import InputError
+from theorems.files import reading
 from torch_impl.data import limits
 from torch_impl.data.contents import dimensions, listed
 

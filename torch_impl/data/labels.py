@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from constructions.existence.labelling import MOST_CLASSES, Label, number_labels, read_label
-from constructions.files import reading
 from theorems.errors import InputError
+from theorems.files import reading
 from torch_impl.data.contents import Part, counted, listed
 
 

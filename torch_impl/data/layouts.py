@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from constructions.files import reading
 from theorems.errors import InputError
+from theorems.files import reading
 from torch_impl.data import cifar, idx
 from torch_impl.data.contents import SPLIT_WORDS, Contents, listed
 from torch_impl.data.image_folders import is_image, read_image_folders

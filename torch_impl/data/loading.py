@@ -4,8 +4,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from constructions.files import reading
 from theorems.errors import InputError, unknown_name
+from theorems.files import reading
 from torch_impl.data.assembly import assemble
 from torch_impl.data.layouts import read_path
 from torch_impl.data.named import NAMES, load_named

@@ -2,7 +2,7 @@
 
 import torch
 
-from constructions.files import reading
+from theorems.files import reading
 from torch_impl.data.assembly import assemble, hold_out
 from torch_impl.data.cifar import read_cifar_archive
 from torch_impl.data.downloads import Edition, fetch

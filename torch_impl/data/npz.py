@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy
 
-from constructions.files import reading
 from theorems.errors import InputError
+from theorems.files import reading
 from torch_impl.data import limits
 from torch_impl.data.contents import (
     SPLIT_WORDS,

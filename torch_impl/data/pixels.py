@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from constructions.files import reading
 from theorems.errors import InputError
+from theorems.files import reading
 from torch_impl.data.contents import Part
 
 ROUNDING = 1e-6  # min-max scaling leaves values such as 1 + 2e-16

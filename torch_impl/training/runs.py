@@ -1,6 +1,5 @@
 """A whole run: begun or resumed, watched, and saved as it goes."""
 
-import hashlib
 import math
 import time
 import warnings
@@ -13,8 +12,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from constructions.files import reading
 from theorems.errors import InputError, RelubiasError, RelubiasWarning, is_out_of_memory
+from theorems.files import digest, reading
 from torch_impl import checkpoints
 from torch_impl.checkpoints import Checkpoint, Run
 from torch_impl.data import Data, Split
@@ -191,7 +190,4 @@ def _check_model(model: nn.Module, data: Data, recipe: Recipe) -> None:
 
 def split_digest(split: Split) -> str:
     """Checkpoints store it, so it must never change."""
-    found = hashlib.sha256()
-    for tensor in (split.x, split.y):
-        found.update(tensor.cpu().contiguous().numpy().data)
-    return found.hexdigest()
+    return digest(*(tensor.cpu().contiguous().numpy().data for tensor in (split.x, split.y)))

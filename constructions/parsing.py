@@ -1,13 +1,9 @@
-"""Reading what users type, exactly and within limits, and writing files atomically."""
+"""Parses the numbers and the JSON that users type, exactly and within limits."""
 
-import codecs
 import difflib
 import json
-import os
 import re
-import uuid
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
@@ -15,9 +11,8 @@ from typing import Any
 
 from theorems.errors import InputError
 from theorems.evaluation import meant
+from theorems.files import FORMAT, read_text
 
-FORMAT = 1
-MOST_BYTES = 128 * 2**20
 MOST_VALUES = 20_000_000
 MOST_DIGITS = 400
 LARGEST_NUMBER = 10**30
@@ -132,42 +127,6 @@ def written(number: Fraction) -> int | str:
     return int(number) if number.denominator == 1 else str(number)
 
 
-@contextmanager
-def reading(path: str | Path) -> Iterator[None]:
-    """Puts the name of a file, or a claim, before any complaint about its contents."""
-    try:
-        yield
-    except InputError as cause:
-        raise InputError(f"{path}: {cause}") from None
-    except OSError as cause:
-        raise InputError(f"{path}: {cause.strerror or cause}") from None
-    except RecursionError:
-        raise InputError(f"{path}: it is nested too deeply") from None
-
-
-def read_text(path: str | Path) -> str:
-    with open(path, "rb") as file:
-        raw = file.read(MOST_BYTES + 1)
-    if len(raw) > MOST_BYTES:
-        raise InputError(f"it is larger than {MOST_BYTES // 2**20} MiB")
-    return decode_text(raw)
-
-
-def decode_text(raw: bytes) -> str:
-    """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
-        try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if not text.strip():
-            raise InputError("it is empty")
-        if "\0" not in text:
-            return text
-    raise InputError("it is not a text file; save it as UTF-8")
-
-
 def require_few_values(text: str, most: int = MOST_VALUES) -> None:
     """Before JSON is parsed, since a value takes tens of times more memory than its text."""
     if sum(map(text.count, ",[{")) > most:
@@ -202,32 +161,3 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise InputError(f"the key {key!r} appears twice")
         found[key] = value
     return found
-
-
-def write_atomically(path: str | Path, content: str | bytes) -> None:
-    """The file is either as it was or complete, whatever interrupts the write."""
-    path = Path(path)
-    partial = path.parent / f".{uuid.uuid4().hex}.partial"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with open(partial, "wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(partial, path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as cause:
-        raise InputError(f"cannot write {path}: {cause.strerror or cause}") from None
-
-
-def json_text(document: Any, indent: str = "") -> str:
-    """JSON with an object's keys on their own lines, and each row of numbers on one."""
-    inner = indent + " "
-    if isinstance(document, Mapping) and document:
-        lines = [f"{inner}{json.dumps(k)}: {json_text(v, inner)}" for k, v in document.items()]
-        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(document, list | tuple) and document and isinstance(document[0], Mapping | list):
-        return "[\n" + ",\n".join(inner + json_text(v, inner) for v in document) + f"\n{indent}]"
-    return json.dumps(document, allow_nan=False)
