@@ -8,16 +8,16 @@ from typing import Any
 from constructions.parsing import read_positive, read_whole, written
 from constructions.scenario import Scenario
 from montecarlo.experiments import CONFIRMATION, Experiment, comparison_data, shown
+from montecarlo.parallel.runner import IN_PROCESS, Runner
 from montecarlo.precision import Effort
-from montecarlo.running.runner import IN_PROCESS, Runner
 from montecarlo.scenarios import ExactSubject
-from montecarlo.seeds import derive
 from montecarlo.sweeps import Panel
 from theorems import symbols
 from theorems.claims import Clause, RateBound, Witness
 from theorems.comparison import Status
 from theorems.errors import InputError, unknown_name
 from theorems.verdicts import ERROR_EACH, Evidence, Finding, checked, replayed
+from torch_impl.seeds import derive
 
 
 def fixed_constants(values: Mapping[str, Any]) -> dict[Any, Fraction]:

@@ -11,18 +11,18 @@ from montecarlo.attacks import check_attack
 from montecarlo.exact import exact_attack_rate
 from montecarlo.intervals import Rate, ratio_interval
 from montecarlo.laws import Law, law_named
+from montecarlo.parallel.runner import IN_PROCESS, Runner
 from montecarlo.precision import Effort
 from montecarlo.rare.rates import RareRates
 from montecarlo.rates import chance_rate, direction_batches, sample_attack_rates
-from montecarlo.running.runner import IN_PROCESS, Runner
 from montecarlo.scenarios import ExactSubject
-from montecarlo.seeds import derive
 from montecarlo.sign_tests import Uniformity, uniformity_of_batches
 from montecarlo.subjects import Subject
 from theorems import symbols
 from theorems.claims import Clause, RateBound
 from theorems.comparison import Comparison, assumes_unit_norm, compare, with_constants
 from theorems.evaluation import Span, as_float
+from torch_impl.seeds import derive
 
 # A sampled counterexample counts only if it stands at this confidence, on draws of its own.
 CONFIRMATION = 1 - 1e-9

@@ -13,8 +13,8 @@ from scipy.special import betainccinv, betaincinv
 
 from constructions.parsing import read_number
 from montecarlo.intervals import Interval, binomial_interval, check_confidence
-from montecarlo.seeds import numpy_generator
 from theorems.errors import InputError, require_count
+from torch_impl.seeds import numpy_generator
 
 Sampler = Callable[[Any, int, np.random.Generator], Any]
 

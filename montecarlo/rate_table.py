@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import Any
 
 from montecarlo.experiments import DIRECTION_DRAWS, Experiment
+from montecarlo.parallel.runner import IN_PROCESS, Runner
 from montecarlo.precision import Effort
-from montecarlo.running.runner import IN_PROCESS, Runner
 from montecarlo.scenarios import ExactSubject
 from montecarlo.subjects import Subject
 from theorems.claims import RateBound

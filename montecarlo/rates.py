@@ -12,6 +12,8 @@ from torch import Tensor, nn
 from montecarlo.attacks import Attack, attack_named, attack_offsets
 from montecarlo.intervals import Rate, check_confidence
 from montecarlo.laws import Law, masks_at_each_scale, work_per_entry
+from montecarlo.parallel.runner import IN_PROCESS, Runner
+from montecarlo.parallel.threads import one_thread
 from montecarlo.precision import (
     Effort,
     cheapest_share,
@@ -19,12 +21,10 @@ from montecarlo.precision import (
     until_narrow,
     variances_by_share,
 )
-from montecarlo.running.runner import IN_PROCESS, Runner
-from montecarlo.running.threads import one_thread
-from montecarlo.seeds import derive
 from montecarlo.subjects import Subject
 from montecarlo.trials import AttackTrials, ChanceTrials
 from theorems.errors import InputError, RelubiasWarning
+from torch_impl.seeds import derive
 
 DEFAULT_TRIALS = 100_000
 # Masks with more entries than this cost more to draw than to use, so points share them.

@@ -7,12 +7,13 @@ from torch import Tensor, nn
 
 from montecarlo.intervals import binomial_interval
 from montecarlo.laws import Law
-from montecarlo.seeds import derive, torch_generator
-from theorems.errors import InputError
+from theorems.errors import InputError, require_count
+from theorems.files import digest
 from torch_impl.attacks.catalogue import ATTACKS
 from torch_impl.attacks.surrogate import train_surrogate
 from torch_impl.auditing import MASKED, Audit
 from torch_impl.data import Split
+from torch_impl.seeds import derive, torch_generator
 
 CONFIDENCE = 0.95
 SURROGATE_IMAGES = 10_000
@@ -22,7 +23,9 @@ def sample_images(split: Split, count: int, seed: int) -> Split:
     """At most `count` images, in random order, since some sets are sorted by class."""
     if not len(split.y):
         raise InputError("the data set has no test images")
-    rows = torch.randperm(len(split.y), generator=torch_generator(seed, "images"))[:count]
+    # Not `derive`: stored networks and results are found by a digest of exactly this sample.
+    order = int(digest(f"{require_count('seed', seed, 0)}\0images".encode())[:16], 16) >> 1
+    rows = torch.randperm(len(split.y), generator=torch.Generator().manual_seed(order))[:count]
     return Split(split.x[rows], split.y[rows])
 
 

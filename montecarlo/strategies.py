@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from torch import Tensor
 
 from montecarlo.laws import Law
-from montecarlo.seeds import torch_generator
+from torch_impl.seeds import torch_generator
 
 __all__ = ["masks"]
 

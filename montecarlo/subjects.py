@@ -16,13 +16,13 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from constructions.constants import Certainty, Constants
 from constructions.parsing import read_number
-from montecarlo.running.threads import one_thread, run_in_order
-from montecarlo.seeds import torch_generator
+from montecarlo.parallel.threads import one_thread, run_in_order
 from theorems.errors import InputError
 from theorems.evaluation import Span
 from theorems.files import digest
 from torch_impl.attacks.referee import check_labels
 from torch_impl.devices import full_precision
+from torch_impl.seeds import torch_generator
 from torch_impl.streams import Streams
 
 _ENTRIES_PER_PIECE = 2**20

@@ -12,10 +12,9 @@ import numpy as np
 from constructions.scenario import Scenario
 from montecarlo.experiments import Experiment
 from montecarlo.laws import law_named
+from montecarlo.parallel.runner import Runner
 from montecarlo.precision import Effort
-from montecarlo.running.runner import Runner
 from montecarlo.scenarios import ExactSubject
-from montecarlo.seeds import derive
 from montecarlo.trained import trained_scenario
 from theorems import symbols
 from theorems.claims import Case, RateBound
@@ -25,6 +24,7 @@ from theorems.evaluation import Span
 from theorems.ledger import networks
 from theorems.sizing import PAPER_CLASSES, PAPER_SCALE
 from theorems.verdicts import ERROR_EACH
+from torch_impl.seeds import derive
 
 _STEPS_ON_TRAINED = 3
 _MOST_SCALES = {"trained": 8, "small": 14}

@@ -8,11 +8,11 @@ from torch import nn
 
 from constructions.rationals import Rationals
 from constructions.scenario import Scenario
-from montecarlo.seeds import derive
 from torch_impl.conversion import rounded_to_exact
 from torch_impl.data import Split, load_data
 from torch_impl.devices import using_threads
 from torch_impl.models import perceptron
+from torch_impl.seeds import derive
 from torch_impl.training.recipe import Recipe
 from torch_impl.training.trainer import train_in_memory
 

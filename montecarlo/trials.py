@@ -11,10 +11,10 @@ from torch import Tensor
 
 from montecarlo.attacks import Attack, CustomAttack, attack_offsets
 from montecarlo.laws import Law, masks_at_each_scale
-from montecarlo.running.jobs import Job, binary_tally
-from montecarlo.running.threads import one_thread
-from montecarlo.seeds import derive, numpy_generator
+from montecarlo.parallel.jobs import Job, binary_tally
+from montecarlo.parallel.threads import one_thread
 from montecarlo.subjects import Gradients, tensor_digest
+from torch_impl.seeds import derive, numpy_generator
 
 _MASK_ENTRIES_PER_BATCH = 2**21
 # A block that computes W_x for itself must use it often enough.

@@ -11,10 +11,9 @@ from montecarlo.attacks import check_attack
 from montecarlo.checks import CHECKS as SAMPLED_CHECKS
 from montecarlo.evidence import replay, sweep_evidence
 from montecarlo.laws import law_named
+from montecarlo.parallel.runner import IN_PROCESS, Runner
 from montecarlo.precision import Effort
-from montecarlo.running.runner import IN_PROCESS, Runner
 from montecarlo.search.falsify import falsify
-from montecarlo.seeds import derive
 from montecarlo.sweeps import Panel, Sweeps
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import claim_data, tidy
@@ -28,6 +27,7 @@ from theorems.proving.evidence import example_of, symbolic_evidence
 from theorems.sizing import size_evidence
 from theorems.verdicts import ERROR_EACH, Evidence, Finding, Verdict, judge
 from torch_impl.checks import CHECKS as TORCH_CHECKS
+from torch_impl.seeds import derive
 
 _CHECKS = [*EXACT_CHECKS, *TORCH_CHECKS, *SAMPLED_CHECKS]
 _LIBRARIES = ("relubias", "torch", "numpy", "scipy", "sympy", "z3-solver", "scikit-learn")

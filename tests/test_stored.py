@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from constructions import load_network
-from montecarlo.running.journal import Journal
+from montecarlo.parallel.journal import Journal
 from relubias.experiments.stored import stored_findings
 from torch_impl import BiasClassifier, load_data, load_model
 

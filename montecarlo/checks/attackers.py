@@ -16,7 +16,6 @@ from montecarlo.laws import Gaussian, Law, M, U, law_named
 from montecarlo.precision import Effort
 from montecarlo.rates import chance_rate
 from montecarlo.scenarios import ExactSubject
-from montecarlo.seeds import torch_generator
 from theorems.claims import Claim, Witness
 from theorems.errors import WorkLimit
 from theorems.evaluation import enclose
@@ -25,6 +24,7 @@ from theorems.ledger.networks import counting_votes
 from theorems.symbols import C, mu
 from theorems.verdicts import ERROR_EACH, Checks, Evidence, Finding, checked, replayed
 from torch_impl.decomposition import jacobian
+from torch_impl.seeds import torch_generator
 
 CHECKS = Checks()
 _DRAWS = 40_000

@@ -11,7 +11,6 @@ import torch
 
 from montecarlo.intervals import Interval, binomial_interval
 from montecarlo.laws import M, U
-from montecarlo.seeds import numpy_generator, torch_generator
 from montecarlo.splines import Spline
 from theorems import symbols
 from theorems.claims import Claim
@@ -19,6 +18,7 @@ from theorems.errors import WorkLimit
 from theorems.evaluation import enclose
 from theorems.functions import T
 from theorems.verdicts import ERROR_EACH, Checks, Evidence, checked
+from torch_impl.seeds import numpy_generator, torch_generator
 
 CHECKS = Checks()
 _DRAWS = 100_000

@@ -16,11 +16,11 @@ from montecarlo.laws import U
 from montecarlo.privacy import RandomizedResponse, audit_privacy
 from montecarlo.rates import sample_directions
 from montecarlo.scenarios import ExactSubject
-from montecarlo.seeds import derive, numpy_generator
 from theorems import symbols
 from theorems.claims import Claim
 from theorems.evaluation import enclose
 from theorems.verdicts import ERROR_EACH, Checks, Evidence, checked
+from torch_impl.seeds import derive, numpy_generator
 
 CHECKS = Checks()
 FAIR_COINS = 2 - math.sqrt(2)

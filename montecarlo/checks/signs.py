@@ -14,11 +14,11 @@ from montecarlo.laws import M, U
 from montecarlo.precision import Effort
 from montecarlo.rates import chance_rate
 from montecarlo.scenarios import ExactSubject
-from montecarlo.seeds import numpy_generator, torch_generator
 from montecarlo.splines import Spline
 from theorems.claims import Claim
 from theorems.errors import WorkLimit
 from theorems.verdicts import ERROR_EACH, Checks, Evidence, checked, replayed_step
+from torch_impl.seeds import numpy_generator, torch_generator
 
 CHECKS = Checks()
 

@@ -15,17 +15,17 @@ import torch
 from montecarlo.attacks import attack_offsets, masked_logits
 from montecarlo.intervals import Rate
 from montecarlo.laws import Law, masks_at_each_scale
+from montecarlo.parallel.jobs import Job, binary_tally
+from montecarlo.parallel.runner import Runner
 from montecarlo.precision import Effort, until_narrow
 from montecarlo.rare.aims import Aim, attack_aims, pairs_apart, without_a_clear_leader
 from montecarlo.rare.corners import winning_corners
 from montecarlo.rates import chance_rate
-from montecarlo.running.jobs import Job, binary_tally
-from montecarlo.running.runner import Runner
 from montecarlo.scenarios import ExactSubject
-from montecarlo.seeds import derive, numpy_generator
 from montecarlo.subjects import Subject, tensor_digest
 from theorems.comparison import RARE
 from torch_impl.directions import ATTACKS, logit_weights
+from torch_impl.seeds import derive, numpy_generator
 
 _MOST_DIMENSIONS = 128
 _MOST_LEVELS = 2048  # over all points

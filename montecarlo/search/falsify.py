@@ -13,12 +13,12 @@ from montecarlo.search import moves
 from montecarlo.search.designs import Design
 from montecarlo.search.moves import Space
 from montecarlo.search.scoring import Attempt, Scorer
-from montecarlo.seeds import derive, numpy_generator
 from theorems import symbols
 from theorems.claims import RateBound, Witness
 from theorems.comparison import admits
 from theorems.proving.evidence import example_of
 from theorems.verdicts import Evidence, Finding
+from torch_impl.seeds import derive, numpy_generator
 
 # Each round tries these dimensions, for this much work: roughly, millions of mask entries drawn.
 _ROUNDS = (((1, 2, 3), 110), ((4, 5, 6, 7, 8, 9, 10), 190), ((12, 16, 24, 40, 64, 128, 256), 230))

@@ -13,7 +13,7 @@ from theorems.errors import InputError
 from theorems.files import read_text
 
 if TYPE_CHECKING:
-    from montecarlo.running.runner import Counter, Runner
+    from montecarlo.parallel.runner import Counter, Runner
 
 RESUME_FOLDER = Path(".relubias-resume")
 
@@ -59,8 +59,8 @@ def runner(
 
     Where the trials run is no part of the settings, so a run can resume on another cluster.
     """
-    from montecarlo.running.journal import Journal
-    from montecarlo.running.runner import Runner, count_here
+    from montecarlo.parallel.journal import Journal
+    from montecarlo.parallel.runner import Runner, count_here
 
     journal = Journal.of_run(folder, [*settings, *map(read_text, claims or ())])
     announced = False
@@ -74,7 +74,7 @@ def runner(
     with ExitStack() as stack:
         counter: Counter = count_here
         if scheduler or workers:
-            from montecarlo.running.cluster import cluster
+            from montecarlo.parallel.cluster import cluster
 
             counter = stack.enter_context(cluster(scheduler, workers))
         try:

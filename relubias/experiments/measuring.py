@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from montecarlo.laws import U
 from montecarlo.robustness import draw_mask, fit_surrogate, share_of
-from montecarlo.seeds import torch_generator
 from relubias.experiments import choices
 from relubias.experiments.laboratory import Laboratory
 from relubias.experiments.questions import PaperNetwork, Question
@@ -19,6 +18,7 @@ from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.trajectories import trajectory
 from torch_impl.auditing import MASKED, ORDER, audits
+from torch_impl.seeds import torch_generator
 
 _UNDER_ATTACK = ("standing", "adversaries", "flips")
 _ALL = 10**9

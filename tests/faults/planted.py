@@ -18,7 +18,7 @@ def claim(claim_id):
 RATES, LAWS = "tests/montecarlo/test_rates.py", "tests/montecarlo/test_laws.py"
 INTERVALS, VERDICTS = "tests/montecarlo/test_intervals.py", "tests/theorems/test_verdicts.py"
 TRIALS, RARE = "tests/montecarlo/test_trials.py", "tests/montecarlo/test_rare.py"
-RUNNING = "tests/relubias/test_running.py"
+RESUMING = "tests/montecarlo/parallel/test_resuming.py"
 DIRECTIONS, PARTS = "tests/torch_impl/test_directions.py", "tests/torch_impl/test_decomposition.py"
 OPERATIONS, ATTACKS = "tests/torch_impl/test_operations.py", "tests/torch_impl/test_attacks.py"
 TRAINING, LIMITS = "tests/torch_impl/test_training.py", "tests/test_limits.py"
@@ -49,7 +49,7 @@ FAULTS = [
     Fault("λ ignored", "montecarlo/laws.py", ".mul_(float(law.lam))", "", RATES),
     Fault("quick masks are half as wide", "montecarlo/laws.py",
           "2.0 ** (1 - 8 * whole", "2.0 ** (-8 * whole", TRIALS),
-    Fault("every batch draws alike", "montecarlo/running/jobs.py",
+    Fault("every batch draws alike", "montecarlo/parallel/jobs.py",
           'derive(self.seed, "batch", first)', 'derive(self.seed, "batch")', TRIALS),
     Fault("windows favour some points", "montecarlo/trials.py",
           "math.gcd(len(self.subject), self.share)", "self.share", TRIALS),
@@ -118,12 +118,12 @@ FAULTS = [
     Fault("a sampled G meets a hypothesis", "constructions/constants.py",
           "Span(self.gradient, math.inf)", "Span(0, self.gradient)",
           "tests/relubias/test_rate_models.py"),
-    Fault("a resumed run counts blocks again", "montecarlo/running/runner.py",
+    Fault("a resumed run counts blocks again", "montecarlo/parallel/runner.py",
           "range(done, job.blocks)", "range(job.blocks)",
-          f"{RUNNING}::test_an_interrupted_run_resumes_and_is_left_alone_by_other_runs"),
+          f"{RESUMING}::test_an_interrupted_run_resumes_and_is_left_alone_by_other_runs"),
     Fault("a law is known by its name alone", "montecarlo/trials.py",
           "self.steps, seen]", "self.steps]",
-          f"{RUNNING}::test_counts_of_a_law_that_has_since_changed_are_not_used"),
+          f"{RESUMING}::test_counts_of_a_law_that_has_since_changed_are_not_used"),
     Fault("an audit reuses its sample", "montecarlo/privacy.py",
           'counts("confirm", draws - choosing)', "sample", "tests/montecarlo/test_privacy.py"),
     Fault("JSON is parsed before it is counted", "constructions/parsing.py",

@@ -15,12 +15,12 @@ from constructions.strategies import scenarios
 from montecarlo import M, U
 from montecarlo.exact import exact_attack_rate
 from montecarlo.experiments import Experiment
+from montecarlo.parallel.runner import IN_PROCESS
 from montecarlo.precision import Effort
 from montecarlo.rare.aims import pairs_apart
 from montecarlo.rare.corners import winning_corners
 from montecarlo.rare.rates import RareRates
 from montecarlo.rates import sample_attack_rates
-from montecarlo.running.runner import IN_PROCESS
 from montecarlo.scenarios import ExactSubject
 from theorems.ledger.networks import counting_votes, far_corner
 

@@ -12,8 +12,8 @@ from torch import nn
 from montecarlo import Gaussian, M, U, attack_rate, subjects, trials
 from montecarlo.attacks import CustomAttack
 from montecarlo.laws import masks_at_each_scale
-from montecarlo.running import jobs
-from montecarlo.running.runner import IN_PROCESS
+from montecarlo.parallel import jobs
+from montecarlo.parallel.runner import IN_PROCESS
 from montecarlo.sign_tests import uniformity_of_batches
 from montecarlo.subjects import Subject
 from montecarlo.trials import AttackTrials, ChanceTrials

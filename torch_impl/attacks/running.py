@@ -1,7 +1,6 @@
 """One attack on a batch of any size."""
 
 import warnings
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +20,7 @@ from torch_impl.attacks.referee import (
     chunk_size,
     contest,
 )
-from torch_impl.seeds import seed_for
+from torch_impl.seeds import derive
 
 FLAT_GRADIENT = (
     "the gradient is zero, or only rounding noise, at {flat} of {tried} images, so an attack that "
@@ -71,9 +70,7 @@ def contests(
     **options: Any,
 ) -> Iterator[tuple[Tensor, Outcome]]:
     """The attack on the `chosen` images, a chunk at a time: their rows, and what came of it."""
-    path = [require_count("seed", seed, 0), zlib.crc32(name.encode())]
-    generator = torch.Generator(x.device)
-    generator.manual_seed(seed_for(*path))
+    generator = torch.Generator(x.device).manual_seed(derive(seed, name))
     settings = Settings(budget, generator, **options)
     for rows in chosen.nonzero().squeeze(1).split(chunk_size(x)):
         yield rows, contest(defender, ATTACKS[name], settings, x[rows], y[rows], masked)

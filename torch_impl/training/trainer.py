@@ -11,7 +11,7 @@ from theorems.errors import InputError
 from torch_impl.data import Split
 from torch_impl.devices import full_precision
 from torch_impl.models import is_factory
-from torch_impl.seeds import seed_for
+from torch_impl.seeds import derive
 from torch_impl.training.augmentation import augmented
 from torch_impl.training.objectives import Objective
 from torch_impl.training.recipe import Recipe
@@ -24,7 +24,7 @@ _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 @contextmanager
 def seeded(device: torch.device, *path: int) -> Iterator[None]:
     """Seeds torch's own generators, which a model's initialisation and dropout use, for a while."""
-    seed = seed_for(*path)
+    seed = derive(*path)
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.default_generator.manual_seed(seed)
         if device.type == "cuda":

@@ -15,9 +15,9 @@ from distributed import Client, Future, KilledWorker, LocalCluster
 from distributed.comm import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
-from montecarlo.running.jobs import Job, toolkit
-from montecarlo.running.runner import Counter, Receive
-from montecarlo.running.shipping import count_shipped, packed
+from montecarlo.parallel.jobs import Job, toolkit
+from montecarlo.parallel.runner import Counter, Receive
+from montecarlo.parallel.shipping import count_shipped, packed
 from montecarlo.subjects import Subject
 from theorems.errors import InputError, RelubiasError, RelubiasWarning
 

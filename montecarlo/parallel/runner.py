@@ -6,9 +6,9 @@ from threading import Event
 
 import numpy as np
 
-from montecarlo.running.jobs import Job, toolkit
-from montecarlo.running.journal import Journal
-from montecarlo.running.threads import run_in_order
+from montecarlo.parallel.jobs import Job, toolkit
+from montecarlo.parallel.journal import Journal
+from montecarlo.parallel.threads import run_in_order
 from theorems.files import digest
 from torch_impl.devices import full_precision
 
@@ -29,7 +29,7 @@ def count_here(job: Job, blocks: range, receive: Receive) -> None:
             total += tally
         return total
 
-    # Once for all threads: on a card, the setting is the whole process's.
+    # Once for all threads: on a GPU, the setting is the whole process's.
     with full_precision(job.subject.x.device):
         job.prepare()
         run_in_order(count, blocks, lambda tally: receive(1, tally), stop)

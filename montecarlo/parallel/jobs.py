@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from montecarlo.seeds import derive
 from montecarlo.subjects import Subject
 from theorems.files import digest
+from torch_impl.seeds import derive
 
 # Entries of the points in one batch: few enough to stay in the cache.
 _ENTRIES_PER_BATCH = 2**21

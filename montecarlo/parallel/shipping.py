@@ -14,9 +14,9 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from montecarlo.running.jobs import Job, toolkit
-from montecarlo.running.runner import count_here
-from montecarlo.running.threads import one_thread
+from montecarlo.parallel.jobs import Job, toolkit
+from montecarlo.parallel.runner import count_here
+from montecarlo.parallel.threads import one_thread
 from montecarlo.subjects import Subject
 from theorems.errors import InputError
 

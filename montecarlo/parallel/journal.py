@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from constructions import parsing
-from montecarlo.running.jobs import toolkit
+from montecarlo.parallel.jobs import toolkit
 from theorems import files
 from theorems.errors import InputError, RelubiasWarning
 
