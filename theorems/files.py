@@ -1,8 +1,8 @@
 """File handling that all packages share: text, atomic writes, digests and the cache folder."""
 
-import codecs
 import hashlib
 import json
+import math
 import os
 import uuid
 from collections.abc import Iterator, Mapping
@@ -10,12 +10,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import charset_normalizer
 import platformdirs
 
 from theorems.errors import InputError
 
 FORMAT = 1
 MOST_BYTES = 128 * 2**20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def cache_folder() -> Path:
@@ -61,17 +63,17 @@ def read_text(path: str | Path) -> str:
 
 def decode_text(raw: bytes) -> str:
     """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
-        try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if not text.strip():
-            raise InputError("it is empty")
-        if "\0" not in text:
-            return text
-    raise InputError("it is not a text file; save it as UTF-8")
+    # The guesser's scores mislead on short tables: `.best()` reads UTF-8's "α" as "Î±". So nothing
+    # is dropped for its score, and the first encoding that decodes the file is taken.
+    matches = charset_normalizer.from_bytes(
+        raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    first = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if first is None or "\0" in (text := str(first)):
+        raise InputError("it is not a text file; save it as UTF-8")
+    if not text.strip():
+        raise InputError("it is empty")
+    return text
 
 
 def write_atomically(path: str | Path, content: str | bytes) -> None:
