@@ -1,4 +1,4 @@
-"""The card against the CPU. Everything here skips without one."""
+"""The GPU against the CPU. Everything here skips without one."""
 
 import copy
 
@@ -13,7 +13,7 @@ from torch_impl.training.trainer import Trainer
 from torch_impl.training.world import World
 
 pytestmark = [
-    pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA card"),
+    pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU"),
     pytest.mark.filterwarnings("ignore::theorems.RelubiasWarning"),
 ]
 
@@ -22,10 +22,10 @@ pytestmark = [
 def test_the_parts_are_those_of_the_cpu(name):
     torch.manual_seed(0)
     model, x = build_model(name, (3, 16, 16), 10).eval().double(), torch.rand(5, 3, 16, 16).double()
-    on_card = copy.deepcopy(model).cuda()
-    torch.testing.assert_close(decompose(on_card, x.cuda()).bias.cpu(), decompose(model, x).bias)
-    torch.testing.assert_close(jacobian(on_card, x.cuda()).cpu(), jacobian(model, x))
-    assert not on_kink(on_card, x.cuda()).any()
+    on_gpu = copy.deepcopy(model).cuda()
+    torch.testing.assert_close(decompose(on_gpu, x.cuda()).bias.cpu(), decompose(model, x).bias)
+    torch.testing.assert_close(jacobian(on_gpu, x.cuda()).cpu(), jacobian(model, x))
+    assert not on_kink(on_gpu, x.cuda()).any()
 
 
 def test_autocast_does_not_reach_the_gates():

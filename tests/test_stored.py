@@ -5,7 +5,8 @@ from pathlib import Path
 
 from constructions import load_network
 from montecarlo.parallel.journal import Journal
-from relubias.experiments.stored import stored_findings
+from relubias.experiments.result_files import stored_findings
+from theorems.records import Record
 from torch_impl import BiasClassifier, load_data, load_model
 
 STORED = Path(__file__).parent / "stored"
@@ -31,12 +32,12 @@ def test_a_witness_still_replays(relubias):
 
 
 def test_a_journal_still_gives_its_counts_to_its_own_job_alone():
-    journal = Journal(STORED / "journal-1.json")
-    blocks, tally = journal.recall(
+    journal = Journal(Record(STORED / "journal-1.json"))
+    blocks, tally = journal.progress(
         "68095e9386edd7df2d5957dfa03af532ad14ad3d42c706b2c0eb1eef63545096"
     )
     assert (blocks, tally.tolist()) == (2, [[22035, 43501], [22035, 43501]])
-    assert journal.recall("another job") is None
+    assert journal.progress("another job") is None
 
 
 def test_a_checkpoint_still_loads_and_gives_its_labels():

@@ -11,7 +11,7 @@ from theorems.errors import InputError
 
 
 def choose_device(name: str | None = None) -> torch.device:
-    """The named device, or else CUDA when there is a card."""
+    """The named device, or else CUDA when there is a GPU."""
     if name in (None, "auto"):
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     try:
@@ -20,9 +20,9 @@ def choose_device(name: str | None = None) -> torch.device:
         device = None
     if device is None or device.type not in ("cpu", "cuda"):
         raise InputError(f"unknown device {name!r}; choose cpu, cuda or cuda:N")
-    cards = torch.cuda.device_count()
-    if device.type == "cuda" and (device.index or 0) >= cards:
-        raise InputError(f"there is no device {name}: torch {torch.__version__} sees {cards} cards")
+    gpus = torch.cuda.device_count()
+    if device.type == "cuda" and (device.index or 0) >= gpus:
+        raise InputError(f"there is no device {name}: torch {torch.__version__} sees {gpus} GPUs")
     return device
 
 

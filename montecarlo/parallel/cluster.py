@@ -15,9 +15,9 @@ from distributed import Client, Future, KilledWorker, LocalCluster
 from distributed.comm import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
-from montecarlo.parallel.jobs import Job, toolkit
-from montecarlo.parallel.runner import Counter, Receive
-from montecarlo.parallel.shipping import count_shipped, packed
+from montecarlo.parallel.jobs import Job, code_versions
+from montecarlo.parallel.runner import Executor, Receive
+from montecarlo.parallel.serialization import count_on_worker, serialize
 from montecarlo.subjects import Subject
 from theorems.errors import InputError, RelubiasError, RelubiasWarning
 
@@ -32,7 +32,7 @@ _IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 
 @contextmanager
-def cluster(scheduler: str | None, workers: int | None) -> Iterator[Counter]:
+def cluster(scheduler: str | None, workers: int | None) -> Iterator[Executor]:
     """The cluster at the address `scheduler`, or else so many local workers, on loopback only."""
     with ExitStack() as stack:
         stack.enter_context(_quietly())
@@ -45,7 +45,7 @@ def cluster(scheduler: str | None, workers: int | None) -> Iterator[Counter]:
             client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
         except TimeoutError:
             raise InputError(f"the scheduler at {scheduler} has no workers") from None
-        yield _Counter(client)
+        yield _DaskExecutor(client)
 
 
 def _connect(address: str) -> Client:
@@ -73,7 +73,7 @@ def _quietly() -> Iterator[None]:
         yield
 
 
-class _Counter:
+class _DaskExecutor:
     """All that workers need is a task, not scattered data, so that a lost copy is made again.
 
     Tasks name only the standard library, so the scheduler itself needs neither us nor torch.
@@ -81,7 +81,7 @@ class _Counter:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._work = client.submit(pickle.loads, pickle.dumps(count_shipped), pure=False)
+        self._work = client.submit(pickle.loads, pickle.dumps(count_on_worker), pure=False)
         self._subjects: dict[Subject, Future] = {}
 
     def __call__(self, job: Job, blocks: range, receive: Receive) -> None:
@@ -97,7 +97,7 @@ class _Counter:
     def _count(self, job: Job, blocks: range, receive: Receive) -> None:
         if job.subject not in self._subjects:
             self._subjects[job.subject] = self._send(job.subject)
-        shared = (self._work, toolkit(), self._subjects[job.subject], self._send(job))
+        shared = (self._work, code_versions(), self._subjects[job.subject], self._send(job))
         waiting: deque[tuple[int, Future]] = deque()
         while blocks or waiting:
             # Tallies add up, so it changes no count how the blocks are grouped into tasks.
@@ -111,4 +111,6 @@ class _Counter:
             receive(size, task.result())
 
     def _send(self, value: Job | Subject) -> Future:
-        return self._client.submit(operator.add, (uuid.uuid4().hex,), (packed(value),), pure=False)
+        return self._client.submit(
+            operator.add, (uuid.uuid4().hex,), (serialize(value),), pure=False
+        )

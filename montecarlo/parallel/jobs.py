@@ -82,7 +82,7 @@ def binary_tally(successes: torch.Tensor) -> np.ndarray:
 
 
 @cache
-def toolkit() -> dict[str, str]:
+def code_versions() -> dict[str, str]:
     """The code that counts. Two processes give the same counts only if they agree on it."""
     root = Path(__file__).parents[2]
     files = sorted(file for name in _COUNTING_PACKAGES for file in (root / name).rglob("*.py"))

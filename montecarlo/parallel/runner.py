@@ -6,7 +6,7 @@ from threading import Event
 
 import numpy as np
 
-from montecarlo.parallel.jobs import Job, toolkit
+from montecarlo.parallel.jobs import Job, code_versions
 from montecarlo.parallel.journal import Journal
 from montecarlo.parallel.threads import run_in_order
 from theorems.files import digest
@@ -15,10 +15,10 @@ from torch_impl.devices import full_precision
 # Takes a number of blocks and their tally.
 Receive = Callable[[int, np.ndarray], None]
 # Counts these blocks of a job, and hands over their tallies in order.
-Counter = Callable[[Job, range, Receive], None]
+Executor = Callable[[Job, range, Receive], None]
 
 
-def count_here(job: Job, blocks: range, receive: Receive) -> None:
+def count_locally(job: Job, blocks: range, receive: Receive) -> None:
     stop = Event()
 
     def count(block: int) -> np.ndarray:
@@ -39,16 +39,16 @@ def count_here(job: Job, blocks: range, receive: Receive) -> None:
 class Runner:
     """`advance` hears of trials as they are finished, and `resumed` of an earlier run's job."""
 
-    counter: Counter = count_here
+    executor: Executor = count_locally
     journal: Journal | None = None
     advance: Callable[[int], None] = lambda _: None
     resumed: Callable[[], None] = lambda: None
 
     def tally(self, job: Job) -> np.ndarray:
-        key = digest([*job.identity(), toolkit()]) if self.journal else ""
-        earlier = self.journal.recall(key) if self.journal else None
+        key = digest([*job.identity(), code_versions()]) if self.journal else ""
+        earlier = self.journal.progress(key) if self.journal else None
         done, total = earlier or (0, np.zeros(job.shape, dtype=np.int64))
-        if self.journal and key in self.journal.inherited:
+        if self.journal and key in self.journal.earlier_jobs:
             self.resumed()
         self.advance(_trials(total))
 
@@ -56,11 +56,11 @@ class Runner:
             nonlocal done, total
             done, total = done + blocks, total + tally
             if self.journal:
-                self.journal.record(key, done, total)
+                self.journal.update(key, done, total)
             self.advance(_trials(tally))
 
         if done < job.blocks:
-            self.counter(job, range(done, job.blocks), receive)
+            self.executor(job, range(done, job.blocks), receive)
         return total
 
 

@@ -11,14 +11,14 @@ from relubias.commands.models import Device, open_data
 from relubias.commands.terminal import Json, Seed, say
 from relubias.experiments import markdown
 from relubias.experiments.choices import CHOICES, CIFAR, MNIST, SCALES
-from relubias.experiments.stored import FOLDER, save_results, with_earlier_results
+from relubias.experiments.result_files import FOLDER, save_results, with_earlier_results
 from theorems import files
 from theorems.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
-    from relubias.experiments.laboratory import Laboratory
-    from relubias.experiments.measuring import Measurer
+    from relubias.experiments.measuring import Evaluator
     from relubias.experiments.planning import Plan
+    from relubias.experiments.workspace import Workspace
 
 _TARGETS = "table-1 to table-12, figure-1 to figure-3, findings, or all"
 _Source = Annotated[
@@ -57,10 +57,10 @@ def reproduce(
         raise InputError("--mnist and --cifar10 each take a path, and one is empty")
     terminal.require_writable(folder := out / scale, folder=True)
 
-    from relubias.experiments.laboratory import Laboratory
-    from relubias.experiments.measuring import Measurer
+    from relubias.experiments.measuring import Evaluator
     from relubias.experiments.planning import plan
     from relubias.experiments.results import TARGETS, result_of
+    from relubias.experiments.workspace import Workspace
     from torch_impl.data.contents import counted
     from torch_impl.devices import choose_device
 
@@ -68,14 +68,14 @@ def reproduce(
         if target not in (*TARGETS, "all"):
             raise unknown_name("experiment", target, TARGETS, f"choose {_TARGETS}")
     chosen = [target for target in TARGETS if target in targets or "all" in targets]
-    lab = Laboratory(
+    workspace = Workspace(
         scale, folder, {MNIST: mnist, CIFAR: cifar10}, open_data, choose_device(device), seed
     )
-    measurer = Measurer(lab)
-    work = plan(chosen, measurer)
+    evaluator = Evaluator(workspace)
+    work = plan(chosen, evaluator)
     say(
         f"{counted(len(work.training), 'network')} to train and "
-        f"{counted(len(work.measuring), 'measurement')} to make on {lab.device}: "
+        f"{counted(len(work.measuring), 'measurement')} to make on {workspace.device}: "
         f"about {timedelta(seconds=round(work.seconds))}.",
         stderr=json or not estimate,
     )
@@ -83,9 +83,9 @@ def reproduce(
         if json:
             terminal.print_json({"format": files.FORMAT, "scale": scale, "seconds": work.seconds})
         return
-    document = _begin_document(scale, lab, chosen) | ({} if note is None else {"note": note})
-    _carry_out(work, measurer)
-    results = [result_of(target, measurer) for target in chosen]
+    document = _begin_document(scale, workspace, chosen) | ({} if note is None else {"note": note})
+    _run_plan(work, evaluator)
+    results = [result_of(target, evaluator) for target in chosen]
     written = _save(document, results, folder)
     if json:
         terminal.print_json({**document, "results": results})
@@ -98,44 +98,46 @@ def reproduce(
     say(f"\nWrote {', '.join(map(str, written))}")
 
 
-def _carry_out(work: "Plan", measurer: "Measurer") -> None:
-    lab, done = measurer.lab, 0.0
+def _run_plan(work: "Plan", evaluator: "Evaluator") -> None:
+    workspace, done = evaluator.workspace, 0.0
     with terminal.progress(time_left=True) as bar:
         task = bar.add_task("", total=work.seconds)
         for network, seconds in work.training.items():
             with terminal.above(bar):
-                say(f"training {lab.name(network)}", stderr=True)
+                say(f"training {workspace.name(network)}", stderr=True)
 
             def on_steps(run: Any, start: float = done, seconds: float = seconds) -> None:
                 bar.update(task, completed=start + seconds * run.step / run.total_steps)
 
-            lab.model(network, on_steps)
+            workspace.model(network, on_steps)
             done += seconds
         if work.measuring:
             with terminal.above(bar):
                 say("measuring", stderr=True)
-        for question, seconds in work.measuring.items():
-            what = question.attack or question.kind
-            bar.update(task, completed=done, description=f"{what} on {lab.name(question.network)}")
-            measurer.answer(question)
+        for metric, seconds in work.measuring.items():
+            what = metric.attack or metric.kind
+            bar.update(
+                task, completed=done, description=f"{what} on {workspace.name(metric.network)}"
+            )
+            evaluator.counts(metric)
             done += seconds
 
 
-def _begin_document(scale: str, lab: "Laboratory", targets: list[str]) -> dict[str, Any]:
-    from relubias.experiments.results import questions_of
+def _begin_document(scale: str, workspace: "Workspace", targets: list[str]) -> dict[str, Any]:
+    from relubias.experiments.results import metrics_of
 
-    used = {question.network.data for target in targets for question in questions_of(target)}
+    used = {metric.network.data for target in targets for metric in metrics_of(target)}
     document = {
         "format": files.FORMAT,
         "scale": scale,
-        "seed": lab.seed,
-        "method": lab.method(),
-        "data": {name: lab.data_mark(name) for name in sorted(used)},
+        "seed": workspace.seed,
+        "method": workspace.method(),
+        "data": {name: workspace.data_digest(name) for name in sorted(used)},
         "note": "",
         "choices": CHOICES,
         "results": [],
     }
-    return with_earlier_results(document, lab.folder)
+    return with_earlier_results(document, workspace.folder)
 
 
 def _save(document: dict[str, Any], results: list[Any], folder: Path) -> list[Path]:

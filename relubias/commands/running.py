@@ -11,9 +11,10 @@ import typer
 from relubias.commands.terminal import say
 from theorems.errors import InputError
 from theorems.files import read_text
+from theorems.records import Record
 
 if TYPE_CHECKING:
-    from montecarlo.parallel.runner import Counter, Runner
+    from montecarlo.parallel.runner import Executor, Runner
 
 RESUME_FOLDER = Path(".relubias-resume")
 
@@ -59,29 +60,30 @@ def runner(
 
     Where the trials run is no part of the settings, so a run can resume on another cluster.
     """
+    from montecarlo.parallel.jobs import code_versions
     from montecarlo.parallel.journal import Journal
-    from montecarlo.parallel.runner import Runner, count_here
+    from montecarlo.parallel.runner import Runner, count_locally
 
-    journal = Journal.of_run(folder, [*settings, *map(read_text, claims or ())])
-    announced = False
+    record = Record.of(folder, [*settings, *map(read_text, claims or ()), code_versions()])
+    journal, announced = Journal(record), False
 
     def resumed() -> None:
         nonlocal announced
         if not announced:
-            say(f"Resuming from {journal.path}", stderr=True)
+            say(f"Resuming from {record.path}", stderr=True)
         announced = True
 
     with ExitStack() as stack:
-        counter: Counter = count_here
+        executor: Executor = count_locally
         if scheduler or workers:
             from montecarlo.parallel.cluster import cluster
 
-            counter = stack.enter_context(cluster(scheduler, workers))
+            executor = stack.enter_context(cluster(scheduler, workers))
         try:
-            yield Runner(counter, journal, advance, resumed)
+            yield Runner(executor, journal, advance, resumed)
         except InputError:  # the same command would only fail again
             raise
         except BaseException:
             journal.write()
             raise
-    journal.discard()
+    record.discard()

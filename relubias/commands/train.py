@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from torch_impl.training.runs import TrainingRun
 
 _SECONDS_BETWEEN_DRAWINGS = 20
+_NOT_THE_RECIPE = ("data", "out", "resume", "overwrite", "device", "json")
 _COLUMNS = {
     "output": "F",
     "linear": "W_F",
@@ -33,6 +34,7 @@ _choice = partial(option, rich_help_panel="Recipe")
 
 
 def train(
+    context: typer.Context,
     data: Annotated[str, typer.Option(help=DATA_HELP, metavar="NAME|PATH")] = "digits",
     out: Annotated[Path, typer.Option(help="The checkpoint.")] = Path("model.safetensors"),
     model: Annotated[
@@ -87,26 +89,9 @@ def train(
     json: Json = False,
 ) -> None:
     """Train a network, with or without a usable bias part. Under torchrun it uses DDP."""
-    asked: dict[str, Any] = {
-        "model": model,
-        "objective": objective,
-        "eps": None if eps is None else float(parsing.read_number(eps, "--eps")),
-        "epochs": epochs,
-        "batch_size": batch_size,
-        "learning_rate": learning_rate,
-        "ramp": ramp,
-        "inner": inner,
-        "inner_steps": inner_steps,
-        "dimming": dimming,
-        "gamma": gamma,
-        "beta": beta,
-        "gates": gates,
-        "softness": softness,
-        "augment": augment,
-        "precision": precision,
-        "seed": seed,
-    }
-    asked = {name: value for name, value in asked.items() if value is not None}
+    asked = {k: v for k, v in context.params.items() if v is not None and k not in _NOT_THE_RECIPE}
+    if eps is not None:
+        asked["eps"] = float(parsing.read_number(eps, "--eps"))
     typed = set(asked)
     terminal.require_writable(out)
     if out.suffix in (".pt", ".pth", ".npz") or (
@@ -122,7 +107,7 @@ def train(
     from torch_impl.devices import choose_device
     from torch_impl.training.recipe import Recipe
     from torch_impl.training.runs import TrainingRun
-    from torch_impl.training.world import joined
+    from torch_impl.training.world import process_group
 
     resumed = read_checkpoint(out) if resume and out.exists() else None
     if resume and not resumed:
@@ -138,13 +123,13 @@ def train(
     for name in sorted(typed & recipe.unused_choices()):
         flag = f"--{name.replace('_', '-')}"
         say(f"warning: {flag} has no effect with the objective {recipe.objective}", stderr=True)
-    with joined(choose_device(device)) as world:
+    with process_group(choose_device(device)) as world:
         training = TrainingRun(recipe, open_data(data, quiet=world.rank > 0), out, world, resumed)
         if world.rank > 0:
             training.finish()
             return
         where = f"{world.device}" + (f" and {world.size - 1} more" if world.size > 1 else "")
-        curves = _watch(training, out, where, to_stderr=json)
+        curves = _train_with_progress(training, out, where, to_stderr=json)
     if json:
         run = asdict(training.run)
         shown = {key: run[key] for key in ("recipe", "classes", "history")}
@@ -155,7 +140,7 @@ def train(
         say(f"Saved {out} and {curves}. `relubias audit` measures its robustness.")
 
 
-def _watch(training: "TrainingRun", out: Path, where: str, to_stderr: bool) -> Path:
+def _train_with_progress(training: "TrainingRun", out: Path, where: str, to_stderr: bool) -> Path:
     from relubias.figures.training import save_curves
     from torch_impl.data.contents import counted
 

@@ -10,7 +10,7 @@ from relubias.commands import running, terminal
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import plain
-from relubias.experiments.stored import stored_findings
+from relubias.experiments.result_files import stored_findings
 from relubias.user_claims import load_ledger
 from theorems.errors import InputError
 from theorems.verdicts import Finding, Verdict

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from relubias.experiments.choices import CIFAR, MNIST, TOLERANCE
-from relubias.experiments.questions import Question
+from relubias.experiments.metrics import Metric
 from relubias.experiments.tables import CLASSIFIERS, in_steps, worst
 
-Share = dict[str, Any]
+Proportion = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,11 @@ class ExperimentalClaim:
 
     claim: str
     data: str
-    first: tuple[str, Question]
-    second: tuple[str, Question]
+    first: tuple[str, Metric]
+    second: tuple[str, Metric]
     slack: float = TOLERANCE
 
-    def verdict(self, first: Share, second: Share) -> str:
+    def verdict(self, first: Proportion, second: Proportion) -> str:
         if first["low"] > second["high"] - self.slack:
             return "reproduced"
         return "not reproduced" if first["high"] < second["low"] - self.slack else "open"
@@ -30,20 +30,20 @@ class ExperimentalClaim:
 def _findings(data: str, eps: float, radius: str) -> list[ExperimentalClaim]:
     bias, ordinary = CLASSIFIERS["B of F(2)"](data), CLASSIFIERS["F(1)"](data)
 
-    def by(attack: str) -> Callable[[Any], Question]:
+    def by(attack: str) -> Callable[[Any], Metric]:
         if data == MNIST:
-            return lambda classifier: in_steps("standing", classifier, attack, eps)
-        return lambda pair: Question("standing", pair[0], pair[1], attack, eps, steps=20)
+            return lambda classifier: in_steps("robust", classifier, attack, eps)
+        return lambda pair: Metric("robust", pair[0], pair[1], attack, eps, steps=20)
 
-    chance = (f"B under random signs at ε = {radius}", Question("standing", *bias, "corner", eps))
+    chance = (f"B under random signs at ε = {radius}", Metric("robust", *bias, "corner", eps))
     papers = (f"B under the paper's attack at ε = {radius}", by("pgd")(bias))
-    audited = (f"B under the audit at ε = {radius}", worst("standing", bias, eps))
+    audited = (f"B under the audit at ε = {radius}", worst("robust", bias, eps))
     return [
         ExperimentalClaim(
             "B_F is as accurate as F",
             data,
-            ("B of F(2)", Question("clean", *bias)),
-            ("F(1)", Question("clean", *ordinary)),
+            ("B of F(2)", Metric("clean", *bias)),
+            ("F(1)", Metric("clean", *ordinary)),
         ),
         ExperimentalClaim(
             "B_F is more robust than F, under the paper's attack",
@@ -51,7 +51,7 @@ def _findings(data: str, eps: float, radius: str) -> list[ExperimentalClaim]:
         ),
         ExperimentalClaim(
             "B_F is more robust than F, in the worst case",
-            *(data, audited, ("F(1) under it", worst("standing", ordinary, eps)), 0.0),
+            *(data, audited, ("F(1) under it", worst("robust", ordinary, eps)), 0.0),
         ),
         ExperimentalClaim(
             "With a mask, the paper's attack does no better than chance",

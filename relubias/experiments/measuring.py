@@ -1,4 +1,4 @@
-"""Answers a question about a trained network."""
+"""Measures a metric on a trained network, and stores its counts."""
 
 import math
 from dataclasses import astuple
@@ -11,8 +11,9 @@ from torch import Tensor, nn
 from montecarlo.laws import U
 from montecarlo.robustness import draw_mask, fit_surrogate, share_of
 from relubias.experiments import choices
-from relubias.experiments.laboratory import Laboratory
-from relubias.experiments.questions import PaperNetwork, Question
+from relubias.experiments.metrics import Metric, PaperNetwork
+from relubias.experiments.workspace import Workspace
+from theorems.records import Record
 from torch_impl import decompose, run_attack
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.defender import Defender
@@ -20,100 +21,114 @@ from torch_impl.attacks.trajectories import trajectory
 from torch_impl.auditing import MASKED, ORDER, audits
 from torch_impl.seeds import torch_generator
 
-_UNDER_ATTACK = ("standing", "adversaries", "flips")
+_UNDER_ATTACK = ("robust", "adversaries", "flips")
 _ALL = 10**9
 
 
-class Measurer:
-    def __init__(self, lab: Laboratory) -> None:
-        self.lab = lab
+class Evaluator:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
         self._surrogate = cache(self._train_surrogate)
 
-    def key(self, question: Question) -> list[Any]:
-        """Questions that one run of an attack answers have one key."""
-        kind, _, *rest = astuple(question)
-        scale, kind = self.lab.scale, "attack" if kind in _UNDER_ATTACK else kind
-        settings: list[Any] = [self.count(question), scale.effort, scale.surrogate_steps]
-        if question.attack == "audit":  # an answer does not outlive a change to the audit's attacks
+    def key(self, metric: Metric) -> list[Any]:
+        """Metrics that one run of an attack gives have one key."""
+        kind, _, *rest = astuple(metric)
+        scale, kind = self.workspace.scale, "attack" if kind in _UNDER_ATTACK else kind
+        settings: list[Any] = [self.image_count(metric), scale.effort, scale.surrogate_steps]
+        if metric.attack == "audit":  # counts do not outlive a change to the audit's attacks
             settings += [*ORDER]
-        return [self.lab.name(question.network), kind, *rest, *settings]
+        return [self.workspace.name(metric.network), kind, *rest, *settings]
 
-    def count(self, question: Question) -> int:
+    def image_count(self, metric: Metric) -> int:
         """How many test images it takes."""
-        count = self.lab.scale.audited if question.attack == "audit" else self.lab.scale.attacked
-        cheap = question.kind not in _UNDER_ATTACK or question.attack == "noise"
-        return min(_ALL if cheap else count, len(self.lab.data(question.network.data).test.y))
+        scale = self.workspace.scale
+        count = scale.audited if metric.attack == "audit" else scale.attacked
+        cheap = metric.kind not in _UNDER_ATTACK or metric.attack == "noise"
+        return min(_ALL if cheap else count, len(self.workspace.data(metric.network.data).test.y))
 
-    def answer(self, question: Question) -> dict[str, Any]:
-        return dict(self.lab.remembered(self.key(question), lambda: self._measure(question)))
+    def stored(self, metric: Metric) -> dict[str, Any] | None:
+        key = self.key(metric)
+        return self._record(key).read("answer", lambda document: document["key"] == key)
 
-    def share(self, question: Question) -> dict[str, Any] | None:
-        found = self.answer(question)
-        if question.kind not in _UNDER_ATTACK:
+    def counts(self, metric: Metric) -> dict[str, Any]:
+        """Measured, unless an earlier run stored them."""
+        if (found := self.stored(metric)) is None:
+            key, found = self.key(metric), self._measure(metric)
+            self._record(key).write(key=key, answer=found)
+        return found
+
+    def _record(self, key: list[Any]) -> Record:
+        """One for each metric, so that several processes can share the folder."""
+        return Record.of(self.workspace.folder / "answers", key)
+
+    def proportion(self, metric: Metric) -> dict[str, Any] | None:
+        found = self.counts(metric)
+        if metric.kind not in _UNDER_ATTACK:
             return share_of(found["count"], found["of"])
         total, correct, robust = found["of"], found["correct"], found["robust"]
         counts = {
-            "standing": (robust, total),
+            "robust": (robust, total),
             "adversaries": (total - robust, total),
             "flips": (correct - robust, correct),
         }
-        return share_of(*counts[question.kind])
+        return share_of(*counts[metric.kind])
 
     def failure_to_learn(self, network: PaperNetwork) -> str:
         """In words, if the classifier that it was trained for is little better than a guess."""
         head, name = ("bias", "B_F") if network.objective == "bias" else ("output", "F")
-        found = self.answer(Question("clean", network, head))
+        found = self.counts(Metric("clean", network, head))
         accuracy = found["count"] / found["of"]
         if accuracy >= choices.LEAST_LEARNT:
             return ""
-        model = self.lab.recipe(network).model
+        model = self.workspace.recipe(network).model
         return (
             f"{model} did not learn under the objective {network.objective}, and its {name} is "
             f"{accuracy:.1%} right"
         )
 
     @torch.no_grad()
-    def _measure(self, question: Question) -> dict[str, Any]:
+    def _measure(self, metric: Metric) -> dict[str, Any]:
         with torch.enable_grad():
-            model = self.lab.model(question.network)
-        x, y = self.lab.images(question.network.data, self.count(question))
-        if question.kind in _UNDER_ATTACK:
-            return self._attack(question, model, x, y)
-        if question.kind in ("carried", "opposed"):
-            return _followed(question, model, x, y)
-        labels = getattr(decompose(model, x), question.head).argmax(1)
-        if question.kind == "clean":
+            model = self.workspace.model(metric.network)
+        x, y = self.workspace.images(metric.network.data, self.image_count(metric))
+        if metric.kind in _UNDER_ATTACK:
+            return self._attack(metric, model, x, y)
+        if metric.kind in ("carried", "opposed"):
+            return _trajectory_counts(metric, model, x, y)
+        labels = getattr(decompose(model, x), metric.head).argmax(1)
+        if metric.kind == "clean":
             return _counted(labels == y)
-        signs = (
-            2 * torch.randint(2, x.shape, generator=torch_generator(self.lab.seed, "corners")) - 1
-        )
-        moved = decompose(model, x + (question.eps or 0) * signs.to(x))
-        return _counted(getattr(moved, question.head).argmax(1) != labels)
+        generator = torch_generator(self.workspace.seed, "corners")
+        signs = 2 * torch.randint(2, x.shape, generator=generator) - 1
+        moved = decompose(model, x + (metric.eps or 0) * signs.to(x))
+        return _counted(getattr(moved, metric.head).argmax(1) != labels)
 
-    def _attack(self, question: Question, model: nn.Module, x: Tensor, y: Tensor) -> dict[str, Any]:
-        network, head, seed = question.network, question.head, self.lab.seed
-        pixels = question.pixels
+    def _attack(self, metric: Metric, model: nn.Module, x: Tensor, y: Tensor) -> dict[str, Any]:
+        network, head, seed = metric.network, metric.head, self.workspace.seed
+        pixels = metric.pixels
         if pixels:  # the same share of a smaller image
             papers = math.prod(choices.SHAPES[network.data][1:])
             pixels = max(1, round(pixels * x.shape[2:].numel() / papers))
         mask = draw_mask(U(choices.MASK_SCALE), 10, x, seed)
         found: Any
-        if question.attack == "audit":
+        if metric.attack == "audit":
             surrogate = self._surrogate(network, head)
             defender = Defender(model, x, head, mask if head == "bias" else None, surrogate)
-            budget = Budget.of(question.eps, pixels)
-            (found,) = audits(defender, x, y, [budget], None, 0, seed, effort=self.lab.scale.effort)
+            budget = Budget.of(metric.eps, pixels)
+            (found,) = audits(
+                defender, x, y, [budget], None, 0, seed, effort=self.workspace.scale.effort
+            )
         else:
             found = run_attack(
                 *(model, x, y),
-                attack=question.attack.removesuffix(MASKED),
-                eps=question.eps,
+                attack=metric.attack.removesuffix(MASKED),
+                eps=metric.eps,
                 pixels=pixels,
                 head=head,
-                mask=mask if question.attack.endswith(MASKED) else None,
-                surrogate=self._surrogate(network, head) if question.attack == "transfer" else None,
-                steps=question.steps,
-                step_size=question.step_size,
+                mask=mask if metric.attack.endswith(MASKED) else None,
+                surrogate=self._surrogate(network, head) if metric.attack == "transfer" else None,
+                steps=metric.steps,
+                step_size=metric.step_size,
                 seed=seed,
             )
         return {
@@ -123,22 +138,22 @@ class Measurer:
         }
 
     def _train_surrogate(self, network: PaperNetwork, head: str) -> nn.Module:
-        lab, train = self.lab, self.lab.data(network.data).train
-        steps = lab.scale.surrogate_steps
-        return fit_surrogate(lab.model(network), head, train, lab.seed, steps=steps)
+        workspace, train = self.workspace, self.workspace.data(network.data).train
+        steps = workspace.scale.surrogate_steps
+        return fit_surrogate(workspace.model(network), head, train, workspace.seed, steps=steps)
 
 
 def _counted(flags: Tensor) -> dict[str, Any]:
     return {"count": int(flags.sum()), "of": len(flags)}
 
 
-def _followed(question: Question, model: nn.Module, x: Tensor, y: Tensor) -> dict[str, Any]:
+def _trajectory_counts(metric: Metric, model: nn.Module, x: Tensor, y: Tensor) -> dict[str, Any]:
     """Over the images that F and B_F both get right, with the logits of one of them to draw."""
     clean = decompose(model, x)
     right = (clean.output.argmax(1) == y) & (clean.bias.argmax(1) == y)
     x, y, rows = x[right], y[right], torch.arange(int(right.sum()), device=x.device)
-    rival = (y + 1) % 10 if question.kind == "opposed" else None  # so 0 for the paper's 9
-    output, bias = trajectory(model, x, y, question.eps or 0, question.steps or 1, rival)
+    rival = (y + 1) % 10 if metric.kind == "opposed" else None  # so 0 for the paper's 9
+    output, bias = trajectory(model, x, y, metric.eps or 0, metric.steps or 1, rival)
     if rival is None:
         flags = (bias[-1].argmax(1) != y)[output[-1].argmax(1) != y]
     else:

@@ -1,20 +1,20 @@
-"""Tables 1 to 12 and Figures 1 to 3: the paper's figures, and the question behind each."""
+"""Tables 1 to 12 and Figures 1 to 3: the paper's figures, and the metric behind each."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from relubias.experiments.choices import CIFAR, MNIST, STRONG_EPS, TITLES
-from relubias.experiments.questions import PaperNetwork, Question
+from relubias.experiments.metrics import Metric, PaperNetwork
 
 Classifier = tuple[PaperNetwork, str]
 
 
 @dataclass(frozen=True)
 class Cell:
-    """`paper` is in per cent. A cell without a question is one that the paper only quotes."""
+    """`paper` is in per cent. A cell without a metric is one that the paper only quotes."""
 
     paper: float | None
-    question: Question | None
+    metric: Metric | None
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Trajectory:
 
     title: str
     remark: str
-    question: Question
+    metric: Metric
     most: bool = True
 
 
@@ -58,30 +58,30 @@ _COLUMNS += tuple(f"worst case, {column}" for column in ("1-1", "1-3", "2-40"))
 _BOTH = (MNIST, CIFAR)
 
 
-def in_steps(kind: str, classifier: Classifier, attack: str, eps: float) -> Question:
+def in_steps(kind: str, classifier: Classifier, attack: str, eps: float) -> Metric:
     """An l∞ attack of the paper's Section 5.2."""
     if attack == "correlation":
-        return Question(kind, *classifier, attack, eps)
-    return Question(kind, *classifier, attack, eps, steps=round(100 * eps), step_size=0.01)
+        return Metric(kind, *classifier, attack, eps)
+    return Metric(kind, *classifier, attack, eps, steps=round(100 * eps), step_size=0.01)
 
 
-def worst(kind: str, classifier: Classifier, eps: float) -> Question:
-    return Question(kind, *classifier, "audit", eps)
+def worst(kind: str, classifier: Classifier, eps: float) -> Metric:
+    return Metric(kind, *classifier, "audit", eps)
 
 
-def _cells(printed: Iterable[float], questions: Sequence[Question]) -> list[Cell]:
-    """The questions beyond the paper's figures are the columns that it lacks."""
+def _cells(printed: Iterable[float], metrics: Sequence[Metric]) -> list[Cell]:
+    """The metrics beyond the paper's figures are the columns that it lacks."""
     figures = list(printed)
-    return [Cell(figures[i] if i < len(figures) else None, q) for i, q in enumerate(questions)]
+    return [Cell(figures[i] if i < len(figures) else None, m) for i, m in enumerate(metrics)]
 
 
 def _by_budget(
     classifier: Classifier, linf: str, l0: str, printed: Sequence[float], kind: str = "adversaries"
 ) -> list[Cell]:
-    questions = [in_steps(kind, classifier, linf, eps) for eps in _RADII]
-    questions += [Question(kind, *classifier, l0, pixels=pixels) for pixels in _PIXELS]
-    questions += [worst(kind, classifier, eps) for eps in _AUDITED]
-    return _cells(printed, [*questions, Question(kind, *classifier, "audit", pixels=_PIXELS[0])])
+    metrics = [in_steps(kind, classifier, linf, eps) for eps in _RADII]
+    metrics += [Metric(kind, *classifier, l0, pixels=pixels) for pixels in _PIXELS]
+    metrics += [worst(kind, classifier, eps) for eps in _AUDITED]
+    return _cells(printed, [*metrics, Metric(kind, *classifier, "audit", pixels=_PIXELS[0])])
 
 
 def _attacked(
@@ -108,17 +108,17 @@ def _table_1() -> Table:
     rows = {
         name: _cells(
             printed[network.objective],
-            [Question("clean", network, head) for head in ("linear", "bias", "output")],
+            [Metric("clean", network, head) for head in ("linear", "bias", "output")],
         )
         for name, network in runs.items()
     }
     return Table("LeNet-5 on MNIST by its training: accuracy, %", ("W_F", "B_F", "F"), dict(rows))
 
 
-def _strong(classifier: Classifier) -> list[Question]:
+def _strong(classifier: Classifier) -> list[Metric]:
     eps = STRONG_EPS[classifier[0].data]
-    strong = Question("standing", *classifier, "pgd", eps, steps=40)
-    return [Question("clean", *classifier), strong, worst("standing", classifier, eps)]
+    strong = Metric("robust", *classifier, "pgd", eps, steps=40)
+    return [Metric("clean", *classifier), strong, worst("robust", classifier, eps)]
 
 
 def _table_2() -> Table:
@@ -153,11 +153,11 @@ def _table_3() -> Table:
 def _random(
     title: str,
     names: Sequence[str],
-    ask: Callable[[Classifier], list[Question]],
+    ask: Callable[[Classifier], list[Metric]],
     printed: dict[str, Sequence[float]],
 ) -> Table:
     rows = {
-        name: _cells(row, [question for data in _BOTH for question in ask(CLASSIFIERS[name](data))])
+        name: _cells(row, [metric for data in _BOTH for metric in ask(CLASSIFIERS[name](data))])
         for name, row in printed.items()
     }
     return Table(title, [f"{name}, {TITLES[data]}" for data in _BOTH for name in names], dict(rows))
@@ -169,7 +169,7 @@ def _table_12() -> Table:
         name: [Cell(figure, None), Cell(None, None)] for name, figure in quoted.items()
     }
     classifier, eps = CLASSIFIERS["B of F(2)"](CIFAR), 8 / 255
-    pgd = Question("adversaries", *classifier, "pgd", eps, steps=20)
+    pgd = Metric("adversaries", *classifier, "pgd", eps, steps=20)
     audited = worst("adversaries", classifier, eps)
     rows["B of F(2)"] = _cells([41.1], [pgd, audited])
     rows["B of F(6), masked"] = _cells([20], [replace(pgd, attack="pgd+mask"), audited])
@@ -202,7 +202,7 @@ TABLES = {
     "table-6": _random(
         "Random changes: flips, %",
         ("R1", "R2"),
-        lambda c: [Question("flips", *c, "noise", pixels=60), Question("flips", *c, "noise", 0.2)],
+        lambda c: [Metric("flips", *c, "noise", pixels=60), Metric("flips", *c, "noise", 0.2)],
         {
             "N1": (0.77, 1.47, 13.31, 11.81),
             "N2": (1.00, 1.02, 4.69, 2.49),
@@ -212,7 +212,7 @@ TABLES = {
     "table-7": _random(
         "The chance rate C(F, ρ), %",
         ("ρ = 0.1", "ρ = 0.2"),
-        lambda c: [Question("chance", *c, eps=rho) for rho in (0.1, 0.2)],
+        lambda c: [Metric("chance", *c, eps=rho) for rho in (0.1, 0.2)],
         {
             "N1": (1.00, 1.77, 5.26, 9.92),
             "N2": (0.88, 1.01, 1.84, 2.04),
@@ -247,17 +247,17 @@ FIGURES = {
     "figure-1": Trajectory(
         "PGD on F, for an MNIST image",
         "Most adversaries of F are not adversaries of B_F.",
-        Question("carried", _usual(MNIST, "bias"), "bias", eps=0.3, steps=30),
+        Metric("carried", _usual(MNIST, "bias"), "bias", eps=0.3, steps=30),
         most=False,
     ),
     "figure-2": Trajectory(
         "PGD on F, for a CIFAR-10 image",
         "Most adversaries of F are adversaries of B_F too.",
-        Question("carried", _usual(CIFAR, "bias"), "bias", eps=0.1, steps=10),
+        Metric("carried", _usual(CIFAR, "bias"), "bias", eps=0.1, steps=10),
     ),
     "figure-3": Trajectory(
         "The correlation attack, for an MNIST image",
         "For most images, the bias part's lead falls as the linear part's rises.",
-        Question("opposed", *_MNIST_BIAS, eps=0.3, steps=30),
+        Metric("opposed", *_MNIST_BIAS, eps=0.3, steps=30),
     ),
 }

@@ -10,9 +10,9 @@ from montecarlo.robustness import share_of
 from relubias.cli import run
 from relubias.experiments import markdown
 from relubias.experiments.findings import FINDINGS
-from relubias.experiments.laboratory import Laboratory
-from relubias.experiments.questions import PaperNetwork
+from relubias.experiments.metrics import PaperNetwork
 from relubias.experiments.results import TARGETS, agrees
+from relubias.experiments.workspace import Workspace
 from torch_impl import decompose, load_data, load_model, pgd
 from torch_impl.data import Split
 
@@ -129,8 +129,8 @@ def test_only_mnist_itself_passes_for_mnist(real_data, tmp_path):
         (replace(real, test=turned), ["the images are not those of MNIST, or not in its order"]),
         (load_data("digits"), ["images of 1×8×8 stand for MNIST"]),
     ):
-        lab = Laboratory("cpu", tmp_path, {}, lambda _, d=data: d, torch.device("cpu"), 0)
-        assert lab.differences(PaperNetwork("mnist", "lenet5", "plain")) == expected
+        workspace = Workspace("cpu", tmp_path, {}, lambda _, d=data: d, torch.device("cpu"), 0)
+        assert workspace.differences(PaperNetwork("mnist", "lenet5", "plain")) == expected
 
 
 def test_the_report_gains_a_section_when_results_are_present(smoke, relubias):

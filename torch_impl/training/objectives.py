@@ -138,7 +138,7 @@ class Objective(nn.Module):
 
 def mixed_precision(recipe: Recipe, device: torch.device) -> AbstractContextManager[Any]:
     """For F alone: it is continuous, so a gate that flips near 0 barely moves it."""
-    on_card = recipe.precision == "mixed" and device.type == "cuda"
-    if on_card and torch.cuda.is_bf16_supported(including_emulation=False):
+    on_gpu = recipe.precision == "mixed" and device.type == "cuda"
+    if on_gpu and torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.autocast("cuda", torch.bfloat16, cache_enabled=False)
     return nullcontext()

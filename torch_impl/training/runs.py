@@ -26,7 +26,7 @@ from torch_impl.training.recipe import Recipe
 from torch_impl.training.trainer import Trainer, seeded
 from torch_impl.training.world import World
 
-_STEPS_BETWEEN_LOOKS = 10
+_STEPS_BETWEEN_CHECKS = 10
 _STEPS_TO_START_LEARNING = 100
 SECONDS_BETWEEN_SAVES = 30.0
 
@@ -54,7 +54,7 @@ class TrainingRun:
         self._saved_step: int | None = None
         if is_factory(recipe.model):
             import_factory(recipe.model)  # before seeding, since a module's code runs only once
-        with self._explained():
+        with self._naming_out_of_memory():
             with seeded(world.device, recipe.seed, 0):
                 self.model = build_model(recipe.model, shape, len(data.classes))
                 _check_model(self.model, data, recipe)
@@ -66,7 +66,7 @@ class TrainingRun:
         if resumed:
             with reading(path or "the checkpoint"):
                 self._resume(resumed)
-        world.agree((recipe, self.run.data, self.run.step))
+        world.require_same((recipe, self.run.data, self.run.step))
         checkpoints.trust(recipe.model)
 
     def _resume(self, checkpoint: Checkpoint) -> None:
@@ -92,14 +92,17 @@ class TrainingRun:
         """Trains to the end, and returns the model in eval mode."""
         run, per_epoch, saved_at = self.run, self.trainer.steps_per_epoch, time.monotonic()
         # Sums split over another number of threads would round differently.
-        with self._explained(), using_threads(run.threads):
+        with self._naming_out_of_memory(), using_threads(run.threads):
             while not run.finished:
                 steps = range(
-                    run.step, run.step + min(_STEPS_BETWEEN_LOOKS, per_epoch - run.step % per_epoch)
+                    run.step,
+                    run.step + min(_STEPS_BETWEEN_CHECKS, per_epoch - run.step % per_epoch),
                 )
-                loss = self._world.total(torch.stack([self.trainer.step(n) for n in steps]).sum())
+                loss = self._world.all_reduce(
+                    torch.stack([self.trainer.step(n) for n in steps]).sum()
+                )
                 weights = torch.stack([t.sum().float() for t in self.model.state_dict().values()])
-                if not math.isfinite(loss + self._world.total(weights.sum())):
+                if not math.isfinite(loss + self._world.all_reduce(weights.sum())):
                     raise self._stopped(
                         f"the loss or a weight became NaN or infinite by step {steps.stop:,}; "
                         "try a lower learning rate"
@@ -153,7 +156,7 @@ class TrainingRun:
         return f"{self._path} holds step {self._saved_step:,}, whole"
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _naming_out_of_memory(self) -> Iterator[None]:
         try:
             yield
         except (RuntimeError, MemoryError) as cause:

@@ -51,7 +51,7 @@ class Trainer:
         self._x, self._y = train.x.to(world.device, dtype), train.y.to(world.device)
         self.steps_per_epoch = len(train.y) // recipe.batch_size
         self.total_steps = self.steps_per_epoch * (recipe.epochs or 1)
-        self._objective = world.synchronised(Objective(model, recipe), is_factory(recipe.model))
+        self._objective = world.data_parallel(Objective(model, recipe), is_factory(recipe.model))
         self._optimiser = torch.optim.Adam(
             self._parameters.values(), fused=world.device.type in ("cpu", "cuda")
         )
@@ -69,7 +69,7 @@ class Trainer:
             x = augmented(self._x[batch], recipe.augment)
             noise = torch.empty_like(x).uniform_(-1, 1)
         with seeded(world.device, recipe.seed, 3, number, world.rank), full_precision(world.device):
-            rows = map(world.share, (x, self._y[batch], noise))
+            rows = map(world.shard, (x, self._y[batch], noise))
             loss = self._objective(*rows, self.eps_at(number), number) / len(batch)
             self._optimiser.zero_grad()
             (loss * world.size).backward()  # DDP averages, and the parts must add up

@@ -17,23 +17,23 @@ class World:
     rank: int = 0
     size: int = 1
 
-    def share(self, batch: Tensor) -> Tensor:
+    def shard(self, batch: Tensor) -> Tensor:
         """This process's rows. Each draws for the whole batch, so that the run is that of one."""
         return batch[self.rank :: self.size]
 
-    def total(self, value: Tensor) -> float:
+    def all_reduce(self, value: Tensor) -> float:
         if self.size > 1:
             distributed.all_reduce(value)
         return float(value)
 
-    def synchronised(self, module: nn.Module, may_skip_parameters: bool) -> nn.Module:
+    def data_parallel(self, module: nn.Module, may_skip_parameters: bool) -> nn.Module:
         if self.size == 1:
             return module
         return nn.parallel.DistributedDataParallel(
             module, find_unused_parameters=may_skip_parameters
         )
 
-    def agree(self, choice: object) -> None:
+    def require_same(self, choice: object) -> None:
         """Refuses unless all processes made the same choice."""
         if self.size > 1:
             choices: list[object] = [None] * self.size
@@ -46,7 +46,7 @@ class World:
 
 
 @contextmanager
-def joined(device: torch.device) -> Iterator[World]:
+def process_group(device: torch.device) -> Iterator[World]:
     size = int(os.environ.get("WORLD_SIZE", 1))
     if size == 1:
         yield World(device)

@@ -68,7 +68,7 @@ def test_a_fault_in_a_law_on_a_worker_is_one_line(relubias, scheduler, own_files
 
 
 def test_a_worker_with_other_code_is_refused(relubias, scheduler, monkeypatch):
-    monkeypatch.setitem(jobs.toolkit(), "torch", "1.0")
+    monkeypatch.setitem(jobs.code_versions(), "torch", "1.0")
     relubias("rate", ONE_UNIT, "--scheduler", scheduler[0]).refuses("this process has 1.0")
 
 
@@ -78,8 +78,8 @@ def test_a_worker_killed_mid_run_changes_no_count(scheduler):
     model = nn.Sequential(nn.Linear(200, 32), nn.ReLU(), nn.Linear(32, 4, bias=False))
     subject = Subject(model, torch.randn(50, 200), torch.randint(4, (50,)), 0.3)
     job = AttackTrials(subject, 50_000, 0, [U(1)], "fgsm", 1, 10)
-    with cluster.cluster(address, None) as counter:
-        client, lost = counter._client, []
+    with cluster.cluster(address, None) as executor:
+        client, lost = executor._client, []
 
         def kill_a_busy_worker(trials):
             if trials and not lost:
@@ -88,21 +88,21 @@ def test_a_worker_killed_mid_run_changes_no_count(scheduler):
                 next(worker for worker in workers if worker.pid == pids[busiest]).kill()
                 lost.extend(tasks[busiest])
 
-        found = Runner(counter, advance=kill_a_busy_worker).tally(job)
+        found = Runner(executor, advance=kill_a_busy_worker).tally(job)
         assert lost
         assert len(client.nthreads()) == 1
     assert found.tolist() == IN_PROCESS.tally(job).tolist()
 
 
 def test_verify_resumes_on_local_workers_that_listen_on_loopback_only(relubias, monkeypatch):
-    hosts, count = set(), cluster._Counter.__call__
+    hosts, count = set(), cluster._DaskExecutor.__call__
 
     def look_and_count(*arguments):
         for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
             hosts.update(c.laddr.ip for c in process.net_connections() if c.status == "LISTEN")
         count(*arguments)
 
-    monkeypatch.setattr(cluster._Counter, "__call__", look_and_count)
+    monkeypatch.setattr(cluster._DaskExecutor, "__call__", look_and_count)
     arguments = ("verify", "theorem-4.2", "--trials", 2000, "--json")
     with monkeypatch.context() as patch:  # Ctrl-C after the first sweep
         patch.setattr("montecarlo.evidence._uniformity", Mock(side_effect=KeyboardInterrupt))

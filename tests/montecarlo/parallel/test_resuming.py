@@ -15,6 +15,7 @@ from montecarlo.parallel.runner import Runner
 from montecarlo.scenarios import ExactSubject
 from montecarlo.trials import AttackTrials
 from tests.montecarlo.parallel.own_code import ENVIRONMENT, ONE_UNIT, OWN, drawn
+from theorems.records import Record
 
 RESUME = Path(".relubias-resume")
 LONG = (*OWN, "--lam", 1, "--trials", 600_000)
@@ -82,7 +83,9 @@ def test_a_damaged_file_is_named_and_not_used(relubias, interrupted, sound, dama
 
 def test_a_job_that_comes_twice_in_one_run_is_not_called_resumed(tmp_path):
     said, subject = [], ExactSubject(load_scenario(ONE_UNIT))
-    runner = Runner(journal=journal.Journal(tmp_path / "j.json"), resumed=lambda: said.append(1))
+    runner = Runner(
+        journal=journal.Journal(Record(tmp_path / "j.json")), resumed=lambda: said.append(1)
+    )
     job = AttackTrials(subject, 99, 0, [U(1)], "fgsm", 1, 1)
     assert (runner.tally(job).sum(), runner.tally(job).sum(), said) == (99, 99, [])
 

@@ -1,4 +1,4 @@
-"""The networks of the experiments, and what can be asked about one. Plain data."""
+"""The networks of the experiments, and what is measured on them. Plain data."""
 
 from dataclasses import dataclass
 
@@ -14,12 +14,12 @@ class PaperNetwork:
 
 
 @dataclass(frozen=True)
-class Question:
-    """A share of test images, for one `head` of a network: "output", "linear" or "bias".
+class Metric:
+    """A proportion of test images, for one `head` of a network: "output", "linear" or "bias".
 
-    | kind | the share of images that |
+    | kind | the proportion of images that |
     | clean | are right |
-    | standing | are right under `attack` |
+    | robust | are right under `attack` |
     | adversaries | are wrong under it, clean errors included |
     | flips | are wrong under it, of those that were right |
     | chance | change their label at a random corner: equation (11) |

@@ -1,11 +1,9 @@
-"""The data, the trained networks and the answers of one scale, each made once and kept on disk."""
+"""The data sets and the trained networks of one scale, each made once."""
 
-import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +11,7 @@ from torch import Tensor, nn
 from montecarlo.robustness import sample_images
 from relubias.experiments import choices
 from relubias.experiments.choices import SCALES, TITLES
-from relubias.experiments.questions import PaperNetwork
+from relubias.experiments.metrics import PaperNetwork
 from theorems import files
 from theorems.errors import InputError
 from torch_impl.checkpoints import read_checkpoint
@@ -24,7 +22,7 @@ from torch_impl.training.runs import TrainingRun, split_digest
 from torch_impl.training.world import World
 
 
-class Laboratory:
+class Workspace:
     """`sources` may give a path for either data set, and `open_data` reads one."""
 
     def __init__(
@@ -81,8 +79,8 @@ class Laboratory:
     def name(self, network: PaperNetwork) -> str:
         """The same for networks that this scale does not tell apart, and else different."""
         recipe = self.recipe(network)
-        mark = files.digest([asdict(recipe), self._digest(network.data)])[:8]
-        return f"{network.data}-{recipe.model}-{recipe.objective}-{mark}"
+        short = files.digest([asdict(recipe), self._digest(network.data)])[:8]
+        return f"{network.data}-{recipe.model}-{recipe.objective}-{short}"
 
     def differences(self, network: PaperNetwork) -> list[str]:
         """How this network falls short of the paper's."""
@@ -99,11 +97,11 @@ class Laboratory:
             return f"images of {dimensions(shape)} stand for {title}"
         if sizes != choices.SIZES[name]:
             return f"{sizes[0]:,} training and {sizes[1]:,} test images stand for all of {title}"
-        if name in choices.DIGESTS and self.data_mark(name) != choices.DIGESTS[name]:
+        if name in choices.DIGESTS and self.data_digest(name) != choices.DIGESTS[name]:
             return f"the images are not those of {title}, or not in its order"
         return ""
 
-    def data_mark(self, name: str) -> str:
+    def data_digest(self, name: str) -> str:
         return files.digest(self._digest(name))[:16]
 
     def method(self) -> str:
@@ -146,20 +144,3 @@ class Laboratory:
         """A smaller count gives the first of the same images."""
         chosen = sample_images(self.data(data).test, count, self.seed)
         return chosen.x.to(self.device), chosen.y.to(self.device)
-
-    def remembered(self, key: list[Any], compute: Callable[[], Any] | None = None) -> Any:
-        """The stored answer for `key`. A missing or damaged one is computed, or else None."""
-        path = self.folder / "answers" / f"{files.digest(key)[:24]}.json"
-        try:
-            stored = json.loads(path.read_text(encoding="utf-8"))
-            if (stored["format"], stored["key"]) == (files.FORMAT, key):
-                return stored["answer"]
-        except (OSError, ValueError, KeyError, TypeError, RecursionError):
-            pass
-        if compute is None:
-            return None
-        answer = compute()
-        files.write_atomically(
-            path, json.dumps({"format": files.FORMAT, "key": key, "answer": answer})
-        )
-        return answer

@@ -14,8 +14,8 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from montecarlo.parallel.jobs import Job, toolkit
-from montecarlo.parallel.runner import count_here
+from montecarlo.parallel.jobs import Job, code_versions
+from montecarlo.parallel.runner import count_locally
 from montecarlo.parallel.threads import one_thread
 from montecarlo.subjects import Subject
 from theorems.errors import InputError
@@ -24,7 +24,7 @@ _OWN_PACKAGES = ("relubias", "montecarlo", "torch_impl", "constructions", "theor
 _MOST_KEPT = 4
 
 # On a worker: what it unpacked last, by name.
-_unpacked: dict[str, Any] = {}
+_loaded: dict[str, Any] = {}
 
 
 class _JobPickler(cloudpickle.Pickler):
@@ -34,7 +34,7 @@ class _JobPickler(cloudpickle.Pickler):
         return "subject" if isinstance(value, Subject) else None
 
 
-def packed(value: Job | Subject) -> bytes:
+def serialize(value: Job | Subject) -> bytes:
     stream = io.BytesIO()
     try:
         with _users_modules_by_value():
@@ -44,11 +44,11 @@ def packed(value: Job | Subject) -> bytes:
     return stream.getvalue()
 
 
-def count_shipped(
+def count_on_worker(
     expected: dict[str, str], subject: tuple[str, bytes], job: tuple[str, bytes], blocks: range
 ) -> np.ndarray:
     """What a worker runs. The subject and the job each come as a name and their bytes."""
-    for library, version in toolkit().items():
+    for library, version in code_versions().items():
         if version != expected[library]:
             raise InputError(
                 f"a worker has {library} {version} and this process has {expected[library]}, "
@@ -56,20 +56,20 @@ def count_shipped(
             )
     tallies: list[np.ndarray] = []
     with one_thread():
-        unpacked = _unpack(*job, subject=_unpack(*subject))
-        count_here(unpacked, blocks, lambda _, tally: tallies.append(tally))
+        unpacked = _deserialize(*job, subject=_deserialize(*subject))
+        count_locally(unpacked, blocks, lambda _, tally: tallies.append(tally))
     return np.sum(tallies, axis=0)
 
 
-def _unpack(name: str, data: bytes, subject: Subject | None = None) -> Any:
+def _deserialize(name: str, data: bytes, subject: Subject | None = None) -> Any:
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, _: Any) -> Subject | None:
             return subject
 
-    value = _unpacked.pop(name, None)
-    _unpacked[name] = value = Unpickler(io.BytesIO(data)).load() if value is None else value
-    for stale in list(_unpacked)[:-_MOST_KEPT]:
-        _unpacked.pop(stale, None)
+    value = _loaded.pop(name, None)
+    _loaded[name] = value = Unpickler(io.BytesIO(data)).load() if value is None else value
+    for stale in list(_loaded)[:-_MOST_KEPT]:
+        _loaded.pop(stale, None)
     return value
 
 
