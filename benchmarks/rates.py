@@ -8,10 +8,11 @@ from torch import Tensor, nn
 
 from benchmarks.harness import Row, interleaved
 from montecarlo import U, attack_rate
+from montecarlo.attacks import rate_attack
 from montecarlo.intervals import Rate
-from montecarlo.precision import Effort
-from montecarlo.rates import precise_attack_rate
+from montecarlo.precision import SamplingPlan
 from montecarlo.subjects import Subject
+from montecarlo.trials import AttackTrials
 from torch_impl.streams import Streams
 
 IMAGES, RHO, LAW = 256, 0.1, U(100)
@@ -101,11 +102,16 @@ def speed_rows(device: torch.device) -> Iterator[Row]:
 
 def precision_rows(device: torch.device) -> Iterator[Row]:
     model, x, y = workload(device)
-    effort, found = Effort.asked(None, PRECISION, 1), dict[int | None, Rate]()
+    plan, found = SamplingPlan.asked(None, PRECISION, 1), dict[int | None, Rate]()
 
     def reach(share: int | None) -> None:
-        subject = Subject(model, x, y, RHO)
-        found[share] = precise_attack_rate(subject, LAW, "fgsm", 1, effort, 0, 0.99, share=share)
+        if share is None:
+            found[None] = attack_rate(
+                model, x, y, law=LAW, attack="fgsm", rho=RHO, precision=PRECISION
+            )
+        else:
+            job = AttackTrials(Subject(model, x, y, RHO), 0, 0, [LAW], rate_attack("fgsm"), share)
+            (found[share],) = plan.rates(job)
 
     others = {"a draw for each trial": 1, "each draw shared by all images": IMAGES}
     contenders = {name: partial(reach, share) for name, share in {"ours": None, **others}.items()}

@@ -19,8 +19,9 @@ from torch import nn
 
 from benchmarks.harness import seconds
 from montecarlo import U, attack_rate
+from montecarlo.attacks import rate_attack
 from montecarlo.experiments import Experiment
-from montecarlo.precision import Effort
+from montecarlo.precision import SamplingPlan
 from montecarlo.subjects import Subject
 from torch_impl.devices import choose_device
 
@@ -55,13 +56,13 @@ def prepared(work: str, size: Size, device: torch.device) -> Callable[[], object
     attack_rate(model, x[:1], y[:1], **options, trials=1)  # so that lazy imports are not measured
     if work == "attack_rate":
         return lambda: attack_rate(model, x, y, **options, trials=size.trials)
-    experiment = Experiment(Subject(model, x, y, 0.1), "U", "fgsm", 1, Effort(1), 0, 0.99)
+    experiment = Experiment(Subject(model, x, y, 0.1), U, rate_attack("fgsm"), SamplingPlan(1))
     return lambda: experiment.uniformity(U(100).lam)
 
 
 def peak_megabytes(device: torch.device) -> float:
-    on_card = torch.cuda.max_memory_allocated(device) if device.type == "cuda" else 0
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10 + on_card / 2**20
+    on_gpu = torch.cuda.max_memory_allocated(device) if device.type == "cuda" else 0
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10 + on_gpu / 2**20
 
 
 def main() -> None:

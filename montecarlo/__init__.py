@@ -1,11 +1,11 @@
 """Measures: laws of the mask, attack rates, intervals, uniformity and privacy."""
 
-from montecarlo.attacks import custom_attack
 from montecarlo.intervals import binomial_interval
 from montecarlo.laws import Gaussian, Law, M, U
 from montecarlo.privacy import RandomizedResponse, audit_privacy
 from montecarlo.rates import attack_rate, random_rate
 from montecarlo.sign_tests import uniformity
+from torch_impl.attacks.catalogue import custom_attack
 
 __all__ = [
     "Gaussian",

@@ -1,86 +1,52 @@
-"""Attacks by name, run on many draws of the mask at once."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+"""Where an attack moves each point, under many draws of the mask at once."""
 
 import torch
 from torch import Tensor
 
-from montecarlo.subjects import Gradients, Subject
-from theorems.errors import InputError, unknown_name, users_code
-from torch_impl.directions import ATTACKS, check_steps, logit_weights, walk
-
-Direction = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
-
-_CUSTOM: dict[str, Direction] = {}
-
-
-@dataclass(frozen=True)
-class CustomAttack:
-    """Holds the function itself, so that it can be sent to workers that never registered it."""
-
-    name: str
-    direction: Direction
-
-    def __str__(self) -> str:
-        return self.name
+from montecarlo.subjects import Jacobians, Subject
+from theorems.errors import InputError
+from torch_impl.attacks.catalogue import CUSTOM, attack_named
+from torch_impl.attacks.protocol import Access, Attack
+from torch_impl.attacks.unclipped import last_iterate
+from torch_impl.directions import walk
+from torch_impl.seeds import derive
 
 
-Attack = str | CustomAttack
-
-
-def custom_attack(name: str) -> Callable[[Direction], Direction]:
-    """Registers a one-step attack under `name`, for claims and commands to use.
-
-    The function gets what the paper's attacker sees, for a batch of N trials: the masked
-    network's `output` (N, m) and `gradient` (N, m, n), the point `x` (N, n) and its label `y` (N).
-    It returns a direction (N, n), and the attack moves by ρ along its signs.
-    """
-    if not isinstance(name, str):
-        raise InputError('custom_attack takes a name, as in @custom_attack("weakest-rival")')
-    if name in ATTACKS:
-        raise InputError(f"the attack {name!r} is built in; give yours another name")
-
-    def register(direction: Direction) -> Direction:
-        _CUSTOM[name] = direction
-        return direction
-
-    return register
-
-
-def check_attack(attack: str, steps: int = 1) -> None:
-    if not isinstance(attack, str) or (attack not in ATTACKS and attack not in _CUSTOM):
-        raise unknown_name("attack", attack, [*ATTACKS, *_CUSTOM])
-    check_steps(attack, steps)
-
-
-def attack_named(attack: str, steps: int) -> Attack:
-    check_attack(attack, steps)
-    return CustomAttack(attack, _CUSTOM[attack]) if attack in _CUSTOM else attack
+def rate_attack(name: str, steps: int | None = None) -> Attack:
+    """The attack of that name, if it has a rate; in its usual number of steps, unless told."""
+    attack = CUSTOM[name] if isinstance(name, str) and name in CUSTOM else attack_named(name)
+    if attack.access is not Access.GRADIENTS:
+        raise InputError(
+            f"the attack {name!r} sees {attack.access.value}, and a rate is that of an attack on "
+            "the masked network; audit it instead"
+        )
+    return attack if steps is None else attack.with_steps(steps)
 
 
 def attack_offsets(
     subject: Subject,
     attack: Attack,
-    steps: int,
     masks: Tensor,
     index: Tensor,
-    table: Gradients | None = None,
+    seed: int,
+    table: Jacobians | None = None,
 ) -> Tensor:
-    """The attack's total move for each trial, in units of rho / steps.
+    """The attack's total move for each trial, in units of rho / attack.steps.
 
-    `masks` has shape (draws, m, n), and `index` (draws, share) picks the points of each draw. One
-    row of `index` serves all draws. Without a `table` of W_x, each trial takes a backward pass.
+    `masks` has shape (draws, m, n), and `index` (draws, points) picks the points of each draw. One
+    row of `index` may serve all draws. Without a `table` of W_x, each trial takes a backward pass.
     """
-    logits, common = masked_logits(subject, masks, index), len(index) == 1
+    logits, common, steps = masked_logits(subject, masks, index), len(index) == 1, attack.steps
     index = index.expand(len(masks), -1)
     y, each = subject.y[index], index.flatten()
-    if isinstance(attack, CustomAttack):
+    if attack.direction:
         own = subject.jacobian_at(each) if table is None else table.at(each)
         gradient = own.view(*index.shape, subject.m, subject.n) + masks.unsqueeze(1)
         seen = (logits, gradient, subject.x.flatten(1)[index], y)
-        return _custom_signs(attack, *(part.flatten(0, 1) for part in seen))
-    weights = logit_weights(attack, logits, y)
+        return attack.direction(*(part.flatten(0, 1) for part in seen))
+    if not attack.weights:
+        return _played_offsets(subject, attack, masks, each, seed)
+    weights = attack.weights(logits, y)
     each_weights = weights.flatten(0, 1)
 
     def with_mask(from_network: Tensor) -> Tensor:
@@ -117,14 +83,14 @@ def _masks_times_points(x: Tensor, masks: Tensor, index: Tensor) -> Tensor:
     return products[place, torch.arange(len(masks), device=index.device).unsqueeze(1)]
 
 
-def _custom_signs(
-    attack: CustomAttack, output: Tensor, gradient: Tensor, x: Tensor, y: Tensor
+def _played_offsets(
+    subject: Subject, attack: Attack, masks: Tensor, index: Tensor, seed: int
 ) -> Tensor:
-    # Tensors that the user's function makes start on the device of the ones that it is given.
-    with users_code(f"the attack {attack.name!r}"), x.device:
-        direction = attack.direction(output, gradient, x, y)
-    if not isinstance(direction, Tensor) or direction.shape != x.shape:
-        raise InputError(f"the attack {attack.name!r} must return a tensor of shape (N, n), like x")
-    if direction.isnan().any():
-        raise InputError(f"the attack {attack.name!r} returned NaN")
-    return torch.sign(direction.detach()).to(x)
+    x, y, stride = subject.x[index], subject.y[index], subject.rho / attack.steps
+    generator = torch.Generator(x.device).manual_seed(derive(seed, "attack"))
+    end = last_iterate(attack, subject.streams.output, masks, x, y, subject.rho, generator)
+    offsets = (end - x).div_(stride).nan_to_num_(0, 0, 0)
+    # What is a whole number of steps but for rounding becomes one, so that a corner is a corner.
+    rounding = (attack.steps + 1) * torch.finfo(x.dtype).eps * (x.abs() + subject.rho)
+    whole = offsets.round()
+    return torch.where((offsets - whole).abs() * stride <= rounding, whole, offsets).flatten(1)

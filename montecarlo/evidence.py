@@ -7,9 +7,11 @@ from typing import Any
 
 from constructions.parsing import read_positive, read_whole, written
 from constructions.scenario import Scenario
+from montecarlo.attacks import rate_attack
 from montecarlo.experiments import CONFIRMATION, Experiment, comparison_data, shown
+from montecarlo.laws import law_named
 from montecarlo.parallel.runner import IN_PROCESS, Runner
-from montecarlo.precision import Effort
+from montecarlo.precision import SamplingPlan
 from montecarlo.scenarios import ExactSubject
 from montecarlo.sweeps import Panel
 from theorems import symbols
@@ -39,15 +41,12 @@ def replay(
         for needed in {"scenario", "lam"} - set(values):
             raise InputError(f"it has no {needed!r}")
         subject = ExactSubject(Scenario.from_dict(values["scenario"]))
-        lam, steps = (
-            read_positive(values["lam"], "lam"),
-            read_whole(values.get("steps", 1), "steps"),
-        )
+        lam = read_positive(values["lam"], "lam")
+        attack = rate_attack(claim.attack, read_whole(values.get("steps", 1), "steps"))
         clause = _clause(claim, values.get("clause"))
-        experiment = Experiment(
-            subject, claim.law, claim.attack, steps,
-            Effort(trials), derive(seed, "replay"), CONFIRMATION, fixed_constants(values), runner,
-        ).for_claim(claim)  # fmt: skip
+        plan = SamplingPlan(trials, None, derive(seed, "replay"), CONFIRMATION, runner)
+        whole = Experiment(subject, law_named(claim.law), attack, plan, fixed_constants(values))
+        experiment = whole.for_claim(claim)
     except InputError as cause:
         raise InputError(f"{claim.id}, a witness: {cause}") from None
     comparison, rate = experiment.compare(claim, lam, clause), experiment.measured(lam).best
@@ -74,8 +73,8 @@ def replay(
 def _settings(experiment: Experiment, lam: Fraction) -> dict[str, Any]:
     """What makes a scenario file replay this very experiment."""
     constants = {symbol.name: written(value) for symbol, value in experiment.constants.items()}
-    attack = {"law": experiment.law, "attack": experiment.attack, "steps": experiment.steps}
-    return {**attack, "lam": written(lam), **constants}
+    names = {"law": experiment.law.name, "attack": experiment.attack.name}
+    return {**names, "steps": experiment.attack.steps, "lam": written(lam), **constants}
 
 
 def _clause(claim: RateBound, name: str | None) -> Clause | None:

@@ -18,6 +18,8 @@ from constructions.scenario import Scenario
 from montecarlo.laws import Law
 from montecarlo.splines import Spline
 from theorems.errors import TooMuchWork, WorkLimit
+from torch_impl.attacks.protocol import Attack
+from torch_impl.directions import cross_entropy_weights, margin_weights
 
 _WORK = 150_000
 _COST_OF_A_POINT = 15
@@ -26,15 +28,20 @@ Side = tuple[Fraction | float, Fraction | float]
 Box = tuple[Side, ...]
 
 
-def exact_attack_rate(scenario: Scenario, law: Law, attack: str, steps: int = 1) -> Fraction | None:
+def has_one_target(attack: Attack, classes: int) -> bool:
+    """Whether it climbs the leading rival's margin over the label, as FGSM does on two classes."""
+    binary_fgsm = attack.weights is cross_entropy_weights and classes == 2
+    return attack.weights is margin_weights or binary_fgsm
+
+
+def exact_attack_rate(scenario: Scenario, law: Law, attack: Attack) -> Fraction | None:
     """Equation (10) exactly, or None where it is not rational or would take too much work."""
-    two_classes = scenario.network.classes == 2
-    rational = attack in ("direct", "multistep") or (attack == "fgsm" and two_classes)
+    rational = has_one_target(attack, scenario.network.classes)
     if not rational or not law.bands(0) or scenario.network.dimension > 12:
         return None
-    work = WorkLimit(_WORK)
+    work, points = WorkLimit(_WORK), range(len(scenario.labels))
     try:
-        rates = [_rate_at(scenario, i, law, steps, work) for i in range(len(scenario.labels))]
+        rates = [_rate_at(scenario, i, law, attack.steps, work) for i in points]
     except TooMuchWork:
         return None
     return sum(rates, Fraction(0)) / len(rates)

@@ -7,12 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from constructions.constants import Certainty, Constants
-from montecarlo.attacks import check_attack
 from montecarlo.exact import exact_attack_rate
 from montecarlo.intervals import Rate, ratio_interval
-from montecarlo.laws import Law, law_named
-from montecarlo.parallel.runner import IN_PROCESS, Runner
-from montecarlo.precision import Effort
+from montecarlo.laws import Law
+from montecarlo.precision import SamplingPlan
 from montecarlo.rare.rates import RareRates
 from montecarlo.rates import chance_rate, direction_batches, sample_attack_rates
 from montecarlo.scenarios import ExactSubject
@@ -22,6 +20,7 @@ from theorems import symbols
 from theorems.claims import Clause, RateBound
 from theorems.comparison import Comparison, assumes_unit_norm, compare, with_constants
 from theorems.evaluation import Span, as_float
+from torch_impl.attacks.protocol import Attack
 from torch_impl.seeds import derive
 
 # A sampled counterexample counts only if it stands at this confidence, on draws of its own.
@@ -45,33 +44,24 @@ class Measured:
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """`confidence` is that of each interval. `constants` may fix mu, beta or epsilon."""
+    """The plan's confidence is that of each interval. `constants` may fix mu, beta or epsilon."""
 
     subject: Subject
-    law: str
-    attack: str
-    steps: int
-    effort: Effort
-    seed: int
-    confidence: float
+    law: type[Law]
+    attack: Attack
+    plan: SamplingPlan
     constants: Mapping[Any, Fraction] = field(default_factory=dict)
-    runner: Runner = IN_PROCESS
     _measured: dict[Fraction, Measured] = field(default_factory=dict, init=False)
-
-    def __post_init__(self) -> None:
-        law_named(self.law)
-        check_attack(self.attack, self.steps)
 
     @cached_property
     def rare(self) -> RareRates | None:
-        return RareRates.of(self.subject, derive(self.seed, "pilot"))
+        return RareRates.of(self.subject, derive(self.plan.seed, "pilot"))
 
     @cached_property
     def chance(self) -> Rate:
-        seed = derive(self.seed, "chance")
-        settings = (self.effort.times(_CHANCE_SURPLUS), seed, self.confidence, self.runner)
+        plan = self.plan.times(_CHANCE_SURPLUS).seeded_for("chance")
         rare = None if self.subject.corners_are_few else self.rare
-        return (rare and rare.chance(*settings)) or chance_rate(self.subject, *settings)
+        return (rare and rare.chance(plan)) or chance_rate(self.subject, plan)
 
     @cached_property
     def on_unit_norm(self) -> "Experiment":
@@ -84,32 +74,30 @@ class Experiment:
 
     def fresh(self) -> "Experiment":
         """The same on other and more draws, at the confidence that confirms a counterexample."""
-        seed, effort = derive(self.seed, "fresh"), self.effort.times(4)
-        if effort.precision:
-            effort = replace(effort, precision=effort.precision / 2)
-        return replace(self, seed=seed, effort=effort, confidence=CONFIRMATION)
+        plan = self.plan.times(4).seeded_for("fresh")
+        precision = plan.precision and plan.precision / 2
+        return replace(self, plan=replace(plan, precision=precision, confidence=CONFIRMATION))
 
     @property
     def network_constants(self) -> Constants:
-        return self.subject.constants(self.steps)
+        return self.subject.constants(self.attack)
 
     def measure(self, scales: Sequence[Fraction]) -> None:
         """Scales that are measured together share the work of drawing, and come out as if alone."""
-        subject, seed = self.subject, derive(self.seed, self.law, self.attack)
-        settings = (self.effort, seed, self.confidence, self.runner)
+        subject, plan = self.subject, self.plan.seeded_for(self.law.name, self.attack.name)
         plain: dict[Fraction, tuple[Law, Fraction | None]] = {}
         for lam in [lam for lam in scales if lam not in self._measured]:
-            law, sampled, exact = law_named(self.law)(lam), None, None
-            if self.steps == 1 and self.rare:
-                sampled, exact = self.rare.attack(law, self.attack, *settings)
+            law, sampled, exact = self.law(lam), None, None
+            if self.attack.steps == 1 and self.rare:
+                sampled, exact = self.rare.attack(law, self.attack, plan)
             if exact is None and isinstance(subject, ExactSubject):
-                exact = exact_attack_rate(subject.scenario, law, self.attack, self.steps)
+                exact = exact_attack_rate(subject.scenario, law, self.attack)
             if sampled:
                 self._measured[lam] = Measured(sampled, exact)
             else:
                 plain[lam] = law, exact
         laws = [law for law, _ in plain.values()]
-        rates = sample_attack_rates(subject, laws, self.attack, self.steps, *settings)
+        rates = sample_attack_rates(subject, laws, self.attack, plan)
         for (lam, (_, exact)), rate in zip(plain.items(), rates, strict=True):
             self._measured[lam] = Measured(rate, exact)
 
@@ -120,8 +108,8 @@ class Experiment:
 
     def uniformity(self, lam: Fraction, draws: int = DIRECTION_DRAWS) -> Uniformity:
         """Of the attack's direction at the first point."""
-        law, seed = law_named(self.law)(lam), derive(self.seed, "directions", lam)
-        batches = direction_batches(self.subject, law, self.attack, self.steps, 0, draws, seed)
+        law, seed = self.law(lam), derive(self.plan.seed, "directions", lam)
+        batches = direction_batches(self.subject, law, self.attack, draws, seed)
         along = self.subject.x[0].double().cpu().numpy()
         return uniformity_of_batches((b.float().cpu().numpy() for b in batches), draws, along)
 
@@ -131,7 +119,7 @@ class Experiment:
         return {
             symbols.n: self.subject.n,
             symbols.m: self.subject.m,
-            symbols.k: self.steps,
+            symbols.k: self.attack.steps,
             symbols.C: self.chance.span,
             symbols.G: self.network_constants.gradient_span,
             symbols.B: self.network_constants.bias,
@@ -150,9 +138,9 @@ class Experiment:
     def description(self) -> dict[str, Any]:
         constants = self.network_constants
         return {
-            "law": self.law,
-            "attack": self.attack,
-            "steps": self.steps,
+            "law": self.law.name,
+            "attack": self.attack.name,
+            "steps": self.attack.steps,
             "n": self.subject.n,
             "m": self.subject.m,
             "points": len(self.subject),
@@ -179,6 +167,10 @@ class Experiment:
         ]
         constants = {s.name: float(comparison.values[s]) for s in (symbols.mu, symbols.beta)}
         return {"claim": claim.id, **comparison_data(comparison), **constants, "clauses": clauses}
+
+
+def covers(claim: RateBound, attack: Attack) -> bool:
+    return any(claim.covers(name, attack.steps) for name in attack.names)
 
 
 def comparison_data(comparison: Comparison) -> dict[str, Any]:

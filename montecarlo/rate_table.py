@@ -1,47 +1,35 @@
 """A user's own subject, set against every bound that speaks of its law and attack."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from montecarlo.experiments import DIRECTION_DRAWS, Experiment
-from montecarlo.parallel.runner import IN_PROCESS, Runner
-from montecarlo.precision import Effort
+from montecarlo.experiments import DIRECTION_DRAWS, Experiment, covers
 from montecarlo.scenarios import ExactSubject
-from montecarlo.subjects import Subject
 from theorems.claims import RateBound
 from theorems.comparison import assumes_unit_norm
 from theorems.files import FORMAT
 
-CONFIDENCE = 0.99
-
 
 def rate_table(
-    subject: Subject,
-    claims: Iterable[RateBound],
-    *,
-    law: str,
-    attack: str,
-    steps: int,
-    scales: Sequence[Fraction],
-    effort: Effort,
-    seed: int,
-    constants: Mapping[Any, Fraction],
-    runner: Runner = IN_PROCESS,
+    experiment: Experiment, claims: Iterable[RateBound], scales: Sequence[Fraction]
 ) -> dict[str, Any]:
-    """The document that `relubias rate --json` prints. Its intervals hold together."""
-    claims = [claim for claim in claims if claim.law == law and claim.covers(attack, steps)]
+    """The document that `relubias rate --json` prints.
+
+    Its intervals hold together, at the confidence of the experiment's plan.
+    """
+    subject, plan = experiment.subject, experiment.plan
+    claims = [c for c in claims if c.law == experiment.law.name and covers(c, experiment.attack)]
     two_samples = any(map(assumes_unit_norm, claims)) and subject.on_unit_norm is not subject
-    error_each = (1 - CONFIDENCE) / ((len(scales) + 1) * (1 + two_samples) + len(scales))
-    experiment = Experiment(
-        subject, law, attack, steps, effort, seed, 1 - error_each, constants, runner
-    )
+    error_each = (1 - plan.confidence) / ((len(scales) + 1) * (1 + two_samples) + len(scales))
+    experiment = replace(experiment, plan=replace(plan, confidence=1 - error_each))
     experiment.measure(scales)
     for claim in claims:
         experiment.for_claim(claim).measure(scales)
     # On a large model, a run of few trials should not spend most of its time on this one test.
     cheap = isinstance(subject, ExactSubject)
-    draws = DIRECTION_DRAWS if cheap else max(min(effort.trials // 4, DIRECTION_DRAWS), 64)
+    draws = DIRECTION_DRAWS if cheap else max(min(plan.trials // 4, DIRECTION_DRAWS), 64)
     rows = []
     for lam in scales:
         test = experiment.uniformity(lam, draws)
@@ -52,9 +40,8 @@ def rate_table(
                 "bounds": [_entry(experiment, claim, lam) for claim in claims],
             }
         )
-    settings: dict[str, Any] = {"format": FORMAT, "seed": seed, "confidence": CONFIDENCE}
-    settings["precision"] = effort.precision
-    return {**settings, **experiment.description(), "rows": rows}
+    settings = {"seed": plan.seed, "confidence": plan.confidence, "precision": plan.precision}
+    return {"format": FORMAT, **settings, **experiment.description(), "rows": rows}
 
 
 def _entry(whole: Experiment, claim: RateBound, lam: Fraction) -> dict[str, Any]:

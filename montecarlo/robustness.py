@@ -9,9 +9,8 @@ from montecarlo.intervals import binomial_interval
 from montecarlo.laws import Law
 from theorems.errors import InputError, require_count
 from theorems.files import digest
-from torch_impl.attacks.catalogue import ATTACKS
 from torch_impl.attacks.surrogate import train_surrogate
-from torch_impl.auditing import MASKED, Audit
+from torch_impl.auditing import Audit
 from torch_impl.data import Split
 from torch_impl.seeds import derive, torch_generator
 
@@ -56,7 +55,7 @@ def audit_row(audit: Audit, alone: int) -> dict[str, Any]:
     attacks = [
         {
             "attack": name,
-            "sees": ATTACKS[name.removesuffix(MASKED)].sight.value,
+            "sees": round_.access.value,
             "alone": share((audit.correct & ~round_.broken)[:alone]),
             "standing": share(round_.standing),
         }

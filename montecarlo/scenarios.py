@@ -1,20 +1,22 @@
 """A scenario as a subject: sampled in float64, and judged in fractions wherever that matters."""
 
 import json
+from collections.abc import Callable
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from constructions.constants import Constants, constants_near, gradients_are_cheap
-from constructions.network import Pattern
 from constructions.rationals import Rationals
 from constructions.scenario import Scenario
 from montecarlo.subjects import Subject
 from theorems.evaluation import Span
 from theorems.files import digest
 from torch_impl.conversion import from_exact
+from torch_impl.streams import jacobian_of, weighted_gradient
 
 
 class ExactSubject(Subject):
@@ -49,10 +51,11 @@ class ExactSubject(Subject):
         return ExactSubject(self.scenario.only(kept), self.x.device)
 
     def jacobian_at(self, index: Tensor) -> Tensor:
-        layers = self._network.pattern(self.scenario.points[index.cpu().numpy()])
+        points = self.scenario.points[index.cpu().numpy()]
         if not gradients_are_cheap(self._network, len(self)):
-            outputs = (np.tile(row, (len(index), 1)) for row in np.eye(self.m))
-            return torch.stack([self._through_gates(rows, layers) for rows in outputs], dim=1)
+            return jacobian_of(self._with_gates_of(points), self.x[index])
+        # Rounded once, so that entries that tie in fractions tie in floats.
+        layers = self._network.pattern(points)
         patterns = ([on[i] for on in layers] for i in range(len(index)))
         return self._tensor(np.stack([self._network.weight_on(p).floats() for p in patterns]))
 
@@ -71,22 +74,27 @@ class ExactSubject(Subject):
         doubtful = self._bias_and_doubt(index, offset, steps)[1]
         if doubtful.any():
             points = self._exactly_moved(index[doubtful], offset[doubtful], steps)
-            gates = self._network.pattern(points)
-            gradient[doubtful] = self._through_gates(weights[doubtful].cpu().numpy(), gates)
+            piece = self._with_gates_of(points)
+            gradient[doubtful] = weighted_gradient(
+                piece, self.x[index[doubtful]], weights[doubtful]
+            )
         return gradient
 
-    def _measure_constants(self, steps: int) -> Constants:
-        radius = self.scenario.rho * (steps - 1) / steps
-        near = constants_near(self._network, self.scenario.points, radius)
-        bias = near.bias if steps == 1 else self.constants(1).bias
+    def _constants_within(self, reach: Fraction) -> Constants:
+        near = constants_near(self._network, self.scenario.points, self.scenario.rho * reach)
+        bias = self._constants_within(Fraction(0)).bias if reach else near.bias
         return Constants(near.gradient, bias, near.certainty)
 
-    def _through_gates(self, weights: np.ndarray, gates: Pattern) -> Tensor:
-        """The gradient of each weighted sum of logits, in floats but with exact gates."""
-        layers, rows = self._network.layers, self._tensor(weights)
-        for layer, on in zip(layers[:0:-1], gates[::-1], strict=True):
-            rows = rows @ self._tensor(layer.weight.floats()) * self._tensor(on)
-        return rows @ self._tensor(layers[0].weight.floats())
+    def _with_gates_of(self, points: Rationals) -> Callable[[Tensor], Tensor]:
+        """For each point, the model's affine piece there: in floats, but with exact gates."""
+        *hidden, last = (layer for layer in self.model.children() if isinstance(layer, nn.Linear))
+
+        def forward(x: Tensor) -> Tensor:
+            for layer, on in zip(hidden, self._network.pattern(points), strict=True):
+                x = layer(x) * self._tensor(on)
+            return last(x)
+
+        return forward
 
     def _bias_and_doubt(self, index: Tensor, offset: Tensor, steps: int) -> tuple[Tensor, Tensor]:
         doubtful = offset.new_zeros(len(offset), dtype=torch.bool)
@@ -98,7 +106,8 @@ class ExactSubject(Subject):
         return self.streams.parts(self._moved(index, offset, steps), watch=watch)[1], doubtful
 
     def _exactly_moved(self, index: Tensor, offset: Tensor, steps: int) -> Rationals:
-        return self.scenario.moved(index.cpu().numpy(), offset.long().cpu().numpy(), steps)
+        offset = offset if offset.frac().any() else offset.long()  # whole numbers are quicker
+        return self.scenario.moved(index.cpu().numpy(), offset.cpu().numpy(), steps)
 
     def _outputs(self) -> Tensor:
         # Rounded once, so that rivals that tie in fractions tie in floats.

@@ -1,6 +1,6 @@
 """What a rate is measured on: a network, equally likely points, their labels and a radius.
 
-Moves are given as whole multiples of rho / steps, so that an exact network can follow them exactly.
+Moves are given in units of rho / steps, so that an exact network can follow whole steps exactly.
 """
 
 from collections.abc import Callable, Iterable
@@ -12,7 +12,6 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
-from torch.utils.flop_counter import FlopCounterMode
 
 from constructions.constants import Certainty, Constants
 from constructions.parsing import read_number
@@ -20,6 +19,7 @@ from montecarlo.parallel.threads import one_thread, run_in_order
 from theorems.errors import InputError
 from theorems.evaluation import Span
 from theorems.files import digest
+from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.referee import check_labels
 from torch_impl.devices import full_precision
 from torch_impl.seeds import torch_generator
@@ -32,7 +32,7 @@ _MOST_MOVED_POINTS = 1024
 
 
 @dataclass(frozen=True)
-class Gradients:
+class Jacobians:
     """W_x at some of a subject's points: point i has `rows[place[i]]`."""
 
     rows: Tensor
@@ -71,14 +71,14 @@ class Subject:
         if not self.output.isfinite().all():
             raise InputError("the model has outputs that are not finite")
         self.y = check_labels(torch.zeros(len(x), dtype=torch.long) if y is None else y, x, self.m)
-        self._constants: dict[int, Constants] = {}
+        self._constants: dict[tuple[Fraction, bool], Constants] = {}
 
     def __len__(self) -> int:
         return len(self.x)
 
     def __getstate__(self) -> dict[str, Any]:
         """What is large, or bound to this process, is left for a worker to compute again."""
-        left = ("streams", "gradients", "on_unit_norm")
+        left = ("streams", "jacobians", "on_unit_norm")
         return {name: value for name, value in vars(self).items() if name not in left}
 
     @cached_property
@@ -136,21 +136,14 @@ class Subject:
         return len(self) <= self.table_room
 
     @cached_property
-    def gradients(self) -> Gradients:
-        return self.gradients_at(torch.arange(len(self), device=self.x.device))
+    def jacobians(self) -> Jacobians:
+        return self.jacobians_at(torch.arange(len(self), device=self.x.device))
 
-    def gradients_at(self, points: Tensor) -> Gradients:
+    def jacobians_at(self, points: Tensor) -> Jacobians:
         rows = self._in_pieces(lambda i: self.jacobian_at(points[i]), len(points), self.m)
         place = points.new_zeros(len(self))
         place[points] = torch.arange(len(points), device=points.device)
-        return Gradients(rows, place)
-
-    def trial_work(self, steps: int) -> float:
-        """The multiplications of one trial. A pass over memory counts as several for each entry."""
-        with torch.no_grad(), FlopCounterMode(display=False) as counter:
-            self.streams.output(self.x[:1])
-        one_pass = counter.get_total_flops() / 2 + 16 * self.n + 2000
-        return (2 * steps - 1) * one_pass + (4 + 2 * steps) * self.m * self.n
+        return Jacobians(rows, place)
 
     @cached_property
     def norms(self) -> Span:
@@ -165,28 +158,34 @@ class Subject:
             return self
         return type(self)(self.model, self.x[kept], self.y[kept], self.rho)
 
-    def constants(self, steps: int) -> Constants:
-        """G wherever an attack of so many steps can ask for it, and B at the points."""
-        if steps not in self._constants:
-            self._constants[steps] = self._measure_constants(steps)
-        return self._constants[steps]
+    def constants(self, attack: Attack) -> Constants:
+        """G wherever the attack can ask for it, and B at the points."""
+        straight = attack.weights or attack.direction  # its last step asks for nothing
+        reach = 1 - Fraction(1, attack.steps) if straight else Fraction(1)
+        if (key := (reach, attack.queries)) not in self._constants:
+            measure = self._constants_in_floats if attack.queries else self._constants_within
+            self._constants[key] = measure(reach)
+        return self._constants[key]
 
-    def _measure_constants(self, steps: int) -> Constants:
-        """One step asks for the gradient at the points. Where more may ask can only be sampled."""
-        if steps == 1:
-            gradient = self._largest(self.jacobian_at, len(self), self.m)
-            bias = self._largest(lambda i: self.streams.bias(self.x[i]), len(self), 1)
+    def _constants_within(self, reach: Fraction) -> Constants:
+        """`reach` is a multiple of rho."""
+        return self._constants_in_floats(reach)
+
+    def _constants_in_floats(self, reach: Fraction) -> Constants:
+        """Away from the points, G can only be sampled."""
+        gradient = self._largest(self.jacobian_at, len(self), self.m)
+        bias = self._largest(lambda i: self.streams.bias(self.x[i]), len(self), 1)
+        if not reach:
             return Constants(gradient, bias, Certainty.EXACT)
 
         def nearby(index: Tensor) -> Tensor:
             # A fixed seed: G belongs to the subject, and not to one run's draws.
             generator, shape = torch_generator(0, "nearby", int(index[0])), (len(index), self.n)
             signs = 2 * torch.randint(2, shape, generator=generator, device="cpu") - 1
-            return self.streams.jacobian(self._moved(index, (steps - 1) * signs.to(self.x), steps))
+            return self.streams.jacobian(self._moved(index, float(reach) * signs.to(self.x), 1))
 
-        at_points = self.constants(1)
-        gradient = self._largest(nearby, min(len(self), _MOST_MOVED_POINTS), self.m)
-        return Constants(max(gradient, at_points.gradient), at_points.bias, Certainty.SAMPLED)
+        further = self._largest(nearby, min(len(self), _MOST_MOVED_POINTS), self.m)
+        return Constants(max(gradient, further), bias, Certainty.SAMPLED)
 
     @property
     def _sizes(self) -> Tensor:

@@ -3,17 +3,17 @@
 import json
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from constructions.scenario import Scenario
-from montecarlo.experiments import Experiment
+from montecarlo.attacks import rate_attack
+from montecarlo.experiments import Experiment, covers
 from montecarlo.laws import law_named
-from montecarlo.parallel.runner import Runner
-from montecarlo.precision import Effort
+from montecarlo.precision import SamplingPlan
 from montecarlo.scenarios import ExactSubject
 from montecarlo.trained import trained_scenario
 from theorems import symbols
@@ -24,9 +24,9 @@ from theorems.evaluation import Span
 from theorems.ledger import networks
 from theorems.sizing import PAPER_CLASSES, PAPER_SCALE
 from theorems.verdicts import ERROR_EACH
-from torch_impl.seeds import derive
+from torch_impl.attacks.protocol import Attack
 
-_STEPS_ON_TRAINED = 3
+_MULTISTEP_STEPS = 3
 _MOST_SCALES = {"trained": 8, "small": 14}
 _SCALES = [Fraction(d) * Fraction(10) ** power for power in range(-2, 19) for d in (1, 3)]
 
@@ -44,7 +44,7 @@ class Panel:
 
     @property
     def title(self) -> str:
-        subject, steps = self.experiment.subject, self.experiment.steps
+        subject, steps = self.experiment.subject, self.experiment.attack.steps
         sizes = f"n = {subject.n}, m = {subject.m}" + (f", k = {steps}" if steps > 1 else "")
         return f"{self.name[:1].upper()}{self.name[1:]} ({sizes})"
 
@@ -73,8 +73,8 @@ class Panel:
 class Sweeps:
     """Lays out sweeps. Claims that need the same measurement share it."""
 
-    def __init__(self, seed: int, effort: Effort, runner: Runner) -> None:
-        self.seed, self.effort, self.runner = seed, effort, runner
+    def __init__(self, plan: SamplingPlan) -> None:
+        self._plan = replace(plan, confidence=1 - ERROR_EACH)
         self._subjects: dict[str, ExactSubject] = {}
         self._experiments: dict[tuple[Any, ...], Experiment] = {}
         self._panels: dict[tuple[RateBound, ...], list[Panel]] = {}
@@ -94,51 +94,47 @@ class Sweeps:
                     self._subjects[key] = ExactSubject(Scenario.from_dict(case.scenario))
                 except InputError as cause:
                     raise InputError(f"{owner.id}, case {case.name!r}: {cause}") from None
-            yield from self._panel(family, case.name, key, owner.attack, case.steps, False)
+            attack = rate_attack(owner.attack, case.steps)
+            yield from self._panel(family, case.name, key, attack, False)
         # The root's attack, and any that a refinement needs and that one does not give it.
-        runs = [(root.attack, _STEPS_ON_TRAINED if root.attack == "multistep" else 1)]
+        attacks = [_usual_attack(root)]
         for claim in family:
-            if not any(claim.covers(*run) for run in runs):
-                runs.append((claim.attack, 1))
+            if not any(covers(claim, attack) for attack in attacks):
+                attacks.append(rate_attack(claim.attack, 1))
         sizes = (PAPER_CLASSES, *range(2, PAPER_CLASSES))
         classes = next((size for size in sizes if admits(root, {symbols.m: size})), 2)
         names = {PAPER_CLASSES: "digits", 2: "digits, even or odd"}
         key = names.get(classes, f"digits modulo {classes}")
         if key not in self._subjects:
-            self._subjects[key] = ExactSubject(trained_scenario(classes, self.seed))
-        for attack, steps in runs:
-            yield from self._panel(family, key, key, attack, steps, True)
+            self._subjects[key] = ExactSubject(trained_scenario(classes, self._plan.seed))
+        for attack in attacks:
+            yield from self._panel(family, key, key, attack, True)
 
     def _panel(
-        self,
-        family: Sequence[RateBound],
-        name: str,
-        key: str,
-        attack: str,
-        steps: int,
-        trained: bool,
+        self, family: Sequence[RateBound], name: str, key: str, attack: Attack, trained: bool
     ) -> Iterator[Panel]:
-        subject, law = self._subjects[key], family[0].law
-        attack = "direct" if (attack, steps) == ("multistep", 1) else attack
+        subject, law = self._subjects[key], law_named(family[0].law)
+        if (attack.name, attack.steps) == ("multistep", 1):
+            attack = rate_attack("direct")
         whole = self._experiments.setdefault(
-            (key, law, attack, steps),
-            Experiment(
-                subject, law, attack, steps, self.effort, derive(self.seed, key), 1 - ERROR_EACH,
-                runner=self.runner,
-            ),
-        )  # fmt: skip
+            (key, law, attack), Experiment(subject, law, attack, self._plan.seeded_for(key))
+        )
         experiment = whole.on_unit_norm if any(map(assumes_unit_norm, family)) else whole
-        claims = [c for c in family if c.covers(attack, steps) and admits(c, experiment.facts)]
+        claims = [c for c in family if covers(c, attack) and admits(c, experiment.facts)]
         if claims:
             scales = _scales(claims, experiment, trained)
             left_out = len(subject) - len(experiment.subject)
             yield Panel(name, experiment, claims, scales, trained, left_out)
 
 
+def _usual_attack(claim: RateBound) -> Attack:
+    return rate_attack(claim.attack, _MULTISTEP_STEPS if claim.attack == "multistep" else None)
+
+
 def _standard_cases(claim: RateBound) -> list[Case]:
     """For a claim that brings none of its own."""
-    steps = 3 if claim.attack == "multistep" else 1
-    cases = []
+    attack, cases = _usual_attack(claim), []
+    steps = attack.steps
     if admits(claim, {symbols.m: 2}):
         cases.append(Case(name="votes", scenario=networks.counting_votes(5, 4)))
         if steps > 1:
@@ -146,7 +142,7 @@ def _standard_cases(claim: RateBound) -> list[Case]:
     classes = next((c for c in range(3, 101) if admits(claim, {symbols.m: c})), None)
     if classes:
         cases.append(Case(name="far corner", scenario=networks.far_corner(3, classes), steps=steps))
-    if claim.attack in ("direct", "fgsm") and law_named(claim.law)(1).bands(0):
+    if attack.weights and steps == 1 and law_named(claim.law)(1).bands(0):
         if admits(claim, {symbols.m: 2}):
             cases.append(Case(name="one winning corner", scenario=networks.counting_votes(30, 30)))
         if classes:

@@ -1,6 +1,7 @@
 """The trials of the attack rate (10) and the chance rate (11), as jobs."""
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,16 +10,25 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from montecarlo.attacks import Attack, CustomAttack, attack_offsets
+from montecarlo.attacks import attack_offsets
 from montecarlo.laws import Law, masks_at_each_scale
 from montecarlo.parallel.jobs import Job, binary_tally
 from montecarlo.parallel.threads import one_thread
-from montecarlo.subjects import Gradients, tensor_digest
+from montecarlo.subjects import Jacobians, Subject, tensor_digest
+from torch_impl.attacks.protocol import Attack
 from torch_impl.seeds import derive, numpy_generator
 
 _MASK_ENTRIES_PER_BATCH = 2**21
 # A block that computes W_x for itself must use it often enough.
 _DRAWS_PER_OWN_TABLE = 256
+
+
+def most_trials_at_once(subject: Subject, attack: Attack) -> int:
+    if attack.weights:
+        return sys.maxsize
+    if attack.direction:  # it is handed a masked Jacobian for each trial
+        return max(1, _MASK_ENTRIES_PER_BATCH // (subject.m * subject.n))
+    return subject.streams.block  # each keeps its graph until the backward pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +55,6 @@ class AttackTrials(Job):
 
     laws: Sequence[Law]
     attack: Attack
-    steps: int
     share: int
 
     @property
@@ -54,10 +63,9 @@ class AttackTrials(Job):
 
     @cached_property
     def batch_draws(self) -> int:
-        # A custom attack is handed a masked gradient for each trial.
-        copies = self.share if isinstance(self.attack, CustomAttack) else 1
-        fitting = _MASK_ENTRIES_PER_BATCH // (copies * self.subject.m * self.subject.n)
-        return max(1, min(super().batch_draws // self.share, fitting))
+        trials = min(super().batch_draws, most_trials_at_once(self.subject, self.attack))
+        masks = _MASK_ENTRIES_PER_BATCH // (self.subject.m * self.subject.n)
+        return max(1, min(trials // self.share, masks))
 
     @property
     def block_draws(self) -> int:
@@ -67,7 +75,7 @@ class AttackTrials(Job):
     def prepare(self) -> None:
         super().prepare()
         _ = self._order, self._draws_up_to
-        _ = self._tabled and self.subject.table_fits and self.subject.gradients
+        _ = self._tabled and self.subject.table_fits and self.subject.jacobians
         _ = self._looks_up_corners and self.subject.corner_table
 
     def tallies(self, block: int) -> Iterator[np.ndarray]:
@@ -80,7 +88,7 @@ class AttackTrials(Job):
             index = torch.from_numpy(self._order[windows]).to(device)
             tally = np.zeros(self.shape, dtype=np.int64)
             for row, masks in zip(tally, self._masks(len(starts), seed), strict=True):
-                offsets = attack_offsets(subject, self.attack, self.steps, masks, index, table)
+                offsets = attack_offsets(subject, self.attack, masks, index, seed, table)
                 successes = self._changed(index.flatten(), offsets).view(-1, self.share).sum(1)
                 row += np.bincount(successes.cpu().numpy(), minlength=self.share + 1)
             yield tally
@@ -91,9 +99,9 @@ class AttackTrials(Job):
         seen = []
         with one_thread():
             for masks in self._masks(len(index), derive(self.seed, "probe")):
-                moves = attack_offsets(self.subject, self.attack, self.steps, masks, index)
+                moves = attack_offsets(self.subject, self.attack, masks, index, self.seed)
                 seen.append(tensor_digest([masks, moves]))
-        return [*super().identity(), list(self.laws), str(self.attack), self.steps, seen]
+        return [*super().identity(), list(self.laws), self.attack.name, self.attack.steps, seen]
 
     def _masks(self, draws: int, seed: int) -> Iterator[Tensor]:
         shape = (draws, self.subject.m, self.subject.n)
@@ -129,28 +137,29 @@ class AttackTrials(Job):
     @property
     def _tabled(self) -> bool:
         """W_x takes m backward passes at a point, and the direction of one trial takes one."""
-        return self.draws * self.share >= self.subject.m * len(self.subject)
+        used = self.attack.weights or self.attack.direction
+        return bool(used) and self.draws * self.share >= self.subject.m * len(self.subject)
 
-    def _tables(self, starts: list[np.ndarray]) -> Iterator[Gradients | None]:
+    def _tables(self, starts: list[np.ndarray]) -> Iterator[Jacobians | None]:
         """For each batch, W_x at its points: of all points if that fits, else of the next few."""
         subject, table, end = self.subject, None, 0
         for first, last in ((int(batch[0]), int(batch[-1]) + self.share) for batch in starts):
             if self._tabled and subject.table_fits:
-                table = subject.gradients
+                table = subject.jacobians
             elif self._tabled and last > end:
                 end = max(last, min(first + subject.table_room, int(starts[-1][-1]) + self.share))
                 points = self._order[np.arange(first, end)[: len(subject)] % len(subject)]
-                table = subject.gradients_at(torch.from_numpy(points).to(subject.x.device))
+                table = subject.jacobians_at(torch.from_numpy(points).to(subject.x.device))
             yield table
 
     @property
     def _looks_up_corners(self) -> bool:
-        few = self.subject.corners_are_few and self.steps == 1
+        few = self.subject.corners_are_few and self.attack.steps == 1
         return few and len(self.subject) << self.subject.n <= self.draws * self.share
 
     def _changed(self, index: Tensor, offsets: Tensor) -> Tensor:
-        if self._looks_up_corners and offsets.all():
+        if self._looks_up_corners and (offsets.abs() == 1).all():
             powers = 2 ** torch.arange(self.subject.n, device=index.device)
             codes = ((offsets > 0) * powers).sum(1).view(-1, len(index))
             return self.subject.corner_table[index, codes].flatten()
-        return self.subject.changed(index, offsets, self.steps)
+        return self.subject.changed(index, offsets, self.attack.steps)

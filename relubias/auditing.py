@@ -23,9 +23,11 @@ from relubias.figures.audits import save_accuracy_figure, save_image_grid
 from theorems import files
 from theorems.errors import InputError, RelubiasWarning, UnsupportedModelError, unknown_name
 from torch_impl.attacks.budgets import Budget
-from torch_impl.attacks.catalogue import ATTACKS
+from torch_impl.attacks.catalogue import AUDIT_ORDER, BUILT_IN, audit_attacks
 from torch_impl.attacks.defender import Defender
-from torch_impl.auditing import ORDER, Audit, audits, planned, suitable
+from torch_impl.attacks.protocol import Access
+from torch_impl.attacks.running import check_attack
+from torch_impl.auditing import Audit, audits, suitable
 from torch_impl.data import Data
 
 
@@ -51,17 +53,17 @@ class ModelAudit:
         self._model, self._data, self._budgets = model, data, budgets
         self._law, self._seed, self._alone = law, seed, min(alone, len(chosen.y))
         self._defenders = self._open(heads)
-        self._order = list(dict.fromkeys(ORDER if names is None else names))
+        self._order = AUDIT_ORDER if names is None else audit_attacks(names)
         self._plans = {
             head: suitable(defender, budgets[0], self._order, with_surrogate=len(data.train.y) > 0)
             for head, defender in self._defenders.items()
         }
-        for name in () if names is None else self._order:
+        for name, attack in () if names is None else self._order.items():
             if not any(name in plan for plan in self._plans.values()):
-                planned(list(self._defenders.values())[-1], budgets[0], [name])  # says why
+                check_attack(name, attack, list(self._defenders.values())[-1], budgets[0])
                 raise InputError("the transfer attack needs training images for its surrogate")
         if not self._order:
-            raise unknown_name("attack", "", ATTACKS)
+            raise unknown_name("attack", "", BUILT_IN)
         # A head that no attack touches has no worst case to report.
         self._defenders = {h: d for h, d in self._defenders.items() if self._plans[h]}
         self.rounds = len(budgets) * sum(map(len, self._plans.values()))
@@ -81,7 +83,7 @@ class ModelAudit:
 
     def run(self, advance: Callable[[str, str], None]) -> None:
         for head, defender in self._defenders.items():
-            if "transfer" in self._plans[head]:
+            if any(attack.access is Access.SURROGATE for attack in self._plans[head].values()):
                 defender.use(fit_surrogate(self._model, head, self._data.train, self._seed))
             self._results[head] = audits(
                 *(defender, self._x, self._y, self._budgets, self._plans[head]),
@@ -129,8 +131,10 @@ class ModelAudit:
 
     def _first_fallen(self, count: int = 10) -> Tensor:
         """Those that every head gets right when clean come first, and of them those that fell."""
-        merit = sum(3 * r[-1].correct.long() - r[-1].robust.long() for r in self._results.values())
-        return torch.as_tensor(merit).argsort(descending=True, stable=True)[:count]
+        priority = sum(
+            3 * r[-1].correct.long() - r[-1].robust.long() for r in self._results.values()
+        )
+        return torch.as_tensor(priority).argsort(descending=True, stable=True)[:count]
 
     def _labels(self, head: str, x: Tensor) -> list[int]:
         return self._defenders[head].scores(x).argmax(1).tolist()

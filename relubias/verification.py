@@ -7,12 +7,12 @@ from importlib.metadata import version
 from typing import Any
 
 from constructions.checks import CHECKS as EXACT_CHECKS
-from montecarlo.attacks import check_attack
+from montecarlo.attacks import rate_attack
 from montecarlo.checks import CHECKS as SAMPLED_CHECKS
 from montecarlo.evidence import replay, sweep_evidence
 from montecarlo.laws import law_named
 from montecarlo.parallel.runner import IN_PROCESS, Runner
-from montecarlo.precision import Effort
+from montecarlo.precision import SamplingPlan
 from montecarlo.search.falsify import falsify
 from montecarlo.sweeps import Panel, Sweeps
 from relubias.defaults import VERIFY_TRIALS
@@ -99,8 +99,8 @@ class Verification:
     ) -> None:
         self._searched, self._runner = searched, runner
         self.ledger, self.seed = ledger, require_count("seed", seed, 0)
-        self.effort = Effort.asked(trials, precision, VERIFY_TRIALS)
-        self._sweeps = Sweeps(seed, self.effort, runner)
+        self.plan = SamplingPlan.asked(trials, precision, VERIFY_TRIALS, seed=seed, runner=runner)
+        self._sweeps = Sweeps(self.plan)
         self._results: dict[Claim, Result] = {}
 
     def result(self, wanted: Claim) -> Result:
@@ -125,8 +125,8 @@ class Verification:
         return {
             "format": FORMAT,
             "seed": self.seed,
-            "trials": self.effort.trials,
-            "precision": self.effort.precision,
+            "trials": self.plan.trials,
+            "precision": self.plan.precision,
             "confidence": max(0.0, 1 - statements * ERROR_EACH),
             "tolerance": TOLERANCE,
             "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
@@ -140,7 +140,7 @@ class Verification:
         if isinstance(claim, RateBound):
             with reading(claim.id):
                 law_named(claim.law)
-                check_attack(claim.attack)
+                rate_attack(claim.attack)
             for witness in claim.witnesses:
                 yield replay(claim, witness, seed, runner=self._runner)
             for panel in self.panels(claim):

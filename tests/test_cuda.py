@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from torch_impl import audit, decompose, jacobian, load_data, load_model, on_kink, run_attack
-from torch_impl.attacks.catalogue import ATTACKS
+from torch_impl.attacks.catalogue import BUILT_IN
 from torch_impl.models import MODELS, build_model
 from torch_impl.training.recipe import CHOICES, Recipe
 from torch_impl.training.trainer import Trainer
@@ -50,11 +50,11 @@ def test_a_training_step_never_waits_for_the_card(objective):
     assert loss.isfinite()
 
 
-@pytest.mark.parametrize("name", ATTACKS)
+@pytest.mark.parametrize("name", BUILT_IN)
 def test_every_attack_keeps_its_budget(name):
     torch.manual_seed(0)
     model, x = build_model("lenet5", (1, 8, 8), 10).cuda(), torch.rand(9, 1, 8, 8).cuda()
-    head, in_linf = ATTACKS[name].heads[0], "linf" in ATTACKS[name].norms
+    head, in_linf = BUILT_IN[name].heads[0], "linf" in BUILT_IN[name].norms
     y = getattr(decompose(model, x), head).argmax(1)
     budget = {"eps": 0.1} if in_linf else {"pixels": 3}
     moved = run_attack(model, x, y, attack=name, head=head, surrogate=model, steps=5, **budget)

@@ -98,12 +98,8 @@ class Streams:
 
     def gradient(self, x: Tensor, weights: Tensor) -> Tensor:
         """The gradient at each input of its own weighted sum of logits."""
-
-        def pulled_back(x: Tensor, weights: Tensor) -> tuple[Tensor]:
-            with differentiating(x) as x:
-                return (gradient_of(self.output(x), x, weights),)
-
-        return self._in_blocks(pulled_back, x, weights)[0].contiguous()
+        (found,) = self._in_blocks(lambda *of: (weighted_gradient(self.output, *of),), x, weights)
+        return found.contiguous()
 
     def jacobian(self, x: Tensor) -> Tensor:
         """W_x for each input, of shape (N, m, n)."""
@@ -155,6 +151,12 @@ def gradient_of(output: Tensor, x: Tensor, weights: Tensor, keep: bool = False) 
     if not output.requires_grad:
         return torch.zeros_like(x)
     return torch.autograd.grad(output, x, weights, retain_graph=keep, materialize_grads=True)[0]
+
+
+def weighted_gradient(function: Callable[[Tensor], Tensor], x: Tensor, weights: Tensor) -> Tensor:
+    """The gradient at each input of its own weighted sum of outputs."""
+    with differentiating(x) as x:
+        return gradient_of(function(x), x, weights)
 
 
 def jacobian_of(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from montecarlo.exact import chance_of_boxes
 from montecarlo.experiments import CONFIRMATION
 from montecarlo.intervals import Interval, binomial_interval
 from montecarlo.laws import Gaussian, Law, M, U, law_named
-from montecarlo.precision import Effort
+from montecarlo.precision import SamplingPlan
 from montecarlo.rates import chance_rate
 from montecarlo.scenarios import ExactSubject
 from theorems.claims import Claim, Witness
@@ -51,7 +51,7 @@ def _replay(witness: Witness, seed: int) -> Evidence:
     """Refutes safety if, under each of the witness's laws, its attacker beats chance."""
     values = witness.values
     subject = ExactSubject(Scenario.from_dict(values["scenario"]))
-    x, chance = subject.x[0], chance_rate(subject, Effort(1), seed, CONFIRMATION).exact
+    x, chance = subject.x[0], chance_rate(subject, SamplingPlan(1, seed=seed)).exact
     rates = {}
     for name, lam in values["laws"].items():
 
@@ -94,7 +94,7 @@ def gaussian_masks_limit_any_attacker(claim: Claim, seed: int) -> Iterator[Evide
     ratios = []
     for size, needed, sigma in ((1, 1, 1), (1, 1, 4), (5, 4, 1), (5, 4, 4)):
         subject = ExactSubject(Scenario.from_dict(counting_votes(size, needed)))
-        x, gradient = subject.x[0], subject.gradients.rows
+        x, gradient = subject.x[0], subject.jacobians.rows
         for read in (_rival_minus_label, _pooled):
             law, sure = Gaussian(sigma), 1 - ERROR_EACH
             seeing = _success(subject, law, lambda ask: read(ask(x)), seed, sure)  # noqa: B023

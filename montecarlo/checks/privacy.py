@@ -11,6 +11,7 @@ import torch
 from constructions.network import Network
 from constructions.rationals import Rationals
 from constructions.scenario import Scenario
+from montecarlo.attacks import rate_attack
 from montecarlo.intervals import binomial_interval
 from montecarlo.laws import U
 from montecarlo.privacy import RandomizedResponse, audit_privacy
@@ -101,7 +102,8 @@ def _fgsm_sign(gradient: Fraction, count: int, rng: np.random.Generator) -> torc
     """FGSM's own direction under U(1), on a network whose rival has this gradient."""
     network = Network([([[0], [gradient]], [0, 0])])
     subject = ExactSubject(Scenario(network, Rationals.of([[1]]), (0,), Fraction(1)))
-    return sample_directions(subject, U(1), "fgsm", 1, 0, count, int(rng.integers(2**62)))[:, 0]
+    seed = int(rng.integers(2**62))
+    return sample_directions(subject, U(1), rate_attack("fgsm"), count, seed)[:, 0]
 
 
 @CHECKS.of("sign-is-randomized-response")

@@ -13,26 +13,27 @@ import numpy as np
 import torch
 
 from montecarlo.attacks import attack_offsets, masked_logits
+from montecarlo.exact import has_one_target
 from montecarlo.intervals import Rate
 from montecarlo.laws import Law, masks_at_each_scale
 from montecarlo.parallel.jobs import Job, binary_tally
-from montecarlo.parallel.runner import Runner
-from montecarlo.precision import Effort, until_narrow
+from montecarlo.precision import SamplingPlan
 from montecarlo.rare.aims import Aim, attack_aims, pairs_apart, without_a_clear_leader
 from montecarlo.rare.corners import winning_corners
 from montecarlo.rates import chance_rate
 from montecarlo.scenarios import ExactSubject
 from montecarlo.subjects import Subject, tensor_digest
 from theorems.comparison import RARE
-from torch_impl.directions import ATTACKS, logit_weights
-from torch_impl.seeds import derive, numpy_generator
+from torch_impl.attacks.protocol import Attack
+from torch_impl.directions import cross_entropy_weights, margin_weights
+from torch_impl.seeds import numpy_generator
 
 _MOST_DIMENSIONS = 128
 _MOST_LEVELS = 2048  # over all points
 _MOST_UNITS = 256
 _MOST_CLASSES = 16
 _UNITS_JUDGED = 2**24
-_PILOT = Effort(20_000)
+_PILOT_TRIALS = 20_000
 # An aimed trial costs as much as several plain ones, and is worth at least this many.
 _WORTH = 8
 _FEWEST_DRAWS = 4096
@@ -45,7 +46,7 @@ class AimedTrials(Job):
 
     aims: list[Aim]
     law: Law | None = None
-    attack: str = ""
+    attack: Attack | None = None
 
     @cached_property
     def mass(self) -> Fraction:
@@ -60,21 +61,26 @@ class AimedTrials(Job):
 
     def identity(self) -> list[object]:
         masses = torch.tensor([float(aim.corners.mass) for aim in self.aims], dtype=torch.float64)
-        return [*super().identity(), self.law, self.attack, tensor_digest([masses])]
+        return [
+            *super().identity(),
+            self.law,
+            self.attack and self.attack.name,
+            tensor_digest([masses]),
+        ]
 
     def _succeeds(self, aim: Aim, count: int, rng: np.random.Generator) -> torch.Tensor:
         subject, up = self.subject, aim.corners.sample(count, rng)
         index = torch.full((count, 1), aim.point, device=subject.x.device)
         corners = torch.from_numpy(2.0 * up - 1).to(subject.x)
         changed = subject.changed(index[:, 0], corners)
-        if self.law is None:
+        if self.law is None or self.attack is None:
             return changed
         masks = self._masks(self.law, aim, up, rng)
-        table = subject.gradients_at(index[0])
-        moves = attack_offsets(subject, self.attack, 1, masks, index, table)
+        table = subject.jacobians_at(index[0])
+        moves = attack_offsets(subject, self.attack, masks, index, self.seed, table)
         # Aims overlap, so a success counts for just one: that of its own leader and corner.
         logits = masked_logits(subject, masks, index)
-        leader = logit_weights("direct", logits, subject.y[index]).argmax(-1)[:, 0]
+        leader = margin_weights(logits, subject.y[index]).argmax(-1)[:, 0]
         return changed & (moves == corners).all(1) & (leader == aim.target)
 
     def _masks(self, law: Law, aim: Aim, up: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
@@ -117,25 +123,27 @@ class RareRates:
         )
         if not small or len(subject) << subject.n <= 1 / RARE:
             return None
-        return cls(subject) if chance_rate(subject, _PILOT, seed, 0.5).estimate < RARE else None
+        pilot = chance_rate(subject, SamplingPlan(_PILOT_TRIALS, seed=seed))
+        return cls(subject) if pilot.estimate < RARE else None
 
-    def chance(self, effort: Effort, seed: int, confidence: float, runner: Runner) -> Rate | None:
+    def chance(self, plan: SamplingPlan) -> Rate | None:
         """None where plain sampling does as well."""
         fair = [(Fraction(1, 2), Fraction(1, 2))] * self.subject.n
         aims = [Aim(i, corners.weighed(fair)) for i, corners in enumerate(self._corners)]
-        job = AimedTrials(self.subject, 0, seed, aims)
+        job = AimedTrials(self.subject, 0, 0, aims)
         if self._complete:
             return Rate.exactly(job.mass / len(self.subject))
-        return _sampled(job, Fraction(0), effort, confidence, runner)
+        return _sampled(job, Fraction(0), plan)
 
     def attack(
-        self, law: Law, attack: str, effort: Effort, seed: int, confidence: float, runner: Runner
+        self, law: Law, attack: Attack, plan: SamplingPlan
     ) -> tuple[Rate | None, Fraction | None]:
         """For one step: the rate by importance sampling, and exactly, where each can be had."""
         subject, scenario = self.subject, self.subject.scenario
-        if attack not in ATTACKS or not law.bands(0):
+        mixed = not has_one_target(attack, subject.m)
+        covered = attack.weights in (margin_weights, cross_entropy_weights) and attack.steps == 1
+        if not covered or not law.bands(0):
             return None, None
-        mixed = attack == "fgsm" and subject.m > 2
         aims, unsampled = [], Fraction(0)
         for i, (corners, label) in enumerate(zip(self._corners, scenario.labels, strict=True)):
             weight = scenario.network.weight_on(scenario.network.pattern(scenario.points[i]))
@@ -144,36 +152,28 @@ class RareRates:
             if mixed:
                 x = scenario.points[i].fractions()
                 unsampled += without_a_clear_leader(x, corners, slopes, label, law) / len(subject)
-        job = AimedTrials(subject, 0, seed, aims, law, attack)
+        job = AimedTrials(subject, 0, 0, aims, law, attack)
         mass = job.mass / len(subject)
         known = self._complete and subject.m == 2
         exact = mass if known and mass.denominator.bit_length() <= _MOST_EXACT_BITS else None
-        return _sampled(job, unsampled, effort, confidence, runner), exact
+        return _sampled(job, unsampled, plan), exact
 
 
-def _sampled(
-    job: AimedTrials, unsampled: Fraction, effort: Effort, confidence: float, runner: Runner
-) -> Rate | None:
-    """None unless it promises, before any draw, to do better than plain sampling."""
+def _sampled(job: AimedTrials, unsampled: Fraction, plan: SamplingPlan) -> Rate | None:
+    """None unless it is known, before any draw, to do better than plain sampling."""
     mass = job.mass / len(job.subject)
-    resolution = effort.precision / 2 if effort.precision else 1 / effort.trials
+    resolution = plan.precision / 2 if plan.precision else 1 / plan.trials
     if mass * _WORTH > 1 or unsampled > resolution:
         return None
-
-    def sample(number: int, draws: int) -> np.ndarray:
-        return runner.tally(replace(job, draws=draws, seed=derive(job.seed, "aimed", number)))[0]
-
-    if not mass:
-        given = Rate(0.0, 0.0, 0.0)
-    elif effort.precision:
+    if plan.precision and mass:
         # A little under what is left of the precision, since the ends are rounded outward.
-        left = (Fraction(effort.precision) - unsampled) * Fraction(999, 1000)
-        width = min(left / mass, Fraction(1, 2))
-        tally = until_narrow(sample, Effort(effort.trials, float(width)), confidence, _FEWEST_DRAWS)
-        given = Rate.from_tally(tally, confidence, stopped=True)
+        left = (Fraction(plan.precision) - unsampled) * Fraction(999, 1000)
+        plan = replace(plan, precision=float(min(left / mass, Fraction(1, 2))))
     else:
-        draws = max(effort.trials // _WORTH, min(effort.trials, _FEWEST_DRAWS))
-        given = Rate.from_tally(sample(0, draws), confidence)
+        plan = replace(plan, trials=max(plan.trials // _WORTH, min(plan.trials, _FEWEST_DRAWS)))
+    given = (
+        plan.seeded_for("importance").rates(job, _FEWEST_DRAWS)[0] if mass else Rate(0.0, 0.0, 0.0)
+    )
     low, high = mass * Fraction(given.low), mass * Fraction(given.high) + unsampled
     return Rate(
         float(mass * Fraction(given.estimate)),

@@ -6,9 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from montecarlo.attacks import check_attack
 from montecarlo.evidence import replay
-from montecarlo.laws import law_named
 from montecarlo.search import moves
 from montecarlo.search.designs import Design
 from montecarlo.search.moves import Space
@@ -36,17 +34,15 @@ def falsify(
     claim: RateBound, seed: int = 0, report: Callable[[str], None] | None = None
 ) -> Evidence:
     """A confirmed counterexample, or else the closest approach and what was searched."""
-    law_named(claim.law)
-    check_attack(claim.attack)
     return _Search(claim, seed, report or (lambda _: None)).run()
 
 
 class _Search:
     def __init__(self, claim: RateBound, seed: int, report: Callable[[str], None]) -> None:
         self.claim, self.seed, self.report = claim, seed, report
-        self.example = example_of(claim)
         self.rng = numpy_generator(seed, "search")
         self.scorer = Scorer(claim, derive(seed, "scoring"))
+        self.example = example_of(claim)
         # The most promising design of each size. Keeping every size stops one from crowding out.
         self.best: dict[tuple[int, int, int, bool], Attempt] = {}
         self.polished: list[Attempt] = []
@@ -86,7 +82,7 @@ class _Search:
             unusual = add and not sizes and 0 < known <= most
             return [known] if unusual else sizes
 
-        steps = allowed(symbols.k, _STEPS, 20) if self.claim.attack == "multistep" else [1]
+        steps = allowed(symbols.k, _STEPS, 20) if self.scorer.attack.steps > 1 else [1]
         scales = []
         if symbols.lam in self.example:
             gradient = self.example.get(symbols.mu, Fraction(1)) / 2

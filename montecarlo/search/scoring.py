@@ -11,6 +11,7 @@ import numpy as np
 import sympy
 import torch
 
+from montecarlo.attacks import rate_attack
 from montecarlo.exact import exact_attack_rate
 from montecarlo.laws import law_named
 from montecarlo.rates import sample_directions
@@ -67,6 +68,7 @@ class Attempt:
 class Scorer:
     def __init__(self, claim: RateBound, seed: int) -> None:
         self.claim, self.seed = claim, seed
+        self.law, self.attack = law_named(claim.law), rate_attack(claim.attack)
         self.designs_tried = self.trials_spent = 0
         formulas = [claim.bound, *claim.hypotheses.values()]
         plain = [formula.subs(symbols.DEFINITIONS) for formula in formulas]
@@ -112,10 +114,8 @@ class Scorer:
         best = max(attempts, key=lambda a: a.merit, default=None)
         exact_is_quick = design.n <= (5 if design.m == 2 else 2 if design.m <= 4 else 0)
         if best and exactly and exact_is_quick:
-            law = law_named(self.claim.law)(design.lam)
-            exact = exact_attack_rate(
-                design.scenario(best.winning), law, self.claim.attack, design.steps
-            )
+            attack = self.attack.with_steps(design.steps)
+            exact = exact_attack_rate(design.scenario(best.winning), self.law(design.lam), attack)
             best = best if exact is None else replace(best, rate=float(exact), error=0.0)
         return best
 
@@ -133,8 +133,8 @@ class Scorer:
         scenario = design.scenario()
         x, y = torch.tensor(scenario.points.floats()), torch.tensor(scenario.labels)
         subject = Subject(from_exact(scenario.network), x, y, float(design.rho))
-        law, steps = law_named(self.claim.law)(design.lam), design.steps
-        moves = sample_directions(subject, law, self.claim.attack, steps, 0, draws, self.seed)
+        law, steps = self.law(design.lam), design.steps
+        moves = sample_directions(subject, law, self.attack.with_steps(steps), draws, self.seed)
         moves = (moves * steps).round()
         already = np.zeros(draws, dtype=bool)
         if steps > 1:

@@ -8,8 +8,9 @@ import typer
 from constructions import parsing
 from relubias.commands import terminal
 from relubias.commands.models import DATA_HELP, Device, ModelName, open_model
-from relubias.commands.terminal import Json, Seed, option, say
+from relubias.commands.terminal import ClaimFiles, Json, Seed, option, say
 from relubias.describing import percent
+from relubias.user_claims import load_ledger
 from theorems.errors import InputError, unknown_name
 
 HEAD_NAMES = {"output": "F", "bias": "B_F"}
@@ -49,6 +50,7 @@ def audit(
     ] = False,
     model: ModelName = None,
     device: Device = None,
+    claims: ClaimFiles = None,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
@@ -62,6 +64,8 @@ def audit(
     if given is not None and not 0 < len(sizes) <= _MOST_BUDGETS:
         raise InputError(f"an audit takes 1 to {_MOST_BUDGETS} budgets, not {len(sizes)}")
     terminal.require_writable(out, folder=True)
+    if claims:
+        load_ledger(claims)
 
     from montecarlo.laws import law_named
     from relubias.auditing import ModelAudit

@@ -22,7 +22,7 @@ def falsify(
     ],
     law: Annotated[str, typer.Option(help="M, U or gaussian.", metavar="NAME")] = "U",
     attack: Annotated[
-        str, typer.Option(help="direct, fgsm or multistep.", metavar="NAME")
+        str, typer.Option(help="Any that rate takes, such as direct or multistep.", metavar="NAME")
     ] = "fgsm",
     classes: Annotated[int | None, typer.Option(help="Fix m.", show_default="2 to 10")] = None,
     assume: Annotated[

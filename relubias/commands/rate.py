@@ -1,6 +1,7 @@
 """`relubias rate`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -38,8 +39,8 @@ def rate(
         ),
     ],
     law: Annotated[str | None, option("M, U or gaussian.", "U", "NAME")] = None,
-    attack: Annotated[str | None, option("direct, fgsm or multistep.", "fgsm", "NAME")] = None,
-    steps: Annotated[int | None, option("The steps of multistep.", 10, "K")] = None,
+    attack: Annotated[str | None, option("Any that sees F, such as pgd.", "fgsm", "NAME")] = None,
+    steps: Annotated[int | None, option("The attack's steps.", "its usual number", "K")] = None,
     lam: Annotated[str | None, option("Scales, as in 2,20.", "1,10,100", "LIST")] = None,
     rho: Annotated[str | None, option("The attack's radius.", "the scenario's")] = None,
     mu: Annotated[str | None, option("The bounds' μ.", "the least allowed")] = None,
@@ -74,24 +75,25 @@ def rate(
         if scales is None:
             listed = saved.get("lam", [1, 10, 100])
             scales = _read_scales(listed if isinstance(listed, list) else [listed], "lam")
-        if steps is None:
-            steps = (
-                parsing.read_whole(saved.get("steps", 10), "steps") if attack == "multistep" else 1
-            )
         bounds = _saved_conjecture(saved)
     bounds += load_ledger(claims)[0].rate_bounds()
 
-    from montecarlo.attacks import check_attack
+    from montecarlo.attacks import rate_attack
     from montecarlo.evidence import fixed_constants
+    from montecarlo.experiments import Experiment
     from montecarlo.laws import law_named
-    from montecarlo.precision import Effort
+    from montecarlo.precision import SamplingPlan
     from montecarlo.rate_table import rate_table
     from montecarlo.scenarios import ExactSubject
     from torch_impl.devices import choose_device
 
-    law_named(law)
-    check_attack(attack, steps)
-    effort = Effort.asked(trials, precision, RATE_TRIALS)
+    mask_law, chosen = law_named(law), rate_attack(attack, steps)
+    # Another attack than the file's keeps its own number of steps.
+    if steps is None and chosen.steps > 1 and attack in ("multistep", saved.get("attack")):
+        with files.reading(file):
+            steps = parsing.read_whole(saved.get("steps", chosen.steps), "steps")
+        chosen = chosen.with_steps(steps)
+    plan = SamplingPlan.asked(trials, precision, RATE_TRIALS, seed=seed)
     subject: Subject
     if scenario:
         subject = ExactSubject(scenario, choose_device(device or "cpu"))
@@ -99,14 +101,16 @@ def rate(
         subject = _images(file, model, str(data), images or _USUAL_IMAGES, radius, device, seed)
     with terminal.progress() as bar:
         # C takes four times the trials of one λ.
-        total = None if precision else effort.trials * (len(scales) + 4)
+        total = None if precision else plan.trials * (len(scales) + 4)
         advance = partial(bar.advance, bar.add_task("sampling", total=total))
-        settings = ["rate", subject.digest, law, attack, steps, scales, effort, seed]
+        settings = ["rate", subject.digest, law, attack, chosen.steps, scales, seed]
+        settings += [plan.trials, precision]
         with running.runner(settings, claims, resume_folder, scheduler, workers, advance) as runner:
-            document = rate_table(
-                subject, bounds, law=law, attack=attack, steps=steps, scales=scales, effort=effort,
-                seed=seed, constants=fixed_constants({**saved, **given}), runner=runner,
-            )  # fmt: skip
+            constants = fixed_constants({**saved, **given})
+            experiment = Experiment(
+                subject, mask_law, chosen, replace(plan, runner=runner), constants
+            )
+            document = rate_table(experiment, bounds, scales)
     if not scenario:
         right = (subject.labels == subject.y).double().mean()
         document |= {"model": str(file), "data": data, "bias_accuracy": float(right)}

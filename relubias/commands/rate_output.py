@@ -9,7 +9,7 @@ from relubias.describing import ATTACK_NAMES, rate_text, rounded_up
 
 def print_rates(document: dict[str, Any]) -> None:
     attack, gradient = document["attack"], document["largest_gradient"]
-    steps = f", k = {document['steps']}" if attack == "multistep" else ""
+    steps = f", k = {document['steps']}" if attack == "multistep" or document["steps"] > 1 else ""
     if "model" in document:
         say(
             f"{document['model']} on test images of {document['data']}. "
@@ -22,9 +22,7 @@ def print_rates(document: dict[str, Any]) -> None:
         f"Largest gradient entry G = {gradient['value']:.4g} ({gradient['kind']})."
     )
     if gradient["kind"] == "sampled":
-        say(
-            "Later steps may meet a larger gradient than any sampled, so no hypothesis on G is met."
-        )
+        say("The attack may meet a larger gradient than any sampled, so no hypothesis on G is met.")
     chance = document["random_rate"]
     say(f"Chance rate C = {rate_text(chance)}{_remarks(chance, document['precision'])}")
     for row in document["rows"]:

@@ -16,9 +16,10 @@ from relubias.experiments.workspace import Workspace
 from theorems.records import Record
 from torch_impl import decompose, run_attack
 from torch_impl.attacks.budgets import Budget
+from torch_impl.attacks.catalogue import AUDIT_ORDER, MASKED
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.trajectories import trajectory
-from torch_impl.auditing import MASKED, ORDER, audits
+from torch_impl.auditing import audits
 from torch_impl.seeds import torch_generator
 
 _UNDER_ATTACK = ("robust", "adversaries", "flips")
@@ -36,7 +37,7 @@ class Evaluator:
         scale, kind = self.workspace.scale, "attack" if kind in _UNDER_ATTACK else kind
         settings: list[Any] = [self.image_count(metric), scale.effort, scale.surrogate_steps]
         if metric.attack == "audit":  # counts do not outlive a change to the audit's attacks
-            settings += [*ORDER]
+            settings += [*AUDIT_ORDER]
         return [self.workspace.name(metric.network), kind, *rest, *settings]
 
     def image_count(self, metric: Metric) -> int:
@@ -116,7 +117,7 @@ class Evaluator:
             defender = Defender(model, x, head, mask if head == "bias" else None, surrogate)
             budget = Budget.of(metric.eps, pixels)
             (found,) = audits(
-                defender, x, y, [budget], None, 0, seed, effort=self.workspace.scale.effort
+                defender, x, y, [budget], None, 0, seed, search_scale=self.workspace.scale.effort
             )
         else:
             found = run_attack(

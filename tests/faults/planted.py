@@ -18,6 +18,7 @@ def claim(claim_id):
 RATES, LAWS = "tests/montecarlo/test_rates.py", "tests/montecarlo/test_laws.py"
 INTERVALS, VERDICTS = "tests/montecarlo/test_intervals.py", "tests/theorems/test_verdicts.py"
 TRIALS, RARE = "tests/montecarlo/test_trials.py", "tests/montecarlo/test_rare.py"
+PERTURBATIONS = "tests/montecarlo/test_perturbations.py"
 RESUMING = "tests/montecarlo/parallel/test_resuming.py"
 DIRECTIONS, PARTS = "tests/torch_impl/test_directions.py", "tests/torch_impl/test_decomposition.py"
 OPERATIONS, ATTACKS = "tests/torch_impl/test_operations.py", "tests/torch_impl/test_attacks.py"
@@ -57,13 +58,19 @@ FAULTS = [
     Fault("the target taken from F", "montecarlo/attacks.py",
           "+ _masks_times_points(", "+ 0 * _masks_times_points(", claim("theorem-4.1")),
     Fault("the label among the rivals", "torch_impl/directions.py",
-          "rivals = logits.scatter(-1, label, -torch.inf)", "rivals = logits", DIRECTIONS),
+          "logits.scatter(-1, y.unsqueeze(-1), -torch.inf)", "logits", DIRECTIONS),
     Fault("the weakest rival as target", "torch_impl/directions.py",
-          "rivals.argmax(-1, keepdim=True)", "logits.argmin(-1, keepdim=True)", DIRECTIONS),
+          "_rivals(logits, y).argmax(", "logits.argmin(", DIRECTIONS),
     Fault("a stale gradient in later steps", "torch_impl/directions.py",
           "gradient_after(offset).sign()", "first_gradient.sign()", RATES),
     Fault("success against the true label", "montecarlo/subjects.py",
           "!= self.labels[index]", "!= self.y[index]", RATES),
+    Fault("a rate's attack is clipped", "torch_impl/attacks/unclipped.py",
+          ".clamp(low, high)", ".clamp(low, high).clamp(0, 1)", PERTURBATIONS),
+    Fault("all draws share their reference points", "torch_impl/attacks/unclipped.py",
+          "draws=len(masks)", "draws=1", PERTURBATIONS),
+    Fault("G only within the budget, for unmasking", "montecarlo/subjects.py",
+          "if attack.queries else", "if False else", RATES),
     # The decomposition
     Fault("a unit is on at 0", "torch_impl/graph/gates.py",
           "aten.threshold_backward(z.b, z.h.detach(), 0)", "z.b * (z.h >= 0)", PARTS),
@@ -86,14 +93,14 @@ FAULTS = [
     Fault("kinks judged in floats", "montecarlo/scenarios.py",
           "<= next(tolerances)", "< 0 * next(tolerances)", RATES),
     Fault("G only at the points, for k steps", "montecarlo/scenarios.py",
-          "(steps - 1) / steps", "0", RATES),
+          "self.scenario.rho * reach", "0 * reach", RATES),
     # The referee and the trainer
     Fault("a NaN image is admitted", "torch_impl/attacks/budgets.py",
           "point.flatten(1).sum(1).isfinite()", "point.flatten(1).sum(1) != 1e9", ATTACKS),
     Fault("a pixel too many", "torch_impl/attacks/budgets.py",
           ".sum(1) <= self.size)", ".sum(1) <= self.size + 1)", ATTACKS),
-    Fault("the attacker sees through the mask", "torch_impl/attacks/defender.py",
-          "gradient = gradient + (weights @ mask).view(x.shape)", "pass", ATTACKS),
+    Fault("the attacker sees through the mask", "torch_impl/attacks/masking.py",
+          "gradient + linear_gradient(weights, masks, x)", "gradient", ATTACKS),
     Fault("a step draws by the order of the work", "torch_impl/training/trainer.py",
           "recipe.seed, 2, number)", "recipe.seed, 2, id(self))", TRAINING),
     Fault("a resumed run forgets its optimiser", "torch_impl/training/runs.py",
@@ -122,7 +129,7 @@ FAULTS = [
           "range(done, job.blocks)", "range(job.blocks)",
           f"{RESUMING}::test_an_interrupted_run_resumes_and_is_left_alone_by_other_runs"),
     Fault("a law is known by its name alone", "montecarlo/trials.py",
-          "self.steps, seen]", "self.steps]",
+          "steps, seen]", "steps]",
           f"{RESUMING}::test_counts_of_a_law_that_has_since_changed_are_not_used"),
     Fault("an audit reuses its sample", "montecarlo/privacy.py",
           'counts("confirm", draws - choosing)', "sample", "tests/montecarlo/test_privacy.py"),

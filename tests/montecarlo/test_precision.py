@@ -3,13 +3,13 @@ from math import comb
 import numpy as np
 import pytest
 import torch
-from scipy.stats import hypergeom
 from torch import nn
 
 from constructions import Scenario
 from montecarlo import U, attack_rate, random_rate
+from montecarlo.attacks import rate_attack
 from montecarlo.intervals import Rate
-from montecarlo.precision import Effort, cheapest_share, until_narrow, variances_by_share
+from montecarlo.precision import SamplingPlan, until_narrow
 from montecarlo.rates import sample_attack_rates
 from montecarlo.scenarios import ExactSubject
 from theorems.errors import InputError, RelubiasWarning
@@ -24,12 +24,12 @@ def votes(size, needed):
 
 @pytest.mark.parametrize("rate", [0.01, 0.3])
 def test_intervals_cover_when_sampling_stops_as_soon_as_they_are_narrow(rate):
-    rng, effort = np.random.default_rng(0), Effort.asked(None, 0.05, 1)
+    rng, plan = np.random.default_rng(0), SamplingPlan.asked(None, 0.05, 1, confidence=0.8)
 
     def sample(_, draws):
         return rng.multinomial(draws, [1 - rate, rate])
 
-    found = [Rate.from_tally(until_narrow(sample, effort, 0.8, 9), 0.8, True) for _ in range(100)]
+    found = [Rate.from_tally(until_narrow(sample, plan, 9), 0.8, True) for _ in range(100)]
     assert len({r.draws for r in found}) > 10
     widths = [r.high - r.low for r in found]
     assert 0.04 < np.median(widths) <= max(widths) <= 0.05  # narrow enough, and with little waste
@@ -51,8 +51,9 @@ def test_even_one_who_stops_on_purpose_rarely_leaves_the_rate_outside():
 
 def test_a_precise_rate_of_points_that_fail_together_covers_the_exact_one():
     document = {**ONE_UNIT, "points": [["1/2"]] * 25, "labels": [0] * 25}
-    subject, effort = ExactSubject(Scenario.from_dict(document)), Effort.asked(None, 0.1, 1)
-    runs = [sample_attack_rates(subject, [U(20)], "direct", 1, effort, s, 0.9) for s in range(40)]
+    subject, direct = ExactSubject(Scenario.from_dict(document)), rate_attack("direct")
+    plans = (SamplingPlan.asked(None, 0.1, 1, seed=seed, confidence=0.9) for seed in range(40))
+    runs = [sample_attack_rates(subject, [U(20)], direct, plan) for plan in plans]
     assert all(r.high - r.low <= 0.1 and r.trials == r.draws for (r,) in runs)
     assert sum(r.low <= 2 / 3 <= r.high for (r,) in runs) >= 36
 
@@ -68,23 +69,9 @@ def test_a_large_mask_is_shared_among_points_that_fail_apart():
     assert alone.trials == alone.draws
     assert shared.high - shared.low <= 0.03
     assert 0.1 < alone.low < shared.estimate < alone.high
-
-
-def test_a_pilot_tells_the_variance_at_every_share():
-    # Half the masks break 10 of 50 points and half break 30, so a draw is hypergeometric.
-    def chances(share):
-        return np.mean([hypergeom.pmf(range(share + 1), 50, k, share) for k in (10, 30)], axis=0)
-
-    found = variances_by_share(chances(8) * 1e12, 50, 50)
-    for share in (1, 3, 20, 50):
-        levels = np.linspace(0, 1, share + 1)
-        assert found[share - 1] == pytest.approx((levels - 0.4) ** 2 @ chances(share))
-
-
-def test_the_share_is_the_textbook_optimum_of_two_stage_sampling():
-    # √(cost of a draw × variance within / (cost of a trial × variance between)) = √(100 × 9)
-    variances = 0.02 + 0.18 / np.arange(1, 200)
-    assert cheapest_share(variances, 100, 1, 1e-5, 0.99)[0] == 30
+    # No trial succeeds, so the draws alone set the width and sharing would only add work.
+    never = attack_rate(model, x, y, **{**options, "rho": 0}, precision=0.01)
+    assert (never.estimate, never.trials) == (0, never.draws)
 
 
 def test_a_chance_rate_is_sampled_to_a_precision():

@@ -13,10 +13,10 @@ from constructions import Network, Scenario
 from constructions.rationals import Rationals
 from constructions.strategies import scenarios
 from montecarlo import M, U
+from montecarlo.attacks import rate_attack
 from montecarlo.exact import exact_attack_rate
 from montecarlo.experiments import Experiment
-from montecarlo.parallel.runner import IN_PROCESS
-from montecarlo.precision import Effort
+from montecarlo.precision import SamplingPlan
 from montecarlo.rare.aims import pairs_apart
 from montecarlo.rare.corners import winning_corners
 from montecarlo.rare.rates import RareRates
@@ -27,15 +27,17 @@ from theorems.ledger.networks import counting_votes, far_corner
 SURE = 1 - 1e-6
 
 
-def experiment(document, law="U", attack="fgsm", effort=Effort(50_000)):  # noqa: B008
-    return Experiment(ExactSubject(Scenario.from_dict(document)), law, attack, 1, effort, 0, SURE)
+def experiment(document, law=U, attack="fgsm", precision=None):
+    plan = SamplingPlan.asked(None, precision, 50_000, confidence=SURE)
+    return Experiment(ExactSubject(Scenario.from_dict(document)), law, rate_attack(attack), plan)
 
 
 def aimed(scenario, law, attack, trials):
     """By importance sampling, even where plain sampling would be chosen."""
     with patch("montecarlo.rare.rates._WORTH", F(1, 10**6)):
-        effort = Effort(trials, 0.999)  # a width that any remainder below 1/2 allows
-        return RareRates(ExactSubject(scenario)).attack(law, attack, effort, 0, SURE, IN_PROCESS)
+        # A width that any remainder below 1/2 allows.
+        plan = SamplingPlan(trials, 0.999, confidence=SURE)
+        return RareRates(ExactSubject(scenario)).attack(law, rate_attack(attack), plan)
 
 
 def check_against_every_corner(network, point, rho, width):
@@ -101,7 +103,7 @@ def test_a_rare_rate_of_three_classes_matches_a_convolution(attack):
 @settings(max_examples=25)
 @given(scenarios(), st.sampled_from([U("1/2"), U(3), M("1/4")]))
 def test_aimed_trials_cover_exact_rates_on_generated_scenarios(scenario, law):
-    exact = exact_attack_rate(scenario, law, "direct")
+    exact = exact_attack_rate(scenario, law, rate_attack("direct"))
     if exact is not None and scenario.network.hidden_units:
         found, by_diagram = aimed(scenario, law, "direct", 5000)
         assert found.low <= exact <= found.high
@@ -112,7 +114,8 @@ def test_aimed_trials_cover_exact_rates_on_generated_scenarios(scenario, law):
 def test_what_fgsm_does_without_a_clear_leader_is_within_the_interval(law):
     scenario = Scenario.from_dict(far_corner(7, 3))
     subject = ExactSubject(scenario)
-    (plain,) = sample_attack_rates(subject, [law], "fgsm", 1, Effort(300_000), 0, SURE)
+    plan = SamplingPlan(300_000, confidence=SURE)
+    (plain,) = sample_attack_rates(subject, [law], rate_attack("fgsm"), plan)
     found, _ = aimed(scenario, law, "fgsm", 5000)
     assert found.low <= plain.high
     assert plain.high <= found.high
@@ -132,7 +135,7 @@ def test_corners_left_open_are_sampled_and_not_counted():
 
 
 def test_a_precision_far_below_one_over_the_trials_is_reached():
-    precise = experiment(far_corner(30, 4), "M", "direct", Effort.asked(None, 1e-10, 1))
+    precise = experiment(far_corner(30, 4), M, "direct", 1e-10)
     found = precise.measured(F(1)).sampled
     assert found.high - found.low <= 1e-10 < found.low
     assert found.trials < 200_000

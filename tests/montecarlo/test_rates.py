@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from constructions import Scenario
 from constructions.strategies import scenarios
 from montecarlo import Gaussian, M, U, attack_rate, random_rate, rates
-from montecarlo.attacks import attack_offsets
+from montecarlo.attacks import attack_offsets, rate_attack
 from montecarlo.exact import exact_attack_rate
-from montecarlo.precision import Effort
+from montecarlo.precision import SamplingPlan
 from montecarlo.rates import chance_rate, sample_attack_rates
 from montecarlo.scenarios import ExactSubject
 from montecarlo.strategies import masks
@@ -26,7 +26,8 @@ SURE = 1 - 1e-6
 
 
 def sampled(subject, law, attack, steps, trials, seed, confidence):
-    return sample_attack_rates(subject, [law], attack, steps, Effort(trials), seed, confidence)[0]
+    plan = SamplingPlan(trials, seed=seed, confidence=confidence)
+    return sample_attack_rates(subject, [law], rate_attack(attack, steps), plan)[0]
 
 
 def as_tensors(document):
@@ -51,7 +52,7 @@ def as_tensors(document):
 )
 def test_exact_and_sampled_rates_match_those_worked_by_hand(document, law, attack, steps, expected):
     scenario = Scenario.from_dict(document)
-    assert exact_attack_rate(scenario, law, attack, steps) == expected
+    assert exact_attack_rate(scenario, law, rate_attack(attack, steps)) == expected
     found = attack_rate(
         *as_tensors(document), law=law, attack=attack, rho=float(scenario.rho), steps=steps,
         confidence=SURE,
@@ -64,7 +65,7 @@ def test_exact_and_sampled_rates_match_those_worked_by_hand(document, law, attac
 def test_sampled_rates_cover_exact_ones_on_generated_scenarios(scenario, law, steps, mirrored):
     if mirrored:  # negative coordinates turn the integrals around
         scenario = Scenario(scenario.network, scenario.points * -1, scenario.labels, scenario.rho)
-    exact = exact_attack_rate(scenario, law, "multistep", steps)
+    exact = exact_attack_rate(scenario, law, rate_attack("multistep", steps))
     found = sampled(ExactSubject(scenario), law, "multistep", steps, 20_000, 0, SURE)
     assert exact is None or found.low <= exact <= found.high
 
@@ -73,7 +74,8 @@ def test_sampled_rates_cover_exact_ones_on_generated_scenarios(scenario, law, st
 def test_batched_trials_go_where_the_attack_on_the_masked_model_goes(scenario, run, data):
     subject, (attack, steps) = ExactSubject(scenario), run
     mask = data.draw(masks(U(2), subject.m, subject.n))
-    offsets = attack_offsets(subject, attack, steps, mask[None], torch.arange(len(subject))[None])
+    index = torch.arange(len(subject))[None]
+    offsets = attack_offsets(subject, rate_attack(attack, steps), mask[None], index, 0)
     masked = Masked(subject.model, mask)
     moved = sign_attack(masked, subject.x, subject.y, attack=attack, rho=subject.rho, steps=steps)
     assert torch.equal(subject.x + subject.rho / steps * offsets, moved)
@@ -87,16 +89,17 @@ def test_the_chance_rate_is_the_share_of_corners_that_change_the_label(scenario)
         for x in scenario.points.fractions()
         for v in product((-1, 1), repeat=network.dimension)
     ]
-    found = chance_rate(ExactSubject(scenario), Effort(1), 0, 0.99)
+    found = chance_rate(ExactSubject(scenario), SamplingPlan(1))
     assert found.exact == F(int(sum(changes)), len(changes))
 
 
 @given(scenarios(classes=2), st.sampled_from(["direct", "fgsm"]))
 def test_under_m_with_two_classes_the_attack_succeeds_at_exactly_the_chance_rate(scenario, attack):
     subject = ExactSubject(scenario)
-    law = M(2 * subject.constants(1).gradient + F(1, 100))
+    law = M(2 * subject.constants(rate_attack("fgsm")).gradient + F(1, 100))
     assert (
-        exact_attack_rate(scenario, law, attack) == chance_rate(subject, Effort(1), 0, 0.99).exact
+        exact_attack_rate(scenario, law, rate_attack(attack))
+        == chance_rate(subject, SamplingPlan(1)).exact
     )
 
 
@@ -110,25 +113,29 @@ def test_a_chance_rate_over_many_corners_is_sampled():
 def test_the_gradient_counts_wherever_the_attack_can_ask_for_it():
     # The unit switches on past 5/8. Two steps ask at 5/8 at most, and three at 2/3.
     subject = ExactSubject(Scenario.from_dict(ONE_UNIT))
-    assert [subject.constants(steps).gradient for steps in (1, 2, 3)] == [0, 0, F(2, 5)]
+    found = [subject.constants(rate_attack("multistep", steps)) for steps in (1, 2, 3)]
+    assert [constants.gradient for constants in found] == [0, 0, F(2, 5)]
+    # PGD's first step goes all the way, and unmasking asks about points anywhere.
+    assert subject.constants(rate_attack("pgd", 2)).gradient == F(2, 5)
+    assert subject.constants(rate_attack("unmasking")).gradient_span.high == float("inf")
 
 
 @given(scenarios())
 def test_a_network_too_large_for_exact_gradients_gets_floats_and_an_upper_bound(scenario):
     small, large = ExactSubject(scenario), ExactSubject(scenario)
     with patch("constructions.constants._MOST_MULTIPLICATIONS", 0):
-        rounded, bounded = large.gradients.rows, large.constants(1)
-    assert torch.equal(rounded, small.gradients.rows)
+        rounded, bounded = large.jacobians.rows, large.constants(rate_attack("fgsm"))
+    assert torch.equal(rounded, small.jacobians.rows)
     assert bounded.certainty == "upper bound"
-    assert bounded.gradient >= small.constants(1).gradient
+    assert bounded.gradient >= small.constants(rate_attack("fgsm")).gradient
 
 
 def test_a_corner_on_a_kink_is_judged_in_fractions():
     # In floats 0.1 + 0.2 is above 0.3, which would switch the unit on.
     layers = [{"weight": [[1]], "bias": ["-3/10"]}, {"weight": [[0], [-1]], "bias": ["1/8", 0]}]
     document = {"layers": layers, "points": [["1/10"]], "labels": [0], "rho": "1/5"}
-    assert chance_rate(Subject(*as_tensors(document), 0.2), Effort(1), 0, 0.99).exact == F(1, 2)
-    assert chance_rate(ExactSubject(Scenario.from_dict(document)), Effort(1), 0, 0.99).exact == 0
+    assert chance_rate(Subject(*as_tensors(document), 0.2), SamplingPlan(1)).exact == F(1, 2)
+    assert chance_rate(ExactSubject(Scenario.from_dict(document)), SamplingPlan(1)).exact == 0
 
 
 @pytest.mark.parametrize("share", [1, 25])

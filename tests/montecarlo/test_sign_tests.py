@@ -3,6 +3,7 @@ import pytest
 
 from constructions import Scenario
 from montecarlo import M, U, uniformity
+from montecarlo.attacks import rate_attack
 from montecarlo.rates import sample_directions
 from montecarlo.scenarios import ExactSubject
 from theorems.ledger.networks import counting_votes, far_corner
@@ -86,6 +87,6 @@ def test_the_attacks_direction_is_uniform_just_when_it_should_be(
 ):
     document = counting_votes(size, size) if classes == 2 else far_corner(size, classes)
     subject = ExactSubject(Scenario.from_dict(document))
-    signs = sample_directions(subject, law, attack, 1, 0, 2000, seed=0)
+    signs = sample_directions(subject, law, rate_attack(attack), 2000, seed=0)
     p_value = uniformity(signs, along=subject.x[0]).p_value
     assert p_value > 1e-3 if uniform else p_value < 1e-9

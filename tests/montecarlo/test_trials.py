@@ -9,8 +9,8 @@ import torch
 from scipy.stats import chisquare, kstest
 from torch import nn
 
-from montecarlo import Gaussian, M, U, attack_rate, subjects, trials
-from montecarlo.attacks import CustomAttack
+from montecarlo import Gaussian, M, U, attack_rate, custom_attack, subjects, trials
+from montecarlo.attacks import rate_attack
 from montecarlo.laws import masks_at_each_scale
 from montecarlo.parallel import jobs
 from montecarlo.parallel.runner import IN_PROCESS
@@ -20,7 +20,7 @@ from montecarlo.trials import AttackTrials, ChanceTrials
 from theorems import InputError
 from torch_impl import Masked, sign_attack
 
-RHO = 0.4
+RHO, FGSM = 0.4, rate_attack("fgsm")
 
 
 def network(shape=(1, 4, 4), dtype=torch.float64, points=12):
@@ -43,9 +43,9 @@ def recorded(job, monkeypatch):
     """The job's tally, and each draw's mask and points."""
     draws, real = [], trials.attack_offsets
 
-    def record(subject, attack, steps, masks, index, table):
+    def record(subject, attack, masks, index, *rest):
         draws.extend(zip(masks.clone(), index.expand(len(masks), -1), strict=True))
-        return real(subject, attack, steps, masks, index, table)
+        return real(subject, attack, masks, index, *rest)
 
     monkeypatch.setattr(trials, "attack_offsets", record)
     return IN_PROCESS.tally(job)[0], draws
@@ -70,7 +70,9 @@ def test_every_path_counts_what_a_loop_over_draws_counts(
     monkeypatch.setattr(jobs, "_MOST_TRIALS", batch)
     monkeypatch.setattr(subjects, "_MOST_TABLE_ENTRIES", room * 3 * side**2)
     model, x, y = network((1, side, side))
-    job = AttackTrials(Subject(model, x, y, RHO), draws, 0, [U("1/20")], attack, steps, share)
+    job = AttackTrials(
+        Subject(model, x, y, RHO), draws, 0, [U("1/20")], rate_attack(attack, steps), share
+    )
     tally, seen = recorded(job, monkeypatch)
     successes, before = [], label_by_equation_4(model, x)
     for mask, i in seen:
@@ -83,7 +85,7 @@ def test_every_path_counts_what_a_loop_over_draws_counts(
 
 @pytest.mark.parametrize("share", [1, 5, 8])
 def test_each_point_is_as_likely_as_any_other_in_one_draw(monkeypatch, share):
-    job = AttackTrials(Subject(*network(), RHO), 1, 0, [U(1)], "fgsm", 1, share)
+    job = AttackTrials(Subject(*network(), RHO), 1, 0, [U(1)], FGSM, share)
     seen = np.zeros(12)
     for seed in range(600):
         one = replace(job, seed=seed)
@@ -93,7 +95,7 @@ def test_each_point_is_as_likely_as_any_other_in_one_draw(monkeypatch, share):
 
 
 def test_a_scale_comes_out_the_same_alone_and_beside_others():
-    job = AttackTrials(Subject(*network(), RHO), 900, 0, [M("1/99"), M(5)], "fgsm", 1, 3)
+    job = AttackTrials(Subject(*network(), RHO), 900, 0, [M("1/99"), M(5)], FGSM, 3)
     together = IN_PROCESS.tally(job).tolist()
     assert together[0] != together[1]
     assert together == [IN_PROCESS.tally(replace(job, laws=[law]))[0].tolist() for law in job.laws]
@@ -103,7 +105,7 @@ def test_the_number_of_threads_changes_no_count():
     def counts(threads):
         torch.set_num_threads(threads)
         subject = Subject(*network((1, 16, 16), torch.float32), RHO)
-        job = AttackTrials(subject, 9000, 0, [U(1)], "fgsm", 1, 2)
+        job = AttackTrials(subject, 9000, 0, [U(1)], FGSM, 2)
         assert job.blocks > 3
         found = IN_PROCESS.tally(job).tolist(), subject.digest
         assert torch.get_num_threads() == threads
@@ -139,7 +141,7 @@ def test_a_mask_that_overflows_the_models_floats_is_refused():
 
 
 def test_a_job_of_ten_trillion_trials_starts_in_little_memory():
-    job = AttackTrials(Subject(*network(), RHO), 10**13, 0, [U(1)], "fgsm", 1, 1)
+    job = AttackTrials(Subject(*network(), RHO), 10**13, 0, [U(1)], FGSM, 1)
     assert sum(tally.sum() for tally in job.tallies(job.blocks // 2)) == job.block_draws
 
 
@@ -158,7 +160,8 @@ def test_signs_in_a_high_dimension_are_tested_in_less_memory_than_they_fill():
     assert peak < 512 * 30_720 * 4 / 2
 
 
-def _rival(output, gradient, x, y):
+@custom_attack("next-class")
+def _next_class(output, gradient, x, y):
     trial = torch.arange(len(y))
     return gradient[trial, (y + 1) % 3] - gradient[trial, y]
 
@@ -166,10 +169,11 @@ def _rival(output, gradient, x, y):
 def tallies_on(device):
     model, x, y = network()
     subject = Subject(model.to(device), x.to(device), y, RHO)
-    runs = [("fgsm", 1, 4), ("multistep", 3, 5), (CustomAttack("rival", _rival), 1, 1)]
+    runs = [("fgsm", 1, 4), ("multistep", 3, 5), ("next-class", 1, 1), ("pgd", 2, 3)]
+    runs = [(rate_attack(name, steps), share) for name, steps, share in runs]
     work = [AttackTrials(subject, 3000, 0, [M(1), M(2)], *run) for run in runs]
     counts = [IN_PROCESS.tally(job).tolist() for job in (*work, ChanceTrials(subject, 3000, 0))]
-    return counts, float(subject.constants(3).gradient)
+    return counts, float(subject.constants(rate_attack("multistep", 3)).gradient)
 
 
 def test_no_tensor_is_made_on_the_default_device():

@@ -95,3 +95,31 @@ def test_data_of_another_shape_is_refused(relubias, model):
     x, y = np.zeros((4, 9, 9), np.uint8), [0, 1, 0, 1]
     np.savez("nine.npz", x_train=x, y_train=y, x_test=x, y_test=y)
     relubias("audit", model, "--data", "nine.npz").refuses("(1, 8, 8)", "(1, 9, 9)")
+
+
+def test_a_users_attack_and_a_built_in_one_serve_the_audit_and_the_rates_alike(relubias, model):
+    Path("mine.py").write_text(
+        "from montecarlo import custom_attack\n"
+        "@custom_attack('my-direct')\n"
+        "def my_direct(output, gradient, x, y):\n"
+        "    rival = output.scatter(1, y[:, None], -float('inf')).argmax(1)\n"
+        "    return gradient[range(len(y)), rival] - gradient[range(len(y)), y]\n"
+    )
+    options = ["--claims", "mine.py", "--images", 40, "--json"]
+    attacks = ["--head", "bias", "--attacks", "my-direct,direct,my-direct+mask,direct+mask"]
+    (row,) = relubias("audit", model, *attacks, *options).json["heads"]["bias"]["rows"]
+    mine, theirs, mine_masked, theirs_masked = (entry["alone"]["count"] for entry in row["attacks"])
+    assert mine == theirs < mine_masked == theirs_masked
+
+    def rated(*attack):
+        rest = ["--data", "digits", "--rho", 0.2, "--lam", 0.01, "--trials", 2000, *options]
+        document = relubias("rate", model, "--attack", *attack, *rest).json
+        return document["steps"], document["rows"][0]["attack_rate"]
+
+    for (steps, first), (_, second) in (
+        (rated("my-direct"), rated("direct")),
+        (rated("pgd", "--steps", 1), rated("fgsm")),
+    ):
+        assert steps == 1
+        assert second["low"] < first["estimate"] < second["high"]
+    assert rated("unmasking-once")[0] == 40

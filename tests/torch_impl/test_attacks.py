@@ -7,17 +7,25 @@ import pytest
 import torch
 from torch import nn
 
+from montecarlo import custom_attack
 from theorems import InputError, InternalError, RelubiasWarning
 from torch_impl import BiasClassifier, Masked, decompose, jacobian, pgd, run_attack, train_surrogate
 from torch_impl.attacks.budgets import Budget
-from torch_impl.attacks.catalogue import ATTACKS
+from torch_impl.attacks.catalogue import BUILT_IN, CUSTOM
 from torch_impl.attacks.defender import Defender
-from torch_impl.attacks.protocol import Attack, Proposal, Query, Settings, Sight
+from torch_impl.attacks.protocol import Access, Attack, Proposal, Query, Settings
 from torch_impl.attacks.referee import contest
+
+
+@custom_attack("steepest-rival")
+def steepest_rival(output, gradient, x, y):
+    slopes = gradient - gradient[torch.arange(len(y)), y].unsqueeze(1)
+    return slopes[torch.arange(len(y)), slopes.abs().sum(2).argmax(1)]
+
 
 CASES = [
     (name, head, norm)
-    for name, attack in ATTACKS.items()
+    for name, attack in {**BUILT_IN, "steepest-rival": CUSTOM["steepest-rival"]}.items()
     for head, norm in itertools.product(attack.heads, attack.norms)
 ]
 every_attack = pytest.mark.parametrize(("name", "head", "norm"), CASES)
@@ -104,7 +112,9 @@ def test_a_margin_that_underflows_cross_entropy_stops_no_attack(name):
     assert not attacked(name, "output", "linf", model, torch.tensor([[0.5]]), [0]).robust
 
 
-@pytest.mark.parametrize("name", ["fgsm", "direct", "multistep", "pgd", "adaptive", "targeted"])
+@pytest.mark.parametrize(
+    "name", ["fgsm", "direct", "multistep", "pgd", "adaptive", "targeted", "steepest-rival"]
+)
 def test_on_a_linear_classifier_exactly_the_points_within_reach_fall(name):
     weight, x = torch.tensor([1.0, -2, 0.5, 3]), 0.2 + 0.6 * torch.rand(200, 4, generator=seeded())
     model = linear([weight.tolist(), [0.0] * 4], [-1.2, 0.0])
@@ -115,6 +125,31 @@ def test_on_a_linear_classifier_exactly_the_points_within_reach_fall(name):
 
 def seeded():
     return torch.Generator().manual_seed(0)
+
+
+@pytest.mark.parametrize(("alias", "name"), [("apgd", "adaptive"), ("apgd-targeted", "targeted")])
+def test_auto_pgd_answers_to_both_its_names(alias, name):
+    model, x = random_network(12, 3), torch.rand(30, 12)
+    y = labels(model, x, "output")
+    first, second = (attacked(n, "output", "linf", model, x, y, eps=0.05) for n in (alias, name))
+    assert torch.equal(first.adversarial, second.adversarial)
+
+
+def test_a_users_attack_sees_the_masked_network_at_each_image(monkeypatch):
+    monkeypatch.setattr("torch_impl.attacks.custom._JACOBIAN_ENTRIES", 7 * 3 * 12)
+    model, x, mask, seen = random_network(12, 3), torch.rand(20, 3, 2, 2), torch.randn(3, 12), []
+    y = labels(model, x, "bias")
+
+    @custom_attack("spy")
+    def spy(*given):
+        seen.append(given)
+        return -given[2]
+
+    found = run_attack(model, x, y, attack="spy", eps=0.25, mask=mask)
+    expected = [Masked(model, mask)(x), jacobian(model, x) + mask, x.flatten(1), y]
+    assert len(seen) == 3
+    torch.testing.assert_close([torch.cat(part) for part in zip(*seen, strict=True)], expected)
+    torch.testing.assert_close(found.adversarial, (x - 0.25).clamp(min=0))
 
 
 def test_square_reaches_the_best_corner_of_a_linear_classifier():
@@ -248,12 +283,13 @@ def test_a_small_but_true_gradient_gets_no_warning():
         pgd(linear([[1e-9], [0.0]], [0.0, 0.0]), torch.tensor([[0.5]]), [0], eps=0.1)
 
 
-def refereed(moves, sight=Sight.NOTHING, budget=("linf", 0.3), mask=None):
+def refereed(moves, access=Access.NOTHING, budget=("linf", 0.3), mask=None):
     """The label is 0 unless the first entry is above 0.7."""
     model = nn.Sequential(linear([[1.0, 0]], [-0.7]), nn.ReLU(), linear([[1.0], [0]], [0.5, 0]))
-    x, settings = torch.tensor([[0.5, 0.9]]), Settings(Budget(*budget), seeded())
+    x, settings = torch.tensor([[0.5, 0.9]]), Settings(Budget(*budget), seeded(), 1)
     defender = Defender(model, x, "bias", mask)
-    return contest(defender, Attack(sight, ("linf",), moves), settings, x, torch.tensor([0]))
+    attack = Attack("under test", access, moves, masked=True)
+    return contest(defender, attack, settings, x, torch.tensor([0]))
 
 
 def proposing(*points):
@@ -287,31 +323,31 @@ def test_an_attack_cannot_cheat_by_rewriting_what_it_was_given():
 
 
 @pytest.mark.parametrize(
-    ("sight", "move"),
+    ("access", "move"),
     [
-        (Sight.NOTHING, Proposal(torch.zeros(1, 2), lambda scores, _: scores)),
-        (Sight.VALUES, Proposal(torch.zeros(1, 2), lambda scores, _: scores)),
-        (Sight.GRADIENTS, Proposal(torch.zeros(1, 2), lambda scores, _: scores, 0.3)),
-        (Sight.NOTHING, Query(torch.zeros(1, 2))),
+        (Access.NOTHING, Proposal(torch.zeros(1, 2), lambda scores, _: scores)),
+        (Access.VALUES, Proposal(torch.zeros(1, 2), lambda scores, _: scores)),
+        (Access.GRADIENTS, Proposal(torch.zeros(1, 2), lambda scores, _: scores, 0.3)),
+        (Access.NOTHING, Query(torch.zeros(1, 2))),
     ],
 )
-def test_an_attack_that_asks_for_more_than_it_may_see_is_stopped(sight, move):
+def test_an_attack_that_asks_for_more_than_it_may_see_is_stopped(access, move):
     with pytest.raises(InternalError, match="asked for"):
-        refereed(lambda images, settings: (move for _ in range(1)), sight)
+        refereed(lambda images, settings: (move for _ in range(1)), access)
 
 
 @pytest.mark.parametrize(
-    ("sight", "scores"),
-    [(Sight.NOTHING, None), (Sight.VALUES, [[0.5, 0]]), (Sight.GRADIENTS, [[2.5, 4]])],
+    ("access", "scores"),
+    [(Access.NOTHING, None), (Access.VALUES, [[0.5, 0]]), (Access.GRADIENTS, [[2.5, 4]])],
 )
-def test_an_attacker_holds_only_what_its_sight_allows(sight, scores):
+def test_an_attacker_holds_only_what_its_access_allows(access, scores):
     held = []
 
     def spy(images, settings):
         yield Proposal(images.x)
         held.extend([images, settings])
 
-    refereed(spy, sight, mask=torch.tensor([[4.0, 0], [8, 0]]))
+    refereed(spy, access, mask=torch.tensor([[4.0, 0], [8, 0]]))
     assert (held[0].scores.tolist() if hasattr(held[0], "scores") else None) == scores
     reachable = [*vars(held[0]).values(), *vars(held[1]).values()]
     reachable += gc.get_referents(*reachable)

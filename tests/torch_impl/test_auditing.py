@@ -2,6 +2,7 @@ import pytest
 import torch
 from torch import nn
 
+from montecarlo import custom_attack
 from theorems import InputError, RelubiasWarning
 from torch_impl import BiasClassifier, Masked, audit, decompose
 from torch_impl.attacks import referee
@@ -97,6 +98,19 @@ def test_a_masked_model_adds_the_masked_attacks_and_a_head_is_audited_as_what_it
     sparse = audit(Vote(), x, y, pixels=3)
     assert ("jsma" in sparse.rounds, "square" in sparse.rounds) == (True, False)
     assert not sparse.robust.any()
+
+
+def test_the_attacks_run_weakest_first_and_a_users_only_when_named():
+    custom_attack("to-a-half")(lambda output, gradient, x, y: 0.5 - x.mean(1, True).expand_as(x))
+    x, y, distance = points()
+    result = audit(Vote(), x, y, eps=0.1, attacks=["to-a-half"])
+    assert torch.equal(result.robust, distance > 0.1)
+    assert list(audit(Vote(), x, y, eps=0, mask=torch.ones(2, 16), surrogate=Vote()).rounds) == [
+        *("noise", "corner", "fgsm+mask", "original-model+mask", "transfer", "fgsm", "direct"),
+        *("multistep", "unmasking-once+mask", "unmasking+mask", "original-model", "pgd"),
+        *("correlation", "dimmed", "smoothed", "smoothed-dimmed", "smoothed-targeted", "square"),
+    ]
+    assert list(audit(Vote(), x, y, eps=0, head="output", attacks="apgd").rounds) == ["apgd"]
 
 
 def test_the_model_never_sees_more_than_a_chunk(monkeypatch):

@@ -3,12 +3,12 @@
 import torch
 
 from torch_impl.attacks.budgets import by_pixel
-from torch_impl.attacks.protocol import Images, Moves, Proposal, Settings
+from torch_impl.attacks.protocol import Access, Attack, Images, Moves, Proposal, Settings
 
 
 def noise(images: Images, settings: Settings) -> Moves:
     """R2 under l∞: uniform noise. R1 under l0: random pixels go from b to 1 − b."""
-    for _ in range(settings.steps or 1):
+    for _ in range(settings.steps):
         if settings.budget.norm == "linf":
             yield Proposal(settings.nearby(images.x))
             continue
@@ -20,5 +20,11 @@ def noise(images: Images, settings: Settings) -> Moves:
 
 def corner(images: Images, settings: Settings) -> Moves:
     """The move of C(F, ρ), clipped like any other attack on images."""
-    for _ in range(settings.steps or 1):
+    for _ in range(settings.steps):
         yield Proposal(images.x + settings.budget.size * settings.signs(images.x))
+
+
+ATTACKS = [
+    Attack("noise", Access.NOTHING, noise, ("linf", "l0")),
+    Attack("corner", Access.NOTHING, corner),
+]

@@ -6,13 +6,14 @@ import torch
 from torch import Tensor, nn
 
 from theorems.errors import InputError, InternalError, unknown_name
-from torch_impl.attacks.protocol import Images, Proposal, Sight
+from torch_impl.attacks.budgets import Budget
+from torch_impl.attacks.masking import mean_jacobians, observe
+from torch_impl.attacks.protocol import HEADS, Access, Attack, Images, Proposal
 from torch_impl.decomposition import BiasClassifier, Masked
 from torch_impl.devices import full_precision
 from torch_impl.forward import evaluating, tuned_streams
-from torch_impl.streams import Streams, differentiating, gradient_of, jacobian_of
+from torch_impl.streams import Streams, differentiating
 
-HEADS = ("bias", "output")
 _PLAIN_BLOCK = 128
 
 
@@ -52,8 +53,7 @@ def is_just(wrapper: type[nn.Module], model: nn.Module) -> bool:
 class Defender:
     """`model` for inputs like `x`, classifying with its bias part or with its output.
 
-    A mask changes what the paper's attacker sees, and never the bias part. It is added in float64,
-    so that rounding does not hide F any better than the mask does.
+    A mask changes what the paper's attacker sees, and never the bias part.
     """
 
     def __init__(
@@ -91,10 +91,23 @@ class Defender:
             raise InputError(
                 f"the mask must be finite and of shape {wanted}, not {tuple(mask.shape)}"
             )
-        self.mask = None if mask is None else mask.detach().to(x.device, torch.float64)
+        self._masks = None if mask is None else mask.detach().to(x.device, torch.float64)[None]
+
+    @property
+    def has_mask(self) -> bool:
+        return self._masks is not None
 
     def use(self, surrogate: nn.Module) -> None:
         self.surrogate = _Network(surrogate, self._like)
+
+    def refusal(self, attack: Attack, budget: Budget) -> str:
+        """Why the attack cannot be run here, if it cannot."""
+        if budget.norm not in attack.norms:
+            other = "eps" if budget.norm == "l0" else "pixels"
+            return f"takes {other} (--{other}) as its budget"
+        if self.head not in attack.heads:
+            return f"has no meaning for head={self.head!r}"
+        return "needs a mask" if attack.masked and not self.has_mask else ""
 
     @torch.no_grad()
     def scores(self, x: Tensor) -> Tensor:
@@ -104,52 +117,48 @@ class Defender:
         with full_precision(x.device):
             return torch.cat([self._network.plain(part) for part in x.split(self._network.block)])
 
-    def answer(self, sight: Sight, proposal: Proposal, images: Images, masked: bool) -> Answer:
+    def answer(self, attack: Attack, proposal: Proposal, images: Images) -> Answer:
         """For `proposal`, whose point is within the budget."""
-        if proposal.weigh and sight in (Sight.NOTHING, Sight.VALUES):
-            raise InternalError(f"an attack that sees {sight.value} asked for a gradient")
-        if proposal.softness and sight is not Sight.WEIGHTS:
-            raise InternalError(f"an attack that sees {sight.value} asked for smoothed gates")
-        mask = self.mask if masked and sight is Sight.GRADIENTS else None
+        access = attack.access
+        if proposal.weigh and access in (Access.NOTHING, Access.VALUES):
+            raise InternalError(f"an attack that sees {access.value} asked for a gradient")
+        if proposal.softness and access is not Access.WEIGHTS:
+            raise InternalError(f"an attack that sees {access.value} asked for smoothed gates")
+        masks = self._masks if attack.masked and access is Access.GRADIENTS else None
         size, answers = self._network.block, []
         for start in range(0, len(proposal.point), size):
             rows = slice(start, start + size)
             with differentiating(proposal.point[rows]) as x, full_precision(x.device):
                 with torch.set_grad_enabled(proposal.weigh is not None):
-                    verdict, bare = self._look(sight, x, proposal.softness)
-                seen, gradient = bare, None
-                if bare is not None and mask is not None:
-                    seen = bare.detach() + x.detach().flatten(1).double() @ mask.T
-                if proposal.weigh and bare is not None and seen is not None:
-                    weights = proposal.weigh(seen.detach(), images.rows(rows))
-                    gradient = gradient_of(bare, x, weights.to(bare.dtype))
-                    if mask is not None:
-                        gradient = gradient + (weights @ mask).view(x.shape)
+                    verdict, bare = self._look(access, x, proposal.softness)
+                seen, gradient = None, None
+                if bare is not None:
+                    seen, gradient = observe(bare, x, masks, proposal.weigh, images.rows(rows))
             answers.append((verdict, seen, gradient))
         joined = (
             None if c[0] is None else torch.cat(c).detach() for c in zip(*answers, strict=True)
         )
         return Answer(*joined)  # type: ignore[arg-type]
 
-    def reply(self, sight: Sight, points: Tensor, masked: bool) -> Tensor:
+    def reply(self, attack: Attack, points: Tensor) -> Tensor:
         """To a `Query`."""
-        if sight is Sight.VALUES:
+        access = attack.access
+        if access is Access.VALUES:
             with full_precision(points.device):
                 return self.scores(points) if self._streams else self._network.tuned(points)
-        if sight is not Sight.GRADIENTS:
-            raise InternalError(f"an attack that sees {sight.value} asked for other points")
-        mean = jacobian_of(self._network.tuned, points).double().mean(0)
-        return mean + self.mask if masked and self.mask is not None else mean
+        if access is not Access.GRADIENTS:
+            raise InternalError(f"an attack that sees {access.value} asked for other points")
+        return mean_jacobians(self._network.tuned, points, self._masks if attack.masked else None)
 
-    def _look(self, sight: Sight, x: Tensor, softness: float) -> tuple[Tensor, Tensor | None]:
+    def _look(self, access: Access, x: Tensor, softness: float) -> tuple[Tensor, Tensor | None]:
         """The classifier's scores, and those that the attacker sees, before any mask."""
-        source = x.detach() if sight is Sight.SURROGATE else x
+        source = x.detach() if access is Access.SURROGATE else x
         if self._streams:
             output, verdict = self._streams.parts(source, softness=softness)
         else:
             output = verdict = self._network.tuned(source)
-        if sight is Sight.SURROGATE:
+        if access is Access.SURROGATE:
             if self.surrogate is None:
                 raise InputError("the transfer attack needs a surrogate; see train_surrogate")
             return verdict, self.surrogate.tuned(x)
-        return verdict, {Sight.NOTHING: None, Sight.GRADIENTS: output}.get(sight, verdict)
+        return verdict, {Access.NOTHING: None, Access.GRADIENTS: output}.get(access, verdict)

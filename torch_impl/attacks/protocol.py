@@ -1,7 +1,7 @@
 """What passes between an attack and the referee. An attack holds tensors, and never a model."""
 
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from theorems.errors import InputError, require_count
 from torch_impl.attacks.budgets import Budget
 
+HEADS = ("bias", "output")
 
-class Sight(Enum):
+
+class Access(Enum):
     """What an attacker may see, beside the image, its label and whether a proposal succeeded."""
 
     NOTHING = "nothing"
@@ -25,8 +28,9 @@ class Sight(Enum):
 class Images(SimpleNamespace):
     """Tensors with a row for each image that still stands. The referee drops the others' rows.
 
-    It sets `x` and `y`, and after each proposal `point` (the proposal within the budget), and the
-    `scores` and `gradient` there if the attacker may see them. An attack adds what it needs.
+    It sets `x`, `y`, and the `low` and `high` that each entry may reach. After each proposal it
+    sets `point` (the proposal within the budget), and the `scores` and `gradient` there if the
+    attacker may see them. An attack adds what it needs.
     """
 
     def rows(self, which: Tensor | slice) -> "Images":
@@ -34,6 +38,8 @@ class Images(SimpleNamespace):
 
 
 Weigh = Callable[[Tensor, Images], Tensor]
+# From the logits (N, m), their Jacobians (N, m, n), the points (N, n) and the labels, to (N, n).
+Direction = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
 
 
 class Proposal(NamedTuple):
@@ -47,7 +53,8 @@ class Proposal(NamedTuple):
 class Query(NamedTuple):
     """Asks about points that may be anywhere, and are not judged.
 
-    An attacker who sees values gets the scores; one who sees gradients, the mean Jacobian (m, n).
+    An attacker who sees values gets their scores. One who sees gradients gives groups of points,
+    of shape (groups, count, ...), and gets each group's mean Jacobian (groups, m, n).
     """
 
     points: Tensor
@@ -56,22 +63,34 @@ class Query(NamedTuple):
 Moves = Generator[Proposal | Query, Any, None]
 
 
+def next_move(moves: Moves, reply: Tensor | None) -> Proposal | Query | None:
+    try:
+        return moves.send(reply)
+    except StopIteration:
+        return None
+
+
 @dataclass(frozen=True)
 class Settings:
-    """Where `steps` or `step_size` is None, the attack has its own default.
+    """Where `step_size` is None, the attack has its own default.
 
-    `effort` scales the defaults of the long searches.
+    The rows lie under `draws` independent masks, in equal runs. Random numbers that an attack
+    shares among rows must be drawn for each run, or a rate's interval would not hold.
     """
 
     budget: Budget
     generator: torch.Generator
-    steps: int | None = None
+    steps: int
     step_size: float | None = None
     random_start: bool = False
-    effort: float = 1.0
+    search_scale: float = 1.0
+    most_rivals: int = 9
+    draws: int = 1
 
-    def steps_or(self, default: int) -> int:
-        return self.steps or max(1, round(self.effort * default))
+    @property
+    def search_steps(self) -> int:
+        """The steps of a long search, which a quick run may cut short."""
+        return max(1, round(self.search_scale * self.steps))
 
     def uniform(self, like: Tensor, *shape: int) -> Tensor:
         """On [0, 1), in the shape of `like` unless one is given."""
@@ -88,7 +107,38 @@ class Settings:
 
 @dataclass(frozen=True)
 class Attack:
-    sight: Sight
-    norms: tuple[str, ...]
+    """One attack, for rates and audits alike. To add one, put it in a family's list `ATTACKS`."""
+
+    name: str
+    access: Access
     moves: Callable[[Images, Settings], Moves]
-    heads: tuple[str, ...] = ("bias", "output")
+    norms: tuple[str, ...] = ("linf",)
+    heads: tuple[str, ...] = HEADS
+    aliases: tuple[str, ...] = ()
+    steps: int = 1
+    # An audit takes more steps where the budget would make them longer than this.
+    longest_step: float = torch.inf
+    # Whether it asks for gradients outside its budget.
+    queries: bool = False
+    # Whether an audit shows it F + W_R x in place of F. A rate always does.
+    masked: bool = False
+    # Shortcuts for rates, which then need not play `moves`. With `weights`, each step follows the
+    # gradient's signs for one weighted sum of logits, chosen from the logits at x and the label.
+    # `direction` gives the signs of an attack's only step.
+    weights: Callable[[Tensor, Tensor], Tensor] | None = None
+    direction: Direction | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, *self.aliases
+
+    def with_mask(self, masked: bool = True) -> "Attack":
+        return replace(self, masked=masked)
+
+    def with_steps(self, steps: int) -> "Attack":
+        steps = require_count("steps", steps, 1, 1000)
+        if steps > 1 and self.steps == 1:
+            raise InputError(
+                f"the attack {self.name!r} takes one step; use 'multistep' for {steps}"
+            )
+        return replace(self, steps=steps)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from theorems.errors import InputError
 from torch_impl.attacks.defender import Defender
-from torch_impl.attacks.protocol import Attack, Images, Query, Settings
+from torch_impl.attacks.protocol import Attack, Images, Query, Settings, next_move
 from torch_impl.streams import check_batch
 
 # An attack's state is a few copies of this many values, however many images there are.
@@ -62,12 +62,7 @@ def chunk_size(x: Tensor) -> int:
 
 
 def contest(
-    defender: Defender,
-    attack: Attack,
-    settings: Settings,
-    x: Tensor,
-    y: Tensor,
-    masked: bool = True,
+    defender: Defender, attack: Attack, settings: Settings, x: Tensor, y: Tensor
 ) -> Outcome:
     """Runs `attack` on images that the defender gets right, at most `chunk_size` of them."""
     found = Outcome(
@@ -75,38 +70,28 @@ def contest(
     )
     if len(x) and settings.budget.size:
         with torch.no_grad():
-            _play(defender, attack, settings, x, y, masked, found)
+            _play(defender, attack, settings, x, y, found)
     return found
 
 
 def _play(
-    defender: Defender,
-    attack: Attack,
-    settings: Settings,
-    x: Tensor,
-    y: Tensor,
-    masked: bool,
-    found: Outcome,
+    defender: Defender, attack: Attack, settings: Settings, x: Tensor, y: Tensor, found: Outcome
 ) -> None:
     low, high = settings.budget.box(x)
     # The attack gets copies, so that nothing it does to them can sway the judgement.
     books = Images(x=x, y=y, low=low, high=high, point=x, row=torch.arange(len(x), device=x.device))
-    images = Images(x=x.clone(), y=y.clone(), point=x.clone())
+    images = Images(x=x.clone(), y=y.clone(), point=x.clone(), low=low.clone(), high=high.clone())
     moves, reply, first_gradient = attack.moves(images, settings), None, True
-    while len(books.row):
-        try:
-            move, reply = moves.send(reply), None
-        except StopIteration:
-            break
+    while len(books.row) and (move := next_move(moves, reply)):
         if isinstance(move, Query):
-            reply = defender.reply(attack.sight, move.points, masked)
+            reply = defender.reply(attack, move.points)
             continue
-        point = move.point.to(x.dtype).clamp(books.low, books.high)
+        point, reply = move.point.to(x.dtype).clamp(books.low, books.high), None
         admitted = settings.budget.admits(books.x, point)
         if not admitted.all():
             point[~admitted] = books.point[~admitted]
         books.point, images.point = point, point.clone()
-        answer = defender.answer(attack.sight, move._replace(point=point), images, masked)
+        answer = defender.answer(attack, move._replace(point=point), images)
         broken = is_wrong(answer.verdict, books.y)
         if broken.any():  # a success must stand outside the batch and the graph that found it
             broken[broken.clone()] = is_wrong(defender.scores(point[broken]), books.y[broken])

@@ -1,5 +1,6 @@
 """One attack on a batch of any size."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,11 +9,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from theorems.errors import InputError, RelubiasWarning, require_count, unknown_name
+from theorems.errors import InputError, RelubiasWarning, require_count
 from torch_impl.attacks.budgets import Budget
-from torch_impl.attacks.catalogue import ATTACKS
+from torch_impl.attacks.catalogue import attack_named
 from torch_impl.attacks.defender import Defender
-from torch_impl.attacks.protocol import Settings
+from torch_impl.attacks.protocol import Attack, Settings
 from torch_impl.attacks.referee import (
     Outcome,
     check_images,
@@ -40,14 +41,9 @@ class Attacked:
     robust: Tensor
 
 
-def check_attack(name: str, budget: Budget, head: str) -> None:
-    if name not in ATTACKS:
-        raise unknown_name("attack", name, ATTACKS)
-    if budget.norm not in ATTACKS[name].norms:
-        other = "eps" if budget.norm == "l0" else "pixels"
-        raise InputError(f"the attack {name!r} takes {other} (--{other}) as its budget")
-    if head not in ATTACKS[name].heads:
-        raise InputError(f"the attack {name!r} has no meaning for head={head!r}")
+def check_attack(name: str, attack: Attack, defender: Defender, budget: Budget) -> None:
+    if refusal := defender.refusal(attack, budget):
+        raise InputError(f"the attack {name!r} {refusal}")
 
 
 def clean_pass(defender: Defender, x: Tensor, y: Tensor) -> Tensor:
@@ -60,20 +56,21 @@ def clean_pass(defender: Defender, x: Tensor, y: Tensor) -> Tensor:
 
 def contests(
     defender: Defender,
-    name: str,
+    attack: Attack,
     budget: Budget,
     x: Tensor,
     y: Tensor,
     chosen: Tensor,
     seed: int,
-    masked: bool = True,
+    steps: int | None = None,
     **options: Any,
 ) -> Iterator[tuple[Tensor, Outcome]]:
     """The attack on the `chosen` images, a chunk at a time: their rows, and what came of it."""
-    generator = torch.Generator(x.device).manual_seed(derive(seed, name))
-    settings = Settings(budget, generator, **options)
+    generator = torch.Generator(x.device).manual_seed(derive(seed, attack.name))
+    steps = steps or max(attack.steps, math.ceil(budget.size / attack.longest_step - 1e-9))
+    settings = Settings(budget, generator, steps, **options)
     for rows in chosen.nonzero().squeeze(1).split(chunk_size(x)):
-        yield rows, contest(defender, ATTACKS[name], settings, x[rows], y[rows], masked)
+        yield rows, contest(defender, attack, settings, x[rows], y[rows])
 
 
 def run_attack(
@@ -103,12 +100,13 @@ def run_attack(
     if step_size is not None and not 0 <= step_size < torch.inf:
         raise InputError(f"step_size must be 0 or more, not {step_size}")
     defender = Defender(model, x, head, mask, surrogate)
-    check_attack(attack, budget, head)
+    chosen = attack_named(attack).with_mask(defender.has_mask)
+    check_attack(attack, chosen, defender, budget)
     y = check_labels(y, x, defender.classes)
     correct = clean_pass(defender, x, y)
     adversarial, robust, flat = x.clone(), correct.clone(), 0
-    options = {"steps": steps, "step_size": step_size, "random_start": random_start}
-    for rows, found in contests(defender, attack, budget, x, y, correct, seed, True, **options):
+    options = {"step_size": step_size, "random_start": random_start}
+    for rows, found in contests(defender, chosen, budget, x, y, correct, seed, steps, **options):
         adversarial[rows], robust[rows] = found.adversarial, ~found.broken
         flat += int(found.flat.sum())
     if too_many_flat(flat, tried := int(correct.sum())):

@@ -6,10 +6,10 @@ import math
 import torch
 from torch import Tensor
 
-from torch_impl.attacks.protocol import Images, Moves, Proposal, Query, Settings
+from torch_impl.attacks.protocol import Access, Attack, Images, Moves, Proposal, Query, Settings
 
-_QUERIES = 5000
-# After those, this share of the images, the nearest to falling, gets so many times as many again.
+# After the usual queries, this share of the images, the nearest to falling, gets so many times as
+# many again.
 _NEAREST, _EXTENSION = 0.25, 2
 # A patch covers 0.8 of the image at first, and half as much after each of these queries.
 _HALVINGS = (10, 50, 200, 500, 1000, 2000, 4000, 6000, 8000)
@@ -17,7 +17,7 @@ _WORTHWHILE_BATCH, _MOST_AT_ONCE = 96, 8
 
 
 def square(images: Images, settings: Settings) -> Moves:
-    x, queries = images.x, settings.steps_or(_QUERIES)
+    x, queries = images.x, settings.search_steps
     channels, height, width = x.shape[1:] if x.ndim == 4 else (1, 1, x[0].numel())
     stripes = settings.signs(x, len(x), channels, 1, width)
     images.signs = stripes.expand(-1, -1, height, -1).contiguous()
@@ -67,3 +67,6 @@ def _patch(trials: Tensor, settings: Settings, query: int) -> None:
         window = trial[:, :, top : top + rows, left : left + columns]
         unchanged = (window == patch).flatten(1).all(1).view(-1, 1, 1, 1)
         window.copy_(torch.where(unchanged, -patch, patch))
+
+
+ATTACKS = [Attack("square", Access.VALUES, square, steps=5000)]

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
-from torch_impl.directions import logit_weights
+from torch_impl.directions import cross_entropy_weights
 from torch_impl.streams import Streams
 
 
@@ -18,7 +18,7 @@ def trajectory(
     for _ in range(steps):
         output = seen[-1][0]
         if rival is None:
-            weights = logit_weights("fgsm", output, y)
+            weights = cross_entropy_weights(output, y)
         else:
             weights = (one_hot(y, output.shape[1]) - one_hot(rival, output.shape[1])).to(output)
         x = (x + eps / steps * streams.gradient(x, weights).sign()).clamp(0, 1)

@@ -13,9 +13,11 @@ from theorems import symbols
 from theorems.claims import Claim
 from theorems.evaluation import decide
 from theorems.verdicts import Checks, Evidence, checked, replayed_step
+from torch_impl.attacks.unclipped import sign_attack
 from torch_impl.conversion import from_exact
 from torch_impl.decomposition import Masked, decompose, jacobian
-from torch_impl.directions import logit_weights, sign_attack, weighted_gradient
+from torch_impl.directions import cross_entropy_weights
+from torch_impl.streams import weighted_gradient
 
 CHECKS = Checks()
 # Far above float64's rounding in networks this small, and far below any real disagreement.
@@ -59,7 +61,7 @@ def loss_gradient_is_a_softmax_average(claim: Claim, seed: int) -> Iterator[Evid
         gradient = torch.autograd.grad(loss, x)[0]
         chances, rows = output.detach().softmax(1), jacobian(masked, x)
         average = (chances.unsqueeze(2) * (rows - rows[range(len(x)), y].unsqueeze(1))).sum(1)
-        climbed = weighted_gradient(masked, x, logit_weights("fgsm", output.detach(), y))
+        climbed = weighted_gradient(masked, x, cross_entropy_weights(output.detach(), y))
         rescaled = climbed * (1 - chances[range(len(x)), y]).unsqueeze(1)
         worst = max(worst, *((gradient - v).abs().max().item() for v in (average, rescaled)))
     summary = (

@@ -14,8 +14,8 @@ from constructions.scenario import Scenario
 from theorems.claims import Claim
 from theorems.ledger.algorithms import TWO_POINTS
 from theorems.verdicts import Checks, Evidence, checked, replayed, replayed_step
+from torch_impl.attacks.unclipped import sign_attack
 from torch_impl.conversion import from_exact
-from torch_impl.directions import sign_attack
 from torch_impl.streams import Streams
 
 CHECKS = Checks()

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, kl_div
 
-from torch_impl.directions import logit_weights
+from torch_impl.directions import cross_entropy_weights
 from torch_impl.forward import evaluating, fastest_forward
 from torch_impl.streams import Streams, differentiating, gradient_of
 from torch_impl.training.recipe import Recipe
@@ -44,7 +44,7 @@ class Objective(nn.Module):
         self, forward: Callable[[Tensor], Tensor], x: Tensor, y: Tensor, noise: Tensor, eps: float
     ) -> Tensor:
         scores = partial(self._in_mixed_precision, forward)
-        return self._inner_attack(scores, partial(logit_weights, "fgsm", y=y), x, noise, eps)
+        return self._inner_attack(scores, partial(cross_entropy_weights, y=y), x, noise, eps)
 
     @torch.no_grad()
     def _hardest_for_bias(
@@ -68,7 +68,7 @@ class Objective(nn.Module):
             return bias
 
         if recipe.inner == "smoothed" or (recipe.inner == "alternate" and step % 2):
-            weigh = partial(logit_weights, "fgsm", y=y)
+            weigh = partial(cross_entropy_weights, y=y)
             tried(
                 self._inner_attack(partial(tried, softness=recipe.softness), weigh, x, noise, eps)
             )

@@ -18,6 +18,7 @@ from distributed import LocalCluster
 from torch import nn
 
 from montecarlo import U
+from montecarlo.attacks import rate_attack
 from montecarlo.parallel import cluster, jobs
 from montecarlo.parallel.runner import IN_PROCESS, Runner
 from montecarlo.subjects import Subject
@@ -77,7 +78,7 @@ def test_a_worker_killed_mid_run_changes_no_count(scheduler):
     torch.manual_seed(0)
     model = nn.Sequential(nn.Linear(200, 32), nn.ReLU(), nn.Linear(32, 4, bias=False))
     subject = Subject(model, torch.randn(50, 200), torch.randint(4, (50,)), 0.3)
-    job = AttackTrials(subject, 50_000, 0, [U(1)], "fgsm", 1, 10)
+    job = AttackTrials(subject, 50_000, 0, [U(1)], rate_attack("fgsm"), 10)
     with cluster.cluster(address, None) as executor:
         client, lost = executor._client, []
 

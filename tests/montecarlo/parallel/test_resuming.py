@@ -10,6 +10,7 @@ import pytest
 
 from constructions.scenario import load_scenario
 from montecarlo import U
+from montecarlo.attacks import rate_attack
 from montecarlo.parallel import journal
 from montecarlo.parallel.runner import Runner
 from montecarlo.scenarios import ExactSubject
@@ -86,7 +87,7 @@ def test_a_job_that_comes_twice_in_one_run_is_not_called_resumed(tmp_path):
     runner = Runner(
         journal=journal.Journal(Record(tmp_path / "j.json")), resumed=lambda: said.append(1)
     )
-    job = AttackTrials(subject, 99, 0, [U(1)], "fgsm", 1, 1)
+    job = AttackTrials(subject, 99, 0, [U(1)], rate_attack("fgsm"), 1)
     assert (runner.tally(job).sum(), runner.tally(job).sum(), said) == (99, 99, [])
 
 

@@ -1,24 +1,31 @@
-"""Attacks that follow a gradient in steps of one size: the paper's, and unmasking."""
+"""FGSM, PGD, JSMA, the paper's variants of them, and unmasking: steps of one size."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
 from torch_impl.attacks.budgets import by_pixel
-from torch_impl.attacks.protocol import Images, Moves, Proposal, Query, Settings, Weigh
-from torch_impl.directions import logit_weights
-
-MOST_RIVALS = 9
-_PAPERS_STEP = 0.01
+from torch_impl.attacks.masking import linear_gradient, linear_logits
+from torch_impl.attacks.protocol import (
+    Access,
+    Attack,
+    Images,
+    Moves,
+    Proposal,
+    Query,
+    Settings,
+    Weigh,
+)
+from torch_impl.directions import cross_entropy_weights, margin_weights
 
 
 def all_rivals(scores: Tensor, images: Images) -> Tensor:
     """Cross-entropy's direction, in the form that cannot underflow."""
-    return logit_weights("fgsm", scores, images.y)
+    return cross_entropy_weights(scores, images.y)
 
 
 def one_rival(scores: Tensor, images: Images) -> Tensor:
@@ -26,11 +33,11 @@ def one_rival(scores: Tensor, images: Images) -> Tensor:
     return (one_hot(images.rival, scores.shape[1]) - one_hot(images.y, scores.shape[1])).to(scores)
 
 
-def ranked_rivals(images: Images) -> Tensor:
+def ranked_rivals(images: Images, settings: Settings) -> Tensor:
     """The leading rivals at the current point, strongest first."""
     rivals = images.scores.scatter(1, images.y.unsqueeze(1), -torch.inf)
     order = rivals.argsort(dim=1, descending=True, stable=True)
-    return order[:, : min(MOST_RIVALS, rivals.shape[1] - 1)]
+    return order[:, : min(settings.most_rivals, rivals.shape[1] - 1)]
 
 
 def climb(
@@ -45,7 +52,7 @@ def climb(
     if budget.norm == "l0":
         steps = min(int(budget.size), by_pixel(images.x).shape[2])
     else:
-        steps = settings.steps or 40
+        steps = settings.steps
     stride = 2.5 * budget.size / steps if settings.step_size is None else settings.step_size
     random = settings.random_start and budget.norm == "linf"
     yield Proposal(settings.nearby(images.x) if random else images.x, weigh, softness)
@@ -60,42 +67,42 @@ def climb(
 def _with_most_salient_pixel(images: Images, gradient: Tensor) -> Tensor:
     """JSMA's step on the softmax, where the saliency of a pixel is the slope of the label's share.
 
-    Of the pixels not yet changed, the one that promises most goes to the end of its range.
+    Of the pixels not yet changed, the most salient one goes to the end of its range.
     """
     point, slope = by_pixel(images.point), by_pixel(gradient)
-    end = torch.where(slope == 0, point, (slope > 0).to(point.dtype))
-    promise = (slope * (end - point)).sum(1)
-    promise.masked_fill_((point != by_pixel(images.x)).any(1), -1)
-    chosen = one_hot(promise.argmax(1), promise.shape[1]).unsqueeze(1).bool()
+    end = torch.where(slope > 0, by_pixel(images.high), by_pixel(images.low))
+    end = torch.where(slope == 0, point, end)
+    saliency = (slope * (end - point)).sum(1)
+    saliency.masked_fill_((point != by_pixel(images.x)).any(1), -1)
+    chosen = one_hot(saliency.argmax(1), saliency.shape[1]).unsqueeze(1).bool()
     return torch.where(chosen, end, point).view(images.x.shape)
 
 
-def _straight(settings: Settings, steps: int) -> Settings:
+def _straight(settings: Settings) -> Settings:
     """Steps that add up to the budget."""
-    steps = settings.steps or steps
-    stride = settings.budget.size / steps if settings.step_size is None else settings.step_size
-    return replace(settings, steps=steps, step_size=stride)
+    if settings.step_size is not None:
+        return settings
+    return replace(settings, step_size=settings.budget.size / settings.steps)
 
 
 def pgd(images: Images, settings: Settings) -> Moves:
     return climb(images, settings, all_rivals)
 
 
-def fgsm(images: Images, settings: Settings) -> Moves:
-    return pgd(images, _straight(replace(settings, steps=1), 1))
-
-
 def original_model(images: Images, settings: Settings) -> Moves:
-    """Algorithm 2, with the experiments' steps of 0.01, or ten steps if those would be fewer."""
-    steps = max(10, math.ceil(settings.budget.size / _PAPERS_STEP - 1e-9))
-    return pgd(images, _straight(settings, steps))
+    """Algorithm 2."""
+    return pgd(images, _straight(settings))
+
+
+def fgsm(images: Images, settings: Settings) -> Moves:
+    return original_model(images, replace(settings, steps=1))
 
 
 def multistep(images: Images, settings: Settings) -> Moves:
     """Equation (16). The leading rival at x stays the target."""
     yield Proposal(images.x)
-    images.rival = ranked_rivals(images)[:, 0]
-    yield from climb(images, _straight(settings, 10), one_rival)
+    images.rival = ranked_rivals(images, settings)[:, 0]
+    yield from climb(images, _straight(settings), one_rival)
 
 
 def direct(images: Images, settings: Settings) -> Moves:
@@ -105,21 +112,48 @@ def direct(images: Images, settings: Settings) -> Moves:
 def correlation(images: Images, settings: Settings) -> Moves:
     """Algorithm 3: raises the label's linear part over each rival's, so that its bias may fall."""
     yield Proposal(images.x)
-    images.rivals = ranked_rivals(images)
+    images.rivals = ranked_rivals(images, settings)
     for rank in range(images.rivals.shape[1]):
         images.rival = images.rivals[:, rank]
-        yield from climb(images, _straight(settings, 10), lambda *seen: -one_rival(*seen))
+        yield from climb(images, _straight(settings), lambda *seen: -one_rival(*seen))
 
 
 def unmasking(references: int, images: Images, settings: Settings) -> Moves:
     """The mask is the same at every point, so subtracting a Jacobian from elsewhere cancels it."""
-    reference = yield Query(settings.uniform(images.x, references, *images.x.shape[1:]))
+    elsewhere = settings.uniform(images.x, settings.draws, references, *images.x.shape[1:])
+    reference = yield Query(elsewhere)
 
     def weigh(scores: Tensor, images: Images) -> Tensor:
-        unmasked = scores - images.point.flatten(1).double() @ reference.T
-        return logit_weights("fgsm", unmasked, images.y)
+        return all_rivals(scores - linear_logits(images.point, reference), images)
 
     def direction(images: Images) -> Tensor:
-        return images.gradient - (weigh(images.scores, images) @ reference).view(images.x.shape)
+        return images.gradient - linear_gradient(weigh(images.scores, images), reference, images.x)
 
     yield from climb(images, settings, weigh, direction=direction)
+
+
+_BIAS, _BOTH = ("bias",), ("linf", "l0")
+_FGSM = Attack("fgsm", Access.GRADIENTS, fgsm, weights=cross_entropy_weights)
+_JSMA = Attack("jsma", Access.GRADIENTS, pgd, ("l0",), steps=40)
+_ORIGINAL_MODEL = Attack(
+    "original-model", Access.GRADIENTS, original_model, heads=_BIAS, steps=10, longest_step=0.01
+)
+_unmasking = partial(
+    Attack, access=Access.GRADIENTS, norms=_BOTH, heads=_BIAS, steps=40, queries=True, masked=True
+)
+
+ATTACKS = [
+    _FGSM.with_mask(),
+    _ORIGINAL_MODEL.with_mask(),
+    _JSMA.with_mask(),
+    Attack("transfer", Access.SURROGATE, pgd, _BOTH, steps=40),
+    _FGSM,
+    Attack("direct", Access.GRADIENTS, direct, weights=margin_weights),
+    Attack("multistep", Access.GRADIENTS, multistep, steps=10, weights=margin_weights),
+    _unmasking("unmasking-once", moves=partial(unmasking, 1)),
+    _unmasking("unmasking", moves=partial(unmasking, 32)),
+    _ORIGINAL_MODEL,
+    Attack("pgd", Access.GRADIENTS, pgd, steps=40),
+    _JSMA,
+    Attack("correlation", Access.GRADIENTS, correlation, _BOTH, _BIAS, steps=10),
+]

@@ -1,19 +1,19 @@
-"""Gradient ascent with a step that adapts, after Croce and Hein's Auto-PGD (2020).
+"""Auto-PGD (Croce and Hein, 2020): gradient ascent with a step that adapts.
 
 Through smoothed gates it is the attack that a bias classifier has to withstand.
 """
 
 from collections.abc import Callable, Generator
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from torch_impl.attacks.climbing import all_rivals, climb, one_rival, ranked_rivals
-from torch_impl.attacks.protocol import Images, Moves, Proposal, Query, Settings
+from torch_impl.attacks.gradient_sign import all_rivals, climb, one_rival, ranked_rivals
+from torch_impl.attacks.protocol import Access, Attack, Images, Moves, Proposal, Query, Settings
 
 SOFTNESSES = (0.3, 0.1, 1.0, 0.03)
-_STEPS = 100
 _DEPTHS = (1.0, 0.5)
 
 
@@ -36,7 +36,6 @@ def _ascend(
     loss_of: Callable[[Images], Tensor] = _lead_of_target if targeted else lead_of_rivals
     eps, column = settings.budget.size, (-1, *[1] * (images.x.ndim - 1))
     yield Proposal(settings.nearby(images.x), weigh, softness)
-    images.low, images.high = (images.x - eps).clamp_(min=0), (images.x + eps).clamp_(max=1)
     images.best = images.previous = images.point
     images.best_gradient = images.gradient
     images.loss = images.best_loss = images.reviewed_loss = loss_of(images)
@@ -69,17 +68,17 @@ def _ascend(
             period, waited = max(period - round(0.03 * steps), round(0.06 * steps), 1), 0
 
 
-def adaptive(images: Images, settings: Settings) -> Moves:
-    return _ascend(images, settings, settings.steps_or(_STEPS), targeted=False, softness=0.0)
+def apgd(images: Images, settings: Settings) -> Moves:
+    return _ascend(images, settings, settings.search_steps, targeted=False, softness=0.0)
 
 
 def targeted(images: Images, settings: Settings, softness: float = 0.0) -> Moves:
     """One ascent toward each leading rival."""
     yield Proposal(images.x)
-    images.rivals = ranked_rivals(images)
+    images.rivals = ranked_rivals(images, settings)
     for rank in range(images.rivals.shape[1]):
         images.rival = images.rivals[:, rank]
-        yield from _ascend(images, settings, settings.steps_or(_STEPS), True, softness)
+        yield from _ascend(images, settings, settings.search_steps, True, softness)
 
 
 def smoothed(images: Images, settings: Settings) -> Moves:
@@ -88,14 +87,14 @@ def smoothed(images: Images, settings: Settings) -> Moves:
         for softness in SOFTNESSES:
             yield from climb(images, settings, all_rivals, softness)
         return
-    steps = settings.steps_or(_STEPS)
+    steps = settings.search_steps
     ranked = yield from _ranked_softnesses(images, settings, max(1, steps // 5))
     for softness in ranked[:2]:
         yield from _ascend(images, settings, steps, False, softness)
 
 
 def smoothed_targeted(images: Images, settings: Settings) -> Moves:
-    steps = settings.steps_or(_STEPS)
+    steps = settings.search_steps
     ranked = yield from _ranked_softnesses(images, settings, max(1, steps // 5))
     yield from targeted(images, settings, ranked[0])
 
@@ -108,7 +107,7 @@ def dimmed(softness: float, images: Images, settings: Settings) -> Moves:
     for depth in _DEPTHS:
         brightest = images.x.amax(tuple(range(1, images.x.ndim)), keepdim=True)
         images.ceiling = brightest - depth * settings.budget.size
-        for move in _ascend(images, settings, settings.steps_or(_STEPS // 2), False, softness):
+        for move in _ascend(images, settings, settings.search_steps, False, softness):
             assert isinstance(move, Proposal)
             yield move._replace(point=move.point.minimum(images.ceiling))
 
@@ -121,3 +120,16 @@ def _ranked_softnesses(
         yield from _ascend(images, settings, steps, False, softness)
         images.reached[:, column] = images.best_loss
     return [SOFTNESSES[i] for i in images.reached.mean(0).argsort(descending=True).tolist()]
+
+
+_on_output = partial(Attack, access=Access.GRADIENTS, heads=("output",), steps=100)
+_on_bias = partial(Attack, access=Access.WEIGHTS, heads=("bias",), steps=100)
+
+ATTACKS = [
+    _on_output("adaptive", moves=apgd, aliases=("apgd",)),
+    Attack("dimmed", Access.GRADIENTS, partial(dimmed, 0.0), steps=50),
+    _on_output("targeted", moves=targeted, aliases=("apgd-targeted",)),
+    _on_bias("smoothed", moves=smoothed, norms=("linf", "l0")),
+    _on_bias("smoothed-dimmed", moves=partial(dimmed, 0.3), steps=50),
+    _on_bias("smoothed-targeted", moves=smoothed_targeted),
+]

@@ -1,0 +1,51 @@
+"""What the paper's attacker sees of F + W_R x.
+
+`masks` has shape (draws, m, n), and the rows of a batch lie under them in equal runs. They are in
+float64, so that rounding does not hide F any better than a mask does.
+"""
+
+from collections.abc import Callable
+
+from torch import Tensor
+
+from torch_impl.attacks.protocol import Images, Weigh
+from torch_impl.streams import gradient_of, jacobian_of
+
+_POINTS_AT_ONCE = 64
+
+
+def linear_logits(x: Tensor, masks: Tensor) -> Tensor:
+    """W_R x, for each row of x."""
+    return (x.reshape(len(masks), -1, masks.shape[2]).double() @ masks.mT).flatten(0, 1)
+
+
+def linear_gradient(weights: Tensor, masks: Tensor, like: Tensor) -> Tensor:
+    """The gradient of the weighted sum of those logits."""
+    return (weights.reshape(len(masks), -1, masks.shape[1]) @ masks).view(like.shape)
+
+
+def observe(
+    output: Tensor, x: Tensor, masks: Tensor | None, weigh: Weigh | None, images: Images
+) -> tuple[Tensor, Tensor | None]:
+    """The masked scores, and with `weigh` their gradient. `output` is F(x), with its graph."""
+    scores = output.detach()
+    if masks is not None:
+        scores = scores + linear_logits(x.detach(), masks)
+    if weigh is None:
+        return scores, None
+    weights = weigh(scores, images)
+    gradient = gradient_of(output, x, weights.to(output.dtype))
+    return scores, gradient if masks is None else gradient + linear_gradient(weights, masks, x)
+
+
+def mean_jacobians(
+    forward: Callable[[Tensor], Tensor], points: Tensor, masks: Tensor | None
+) -> Tensor:
+    """One (m, n) for each group of `points`, which have shape (groups, count, ...)."""
+    groups, count = points.shape[:2]
+    sums = (
+        jacobian_of(forward, some.flatten(0, 1)).unflatten(0, (groups, -1)).double().sum(1)
+        for some in points.split(max(1, _POINTS_AT_ONCE // groups), dim=1)
+    )
+    mean = sum(sums, next(sums)) / count
+    return mean if masks is None else mean + masks
