@@ -17,6 +17,10 @@ from theorems.errors import InputError, unknown_name, users_code
 SMALLEST_SCALE = Fraction(1, 10**30)
 
 _BY_NAME: dict[str, type["Law"]] = {}
+_BUILT_IN: dict[str, type["Law"]] = {}
+_DOUBLE = torch.empty(0, dtype=torch.float64, device="cpu")
+
+Shape = tuple[int, int, int]
 
 
 class Law(ABC):
@@ -32,7 +36,7 @@ class Law(ABC):
         if "bands" not in own and ("draw" in own or "sample" in own):
             cls.bands = Law.bands  # type: ignore[method-assign]  # a parent's no longer hold
         name = own.get("name")
-        if name in ("M", "U", "gaussian") and name in _BY_NAME:
+        if name in _BUILT_IN:  # theorems and their proofs speak of it by that name
             raise InputError(f"the law {name!r} is built in; give yours another name")
         if name:
             _BY_NAME[name] = cls
@@ -46,7 +50,7 @@ class Law(ABC):
         return f"{self.name}({self.lam})"
 
     @abstractmethod
-    def draw(self, shape: tuple[int, int, int], generator: torch.Generator) -> Tensor:
+    def draw(self, shape: Shape, generator: torch.Generator) -> Tensor:
         """Independent masks at scale 1, of shape (draws, m, n), drawn with `generator` alone."""
 
     def sample(self, draws: int, m: int, n: int, generator: torch.Generator) -> Tensor:
@@ -66,7 +70,7 @@ class Law(ABC):
     def bands(self, row: int) -> list[tuple[Fraction, Fraction]]:
         """If entries are independent and uniform on some intervals, those of this row.
 
-        Rates are computed exactly only for such laws.
+        Exact rates and importance sampling need them.
         """
         return []
 
@@ -75,13 +79,21 @@ def _scale(law: Law, masks: Tensor) -> Tensor:
     return masks.mul_(float(law.lam))
 
 
-def _symmetric(shape: tuple[int, int, int], generator: torch.Generator) -> Tensor:
-    return torch.empty(shape, dtype=torch.float64).uniform_(-1, 1, generator=generator)
+def _fast_generator(generator: torch.Generator) -> np.random.Generator:
+    """SFC64's words come ten times as fast as torch's floats.
+
+    Torch's stream depends on only 32 bits of its seed, too few for the batches of a long run.
+    """
+    word = int(torch.randint(2**62, (), generator=generator, device=generator.device))
+    return np.random.Generator(np.random.SFC64([generator.initial_seed(), word]))
 
 
-def _into_bands(within: Tensor) -> Tensor:
-    inner_edge = 2 * torch.arange(within.shape[1], device=within.device).to(within) + 1
-    return torch.copysign(inner_edge.unsqueeze(1), within).add_(within)
+def _uniform(shape: Shape, generator: torch.Generator, like: Tensor) -> Tensor:
+    """On [−1, 1], from whole numbers as wide as the floats of `like`."""
+    size, width = math.prod(shape), like.itemsize
+    words = _fast_generator(generator).bit_generator.random_raw(-(-size * width // 8))
+    whole = torch.from_numpy(words.view(f"i{width}")[:size]).to(like.device)
+    return whole.to(like.dtype).view(shape).mul_(2.0 ** (1 - 8 * width))
 
 
 class U(Law):
@@ -89,8 +101,8 @@ class U(Law):
 
     name = "U"
 
-    def draw(self, shape: tuple[int, int, int], generator: torch.Generator) -> Tensor:
-        return _symmetric(shape, generator)
+    def draw(self, shape: Shape, generator: torch.Generator, like: Tensor = _DOUBLE) -> Tensor:
+        return _uniform(shape, generator, like)
 
     def bands(self, row: int) -> list[tuple[Fraction, Fraction]]:
         return [(-self.lam, self.lam)]
@@ -101,8 +113,10 @@ class M(Law):
 
     name = "M"
 
-    def draw(self, shape: tuple[int, int, int], generator: torch.Generator) -> Tensor:
-        return _into_bands(_symmetric(shape, generator))
+    def draw(self, shape: Shape, generator: torch.Generator, like: Tensor = _DOUBLE) -> Tensor:
+        within = _uniform(shape, generator, like)
+        inner_edge = 2 * torch.arange(shape[1], device=like.device).to(like) + 1
+        return torch.copysign(inner_edge.unsqueeze(1), within).add_(within)
 
     def bands(self, row: int) -> list[tuple[Fraction, Fraction]]:
         inner, outer = (2 * row + 1) * self.lam, (2 * row + 2) * self.lam
@@ -114,37 +128,27 @@ class Gaussian(Law):
 
     name = "gaussian"
 
-    def draw(self, shape: tuple[int, int, int], generator: torch.Generator) -> Tensor:
-        return torch.randn(shape, dtype=torch.float64, generator=generator)
+    def draw(self, shape: Shape, generator: torch.Generator, like: Tensor = _DOUBLE) -> Tensor:
+        normal = _fast_generator(generator).standard_normal(shape, f"f{like.itemsize}")  # type: ignore[call-overload]
+        return torch.from_numpy(normal).to(like.device)
+
+
+# Each law above only scales by λ, and its `draw` takes the type and the device of `like`.
+_BUILT_IN |= _BY_NAME
 
 
 def masks_at_each_scale(
-    laws: Sequence[Law], shape: tuple[int, int, int], seed: int, like: Tensor
+    laws: Sequence[Law], shape: Shape, seed: int, like: Tensor
 ) -> Iterator[Tensor]:
     """The same draws under one law at several scales, in the type and on the device of `like`."""
-    kind = type(laws[0])
-    if kind not in (U, M, Gaussian):  # a user's law may do more with λ than scale by it
+    if type(laws[0]) not in _BUILT_IN.values():  # a user's law may do more with λ than scale by it
         for law in laws:
             yield law.sample(*shape, torch.Generator().manual_seed(seed)).to(like)
         return
-    # Whole words from SFC64 come ten times as fast as torch's floats.
-    words, size, double = np.random.SFC64(seed), math.prod(shape), like.dtype == torch.float64
-    dtype = torch.float64 if double else torch.float32
-    if kind is Gaussian:
-        normal = np.random.Generator(words).standard_normal(shape, "f8" if double else "f4")
-        unit = torch.from_numpy(normal).to(like.device)
-    else:
-        whole = words.random_raw(size if double else -(-size // 2)).view("i8" if double else "i4")
-        unit = torch.from_numpy(whole[:size]).to(like.device).to(dtype).view(shape)
-        unit *= 2.0 ** (1 - 8 * whole.itemsize)
-        unit = _into_bands(unit) if kind is M else unit
+    wide = like.new_empty(0, dtype=torch.promote_types(like.dtype, torch.float32))
+    unit = laws[0].draw(shape, torch.Generator().manual_seed(seed), wide)  # type: ignore[call-arg]
     for number, law in enumerate(laws, 1):
         yield _scale(law, unit if number == len(laws) else unit.clone()).to(like.dtype)
-
-
-def work_per_entry(law: Law) -> int:
-    """What it takes to draw one entry of a mask, in multiplications of a matrix product."""
-    return {U: 50, M: 60, Gaussian: 250}.get(type(law), 400)
 
 
 def law_named(name: str) -> type[Law]:

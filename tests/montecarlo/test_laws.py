@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import kstest
 
-from montecarlo import Gaussian, M, U
+from montecarlo import Gaussian, Law, M, U
+from montecarlo.laws import law_named, masks_at_each_scale
 from montecarlo.strategies import masks
 from theorems import InputError
 
@@ -41,3 +42,24 @@ def test_a_law_that_draws_otherwise_does_not_inherit_exact_rates():
             return super().draw(shape, generator).abs()
 
     assert (U(1).bands(0), Positive(1).bands(0)) == ([(-1, 1)], [])
+
+
+@pytest.mark.parametrize("law", [U(3), M(3), Gaussian(3)], ids=repr)
+def test_trials_and_users_draw_from_one_sampler(law):
+    (in_trials,) = masks_at_each_scale([law], (4, 3, 5), 7, torch.zeros(1, dtype=torch.float64))
+    generator = torch.Generator().manual_seed(7)
+    assert torch.equal(in_trials, law.sample(4, 3, 5, generator))
+    assert not torch.equal(in_trials, law.sample(4, 3, 5, generator))
+
+
+def test_seeds_that_agree_in_their_low_bits_give_other_masks():
+    first, second = (U(1).sample(1, 2, 2, torch.Generator().manual_seed(s)) for s in (1, 2**32 + 1))
+    assert not torch.equal(first, second)
+
+
+@pytest.mark.parametrize("law", [U, M, Gaussian])
+def test_the_names_that_theorems_speak_of_cannot_be_taken(law):
+    for parent in (Law, law):
+        with pytest.raises(InputError, match="is built in"):
+            type("Mine", (parent,), {"name": law.name})
+    assert law_named(law.name) is law
