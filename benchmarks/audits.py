@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from benchmarks import peers
 from benchmarks.harness import Row, seconds
-from montecarlo.robustness import sample_images
+from montecarlo.robust_accuracy import sample_images
 from theorems import RelubiasWarning
 from torch_impl import BiasClassifier, audit, load_data, load_model
 from torch_impl.checkpoints import read_checkpoint

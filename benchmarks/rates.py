@@ -8,11 +8,11 @@ from torch import Tensor, nn
 
 from benchmarks.harness import Row, interleaved
 from montecarlo import U, attack_rate
-from montecarlo.attacks import rate_attack
 from montecarlo.intervals import Rate
-from montecarlo.precision import SamplingPlan
-from montecarlo.subjects import Subject
-from montecarlo.trials import AttackTrials
+from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.sampling_plan import SamplingPlan
+from montecarlo.rates.trials import AttackTrials
+from montecarlo.rates.victim import Victim
 from torch_impl.streams import Streams
 
 IMAGES, RHO, LAW = 256, 0.1, U(100)
@@ -72,9 +72,9 @@ def speed_rows(device: torch.device) -> Iterator[Row]:
         for _ in range(FLOOR_TRIALS // len(batch)):
             streams.bias(batch)
 
-    shares = torch.stack(loop_over_draws(model, x, y, before)).double().mean(1)
-    error, found = 5 * float(shares.std()) / LOOP_DRAWS**0.5, ours()
-    looped = float(shares.mean()) - error, float(shares.mean()) + error
+    rates = torch.stack(loop_over_draws(model, x, y, before)).double().mean(1)
+    error, found = 5 * float(rates.std()) / LOOP_DRAWS**0.5, ours()
+    looped = float(rates.mean()) - error, float(rates.mean()) + error
     require_overlap("the loop and attack_rate", looped, (found.low, found.high))
 
     seconds = interleaved(
@@ -104,26 +104,26 @@ def precision_rows(device: torch.device) -> Iterator[Row]:
     model, x, y = workload(device)
     plan, found = SamplingPlan.asked(None, PRECISION, 1), dict[int | None, Rate]()
 
-    def reach(share: int | None) -> None:
-        if share is None:
+    def reach(points: int | None) -> None:
+        if points is None:
             found[None] = attack_rate(
                 model, x, y, law=LAW, attack="fgsm", rho=RHO, precision=PRECISION
             )
         else:
-            job = AttackTrials(Subject(model, x, y, RHO), 0, 0, [LAW], rate_attack("fgsm"), share)
-            (found[share],) = plan.rates(job)
+            job = AttackTrials(Victim(model, x, y, RHO), 0, 0, [LAW], rate_attack("fgsm"), points)
+            (found[points],) = plan.rates(job)
 
     others = {"a draw for each trial": 1, "each draw shared by all images": IMAGES}
-    contenders = {name: partial(reach, share) for name, share in {"ours": None, **others}.items()}
+    contenders = {name: partial(reach, points) for name, points in {"ours": None, **others}.items()}
     seconds = interleaved(contenders, rounds=3)
     require_overlap("the ways of sharing", *((rate.low, rate.high) for rate in found.values()))
     if any(rate.high - rate.low > PRECISION for rate in found.values()):
         raise AssertionError(f"an interval is wider than {PRECISION}: {found}")
     work = f"the same, to a precision of {PRECISION}"
-    for name, share in others.items():
+    for name, points in others.items():
         note = (
             f"{found[None].trials:,} trials, {found[None].trials // found[None].draws} to a draw, "
-            f"against {found[share].trials:,}"
+            f"against {found[points].trials:,}"
         )
         yield Row(work, name, seconds[name] / seconds["ours"], None, note)
 

@@ -3,8 +3,8 @@
 from montecarlo.intervals import binomial_interval
 from montecarlo.laws import Gaussian, Law, M, U
 from montecarlo.privacy import RandomizedResponse, audit_privacy
-from montecarlo.rates import attack_rate, random_rate
-from montecarlo.sign_tests import uniformity
+from montecarlo.rates.sampled import attack_rate, random_rate
+from montecarlo.uniformity_tests import uniformity
 from torch_impl.attacks.catalogue import custom_attack
 
 __all__ = [

@@ -48,12 +48,13 @@ class Rate(Interval):
 
         `stopped` says that their number depended on how they came out.
         """
-        draws, share = int(tally.sum()), len(tally) - 1
-        if share == 1 and not stopped:
+        draws, points_per_draw = int(tally.sum()), len(tally) - 1
+        trials = draws * points_per_draw
+        if points_per_draw == 1 and not stopped:
             found = binomial_interval(int(tally[1]), draws, confidence)
         else:
             found = mean_interval(tally, confidence)
-        return cls(found.estimate, found.low, found.high, draws * share, draws)
+        return cls(found.estimate, found.low, found.high, trials, draws)
 
     @property
     def span(self) -> Span:

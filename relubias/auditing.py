@@ -11,13 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from montecarlo.laws import Law
-from montecarlo.robustness import (
+from montecarlo.robust_accuracy import (
     CONFIDENCE,
     audit_row,
     draw_mask,
     fit_surrogate,
+    proportion,
     sample_images,
-    share,
 )
 from relubias.figures.audits import save_accuracy_figure, save_image_grid
 from theorems import files
@@ -102,8 +102,8 @@ class ModelAudit:
             "attacks": [n for n in self._order if any(n in plan for plan in self._plans.values())],
             "heads": {
                 head: {
-                    "clean": share(results[0].correct),
-                    "clean_alone": share(results[0].correct[: self._alone]),
+                    "clean": proportion(results[0].correct),
+                    "clean_alone": proportion(results[0].correct[: self._alone]),
                     "rows": [audit_row(result, self._alone) for result in results],
                 }
                 for head, results in self._results.items()

@@ -7,14 +7,14 @@ from importlib.metadata import version
 from typing import Any
 
 from constructions.checks import CHECKS as EXACT_CHECKS
-from montecarlo.attacks import rate_attack
+from montecarlo.bounds.evidence import replay, sweep_evidence
+from montecarlo.bounds.sweeps import Panel, Sweeps
 from montecarlo.checks import CHECKS as SAMPLED_CHECKS
-from montecarlo.evidence import replay, sweep_evidence
 from montecarlo.laws import law_named
 from montecarlo.parallel.runner import IN_PROCESS, Runner
-from montecarlo.precision import SamplingPlan
+from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.search.falsify import falsify
-from montecarlo.sweeps import Panel, Sweeps
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import claim_data, tidy
 from theorems.claims import Claim, RateBound

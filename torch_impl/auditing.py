@@ -17,9 +17,9 @@ from torch_impl.attacks.referee import check_images, check_labels
 from torch_impl.attacks.running import (
     FLAT_GRADIENT,
     Attacked,
+    attack_in_chunks,
     check_attack,
     clean_pass,
-    contests,
     too_many_flat,
 )
 from torch_impl.decomposition import BiasClassifier
@@ -137,7 +137,7 @@ def audits(
         for name, attack in attacks.items():
             advance(name)
             tried, broken, flats = robust | always, torch.zeros_like(robust), 0
-            for rows, outcome in contests(
+            for rows, outcome in attack_in_chunks(
                 defender, attack, budget, x, y, tried, seed, search_scale=search_scale
             ):
                 broken[rows] = outcome.broken

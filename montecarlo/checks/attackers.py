@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 
 from constructions.scenario import Scenario
-from montecarlo.exact import chance_of_boxes
-from montecarlo.experiments import CONFIRMATION
+from montecarlo.bounds.experiment import CONFIRMATION
 from montecarlo.intervals import Interval, binomial_interval
 from montecarlo.laws import Gaussian, Law, M, U, law_named
-from montecarlo.precision import SamplingPlan
-from montecarlo.rates import chance_rate
-from montecarlo.scenarios import ExactSubject
+from montecarlo.rates.exact import chance_of_boxes
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.sampled import chance_rate
+from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems.claims import Claim, Witness
 from theorems.errors import WorkLimit
 from theorems.evaluation import enclose
@@ -35,11 +35,11 @@ Attacker = Callable[[Query], Tensor]
 
 
 def _success(
-    subject: ExactSubject, law: Law, attacker: Attacker, seed: int, confidence: float
+    victim: ExactVictim, law: Law, attacker: Attacker, seed: int, confidence: float
 ) -> Interval:
-    masks = law.sample(_DRAWS, subject.m, subject.n, torch_generator(seed, law))
-    direction = attacker(lambda point: jacobian(subject.model, point.unsqueeze(0)) + masks)
-    changed = subject.changed(torch.zeros(_DRAWS, dtype=torch.long), direction.sign())
+    masks = law.sample(_DRAWS, victim.m, victim.n, torch_generator(seed, law))
+    direction = attacker(lambda point: jacobian(victim.model, point.unsqueeze(0)) + masks)
+    changed = victim.changed(torch.zeros(_DRAWS, dtype=torch.long), direction.sign())
     return binomial_interval(int(changed.sum()), _DRAWS, confidence)
 
 
@@ -50,8 +50,8 @@ def _rival_minus_label(rows: Tensor) -> Tensor:
 def _replay(witness: Witness, seed: int) -> Evidence:
     """Refutes safety if, under each of the witness's laws, its attacker beats chance."""
     values = witness.values
-    subject = ExactSubject(Scenario.from_dict(values["scenario"]))
-    x, chance = subject.x[0], chance_rate(subject, SamplingPlan(1, seed=seed)).exact
+    victim = ExactVictim(Scenario.from_dict(values["scenario"]))
+    x, chance = victim.x[0], chance_rate(victim, SamplingPlan(1, seed=seed)).exact
     rates = {}
     for name, lam in values["laws"].items():
 
@@ -60,11 +60,11 @@ def _replay(witness: Witness, seed: int) -> Evidence:
             if "reference" in values:
                 reference = x.new_tensor([float(Fraction(v)) for v in values["reference"]])
                 return _rival_minus_label(seen - query(reference))
-            band_centres = lam * (2 * torch.arange(subject.m).unsqueeze(1) + 1.5)
+            band_centres = lam * (2 * torch.arange(victim.m).unsqueeze(1) + 1.5)
             return _rival_minus_label(seen - seen.sign() * band_centres)
 
         rates[f"{name}({lam:g})"] = _success(
-            subject, law_named(name)(lam), attacker, seed, CONFIRMATION
+            victim, law_named(name)(lam), attacker, seed, CONFIRMATION
         )
     found = ", ".join(f"{rate.estimate:.4g} under {law}" for law, rate in rates.items())
     summary = (
@@ -93,12 +93,12 @@ def attackers_reach_the_stated_rate(claim: Claim, seed: int) -> Iterator[Evidenc
 def gaussian_masks_limit_any_attacker(claim: Claim, seed: int) -> Iterator[Evidence]:
     ratios = []
     for size, needed, sigma in ((1, 1, 1), (1, 1, 4), (5, 4, 1), (5, 4, 4)):
-        subject = ExactSubject(Scenario.from_dict(counting_votes(size, needed)))
-        x, gradient = subject.x[0], subject.jacobians.rows
+        victim = ExactVictim(Scenario.from_dict(counting_votes(size, needed)))
+        x, gradient = victim.x[0], victim.jacobians.rows
         for read in (_rival_minus_label, _pooled):
             law, sure = Gaussian(sigma), 1 - ERROR_EACH
-            seeing = _success(subject, law, lambda ask: read(ask(x)), seed, sure)  # noqa: B023
-            blind = _success(subject, law, lambda ask: read(ask(x) - gradient), seed + 1, sure)  # noqa: B023
+            seeing = _success(victim, law, lambda ask: read(ask(x)), seed, sure)  # noqa: B023
+            blind = _success(victim, law, lambda ask: read(ask(x) - gradient), seed + 1, sure)  # noqa: B023
             distance = float(gradient.norm()) / sigma
             ratios.append(seeing.low / enclose(shifted(C, mu), {C: blind.high, mu: distance}).high)
     summary = (

@@ -11,7 +11,7 @@ import torch
 
 from montecarlo.intervals import Interval, binomial_interval
 from montecarlo.laws import M, U
-from montecarlo.splines import Spline
+from montecarlo.rates.splines import Spline
 from theorems import symbols
 from theorems.claims import Claim
 from theorems.errors import WorkLimit

@@ -11,12 +11,11 @@ import torch
 from constructions.network import Network
 from constructions.rationals import Rationals
 from constructions.scenario import Scenario
-from montecarlo.attacks import rate_attack
 from montecarlo.intervals import binomial_interval
 from montecarlo.laws import U
 from montecarlo.privacy import RandomizedResponse, audit_privacy
-from montecarlo.rates import sample_directions
-from montecarlo.scenarios import ExactSubject
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.perturbations import rate_attack, sample_directions
 from theorems import symbols
 from theorems.claims import Claim
 from theorems.evaluation import enclose
@@ -101,9 +100,9 @@ def sign_mechanism(mu_over_lam: float) -> RandomizedResponse:
 def _fgsm_sign(gradient: Fraction, count: int, rng: np.random.Generator) -> torch.Tensor:
     """FGSM's own direction under U(1), on a network whose rival has this gradient."""
     network = Network([([[0], [gradient]], [0, 0])])
-    subject = ExactSubject(Scenario(network, Rationals.of([[1]]), (0,), Fraction(1)))
+    victim = ExactVictim(Scenario(network, Rationals.of([[1]]), (0,), Fraction(1)))
     seed = int(rng.integers(2**62))
-    return sample_directions(subject, U(1), rate_attack("fgsm"), count, seed)[:, 0]
+    return sample_directions(victim, U(1), rate_attack("fgsm"), count, seed)[:, 0]
 
 
 @CHECKS.of("sign-is-randomized-response")

@@ -8,13 +8,13 @@ import torch
 
 from constructions.random_networks import random_network, random_points
 from constructions.scenario import Scenario
-from montecarlo.exact import chance_of_boxes
 from montecarlo.intervals import binomial_interval
 from montecarlo.laws import M, U
-from montecarlo.precision import SamplingPlan
-from montecarlo.rates import chance_rate
-from montecarlo.scenarios import ExactSubject
-from montecarlo.splines import Spline
+from montecarlo.rates.exact import chance_of_boxes
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.sampled import chance_rate
+from montecarlo.rates.sampling_plan import SamplingPlan
+from montecarlo.rates.splines import Spline
 from theorems.claims import Claim
 from theorems.errors import WorkLimit
 from theorems.verdicts import ERROR_EACH, Checks, Evidence, checked, replayed_step
@@ -30,7 +30,7 @@ def uniform_directions_meet_the_chance_rate(claim: Claim, seed: int) -> Iterator
         network = random_network(rng)
         points = random_points(rng, 4, network.dimension)
         scenario = Scenario(network, points, (0,) * 4, Fraction(1, 3))
-        exact = chance_rate(ExactSubject(scenario), SamplingPlan(1, seed=seed)).estimate
+        exact = chance_rate(ExactVictim(scenario), SamplingPlan(1, seed=seed)).estimate
         if 0 < exact < 1:
             index = rng.integers(len(points), size=trials)
             ends = scenario.moved(index, rng.choice([-1, 1], (trials, network.dimension)), 1)

@@ -18,7 +18,7 @@ from distributed.utils import silence_logging_cmgr
 from montecarlo.parallel.jobs import Job, code_versions
 from montecarlo.parallel.runner import Executor, Receive
 from montecarlo.parallel.serialization import count_on_worker, serialize
-from montecarlo.subjects import Subject
+from montecarlo.rates.victim import Victim
 from theorems.errors import InputError, RelubiasError, RelubiasWarning
 
 _SECONDS_TO_CONNECT = 10
@@ -82,7 +82,7 @@ class _DaskExecutor:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._work = client.submit(pickle.loads, pickle.dumps(count_on_worker), pure=False)
-        self._subjects: dict[Subject, Future] = {}
+        self._victims: dict[Victim, Future] = {}
 
     def __call__(self, job: Job, blocks: range, receive: Receive) -> None:
         try:
@@ -95,9 +95,9 @@ class _DaskExecutor:
             raise RelubiasError("the connection to the Dask scheduler was lost") from None
 
     def _count(self, job: Job, blocks: range, receive: Receive) -> None:
-        if job.subject not in self._subjects:
-            self._subjects[job.subject] = self._send(job.subject)
-        shared = (self._work, code_versions(), self._subjects[job.subject], self._send(job))
+        if job.victim not in self._victims:
+            self._victims[job.victim] = self._send(job.victim)
+        shared = (self._work, code_versions(), self._victims[job.victim], self._send(job))
         waiting: deque[tuple[int, Future]] = deque()
         while blocks or waiting:
             # Tallies add up, so it changes no count how the blocks are grouped into tasks.
@@ -110,7 +110,7 @@ class _DaskExecutor:
             size, task = waiting.popleft()
             receive(size, task.result())
 
-    def _send(self, value: Job | Subject) -> Future:
+    def _send(self, value: Job | Victim) -> Future:
         return self._client.submit(
             operator.add, (uuid.uuid4().hex,), (serialize(value),), pure=False
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from montecarlo.subjects import Subject
+from montecarlo.rates.victim import Victim
 from theorems.files import digest
 from torch_impl.seeds import derive
 
@@ -27,7 +27,7 @@ _COUNTING_PACKAGES = ("constructions", "torch_impl", "montecarlo")
 class Job(ABC):
     """The sizes of batches and blocks, and their seeds, follow from the fields alone."""
 
-    subject: Subject
+    victim: Victim
     draws: int
     seed: int
 
@@ -38,7 +38,7 @@ class Job(ABC):
 
     @property
     def batch_draws(self) -> int:
-        return max(_FEWEST_TRIALS, min(_ENTRIES_PER_BATCH // self.subject.n, _MOST_TRIALS))
+        return max(_FEWEST_TRIALS, min(_ENTRIES_PER_BATCH // self.victim.n, _MOST_TRIALS))
 
     @property
     def block_draws(self) -> int:
@@ -50,7 +50,7 @@ class Job(ABC):
 
     def prepare(self) -> None:
         """Computes what all blocks share, so that they do not each do so at once."""
-        _ = self.subject.labels
+        _ = self.victim.labels
 
     @abstractmethod
     def tallies(self, block: int) -> Iterator[np.ndarray]:
@@ -73,7 +73,7 @@ class Job(ABC):
     def identity(self) -> list[object]:
         """All that the counts depend on, besides the toolkit itself."""
         sizes = (self.draws, self.shape, self.batch_draws, self.block_draws)
-        return [type(self).__name__, self.subject.digest, self.seed, sizes]
+        return [type(self).__name__, self.victim.digest, self.seed, sizes]
 
 
 def binary_tally(successes: torch.Tensor) -> np.ndarray:

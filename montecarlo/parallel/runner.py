@@ -30,7 +30,7 @@ def count_locally(job: Job, blocks: range, receive: Receive) -> None:
         return total
 
     # Once for all threads: on a GPU, the setting is the whole process's.
-    with full_precision(job.subject.x.device):
+    with full_precision(job.victim.x.device):
         job.prepare()
         run_in_order(count, blocks, lambda tally: receive(1, tally), stop)
 

@@ -17,7 +17,7 @@ import numpy as np
 from montecarlo.parallel.jobs import Job, code_versions
 from montecarlo.parallel.runner import count_locally
 from montecarlo.parallel.threads import one_thread
-from montecarlo.subjects import Subject
+from montecarlo.rates.victim import Victim
 from theorems.errors import InputError
 
 _OWN_PACKAGES = ("relubias", "montecarlo", "torch_impl", "constructions", "theorems")
@@ -28,13 +28,13 @@ _loaded: dict[str, Any] = {}
 
 
 class _JobPickler(cloudpickle.Pickler):
-    """Leaves the subject out: it is large, and many jobs share it."""
+    """Leaves the victim out: it is large, and many jobs share it."""
 
     def persistent_id(self, value: Any) -> str | None:
-        return "subject" if isinstance(value, Subject) else None
+        return "victim" if isinstance(value, Victim) else None
 
 
-def serialize(value: Job | Subject) -> bytes:
+def serialize(value: Job | Victim) -> bytes:
     stream = io.BytesIO()
     try:
         with _users_modules_by_value():
@@ -45,9 +45,9 @@ def serialize(value: Job | Subject) -> bytes:
 
 
 def count_on_worker(
-    expected: dict[str, str], subject: tuple[str, bytes], job: tuple[str, bytes], blocks: range
+    expected: dict[str, str], victim: tuple[str, bytes], job: tuple[str, bytes], blocks: range
 ) -> np.ndarray:
-    """What a worker runs. The subject and the job each come as a name and their bytes."""
+    """What a worker runs. The victim and the job each come as a name and their bytes."""
     for library, version in code_versions().items():
         if version != expected[library]:
             raise InputError(
@@ -56,15 +56,15 @@ def count_on_worker(
             )
     tallies: list[np.ndarray] = []
     with one_thread():
-        unpacked = _deserialize(*job, subject=_deserialize(*subject))
+        unpacked = _deserialize(*job, victim=_deserialize(*victim))
         count_locally(unpacked, blocks, lambda _, tally: tallies.append(tally))
     return np.sum(tallies, axis=0)
 
 
-def _deserialize(name: str, data: bytes, subject: Subject | None = None) -> Any:
+def _deserialize(name: str, data: bytes, victim: Victim | None = None) -> Any:
     class Unpickler(pickle.Unpickler):
-        def persistent_load(self, _: Any) -> Subject | None:
-            return subject
+        def persistent_load(self, _: Any) -> Victim | None:
+            return victim
 
     value = _loaded.pop(name, None)
     _loaded[name] = value = Unpickler(io.BytesIO(data)).load() if value is None else value

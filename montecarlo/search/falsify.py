@@ -1,4 +1,4 @@
-"""Evolves designs toward a bound, then shrinks and confirms any that gets past it."""
+"""Evolves candidates toward a bound, then shrinks and confirms any that gets past it."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -6,11 +6,11 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from montecarlo.evidence import replay
-from montecarlo.search import moves
-from montecarlo.search.designs import Design
-from montecarlo.search.moves import Space
-from montecarlo.search.scoring import Attempt, Scorer
+from montecarlo.bounds.evidence import replay
+from montecarlo.search import mutations
+from montecarlo.search.candidates import Candidate
+from montecarlo.search.mutations import SearchSpace
+from montecarlo.search.scoring import Score, Scorer
 from theorems import symbols
 from theorems.claims import RateBound, Witness
 from theorems.comparison import admits
@@ -43,9 +43,9 @@ class _Search:
         self.rng = numpy_generator(seed, "search")
         self.scorer = Scorer(claim, derive(seed, "scoring"))
         self.example = example_of(claim)
-        # The most promising design of each size. Keeping every size stops one from crowding out.
-        self.best: dict[tuple[int, int, int, bool], Attempt] = {}
-        self.polished: list[Attempt] = []
+        # The fittest candidate of each size. Keeping every size stops one from crowding out.
+        self.best: dict[tuple[int, int, int, bool], Score] = {}
+        self.polished: list[Score] = []
 
     def run(self) -> Evidence:
         everything = self._space([n for dimensions, _ in _ROUNDS for n in dimensions], True)
@@ -55,25 +55,25 @@ class _Search:
                 continue
             self.report(f"searching n = {min(space.dimensions)} to {max(space.dimensions)}")
             self._evolve(space, work)
-            found = [self._polish(attempt) for attempt in self._leaders(space)]
+            found = [self._polish(score) for score in self._leaders(space)]
             self.polished += filter(None, found)
-            clear = [a for a in found if a and a.excess >= _CLEAR_EXCESS]
-            for attempt in sorted(clear, key=lambda a: a.design.size)[:2]:
-                if evidence := self._confirm(self._shrink(attempt, everything)):
+            clear = [s for s in found if s and s.excess >= _CLEAR_EXCESS]
+            for score in sorted(clear, key=lambda s: s.candidate.size)[:2]:
+                if evidence := self._confirm(self._shrink(score, everything)):
                     return evidence
         # The best of many noisy figures is too high, so the finalists are measured on new draws.
         self.scorer.seed = derive(self.seed, "finalists")
-        ranked = sorted(self.polished, key=lambda a: a.merit, reverse=True)
+        ranked = sorted(self.polished, key=lambda s: s.rank, reverse=True)
         # Polishing drifts toward a bound near 1, which it is no feat to approach.
-        telling = [attempt for attempt in self._ranked(at_chance=False) if attempt.bound < 0.9]
+        telling = [score for score in self._ranked(at_chance=False) if score.bound < 0.9]
         chosen = [*ranked[:8], *telling[:2]]
-        finalists = list(filter(None, (self._fine(attempt.design) for attempt in chosen)))
-        for attempt in sorted((a for a in finalists if a.excess > 0), key=lambda a: -a.excess)[:2]:
-            if evidence := self._confirm(self._shrink(attempt, everything)):
+        finalists = list(filter(None, (self._fine(score.candidate) for score in chosen)))
+        for score in sorted((s for s in finalists if s.excess > 0), key=lambda s: -s.excess)[:2]:
+            if evidence := self._confirm(self._shrink(score, everything)):
                 return evidence
         return self._nothing_found(finalists)
 
-    def _space(self, dimensions: Any, with_example: bool) -> Space:
+    def _space(self, dimensions: Any, with_example: bool) -> SearchSpace:
         """Within the hypotheses, which may ask for sizes that are not on the usual lists."""
 
         def allowed(symbol: Any, usual: Any, most: int, add: bool = True) -> list[int]:
@@ -88,99 +88,94 @@ class _Search:
             gradient = self.example.get(symbols.mu, Fraction(1)) / 2
             scales.append((self.example[symbols.lam], gradient))
         sizes = allowed(symbols.n, dimensions, 1000, with_example)
-        return Space(sizes, allowed(symbols.m, _CLASSES, 100), steps, scales)
+        return SearchSpace(sizes, allowed(symbols.m, _CLASSES, 100), steps, scales)
 
-    def _evolve(self, space: Space, work: float) -> None:
+    def _evolve(self, space: SearchSpace, work: float) -> None:
         spent, seen = 0.0, set()
         while spent < work:
-            design = self._propose(space, exploring=spent < work / 4)
+            candidate = self._propose(space, exploring=spent < work / 4)
             spent += 0.01
-            too_large = design.steps > 1 and design.n > _MOST_DIMENSIONS_FOR_STEPS
-            if design in seen or too_large:
+            too_large = candidate.steps > 1 and candidate.n > _MOST_DIMENSIONS_FOR_STEPS
+            if candidate in seen or too_large:
                 continue
-            seen.add(design)
-            attempt = self.scorer.attempt(design, _ROUGH_DRAWS)
-            if attempt:
-                spent += 0.25 + _ROUGH_DRAWS * design.n * (design.m + 3 * design.steps) / 1e6 / 3
-                niche = (*design.size, attempt.at_chance)
-                if niche not in self.best or attempt.promise > self.best[niche].promise:
-                    self.best[niche] = attempt
+            seen.add(candidate)
+            score = self.scorer.score(candidate, _ROUGH_DRAWS)
+            if score:
+                spent += 0.25 + _ROUGH_DRAWS * candidate.trial_work / 1e6 / 3
+                niche = (*candidate.size, score.at_chance)
+                if niche not in self.best or score.fitness > self.best[niche].fitness:
+                    self.best[niche] = score
 
-    def _propose(self, space: Space, exploring: bool) -> Design:
+    def _propose(self, space: SearchSpace, exploring: bool) -> Candidate:
         ranked = self._ranked(at_chance=self.rng.random() < 0.3) or list(self.best.values())
         if not ranked or self.rng.random() < (0.7 if exploring else 0.1):
-            return moves.random_design(self.rng, space)
-        design = ranked[int(len(ranked) * self.rng.random() ** 3)].design
-        if design.n not in space.dimensions:
-            design = moves.with_dimension(design, int(self.rng.choice(space.dimensions)))
+            return mutations.random_candidate(self.rng, space)
+        candidate = ranked[int(len(ranked) * self.rng.random() ** 3)].candidate
+        if candidate.n not in space.dimensions:
+            candidate = mutations.with_dimension(candidate, int(self.rng.choice(space.dimensions)))
         for _ in range(self.rng.integers(1, 3)):
-            design = moves.varied(self.rng, design, space)
-        return design
+            candidate = mutations.mutated(self.rng, candidate, space)
+        return candidate
 
-    def _leaders(self, space: Space) -> Iterator[Attempt]:
-        """The most promising, as many as can be measured finely in a few seconds."""
+    def _leaders(self, space: SearchSpace) -> Iterator[Score]:
+        """The fittest, as many as can be measured finely in a few seconds."""
         for at_chance in (False, True):
-            own = [a for a in self._ranked(at_chance) if a.design.n in space.dimensions]
+            own = [s for s in self._ranked(at_chance) if s.candidate.n in space.dimensions]
             entries = 0
-            for attempt in own[:_POLISHED]:
+            for score in own[:_POLISHED]:
                 if entries < 150:
-                    yield attempt
-                entries += attempt.design.n * (attempt.design.m + attempt.design.steps)
+                    yield score
+                entries += score.candidate.n * (score.candidate.m + score.candidate.steps)
 
-    def _ranked(self, at_chance: bool) -> list[Attempt]:
-        kind = (attempt for attempt in self.best.values() if attempt.at_chance == at_chance)
-        return sorted(kind, key=lambda attempt: -attempt.promise)
+    def _ranked(self, at_chance: bool) -> list[Score]:
+        kind = (score for score in self.best.values() if score.at_chance == at_chance)
+        return sorted(kind, key=lambda score: -score.fitness)
 
-    def _fine(self, design: Design) -> Attempt | None:
-        draws = max(
-            _ROUGH_DRAWS, min(_FINE_DRAWS, 4_000_000 // (design.n * design.m * design.steps))
-        )
-        return self.scorer.attempt(design, draws, exactly=True)
+    def _fine(self, candidate: Candidate) -> Score | None:
+        draws = max(_ROUGH_DRAWS, min(_FINE_DRAWS, 4_000_000 // math.prod(candidate.size)))
+        return self.scorer.score(candidate, draws, exactly=True)
 
-    def _polish(self, attempt: Attempt) -> Attempt | None:
-        """The design at its best λ, measured finely or exactly."""
-        best = self._fine(attempt.design)
+    def _polish(self, score: Score) -> Score | None:
+        """The candidate at its best λ, measured finely or exactly."""
+        best = self._fine(score.candidate)
         for factors in ((0.25, 0.5, 2, 4, 10), (0.7, 1.4)):
-            if best and best.promise > -0.5:
-                design = best.design
-                scaled = (
-                    replace(design, lam=moves.rounded(float(design.lam) * f)) for f in factors
-                )
-                best = max([best, *filter(None, map(self._fine, scaled))], key=lambda a: a.merit)
+            if best and best.fitness > -0.5:
+                scales = [mutations.rounded(float(best.candidate.lam) * f) for f in factors]
+                scaled = [replace(best.candidate, lam=lam) for lam in scales]
+                best = max([best, *filter(None, map(self._fine, scaled))], key=lambda s: s.rank)
         return best
 
-    def _shrink(self, attempt: Attempt, space: Space) -> Attempt:
+    def _shrink(self, score: Score, space: SearchSpace) -> Score:
         self.report("shrinking a counterexample")
         # A wide excess may be traded for simplicity, but not down to where it is hard to see.
-        floor = min(max(attempt.excess / 4, _CLEAR_EXCESS), attempt.excess * 0.9)
-        floor = max(floor, _CLEAR_EXCESS) if attempt.excess >= _CLEAR_EXCESS else floor
-        seen = {attempt.design}
+        floor = min(max(score.excess / 4, _CLEAR_EXCESS), score.excess * 0.9)
+        floor = max(floor, _CLEAR_EXCESS) if score.excess >= _CLEAR_EXCESS else floor
+        seen = {score.candidate}
         while len(seen) < 60:
-            for design in moves.simpler(attempt.design, space):
-                if design not in seen:
-                    seen.add(design)
-                    candidate = self._fine(design)
-                    if candidate and candidate.excess >= floor:
-                        attempt = candidate
+            for candidate in mutations.simpler(score.candidate, space):
+                if candidate not in seen:
+                    seen.add(candidate)
+                    simpler = self._fine(candidate)
+                    if simpler and simpler.excess >= floor:
+                        score = simpler
                         break
             else:
                 break
-        return attempt
+        return score
 
-    def _confirm(self, attempt: Attempt) -> Evidence | None:
+    def _confirm(self, score: Score) -> Evidence | None:
         """By the same replay as any witness: rigorous hypotheses, and exact or fresh rates."""
         self.report("confirming it")
-        design, mu = attempt.design, self.scorer.facts(attempt.design)[symbols.mu]
-        scenario = design.scenario(attempt.winning).to_dict()
-        story = (
-            f"The search found a network with n = {design.n}, m = {design.m}, λ = {design.lam} and "
-            f"μ = {mu}" + (f", attacked in {design.steps} steps." if design.steps > 1 else ".")
-        )
-        values = {"scenario": scenario, "lam": design.lam, "mu": mu, "steps": design.steps}
+        candidate, mu = score.candidate, self.scorer.facts(score.candidate)[symbols.mu]
+        scenario = candidate.scenario(score.winning).to_dict()
+        n, m, steps = candidate.size
+        story = f"The search found a network with n = {n}, m = {m}, λ = {candidate.lam} and "
+        story += f"μ = {mu}" + (f", attacked in {steps} steps." if steps > 1 else ".")
+        values = {"scenario": scenario, "lam": candidate.lam, "mu": mu, "steps": steps}
         # Enough for an interval at confidence 1 − 1e-9 to be well inside the excess.
-        most = _CONFIRMING_WORK // (design.n * (design.m + 3 * design.steps))
-        trials = min(max(math.ceil(60 / attempt.excess**2), 200_000), most)
-        trials = trials if attempt.error else _ROUGH_DRAWS
+        most = _CONFIRMING_WORK // candidate.trial_work
+        trials = min(max(math.ceil(60 / score.excess**2), 200_000), most)
+        trials = trials if score.error else _ROUGH_DRAWS
         evidence = replay(self.claim, Witness(story, values), derive(self.seed, "confirm"), trials)
         if evidence.finding is not Finding.REFUTES:
             return None
@@ -188,36 +183,34 @@ class _Search:
             evidence, kind="search", data={**evidence.data, "searched": self._searched()}
         )
 
-    def _searched(self) -> dict[str, Any]:
-        sizes = [sorted({size[i] for size in self.best}) for i in range(3)]
-        counts = {"designs": self.scorer.designs_tried, "trials": self.scorer.trials_spent}
-        return {**counts, **dict(zip(("n", "m", "steps"), sizes, strict=True))}
+    def _sizes_searched(self) -> list[list[int]]:
+        return [sorted({size[i] for size in self.best}) for i in range(3)]
 
-    def _nothing_found(self, finalists: list[Attempt]) -> Evidence:
+    def _searched(self) -> dict[str, Any]:
+        counts = {"designs": self.scorer.candidates_tried, "trials": self.scorer.trials_spent}
+        return {**counts, **dict(zip(("n", "m", "steps"), self._sizes_searched(), strict=True))}
+
+    def _nothing_found(self, finalists: list[Score]) -> Evidence:
         searched = self._searched()
         # A rate of 0 against a bound of 0 is as close as can be, and says nothing.
         closest = max(
-            finalists, key=lambda a: (a.rate > 0, a.bound < 0.9, *a.merit[1:]), default=None
+            finalists, key=lambda s: (s.rate > 0, s.bound < 0.9, *s.rank[1:]), default=None
         )
         if closest is None:
             summary = "The search found no network that meets the hypotheses with a bound below 1."
             return Evidence(
                 "search", Finding.SILENT, summary, {"searched": searched, "closest": None}
             )
-        design = closest.design
+        candidate = closest.candidate
         ranges = ", ".join(
             f"{name} = {sizes[0]}" + f" to {sizes[-1]}" * (len(sizes) > 1)
-            for name, sizes in (
-                ("n", searched["n"]),
-                ("m", searched["m"]),
-                ("k", searched["steps"]),
-            )
+            for name, sizes in zip("nmk", self._sizes_searched(), strict=True)
         )
         data = {
-            "scenario": design.scenario(closest.winning).to_dict(),
-            "lam": float(design.lam),
-            "mu": float(self.scorer.facts(design)[symbols.mu]),
-            "steps": design.steps,
+            "scenario": candidate.scenario(closest.winning).to_dict(),
+            "lam": float(candidate.lam),
+            "mu": float(self.scorer.facts(candidate)[symbols.mu]),
+            "steps": candidate.steps,
             "rate": closest.rate,
             "standard_error": closest.error,
             "bound": closest.bound,
@@ -227,7 +220,7 @@ class _Search:
         summary = (
             f"The search confirmed no counterexample among {searched['designs']:,} networks with "
             f"{ranges}. Its closest approach was a rate of {closest.rate:.4g}{error} against a "
-            f"bound of {closest.bound:.4g}, at n = {design.n}, m = {design.m}, "
+            f"bound of {closest.bound:.4g}, at n = {candidate.n}, m = {candidate.m}, "
             f"λ = {data['lam']:g}, μ = {data['mu']:g} and C = {closest.chance:.3g}."
         )
         return Evidence("search", Finding.SILENT, summary, {"searched": searched, "closest": data})

@@ -1,4 +1,4 @@
-"""How near a design comes to breaking a bound. These figures steer the search and prove nothing."""
+"""How near a candidate comes to breaking a bound. This steers the search and proves nothing."""
 
 import math
 from collections.abc import Iterator
@@ -11,12 +11,11 @@ import numpy as np
 import sympy
 import torch
 
-from montecarlo.attacks import rate_attack
-from montecarlo.exact import exact_attack_rate
 from montecarlo.laws import law_named
-from montecarlo.rates import sample_directions
-from montecarlo.search.designs import Design, HalfSpace
-from montecarlo.subjects import Subject
+from montecarlo.rates.exact import exact_attack_rate
+from montecarlo.rates.perturbations import rate_attack, sample_directions
+from montecarlo.rates.victim import Victim
+from montecarlo.search.candidates import Candidate, HalfSpace
 from theorems import symbols
 from theorems.claims import RateBound
 from theorems.comparison import JUST_ABOVE, applicability, with_constants
@@ -29,10 +28,10 @@ _LISTED_CORNERS_UP_TO = 4
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """A design with its best winning set. `error` is the standard error of `rate`."""
+class Score:
+    """A candidate with its best winning set. `error` is the standard error of `rate`."""
 
-    design: Design
+    candidate: Candidate
     winning: tuple[HalfSpace, ...]
     chance: float
     bound: float
@@ -48,74 +47,74 @@ class Attempt:
     def at_chance(self) -> bool:
         """Whether the bound allows next to nothing over chance, as most do at a huge λ.
 
-        There noise alone looks promising, so such attempts are ranked apart from the others.
+        There noise alone looks promising, so such scores are ranked apart from the others.
         """
         return abs(self.bound - self.chance) < 0.02
 
     @property
-    def promise(self) -> float:
+    def fitness(self) -> float:
         """The excess beside what the bound allows over chance.
 
-        The plain excess would reward designs in which nothing happens, where it is near 0.
+        The plain excess would reward candidates in which nothing happens, where it is near 0.
         """
         return (self.excess + self.error - 0.002) / (abs(self.bound - self.chance) + 0.004)
 
     @property
-    def merit(self) -> tuple[float, bool, float]:
-        return max(self.excess, 0), not self.at_chance, self.promise
+    def rank(self) -> tuple[float, bool, float]:
+        return max(self.excess, 0), not self.at_chance, self.fitness
 
 
 class Scorer:
     def __init__(self, claim: RateBound, seed: int) -> None:
         self.claim, self.seed = claim, seed
         self.law, self.attack = law_named(claim.law), rate_attack(claim.attack)
-        self.designs_tried = self.trials_spent = 0
+        self.candidates_tried = self.trials_spent = 0
         formulas = [claim.bound, *claim.hypotheses.values()]
         plain = [formula.subs(symbols.DEFINITIONS) for formula in formulas]
         self._in_floats = sympy.lambdify(_ARGUMENTS, plain, "math")
 
-    def facts(self, design: Design) -> dict[Any, Any]:
-        """With μ at a round value that the design's whole gradient stays under."""
+    def facts(self, candidate: Candidate) -> dict[Any, Any]:
+        """With μ at a round value that the candidate's whole gradient stays under."""
         facts: dict[Any, Any] = {
-            symbols.n: design.n,
-            symbols.m: design.m,
-            symbols.k: design.steps,
-            symbols.lam: design.lam,
-            symbols.G: design.gradient,
-            symbols.B: max(design.lags) * design.lam + design.gradient * design.n,
-            symbols.x_norm: max(design.point),
+            symbols.n: candidate.n,
+            symbols.m: candidate.m,
+            symbols.k: candidate.steps,
+            symbols.lam: candidate.lam,
+            symbols.G: candidate.gradient,
+            symbols.B: max(candidate.lags) * candidate.lam + candidate.gradient * candidate.n,
+            symbols.x_norm: max(candidate.point),
             symbols.C: Fraction(1, 2),
         }
         facts = with_constants(self.claim, facts)
         facts[symbols.mu] /= 1 + JUST_ABOVE
-        facts[symbols.G] *= 1 - design.slack
+        facts[symbols.G] *= 1 - candidate.slack
         return facts
 
-    def attempt(self, design: Design, draws: int, exactly: bool = False) -> Attempt | None:
+    def score(self, candidate: Candidate, draws: int, exactly: bool = False) -> Score | None:
         """None where the hypotheses fail or the bound says nothing."""
-        facts = self.facts(design)
+        facts = self.facts(candidate)
 
         @cache
         def bound_at(chance: float) -> float:
             return self._bound({**facts, symbols.C: chance})
 
-        if min(map(bound_at, (0.0, 0.5**design.n, 0.5))) >= 1:
+        if min(map(bound_at, (0.0, 0.5**candidate.n, 0.5))) >= 1:
             return None
-        self.designs_tried += 1
+        self.candidates_tried += 1
         self.trials_spent += draws
-        moves, already = self._run(design, draws)
+        moves, already = self._run(candidate, draws)
         # The first quarter of the draws suggests winning sets, and the rest measures them.
-        cut, attempts = draws // 4, []
-        for winning, chance, wins in _winning_sets(moves[:cut], moves[cut:], design.steps):
+        cut, scores = draws // 4, []
+        for winning, chance, wins in _winning_sets(moves[:cut], moves[cut:], candidate.steps):
             if bound_at(chance) < 1:
                 rate = float((wins | already[cut:]).mean())
                 error = math.sqrt((rate * (1 - rate) + 1 / draws) / (draws - cut))
-                attempts.append(Attempt(design, winning, chance, bound_at(chance), rate, error))
-        best = max(attempts, key=lambda a: a.merit, default=None)
-        exact_is_quick = design.n <= (5 if design.m == 2 else 2 if design.m <= 4 else 0)
+                scores.append(Score(candidate, winning, chance, bound_at(chance), rate, error))
+        best = max(scores, key=lambda s: s.rank, default=None)
+        exact_is_quick = candidate.n <= (5 if candidate.m == 2 else 2 if candidate.m <= 4 else 0)
         if best and exactly and exact_is_quick:
-            attack = self.attack.with_steps(design.steps)
-            exact = exact_attack_rate(design.scenario(best.winning), self.law(design.lam), attack)
+            law, attack = self.law(candidate.lam), self.attack.with_steps(candidate.steps)
+            exact = exact_attack_rate(candidate.scenario(best.winning), law, attack)
             best = best if exact is None else replace(best, rate=float(exact), error=0.0)
         return best
 
@@ -128,17 +127,17 @@ class Scorer:
             span, failed = applicability(self.claim, facts)
             return math.inf if failed or span is None else as_float(span.high)
 
-    def _run(self, design: Design, draws: int) -> tuple[np.ndarray, np.ndarray]:
+    def _run(self, candidate: Candidate, draws: int) -> tuple[np.ndarray, np.ndarray]:
         """The attack's moves in steps, and whether the ridge alone makes each change the label."""
-        scenario = design.scenario()
+        scenario = candidate.scenario()
         x, y = torch.tensor(scenario.points.floats()), torch.tensor(scenario.labels)
-        subject = Subject(from_exact(scenario.network), x, y, float(design.rho))
-        law, steps = self.law(design.lam), design.steps
-        moves = sample_directions(subject, law, self.attack.with_steps(steps), draws, self.seed)
+        victim = Victim(from_exact(scenario.network), x, y, float(candidate.rho))
+        law, steps = self.law(candidate.lam), candidate.steps
+        moves = sample_directions(victim, law, self.attack.with_steps(steps), draws, self.seed)
         moves = (moves * steps).round()
         already = np.zeros(draws, dtype=bool)
         if steps > 1:
-            already = subject.changed(torch.zeros(draws, dtype=torch.long), moves, steps).numpy()
+            already = victim.changed(torch.zeros(draws, dtype=torch.long), moves, steps).numpy()
         return moves.float().numpy(), already
 
 
@@ -159,7 +158,7 @@ def _winning_sets(
         used, heights = sum(map(abs, direction)), moves @ np.array(direction, dtype=np.float32)
         levels = [level for level in range(2 - used % 2, used + 1, 2) if level**2 <= 12 * used]
         for level in levels[:: 1 + len(levels) // (_MOST_LEVELS + 1)]:
-            yield ((direction, level),), _share_at_least(used, level), inside(heights, level)
+            yield ((direction, level),), _chance_at_least(used, level), inside(heights, level)
     if 2 <= size <= _LISTED_CORNERS_UP_TO:
         corners = (np.arange(2**size)[:, None] >> np.arange(size) & 1) * 2 - 1
         order = np.argsort(-inside(suggesting @ corners.T, size).sum(axis=0), kind="stable")
@@ -171,6 +170,6 @@ def _winning_sets(
 
 
 @cache
-def _share_at_least(signs: int, level: int) -> float:
+def _chance_at_least(signs: int, level: int) -> float:
     """The chance that so many fair signs add up to `level` or more."""
     return sum(math.comb(signs, j) for j in range((signs + level) // 2, signs + 1)) / 2**signs

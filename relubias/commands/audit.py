@@ -110,8 +110,8 @@ def _entries(text: str) -> list[str]:
     return [entry.strip() for entry in text.split(",") if entry.strip()]
 
 
-def _percent(share: dict[str, Any] | None) -> str:
-    return "" if share is None else percent(share, width=5)
+def _percent(proportion: dict[str, Any] | None) -> str:
+    return "" if proportion is None else percent(proportion, width=5)
 
 
 def _print_audit(document: dict[str, Any]) -> None:

@@ -23,7 +23,7 @@ from theorems.errors import InputError
 from theorems.parsing import conjecture
 
 if TYPE_CHECKING:
-    from montecarlo.subjects import Subject
+    from montecarlo.rates.victim import Victim
 
 _MOST_SCALES = 100
 _USUAL_IMAGES = 500
@@ -78,13 +78,13 @@ def rate(
         bounds = _saved_conjecture(saved)
     bounds += load_ledger(claims)[0].rate_bounds()
 
-    from montecarlo.attacks import rate_attack
-    from montecarlo.evidence import fixed_constants
-    from montecarlo.experiments import Experiment
+    from montecarlo.bounds.evidence import fixed_constants
+    from montecarlo.bounds.experiment import Experiment
+    from montecarlo.bounds.rate_table import rate_table
     from montecarlo.laws import law_named
-    from montecarlo.precision import SamplingPlan
-    from montecarlo.rate_table import rate_table
-    from montecarlo.scenarios import ExactSubject
+    from montecarlo.rates.exact_victim import ExactVictim
+    from montecarlo.rates.perturbations import rate_attack
+    from montecarlo.rates.sampling_plan import SamplingPlan
     from torch_impl.devices import choose_device
 
     mask_law, chosen = law_named(law), rate_attack(attack, steps)
@@ -94,25 +94,25 @@ def rate(
             steps = parsing.read_whole(saved.get("steps", chosen.steps), "steps")
         chosen = chosen.with_steps(steps)
     plan = SamplingPlan.asked(trials, precision, RATE_TRIALS, seed=seed)
-    subject: Subject
+    victim: Victim
     if scenario:
-        subject = ExactSubject(scenario, choose_device(device or "cpu"))
+        victim = ExactVictim(scenario, choose_device(device or "cpu"))
     else:
-        subject = _images(file, model, str(data), images or _USUAL_IMAGES, radius, device, seed)
+        victim = _images(file, model, str(data), images or _USUAL_IMAGES, radius, device, seed)
     with terminal.progress() as bar:
         # C takes four times the trials of one λ.
         total = None if precision else plan.trials * (len(scales) + 4)
         advance = partial(bar.advance, bar.add_task("sampling", total=total))
-        settings = ["rate", subject.digest, law, attack, chosen.steps, scales, seed]
+        settings = ["rate", victim.digest, law, attack, chosen.steps, scales, seed]
         settings += [plan.trials, precision]
         with running.runner(settings, claims, resume_folder, scheduler, workers, advance) as runner:
             constants = fixed_constants({**saved, **given})
             experiment = Experiment(
-                subject, mask_law, chosen, replace(plan, runner=runner), constants
+                victim, mask_law, chosen, replace(plan, runner=runner), constants
             )
             document = rate_table(experiment, bounds, scales)
     if not scenario:
-        right = (subject.labels == subject.y).double().mean()
+        right = (victim.labels == victim.y).double().mean()
         document |= {"model": str(file), "data": data, "bias_accuracy": float(right)}
     if json:
         terminal.print_json(document)
@@ -143,19 +143,19 @@ def _images(
     rho: Fraction | None,
     device: str | None,
     seed: int,
-) -> "Subject":
-    from montecarlo.robustness import sample_images
-    from montecarlo.subjects import Subject
+) -> "Victim":
+    from montecarlo.rates.victim import Victim
+    from montecarlo.robust_accuracy import sample_images
     from torch_impl.devices import choose_device
 
     place = choose_device(device)
     network, loaded, _ = open_model(file, model, data)
     chosen = sample_images(loaded.test, count, seed)
-    subject = Subject(network.to(place), chosen.x.to(place), chosen.y, rho)
-    subject.streams.warn_if_biasless()
-    if subject.rho > 1:
+    victim = Victim(network.to(place), chosen.x.to(place), chosen.y, rho)
+    victim.streams.warn_if_biasless()
+    if victim.rho > 1:
         terminal.say(f"warning: images lie in [0, 1]; did you mean --rho {rho}/255?", stderr=True)
-    return subject
+    return victim
 
 
 def _saved_conjecture(saved: Mapping[str, Any]) -> list[RateBound]:

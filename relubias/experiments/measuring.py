@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from montecarlo.laws import U
-from montecarlo.robustness import draw_mask, fit_surrogate, share_of
+from montecarlo.robust_accuracy import draw_mask, fit_surrogate, proportion_of
 from relubias.experiments import choices
 from relubias.experiments.metrics import Metric, PaperNetwork
 from relubias.experiments.workspace import Workspace
@@ -65,14 +65,14 @@ class Evaluator:
     def proportion(self, metric: Metric) -> dict[str, Any] | None:
         found = self.counts(metric)
         if metric.kind not in _UNDER_ATTACK:
-            return share_of(found["count"], found["of"])
+            return proportion_of(found["count"], found["of"])
         total, correct, robust = found["of"], found["correct"], found["robust"]
         counts = {
             "robust": (robust, total),
             "adversaries": (total - robust, total),
             "flips": (correct - robust, correct),
         }
-        return share_of(*counts[metric.kind])
+        return proportion_of(*counts[metric.kind])
 
     def failure_to_learn(self, network: PaperNetwork) -> str:
         """In words, if the classifier that it was trained for is little better than a guess."""

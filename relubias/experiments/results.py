@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from montecarlo.robustness import share_of
+from montecarlo.robust_accuracy import proportion_of
 from relubias.experiments.choices import TITLES, TOLERANCE
 from relubias.experiments.findings import FINDINGS, ExperimentalClaim
 from relubias.experiments.metrics import Metric
@@ -66,7 +66,9 @@ def _cell(cell: Cell, evaluator: "Evaluator") -> dict[str, Any]:
 
 def _figure(figure: Trajectory, evaluator: "Evaluator") -> dict[str, Any]:
     found = evaluator.counts(figure.metric)
-    ours = share_of(found["count"] if figure.most else found["of"] - found["count"], found["of"])
+    ours = proportion_of(
+        found["count"] if figure.most else found["of"] - found["count"], found["of"]
+    )
     learnt = not evaluator.failure_to_learn(figure.metric.network)
     clear = ours and not ours["low"] <= 0.5 <= ours["high"]
     return {

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from montecarlo.robustness import sample_images
+from montecarlo.robust_accuracy import sample_images
 from relubias.experiments import choices
 from relubias.experiments.choices import SCALES, TITLES
 from relubias.experiments.metrics import PaperNetwork

@@ -34,9 +34,9 @@ def save_accuracy_figure(document: dict[str, Any], path: Path) -> None:
             for index, entry in enumerate(rows[0]["attacks"]):
                 (stroke, marker), colour = looks[entry["attack"]]
                 start = found["clean_alone" if column == "alone" else "clean"]
-                shares = [start, *(row["attacks"][index][column] for row in rows)]
+                proportions = [start, *(row["attacks"][index][column] for row in rows)]
                 (handles[entry["attack"]],) = axes.plot(
-                    *(sizes, [100 * share["estimate"] for share in shares]),
+                    *(sizes, [100 * proportion["estimate"] for proportion in proportions]),
                     linestyle=stroke,
                     marker=marker,
                     markersize=3,
@@ -44,9 +44,9 @@ def save_accuracy_figure(document: dict[str, Any], path: Path) -> None:
                     color=colour,
                     clip_on=False,
                 )
-            shares = [found["clean"], *(row["worst_case"] for row in rows)]
+            proportions = [found["clean"], *(row["worst_case"] for row in rows)]
             low, worst, high = (
-                [100 * s[key] for s in shares] for key in ("low", "estimate", "high")
+                [100 * s[key] for s in proportions] for key in ("low", "estimate", "high")
             )
             axes.fill_between(sizes, low, high, color="black", alpha=0.15, linewidth=0)
             (handles[_WORST],) = axes.plot(sizes, worst, color="black", linewidth=2, zorder=1)

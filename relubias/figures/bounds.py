@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
+from montecarlo.bounds.sweeps import Panel
 from montecarlo.intervals import Rate
-from montecarlo.sweeps import Panel
 from relubias.describing import ATTACK_NAMES
 from relubias.figures import style
 from theorems.claims import RateBound

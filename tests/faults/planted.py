@@ -15,10 +15,10 @@ def claim(claim_id):
     return f"tests/test_claims.py::test_claim[{claim_id}]"
 
 
-RATES, LAWS = "tests/montecarlo/test_rates.py", "tests/montecarlo/test_laws.py"
+RATES, LAWS = "tests/montecarlo/rates/test_sampled_and_exact.py", "tests/montecarlo/test_laws.py"
 INTERVALS, VERDICTS = "tests/montecarlo/test_intervals.py", "tests/theorems/test_verdicts.py"
-TRIALS, RARE = "tests/montecarlo/test_trials.py", "tests/montecarlo/test_rare.py"
-PERTURBATIONS = "tests/montecarlo/test_perturbations.py"
+TRIALS, RARE = "tests/montecarlo/rates/test_trials.py", "tests/montecarlo/rates/test_rare.py"
+PERTURBATIONS = "tests/montecarlo/rates/test_perturbations.py"
 RESUMING = "tests/montecarlo/parallel/test_resuming.py"
 DIRECTIONS, PARTS = "tests/torch_impl/test_directions.py", "tests/torch_impl/test_decomposition.py"
 OPERATIONS, ATTACKS = "tests/torch_impl/test_operations.py", "tests/torch_impl/test_attacks.py"
@@ -53,10 +53,10 @@ FAULTS = [
           "2.0 ** (1 - 8 * width", "2.0 ** (-8 * width", TRIALS),
     Fault("every batch draws alike", "montecarlo/parallel/jobs.py",
           'derive(self.seed, "batch", first)', 'derive(self.seed, "batch")', TRIALS),
-    Fault("windows favour some points", "montecarlo/trials.py",
-          "math.gcd(len(self.subject), self.share)", "self.share", TRIALS),
+    Fault("windows favour some points", "montecarlo/rates/trials.py",
+          "math.gcd(len(self.victim), self.points_per_draw)", "self.points_per_draw", TRIALS),
     # Attacks
-    Fault("the target taken from F", "montecarlo/attacks.py",
+    Fault("the target taken from F", "montecarlo/rates/perturbations.py",
           "+ _masks_times_points(", "+ 0 * _masks_times_points(", claim("theorem-4.1")),
     Fault("the label among the rivals", "torch_impl/directions.py",
           "logits.scatter(-1, y.unsqueeze(-1), -torch.inf)", "logits", DIRECTIONS),
@@ -64,13 +64,13 @@ FAULTS = [
           "_rivals(logits, y).argmax(", "logits.argmin(", DIRECTIONS),
     Fault("a stale gradient in later steps", "torch_impl/directions.py",
           "gradient_after(offset).sign()", "first_gradient.sign()", RATES),
-    Fault("success against the true label", "montecarlo/subjects.py",
+    Fault("success against the true label", "montecarlo/rates/victim.py",
           "!= self.labels[index]", "!= self.y[index]", RATES),
     Fault("a rate's attack is clipped", "torch_impl/attacks/unclipped.py",
           ".clamp(low, high)", ".clamp(low, high).clamp(0, 1)", PERTURBATIONS),
     Fault("all draws share their reference points", "torch_impl/attacks/unclipped.py",
           "draws=len(masks)", "draws=1", PERTURBATIONS),
-    Fault("G only within the budget, for unmasking", "montecarlo/subjects.py",
+    Fault("G only within the budget, for unmasking", "montecarlo/rates/victim.py",
           "if attack.queries else", "if False else", RATES),
     # The decomposition
     Fault("a unit is on at 0", "torch_impl/graph/gates.py",
@@ -91,9 +91,9 @@ FAULTS = [
           "else before - mean)", "else before)", OPERATIONS),
     Fault("a batch may be mixed", "torch_impl/graph/independence.py",
           "(reached.sum(0) > 1).any()", "False", OPERATIONS),
-    Fault("kinks judged in floats", "montecarlo/scenarios.py",
+    Fault("kinks judged in floats", "montecarlo/rates/exact_victim.py",
           "<= next(tolerances)", "< 0 * next(tolerances)", RATES),
-    Fault("G only at the points, for k steps", "montecarlo/scenarios.py",
+    Fault("G only at the points, for k steps", "montecarlo/rates/exact_victim.py",
           "self.scenario.rho * reach", "0 * reach", RATES),
     # The referee and the trainer
     Fault("a NaN image is admitted", "torch_impl/attacks/budgets.py",
@@ -109,19 +109,19 @@ FAULTS = [
     # Intervals
     Fault("an interval ignores shared draws", "montecarlo/intervals.py",
           "found = mean_interval(tally, confidence)",
-          "found = binomial_interval(int(tally @ range(share + 1)), draws * share, confidence)",
+          "found = binomial_interval(int(tally @ range(len(tally))), trials, confidence)",
           RATES),
     Fault("a one-sided tail on both sides", "montecarlo/intervals.py",
           "tail = (1 - confidence) / 2", "tail = 1 - confidence", INTERVALS),
     Fault("the gamblers win too easily", "montecarlo/intervals.py",
           " - math.log(len(_STAKES))", "", INTERVALS),
     Fault("a fixed-size interval under stopping", "montecarlo/intervals.py",
-          "share == 1 and not stopped", "share == 1", "tests/montecarlo/test_precision.py"),
-    Fault("open corners count as lost", "montecarlo/rare/corners.py",
+          "== 1 and not stopped", "== 1", "tests/montecarlo/rates/test_sampling_plan.py"),
+    Fault("open corners count as lost", "montecarlo/rates/rare/corners.py",
           "(_ENDS != _LOSES)", "(_ENDS == _WINS)", RARE),
-    Fault("a success counts for every aim", "montecarlo/rare/rates.py",
-          " & (leader == aim.target)", "", RARE),
-    Fault("close rivals are forgotten", "montecarlo/rare/rates.py",
+    Fault("a success counts for every event", "montecarlo/rates/rare/importance.py",
+          " & (leader == event.target)", "", RARE),
+    Fault("close rivals are forgotten", "montecarlo/rates/rare/importance.py",
           "Fraction(given.high) + unsampled", "Fraction(given.high)", RARE),
     Fault("a sampled G meets a hypothesis", "constructions/constants.py",
           "Span(self.gradient, math.inf)", "Span(0, self.gradient)",
@@ -129,7 +129,7 @@ FAULTS = [
     Fault("a resumed run counts blocks again", "montecarlo/parallel/runner.py",
           "range(done, job.blocks)", "range(job.blocks)",
           f"{RESUMING}::test_an_interrupted_run_resumes_and_is_left_alone_by_other_runs"),
-    Fault("a law is known by its name alone", "montecarlo/trials.py",
+    Fault("a law is known by its name alone", "montecarlo/rates/trials.py",
           "steps, seen]", "steps]",
           f"{RESUMING}::test_counts_of_a_law_that_has_since_changed_are_not_used"),
     Fault("an audit reuses its sample", "montecarlo/privacy.py",

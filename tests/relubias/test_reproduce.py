@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from montecarlo.robustness import share_of
+from montecarlo.robust_accuracy import proportion_of
 from relubias.cli import run
 from relubias.experiments import markdown
 from relubias.experiments.findings import FINDINGS
@@ -159,16 +159,16 @@ def test_the_published_run_is_whole_and_its_page_and_verdicts_follow_from_its_co
     report = relubias("verify", "lemma-2.1", "--experiments", folder, "--json").json["experiments"]
     counted = document["results"][-1]["claims"]
     assert [claim["verdict"] for claim in report["claims"]] == [
-        finding.verdict(*(share_of(side["count"], side["of"]) for side in claim["accuracies"]))
+        finding.verdict(*(proportion_of(side["count"], side["of"]) for side in claim["accuracies"]))
         for finding, claim in zip(FINDINGS, counted, strict=True)
     ]
 
 
 def test_agreement_and_verdicts_can_go_either_way():
-    half = share_of(5000, 10_000)  # its interval is [49.02, 50.98]
+    half = proportion_of(5000, 10_000)  # its interval is [49.02, 50.98]
     assert [agrees(paper, half) for paper in (47.9, 48.1, 51.9, 52.1)] == [False, True, True, False]
     as_accurate = FINDINGS[0]
-    verdicts = [as_accurate.verdict(share_of(k, 10_000), half) for k in (5200, 4900, 4600)]
+    verdicts = [as_accurate.verdict(proportion_of(k, 10_000), half) for k in (5200, 4900, 4600)]
     assert verdicts == ["reproduced", "open", "not reproduced"]
 
 

@@ -14,7 +14,7 @@ from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import BUILT_IN, CUSTOM
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Access, Attack, Proposal, Query, Settings
-from torch_impl.attacks.referee import contest
+from torch_impl.attacks.referee import run_refereed
 
 
 @custom_attack("steepest-rival")
@@ -289,7 +289,7 @@ def refereed(moves, access=Access.NOTHING, budget=("linf", 0.3), mask=None):
     x, settings = torch.tensor([[0.5, 0.9]]), Settings(Budget(*budget), seeded(), 1)
     defender = Defender(model, x, "bias", mask)
     attack = Attack("under test", access, moves, masked=True)
-    return contest(defender, attack, settings, x, torch.tensor([0]))
+    return run_refereed(defender, attack, settings, x, torch.tensor([0]))
 
 
 def proposing(*points):

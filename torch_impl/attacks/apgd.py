@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from torch_impl.attacks.gradient_sign import all_rivals, climb, one_rival, ranked_rivals
+from torch_impl.attacks.gradient_sign import all_rivals, one_rival, ranked_rivals, sign_steps
 from torch_impl.attacks.protocol import Access, Attack, Images, Moves, Proposal, Query, Settings
 
 SOFTNESSES = (0.3, 0.1, 1.0, 0.03)
@@ -85,7 +85,7 @@ def smoothed(images: Images, settings: Settings) -> Moves:
     """A short ascent at each temperature, and long ones at those that got furthest."""
     if settings.budget.norm == "l0":
         for softness in SOFTNESSES:
-            yield from climb(images, settings, all_rivals, softness)
+            yield from sign_steps(images, settings, all_rivals, softness)
         return
     steps = settings.search_steps
     ranked = yield from _ranked_softnesses(images, settings, max(1, steps // 5))

@@ -40,7 +40,7 @@ def ranked_rivals(images: Images, settings: Settings) -> Tensor:
     return order[:, : min(settings.most_rivals, rivals.shape[1] - 1)]
 
 
-def climb(
+def sign_steps(
     images: Images,
     settings: Settings,
     weigh: Weigh,
@@ -86,7 +86,7 @@ def _straight(settings: Settings) -> Settings:
 
 
 def pgd(images: Images, settings: Settings) -> Moves:
-    return climb(images, settings, all_rivals)
+    return sign_steps(images, settings, all_rivals)
 
 
 def original_model(images: Images, settings: Settings) -> Moves:
@@ -102,7 +102,7 @@ def multistep(images: Images, settings: Settings) -> Moves:
     """Equation (16). The leading rival at x stays the target."""
     yield Proposal(images.x)
     images.rival = ranked_rivals(images, settings)[:, 0]
-    yield from climb(images, _straight(settings), one_rival)
+    yield from sign_steps(images, _straight(settings), one_rival)
 
 
 def direct(images: Images, settings: Settings) -> Moves:
@@ -115,7 +115,7 @@ def correlation(images: Images, settings: Settings) -> Moves:
     images.rivals = ranked_rivals(images, settings)
     for rank in range(images.rivals.shape[1]):
         images.rival = images.rivals[:, rank]
-        yield from climb(images, _straight(settings), lambda *seen: -one_rival(*seen))
+        yield from sign_steps(images, _straight(settings), lambda *seen: -one_rival(*seen))
 
 
 def unmasking(references: int, images: Images, settings: Settings) -> Moves:
@@ -129,7 +129,7 @@ def unmasking(references: int, images: Images, settings: Settings) -> Moves:
     def direction(images: Images) -> Tensor:
         return images.gradient - linear_gradient(weigh(images.scores, images), reference, images.x)
 
-    yield from climb(images, settings, weigh, direction=direction)
+    yield from sign_steps(images, settings, weigh, direction=direction)
 
 
 _BIAS, _BOTH = ("bias",), ("linf", "l0")

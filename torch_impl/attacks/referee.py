@@ -61,7 +61,7 @@ def chunk_size(x: Tensor) -> int:
     return max(1, entries // max(x.shape[1:].numel(), 1024))
 
 
-def contest(
+def run_refereed(
     defender: Defender, attack: Attack, settings: Settings, x: Tensor, y: Tensor
 ) -> Outcome:
     """Runs `attack` on images that the defender gets right, at most `chunk_size` of them."""
@@ -79,34 +79,36 @@ def _play(
 ) -> None:
     low, high = settings.budget.box(x)
     # The attack gets copies, so that nothing it does to them can sway the judgement.
-    books = Images(x=x, y=y, low=low, high=high, point=x, row=torch.arange(len(x), device=x.device))
+    record = Images(
+        x=x, y=y, low=low, high=high, point=x, row=torch.arange(len(x), device=x.device)
+    )
     images = Images(x=x.clone(), y=y.clone(), point=x.clone(), low=low.clone(), high=high.clone())
     moves, reply, first_gradient = attack.moves(images, settings), None, True
-    while len(books.row) and (move := next_move(moves, reply)):
+    while len(record.row) and (move := next_move(moves, reply)):
         if isinstance(move, Query):
             reply = defender.reply(attack, move.points)
             continue
-        point, reply = move.point.to(x.dtype).clamp(books.low, books.high), None
-        admitted = settings.budget.admits(books.x, point)
+        point, reply = move.point.to(x.dtype).clamp(record.low, record.high), None
+        admitted = settings.budget.admits(record.x, point)
         if not admitted.all():
-            point[~admitted] = books.point[~admitted]
-        books.point, images.point = point, point.clone()
+            point[~admitted] = record.point[~admitted]
+        record.point, images.point = point, point.clone()
         answer = defender.answer(attack, move._replace(point=point), images)
-        broken = is_wrong(answer.verdict, books.y)
+        broken = is_wrong(answer.verdict, record.y)
         if broken.any():  # a success must stand outside the batch and the graph that found it
-            broken[broken.clone()] = is_wrong(defender.scores(point[broken]), books.y[broken])
+            broken[broken.clone()] = is_wrong(defender.scores(point[broken]), record.y[broken])
         if answer.scores is not None:
             images.scores = answer.scores
         if answer.gradient is not None and answer.scores is not None:
             images.gradient = answer.gradient.nan_to_num_()
             if first_gradient:
                 noise = _NOISE * torch.finfo(x.dtype).eps * answer.scores.abs().amax(1)
-                found.flat[books.row] = ~(images.gradient.flatten(1).abs().amax(1) > noise)
+                found.flat[record.row] = ~(images.gradient.flatten(1).abs().amax(1) > noise)
                 first_gradient = False
         if broken.any():
-            found.adversarial[books.row[broken]] = point[broken]
-            found.broken[books.row[broken]] = True
+            found.adversarial[record.row[broken]] = point[broken]
+            found.broken[record.row[broken]] = True
             standing = (~broken).nonzero().squeeze(1)
-            books = books.rows(standing)
+            record = record.rows(standing)
             vars(images).update(vars(images.rows(standing)))
-    found.adversarial[books.row] = books.point
+    found.adversarial[record.row] = record.point

@@ -19,7 +19,7 @@ from torch_impl.attacks.referee import (
     check_images,
     check_labels,
     chunk_size,
-    contest,
+    run_refereed,
 )
 from torch_impl.seeds import derive
 
@@ -54,7 +54,7 @@ def clean_pass(defender: Defender, x: Tensor, y: Tensor) -> Tensor:
     return scores.argmax(1) == y
 
 
-def contests(
+def attack_in_chunks(
     defender: Defender,
     attack: Attack,
     budget: Budget,
@@ -70,7 +70,7 @@ def contests(
     steps = steps or max(attack.steps, math.ceil(budget.size / attack.longest_step - 1e-9))
     settings = Settings(budget, generator, steps, **options)
     for rows in chosen.nonzero().squeeze(1).split(chunk_size(x)):
-        yield rows, contest(defender, attack, settings, x[rows], y[rows])
+        yield rows, run_refereed(defender, attack, settings, x[rows], y[rows])
 
 
 def run_attack(
@@ -106,7 +106,9 @@ def run_attack(
     correct = clean_pass(defender, x, y)
     adversarial, robust, flat = x.clone(), correct.clone(), 0
     options = {"step_size": step_size, "random_start": random_start}
-    for rows, found in contests(defender, chosen, budget, x, y, correct, seed, steps, **options):
+    for rows, found in attack_in_chunks(
+        defender, chosen, budget, x, y, correct, seed, steps, **options
+    ):
         adversarial[rows], robust[rows] = found.adversarial, ~found.broken
         flat += int(found.flat.sum())
     if too_many_flat(flat, tried := int(correct.sum())):

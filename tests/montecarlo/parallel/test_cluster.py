@@ -18,11 +18,11 @@ from distributed import LocalCluster
 from torch import nn
 
 from montecarlo import U
-from montecarlo.attacks import rate_attack
 from montecarlo.parallel import cluster, jobs
 from montecarlo.parallel.runner import IN_PROCESS, Runner
-from montecarlo.subjects import Subject
-from montecarlo.trials import AttackTrials
+from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.trials import AttackTrials
+from montecarlo.rates.victim import Victim
 from tests.montecarlo.parallel.own_code import ENVIRONMENT, ONE_UNIT, OWN, drawn
 from theorems.ledger.networks import far_corner
 
@@ -77,8 +77,8 @@ def test_a_worker_killed_mid_run_changes_no_count(scheduler):
     address, workers = scheduler
     torch.manual_seed(0)
     model = nn.Sequential(nn.Linear(200, 32), nn.ReLU(), nn.Linear(32, 4, bias=False))
-    subject = Subject(model, torch.randn(50, 200), torch.randint(4, (50,)), 0.3)
-    job = AttackTrials(subject, 50_000, 0, [U(1)], rate_attack("fgsm"), 10)
+    victim = Victim(model, torch.randn(50, 200), torch.randint(4, (50,)), 0.3)
+    job = AttackTrials(victim, 50_000, 0, [U(1)], rate_attack("fgsm"), 10)
     with cluster.cluster(address, None) as executor:
         client, lost = executor._client, []
 
@@ -106,7 +106,7 @@ def test_verify_resumes_on_local_workers_that_listen_on_loopback_only(relubias, 
     monkeypatch.setattr(cluster._DaskExecutor, "__call__", look_and_count)
     arguments = ("verify", "theorem-4.2", "--trials", 2000, "--json")
     with monkeypatch.context() as patch:  # Ctrl-C after the first sweep
-        patch.setattr("montecarlo.evidence._uniformity", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr("montecarlo.bounds.evidence._uniformity", Mock(side_effect=KeyboardInterrupt))
         assert relubias(*arguments).status == 130
     outcome = relubias(*arguments, "--workers", 2)
     assert outcome.err.startswith("Resuming from")

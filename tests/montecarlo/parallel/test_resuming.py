@@ -10,11 +10,11 @@ import pytest
 
 from constructions.scenario import load_scenario
 from montecarlo import U
-from montecarlo.attacks import rate_attack
 from montecarlo.parallel import journal
 from montecarlo.parallel.runner import Runner
-from montecarlo.scenarios import ExactSubject
-from montecarlo.trials import AttackTrials
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.trials import AttackTrials
 from tests.montecarlo.parallel.own_code import ENVIRONMENT, ONE_UNIT, OWN, drawn
 from theorems.records import Record
 
@@ -83,11 +83,11 @@ def test_a_damaged_file_is_named_and_not_used(relubias, interrupted, sound, dama
 
 
 def test_a_job_that_comes_twice_in_one_run_is_not_called_resumed(tmp_path):
-    said, subject = [], ExactSubject(load_scenario(ONE_UNIT))
+    said, victim = [], ExactVictim(load_scenario(ONE_UNIT))
     runner = Runner(
         journal=journal.Journal(Record(tmp_path / "j.json")), resumed=lambda: said.append(1)
     )
-    job = AttackTrials(subject, 99, 0, [U(1)], rate_attack("fgsm"), 1)
+    job = AttackTrials(victim, 99, 0, [U(1)], rate_attack("fgsm"), 1)
     assert (runner.tally(job).sum(), runner.tally(job).sum(), said) == (99, 99, [])
 
 

@@ -9,9 +9,9 @@ from torch import nn
 
 from constructions import Scenario
 from montecarlo import U, attack_rate, custom_attack
-from montecarlo.attacks import attack_offsets, rate_attack
-from montecarlo.scenarios import ExactSubject
-from montecarlo.subjects import Subject
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.perturbations import attack_offsets, rate_attack
+from montecarlo.rates.victim import Victim
 from theorems import InputError, InternalError, RelubiasWarning
 from theorems.ledger.networks import counting_votes
 from torch_impl import Masked, from_exact, run_attack
@@ -32,7 +32,7 @@ def rate_on(document, attack, law, **options):
 def perceptron(rho=0.4):
     torch.manual_seed(0)
     model = nn.Sequential(nn.Linear(5, 16), nn.ReLU(), nn.Linear(16, 3)).double()
-    return Subject(model, torch.randn(4, 5).double(), torch.tensor([0, 1, 2, 0]), rho)
+    return Victim(model, torch.randn(4, 5).double(), torch.tensor([0, 1, 2, 0]), rho)
 
 
 def two_masks():
@@ -42,12 +42,12 @@ def two_masks():
 @pytest.mark.parametrize("name", SEEING_F)
 @pytest.mark.parametrize("rho", [0.4, 0])
 def test_every_attack_that_sees_f_moves_within_rho_and_by_its_seed(name, rho):
-    subject, attack, index = perceptron(rho), rate_attack(name), torch.arange(4)[None]
-    offsets = attack_offsets(subject, attack, two_masks(), index, 0)
+    victim, attack, index = perceptron(rho), rate_attack(name), torch.arange(4)[None]
+    offsets = attack_offsets(victim, attack, two_masks(), index, 0)
     assert offsets.shape == (8, 5)
     assert offsets.abs().max() <= attack.steps
     assert offsets.any(1).all() or not rho
-    assert torch.equal(offsets, attack_offsets(subject, attack, two_masks(), index, 0))
+    assert torch.equal(offsets, attack_offsets(victim, attack, two_masks(), index, 0))
 
 
 @pytest.mark.parametrize(
@@ -67,24 +67,24 @@ def test_on_a_constant_gradient_an_iterative_attack_has_a_binomial_rate(name, up
 
 
 def test_pgd_in_a_rate_is_the_textbook_loop_on_each_masked_network_without_clipping():
-    subject, masks, ends = perceptron(), two_masks(), []
+    victim, masks, ends = perceptron(), two_masks(), []
     for mask in masks:
-        point = x = subject.x
+        point = x = victim.x
         for _ in range(7):
             point = point.clone().requires_grad_()
-            loss = nn.functional.cross_entropy(Masked(subject.model, mask)(point), subject.y)
+            loss = nn.functional.cross_entropy(Masked(victim.model, mask)(point), victim.y)
             point = point.detach() + 1 / 7 * torch.autograd.grad(loss, point)[0].sign()
             point = point.clamp(x - 0.4, x + 0.4)
         ends.append(point - x)
-    offsets = attack_offsets(subject, rate_attack("pgd", 7), masks, torch.arange(4)[None], 0)
+    offsets = attack_offsets(victim, rate_attack("pgd", 7), masks, torch.arange(4)[None], 0)
     torch.testing.assert_close(offsets * 0.4 / 7, torch.cat(ends))
 
 
 @pytest.mark.parametrize("name", ["fgsm", "direct", "multistep"])
 def test_an_attacks_shortcut_goes_where_its_moves_go(name):
-    subject, attack, index = perceptron(), rate_attack(name), torch.arange(4)[None]
-    quick = attack_offsets(subject, attack, two_masks(), index, 0)
-    played = attack_offsets(subject, replace(attack, weights=None), two_masks(), index, 0)
+    victim, attack, index = perceptron(), rate_attack(name), torch.arange(4)[None]
+    quick = attack_offsets(victim, attack, two_masks(), index, 0)
+    played = attack_offsets(victim, replace(attack, weights=None), two_masks(), index, 0)
     assert torch.equal(played, quick)
 
 
@@ -126,12 +126,12 @@ def test_an_end_on_a_kink_is_judged_in_fractions():
     # The unit switches on past 3/10. In floats 0.1 + 0.2 is past it.
     layers = [{"weight": [[1]], "bias": ["-3/10"]}, {"weight": [[0], [-1]], "bias": ["1/8", 0]}]
     document = {"layers": layers, "points": [["1/10"]], "labels": [0], "rho": "1/5"}
-    subject, index = ExactSubject(Scenario.from_dict(document)), torch.tensor([0])
+    victim, index = ExactVictim(Scenario.from_dict(document)), torch.tensor([0])
     up = torch.tensor([[[0.0], [9.0]]], dtype=torch.float64)
-    offsets = attack_offsets(subject, rate_attack("original-model", 7), up, index[None], 0)
-    assert (offsets.tolist(), subject.changed(index, offsets, 7).tolist()) == ([[7]], [False])
+    offsets = attack_offsets(victim, rate_attack("original-model", 7), up, index[None], 0)
+    assert (offsets.tolist(), victim.changed(index, offsets, 7).tolist()) == ([[7]], [False])
     beyond = torch.tensor([[1 + 2.0**-45]], dtype=torch.float64)
-    assert subject.changed(index, beyond).tolist() == [True]
+    assert victim.changed(index, beyond).tolist() == [True]
 
 
 @pytest.mark.parametrize("name", sorted(catalogue.BUILT_IN.keys() - SEEING_F))

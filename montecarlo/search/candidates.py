@@ -1,7 +1,7 @@
 """The networks that the search ranges over.
 
 An attack sees a network only through its logits at x and its gradient along the way, and the label
-can be made to change on any set of corners without disturbing those. So a design lists what the
+can be made to change on any set of corners without disturbing those. So a candidate lists what the
 attack sees, and the set of winning corners is chosen afterwards, to suit where the attack goes.
 """
 
@@ -22,7 +22,7 @@ Unit = tuple[Sequence[int], Fraction, Sequence[Fraction | int]]
 
 
 @dataclass(frozen=True)
-class Design:
+class Candidate:
     """No entry of the network's gradient, anywhere, is above `gradient` · (1 − `slack`).
 
     `slopes` is the gradient at the point in halves of its largest size, a row for each class.
@@ -55,6 +55,11 @@ class Design:
     @property
     def size(self) -> tuple[int, int, int]:
         return self.n, self.m, self.steps
+
+    @property
+    def trial_work(self) -> int:
+        """Roughly, the entries that one trial draws and passes over."""
+        return self.n * (self.m + 3 * self.steps)
 
     def scenario(self, winning: Sequence[HalfSpace] = ()) -> Scenario:
         """The label changes on `winning`, and wherever the ridge raises a rival's bias part."""

@@ -10,28 +10,28 @@ from hypothesis import strategies as st
 from constructions import Scenario, linear_regions
 from montecarlo import attack_rate
 from montecarlo.laws import law_named
-from montecarlo.search import moves
+from montecarlo.search import mutations
 from montecarlo.search.falsify import falsify
 from theorems.parsing import conjecture
 from theorems.verdicts import Finding
 from torch_impl import from_exact
 
-SMALL = moves.Space([1, 2, 3], [2, 3], [1, 2, 3], [])
+SMALL = mutations.SearchSpace([1, 2, 3], [2, 3], [1, 2, 3], [])
 
 
 @given(st.integers(0, 10**6), st.data())
-def test_a_design_keeps_its_gradient_bound_and_wins_on_the_corners_asked_for(seed, data):
+def test_a_candidate_keeps_its_gradient_bound_and_wins_on_the_corners_asked_for(seed, data):
     rng = np.random.default_rng(seed)
-    design = moves.varied(rng, moves.random_design(rng, SMALL), SMALL)
-    corners = list(product((-1, 1), repeat=design.n))
+    candidate = mutations.mutated(rng, mutations.random_candidate(rng, SMALL), SMALL)
+    corners = list(product((-1, 1), repeat=candidate.n))
     winning = data.draw(st.sets(st.sampled_from(corners), max_size=3))
-    scenario = design.scenario([(corner, design.n) for corner in sorted(winning)])
+    scenario = candidate.scenario([(corner, candidate.n) for corner in sorted(winning)])
     network, (x,) = scenario.network, scenario.points.fractions()
-    assert network.labels(x) == design.label
-    changed = network.labels(scenario.moved(0, np.array(corners), 1)) != design.label
+    assert network.labels(x) == candidate.label
+    changed = network.labels(scenario.moved(0, np.array(corners), 1)) != candidate.label
     assert changed.tolist() == [corner in winning for corner in corners]
-    regions = linear_regions(network, [-1] * design.n, [2] * design.n)
-    assert max(abs(w) for r in regions for row in r.weight for w in row) < design.gradient
+    regions = linear_regions(network, [-1] * candidate.n, [2] * candidate.n)
+    assert max(abs(w) for r in regions for row in r.weight for w in row) < candidate.gradient
 
 
 @pytest.mark.parametrize(

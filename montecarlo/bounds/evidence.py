@@ -7,13 +7,13 @@ from typing import Any
 
 from constructions.parsing import read_positive, read_whole, written
 from constructions.scenario import Scenario
-from montecarlo.attacks import rate_attack
-from montecarlo.experiments import CONFIRMATION, Experiment, comparison_data, shown
+from montecarlo.bounds.experiment import CONFIRMATION, Experiment, comparison_data, shown
+from montecarlo.bounds.sweeps import Panel
 from montecarlo.laws import law_named
 from montecarlo.parallel.runner import IN_PROCESS, Runner
-from montecarlo.precision import SamplingPlan
-from montecarlo.scenarios import ExactSubject
-from montecarlo.sweeps import Panel
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems import symbols
 from theorems.claims import Clause, RateBound, Witness
 from theorems.comparison import Status
@@ -40,12 +40,12 @@ def replay(
     try:
         for needed in {"scenario", "lam"} - set(values):
             raise InputError(f"it has no {needed!r}")
-        subject = ExactSubject(Scenario.from_dict(values["scenario"]))
+        victim = ExactVictim(Scenario.from_dict(values["scenario"]))
         lam = read_positive(values["lam"], "lam")
         attack = rate_attack(claim.attack, read_whole(values.get("steps", 1), "steps"))
         clause = _clause(claim, values.get("clause"))
         plan = SamplingPlan(trials, None, derive(seed, "replay"), CONFIRMATION, runner)
-        whole = Experiment(subject, law_named(claim.law), attack, plan, fixed_constants(values))
+        whole = Experiment(victim, law_named(claim.law), attack, plan, fixed_constants(values))
         experiment = whole.for_claim(claim)
     except InputError as cause:
         raise InputError(f"{claim.id}, a witness: {cause}") from None
@@ -62,7 +62,7 @@ def replay(
         f"{witness.story} {outcome}",
         exact=exact,
         clause=clause and clause.name,
-        scenario={**subject.scenario.to_dict(), **_settings(experiment, lam)},
+        scenario={**victim.scenario.to_dict(), **_settings(experiment, lam)},
         **experiment.description(),
         **experiment.row(lam),
         mu=float(comparison.values[symbols.mu]),

@@ -1,15 +1,23 @@
 """Where an attack moves each point, under many draws of the mask at once."""
 
+import sys
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor
 
-from montecarlo.subjects import Jacobians, Subject
+from montecarlo.laws import Law, masks_at_each_scale
+from montecarlo.parallel.threads import one_thread
+from montecarlo.rates.victim import Jacobians, Victim
 from theorems.errors import InputError
 from torch_impl.attacks.catalogue import CUSTOM, attack_named
 from torch_impl.attacks.protocol import Access, Attack
 from torch_impl.attacks.unclipped import last_iterate
 from torch_impl.directions import walk
 from torch_impl.seeds import derive
+
+_JACOBIAN_ENTRIES_PER_BATCH = 2**21
+_MASK_ENTRIES_PER_BATCH = 2**20
 
 
 def rate_attack(name: str, steps: int | None = None) -> Attack:
@@ -23,8 +31,16 @@ def rate_attack(name: str, steps: int | None = None) -> Attack:
     return attack if steps is None else attack.with_steps(steps)
 
 
+def most_trials_at_once(victim: Victim, attack: Attack) -> int:
+    if attack.weights:
+        return sys.maxsize
+    if attack.direction:  # it is handed a masked Jacobian for each trial
+        return max(1, _JACOBIAN_ENTRIES_PER_BATCH // (victim.m * victim.n))
+    return victim.streams.block  # each keeps its graph until the backward pass
+
+
 def attack_offsets(
-    subject: Subject,
+    victim: Victim,
     attack: Attack,
     masks: Tensor,
     index: Tensor,
@@ -36,16 +52,16 @@ def attack_offsets(
     `masks` has shape (draws, m, n), and `index` (draws, points) picks the points of each draw. One
     row of `index` may serve all draws. Without a `table` of W_x, each trial takes a backward pass.
     """
-    logits, common, steps = masked_logits(subject, masks, index), len(index) == 1, attack.steps
+    logits, common, steps = masked_logits(victim, masks, index), len(index) == 1, attack.steps
     index = index.expand(len(masks), -1)
-    y, each = subject.y[index], index.flatten()
+    y, each = victim.y[index], index.flatten()
     if attack.direction:
-        own = subject.jacobian_at(each) if table is None else table.at(each)
-        gradient = own.view(*index.shape, subject.m, subject.n) + masks.unsqueeze(1)
-        seen = (logits, gradient, subject.x.flatten(1)[index], y)
+        own = victim.jacobian_at(each) if table is None else table.at(each)
+        gradient = own.view(*index.shape, victim.m, victim.n) + masks.unsqueeze(1)
+        seen = (logits, gradient, victim.x.flatten(1)[index], y)
         return attack.direction(*(part.flatten(0, 1) for part in seen))
     if not attack.weights:
-        return _played_offsets(subject, attack, masks, each, seed)
+        return _played_offsets(victim, attack, masks, each, seed)
     weights = attack.weights(logits, y)
     each_weights = weights.flatten(0, 1)
 
@@ -53,10 +69,10 @@ def attack_offsets(
         return from_network.view(*index.shape, -1).baddbmm_(weights, masks).flatten(0, 1)
 
     def gradient_after(offset: Tensor) -> Tensor:
-        return with_mask(subject.gradient_at(each, offset, steps, each_weights))
+        return with_mask(victim.gradient_at(each, offset, steps, each_weights))
 
     if table is None:
-        first = gradient_after(subject.x.new_zeros(len(each), subject.n))
+        first = gradient_after(victim.x.new_zeros(len(each), victim.n))
     elif common:  # one matrix product for each draw, and one for each point
         first = weights @ masks
         first.transpose(0, 1).baddbmm_(weights.transpose(0, 1), table.at(index[0]))
@@ -66,9 +82,9 @@ def attack_offsets(
     return first.sign_() if steps == 1 else walk(first, gradient_after, steps)
 
 
-def masked_logits(subject: Subject, masks: Tensor, index: Tensor) -> Tensor:
+def masked_logits(victim: Victim, masks: Tensor, index: Tensor) -> Tensor:
     """The attacker sees only the masked network, so that is where the target comes from."""
-    logits = subject.output[index] + _masks_times_points(subject.x.flatten(1), masks, index)
+    logits = victim.output[index] + _masks_times_points(victim.x.flatten(1), masks, index)
     if not logits.isfinite().all():
         raise InputError(f"the masked network overflows {logits.dtype}; lower lam, or use float64")
     return logits
@@ -84,13 +100,33 @@ def _masks_times_points(x: Tensor, masks: Tensor, index: Tensor) -> Tensor:
 
 
 def _played_offsets(
-    subject: Subject, attack: Attack, masks: Tensor, index: Tensor, seed: int
+    victim: Victim, attack: Attack, masks: Tensor, index: Tensor, seed: int
 ) -> Tensor:
-    x, y, stride = subject.x[index], subject.y[index], subject.rho / attack.steps
+    x, y, stride = victim.x[index], victim.y[index], victim.rho / attack.steps
     generator = torch.Generator(x.device).manual_seed(derive(seed, "attack"))
-    end = last_iterate(attack, subject.streams.output, masks, x, y, subject.rho, generator)
+    end = last_iterate(attack, victim.streams.output, masks, x, y, victim.rho, generator)
     offsets = (end - x).div_(stride).nan_to_num_(0, 0, 0)
     # What is a whole number of steps but for rounding becomes one, so that a corner is a corner.
-    rounding = (attack.steps + 1) * torch.finfo(x.dtype).eps * (x.abs() + subject.rho)
+    rounding = (attack.steps + 1) * torch.finfo(x.dtype).eps * (x.abs() + victim.rho)
     whole = offsets.round()
     return torch.where((offsets - whole).abs() * stride <= rounding, whole, offsets).flatten(1)
+
+
+def direction_batches(
+    victim: Victim, law: Law, attack: Attack, draws: int, seed: int
+) -> Iterator[Tensor]:
+    """The attack's move at the first point, as a multiple of rho, for independent masks."""
+    size = _MASK_ENTRIES_PER_BATCH // (victim.m * victim.n) + 1
+    size = min(size, most_trials_at_once(victim, attack))
+    index = torch.zeros(1, 1, dtype=torch.long, device=victim.x.device)
+    table = victim.jacobians_at(index[0])
+    for first in range(0, draws, size):
+        shape, own_seed = (min(size, draws - first), victim.m, victim.n), derive(seed, first)
+        with one_thread():
+            (masks,) = masks_at_each_scale([law], shape, own_seed, like=victim.x)
+            moves = attack_offsets(victim, attack, masks, index, own_seed, table)
+        yield moves / attack.steps
+
+
+def sample_directions(victim: Victim, law: Law, attack: Attack, draws: int, seed: int) -> Tensor:
+    return torch.cat(list(direction_batches(victim, law, attack, draws, seed)))

@@ -1,4 +1,4 @@
-"""One attack on one subject under one law: its rates at any λ, set against claims."""
+"""One attack on one victim under one law: its rates at any λ, set against claims."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,15 +7,16 @@ from functools import cached_property
 from typing import Any
 
 from constructions.constants import Certainty, Constants
-from montecarlo.exact import exact_attack_rate
 from montecarlo.intervals import Rate, ratio_interval
 from montecarlo.laws import Law
-from montecarlo.precision import SamplingPlan
-from montecarlo.rare.rates import RareRates
-from montecarlo.rates import chance_rate, direction_batches, sample_attack_rates
-from montecarlo.scenarios import ExactSubject
-from montecarlo.sign_tests import Uniformity, uniformity_of_batches
-from montecarlo.subjects import Subject
+from montecarlo.rates.exact import exact_attack_rate
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.perturbations import direction_batches
+from montecarlo.rates.rare.importance import RareRates
+from montecarlo.rates.sampled import chance_rate, sample_attack_rates
+from montecarlo.rates.sampling_plan import SamplingPlan
+from montecarlo.rates.victim import Victim
+from montecarlo.uniformity_tests import Uniformity, uniformity_of_batches
 from theorems import symbols
 from theorems.claims import Clause, RateBound
 from theorems.comparison import Comparison, assumes_unit_norm, compare, with_constants
@@ -46,7 +47,7 @@ class Measured:
 class Experiment:
     """The plan's confidence is that of each interval. `constants` may fix mu, beta or epsilon."""
 
-    subject: Subject
+    victim: Victim
     law: type[Law]
     attack: Attack
     plan: SamplingPlan
@@ -55,19 +56,19 @@ class Experiment:
 
     @cached_property
     def rare(self) -> RareRates | None:
-        return RareRates.of(self.subject, derive(self.plan.seed, "pilot"))
+        return RareRates.of(self.victim, derive(self.plan.seed, "pilot"))
 
     @cached_property
     def chance(self) -> Rate:
         plan = self.plan.times(_CHANCE_SURPLUS).seeded_for("chance")
-        rare = None if self.subject.corners_are_few else self.rare
-        return (rare and rare.chance(plan)) or chance_rate(self.subject, plan)
+        rare = None if self.victim.corners_are_few else self.rare
+        return (rare and rare.chance(plan)) or chance_rate(self.victim, plan)
 
     @cached_property
     def on_unit_norm(self) -> "Experiment":
         """The same without the points that fail |x|∞ = 1, unless that leaves none."""
-        subject = self.subject.on_unit_norm
-        return self if subject is self.subject else replace(self, subject=subject)
+        victim = self.victim.on_unit_norm
+        return self if victim is self.victim else replace(self, victim=victim)
 
     def for_claim(self, claim: RateBound) -> "Experiment":
         return self.on_unit_norm if assumes_unit_norm(claim) else self
@@ -80,24 +81,24 @@ class Experiment:
 
     @property
     def network_constants(self) -> Constants:
-        return self.subject.constants(self.attack)
+        return self.victim.constants(self.attack)
 
     def measure(self, scales: Sequence[Fraction]) -> None:
         """Scales that are measured together share the work of drawing, and come out as if alone."""
-        subject, plan = self.subject, self.plan.seeded_for(self.law.name, self.attack.name)
+        victim, plan = self.victim, self.plan.seeded_for(self.law.name, self.attack.name)
         plain: dict[Fraction, tuple[Law, Fraction | None]] = {}
         for lam in [lam for lam in scales if lam not in self._measured]:
             law, sampled, exact = self.law(lam), None, None
             if self.attack.steps == 1 and self.rare:
                 sampled, exact = self.rare.attack(law, self.attack, plan)
-            if exact is None and isinstance(subject, ExactSubject):
-                exact = exact_attack_rate(subject.scenario, law, self.attack)
+            if exact is None and isinstance(victim, ExactVictim):
+                exact = exact_attack_rate(victim.scenario, law, self.attack)
             if sampled:
                 self._measured[lam] = Measured(sampled, exact)
             else:
                 plain[lam] = law, exact
         laws = [law for law, _ in plain.values()]
-        rates = sample_attack_rates(subject, laws, self.attack, plan)
+        rates = sample_attack_rates(victim, laws, self.attack, plan)
         for (lam, (_, exact)), rate in zip(plain.items(), rates, strict=True):
             self._measured[lam] = Measured(rate, exact)
 
@@ -109,21 +110,21 @@ class Experiment:
     def uniformity(self, lam: Fraction, draws: int = DIRECTION_DRAWS) -> Uniformity:
         """Of the attack's direction at the first point."""
         law, seed = self.law(lam), derive(self.plan.seed, "directions", lam)
-        batches = direction_batches(self.subject, law, self.attack, draws, seed)
-        along = self.subject.x[0].double().cpu().numpy()
+        batches = direction_batches(self.victim, law, self.attack, draws, seed)
+        along = self.victim.x[0].double().cpu().numpy()
         return uniformity_of_batches((b.float().cpu().numpy() for b in batches), draws, along)
 
     @cached_property
     def facts(self) -> dict[Any, Any]:
         """The value of every symbol that does not depend on λ or on the claim."""
         return {
-            symbols.n: self.subject.n,
-            symbols.m: self.subject.m,
+            symbols.n: self.victim.n,
+            symbols.m: self.victim.m,
             symbols.k: self.attack.steps,
             symbols.C: self.chance.span,
             symbols.G: self.network_constants.gradient_span,
             symbols.B: self.network_constants.bias,
-            symbols.x_norm: self.subject.norms,
+            symbols.x_norm: self.victim.norms,
             **self.constants,
         }
 
@@ -141,10 +142,10 @@ class Experiment:
             "law": self.law.name,
             "attack": self.attack.name,
             "steps": self.attack.steps,
-            "n": self.subject.n,
-            "m": self.subject.m,
-            "points": len(self.subject),
-            "rho": self.subject.rho,
+            "n": self.victim.n,
+            "m": self.victim.m,
+            "points": len(self.victim),
+            "rho": self.victim.rho,
             "largest_gradient": {"value": float(constants.gradient), "kind": constants.certainty},
             "largest_bias": float(constants.bias),
             "random_rate": self.chance.as_json(),

@@ -13,15 +13,15 @@ from constructions import Network, Scenario
 from constructions.rationals import Rationals
 from constructions.strategies import scenarios
 from montecarlo import M, U
-from montecarlo.attacks import rate_attack
-from montecarlo.exact import exact_attack_rate
-from montecarlo.experiments import Experiment
-from montecarlo.precision import SamplingPlan
-from montecarlo.rare.aims import pairs_apart
-from montecarlo.rare.corners import winning_corners
-from montecarlo.rare.rates import RareRates
-from montecarlo.rates import sample_attack_rates
-from montecarlo.scenarios import ExactSubject
+from montecarlo.bounds.experiment import Experiment
+from montecarlo.rates.exact import exact_attack_rate
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.rare.corners import winning_corners
+from montecarlo.rates.rare.events import pairs_apart
+from montecarlo.rates.rare.importance import RareRates
+from montecarlo.rates.sampled import sample_attack_rates
+from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems.ledger.networks import counting_votes, far_corner
 
 SURE = 1 - 1e-6
@@ -29,15 +29,15 @@ SURE = 1 - 1e-6
 
 def experiment(document, law=U, attack="fgsm", precision=None):
     plan = SamplingPlan.asked(None, precision, 50_000, confidence=SURE)
-    return Experiment(ExactSubject(Scenario.from_dict(document)), law, rate_attack(attack), plan)
+    return Experiment(ExactVictim(Scenario.from_dict(document)), law, rate_attack(attack), plan)
 
 
-def aimed(scenario, law, attack, trials):
+def conditioned(scenario, law, attack, trials):
     """By importance sampling, even where plain sampling would be chosen."""
-    with patch("montecarlo.rare.rates._WORTH", F(1, 10**6)):
+    with patch("montecarlo.rates.rare.importance._WORTH", F(1, 10**6)):
         # A width that any remainder below 1/2 allows.
         plan = SamplingPlan(trials, 0.999, confidence=SURE)
-        return RareRates(ExactSubject(scenario)).attack(law, rate_attack(attack), plan)
+        return RareRates(ExactVictim(scenario)).attack(law, rate_attack(attack), plan)
 
 
 def check_against_every_corner(network, point, rho, width):
@@ -52,7 +52,7 @@ def check_against_every_corner(network, point, rho, width):
     assert not wins[loses].any()
     assert wins[won].all()
     assert corners.complete == (loses | won).all()
-    assert corners.weighed([(F(1, 2), F(1, 2))] * size).mass == F(int((~loses).sum()), 2**size)
+    assert corners.weighted([(F(1, 2), F(1, 2))] * size).mass == F(int((~loses).sum()), 2**size)
     return corners.complete
 
 
@@ -102,10 +102,10 @@ def test_a_rare_rate_of_three_classes_matches_a_convolution(attack):
 
 @settings(max_examples=25)
 @given(scenarios(), st.sampled_from([U("1/2"), U(3), M("1/4")]))
-def test_aimed_trials_cover_exact_rates_on_generated_scenarios(scenario, law):
+def test_conditioned_trials_cover_exact_rates_on_generated_scenarios(scenario, law):
     exact = exact_attack_rate(scenario, law, rate_attack("direct"))
     if exact is not None and scenario.network.hidden_units:
-        found, by_diagram = aimed(scenario, law, "direct", 5000)
+        found, by_diagram = conditioned(scenario, law, "direct", 5000)
         assert found.low <= exact <= found.high
         assert by_diagram in (None, exact)
 
@@ -113,10 +113,10 @@ def test_aimed_trials_cover_exact_rates_on_generated_scenarios(scenario, law):
 @pytest.mark.parametrize("law", [U("1/10"), U(30), M("1/50"), M(30)], ids=repr)
 def test_what_fgsm_does_without_a_clear_leader_is_within_the_interval(law):
     scenario = Scenario.from_dict(far_corner(7, 3))
-    subject = ExactSubject(scenario)
+    victim = ExactVictim(scenario)
     plan = SamplingPlan(300_000, confidence=SURE)
-    (plain,) = sample_attack_rates(subject, [law], rate_attack("fgsm"), plan)
-    found, _ = aimed(scenario, law, "fgsm", 5000)
+    (plain,) = sample_attack_rates(victim, [law], rate_attack("fgsm"), plan)
+    found, _ = conditioned(scenario, law, "fgsm", 5000)
     assert found.low <= plain.high
     assert plain.high <= found.high
     if law.lam < 1:  # where the rivals are often close, the sampled part alone falls short
@@ -128,7 +128,9 @@ def test_corners_left_open_are_sampled_and_not_counted():
     document = counting_votes(30, 27)
     weights = [1 + F((-2) ** j, 2**40) for j in range(30)]
     document["layers"][0]["weight"] = [weights] * 2
-    with patch("montecarlo.rare.rates._UNITS_JUDGED", 30 * 2 * 3000):  # so many sets on a level
+    with patch(
+        "montecarlo.rates.rare.importance._UNITS_JUDGED", 30 * 2 * 3000
+    ):  # so many sets on a level
         found = experiment(document).chance
     assert found.method == "importance"
     assert found.low <= sum(comb(30, j) for j in range(4)) / 2**30 <= found.high < 1.1 * found.low

@@ -12,17 +12,17 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from montecarlo.attacks import attack_offsets, masked_logits
-from montecarlo.exact import has_one_target
 from montecarlo.intervals import Rate
 from montecarlo.laws import Law, masks_at_each_scale
 from montecarlo.parallel.jobs import Job, binary_tally
-from montecarlo.precision import SamplingPlan
-from montecarlo.rare.aims import Aim, attack_aims, pairs_apart, without_a_clear_leader
-from montecarlo.rare.corners import winning_corners
-from montecarlo.rates import chance_rate
-from montecarlo.scenarios import ExactSubject
-from montecarlo.subjects import Subject, tensor_digest
+from montecarlo.rates.exact import has_one_target
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.perturbations import attack_offsets, masked_logits
+from montecarlo.rates.rare.corners import winning_corners
+from montecarlo.rates.rare.events import Event, attack_events, pairs_apart, without_a_clear_leader
+from montecarlo.rates.sampled import chance_rate
+from montecarlo.rates.sampling_plan import SamplingPlan
+from montecarlo.rates.victim import Victim, tensor_digest
 from theorems.comparison import RARE
 from torch_impl.attacks.protocol import Attack
 from torch_impl.directions import cross_entropy_weights, margin_weights
@@ -34,33 +34,37 @@ _MOST_UNITS = 256
 _MOST_CLASSES = 16
 _UNITS_JUDGED = 2**24
 _PILOT_TRIALS = 20_000
-# An aimed trial costs as much as several plain ones, and is worth at least this many.
+# A conditioned trial costs as much as several plain ones, and is worth at least this many.
 _WORTH = 8
 _FEWEST_DRAWS = 4096
 _MOST_EXACT_BITS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class AimedTrials(Job):
-    """Each draw picks one of the `aims` in proportion to its mass, and is drawn given that aim."""
+class ConditionedTrials(Job):
+    """Each draw picks one of the `events` in proportion to its mass, and is drawn given it."""
 
-    aims: list[Aim]
+    events: list[Event]
     law: Law | None = None
     attack: Attack | None = None
 
     @cached_property
     def mass(self) -> Fraction:
-        return sum((aim.corners.mass for aim in self.aims), Fraction(0))
+        return sum((event.corners.mass for event in self.events), Fraction(0))
 
     def tallies(self, block: int) -> Iterator[np.ndarray]:
-        shares = [float(aim.corners.mass / self.mass) for aim in self.aims]
+        chances = [float(event.corners.mass / self.mass) for event in self.events]
         for draws, seed in self.batches(block):
             rng = numpy_generator(seed)
-            counts = zip(self.aims, rng.multinomial(len(draws), shares), strict=True)
-            yield binary_tally(torch.cat([self._succeeds(aim, k, rng) for aim, k in counts if k]))
+            counts = zip(self.events, rng.multinomial(len(draws), chances), strict=True)
+            yield binary_tally(
+                torch.cat([self._succeeds(event, k, rng) for event, k in counts if k])
+            )
 
     def identity(self) -> list[object]:
-        masses = torch.tensor([float(aim.corners.mass) for aim in self.aims], dtype=torch.float64)
+        masses = torch.tensor(
+            [float(event.corners.mass) for event in self.events], dtype=torch.float64
+        )
         return [
             *super().identity(),
             self.law,
@@ -68,100 +72,102 @@ class AimedTrials(Job):
             tensor_digest([masses]),
         ]
 
-    def _succeeds(self, aim: Aim, count: int, rng: np.random.Generator) -> torch.Tensor:
-        subject, up = self.subject, aim.corners.sample(count, rng)
-        index = torch.full((count, 1), aim.point, device=subject.x.device)
-        corners = torch.from_numpy(2.0 * up - 1).to(subject.x)
-        changed = subject.changed(index[:, 0], corners)
+    def _succeeds(self, event: Event, count: int, rng: np.random.Generator) -> torch.Tensor:
+        victim, up = self.victim, event.corners.sample(count, rng)
+        index = torch.full((count, 1), event.point, device=victim.x.device)
+        corners = torch.from_numpy(2.0 * up - 1).to(victim.x)
+        changed = victim.changed(index[:, 0], corners)
         if self.law is None or self.attack is None:
             return changed
-        masks = self._masks(self.law, aim, up, rng)
-        table = subject.jacobians_at(index[0])
-        moves = attack_offsets(subject, self.attack, masks, index, self.seed, table)
-        # Aims overlap, so a success counts for just one: that of its own leader and corner.
-        logits = masked_logits(subject, masks, index)
-        leader = margin_weights(logits, subject.y[index]).argmax(-1)[:, 0]
-        return changed & (moves == corners).all(1) & (leader == aim.target)
+        masks = self._masks(self.law, event, up, rng)
+        table = victim.jacobians_at(index[0])
+        moves = attack_offsets(victim, self.attack, masks, index, self.seed, table)
+        # Events overlap, so a success counts for just one: that of its own leader and corner.
+        logits = masked_logits(victim, masks, index)
+        leader = margin_weights(logits, victim.y[index]).argmax(-1)[:, 0]
+        return changed & (moves == corners).all(1) & (leader == event.target)
 
-    def _masks(self, law: Law, aim: Aim, up: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
-        assert aim.target is not None
-        assert aim.thresholds is not None
-        subject, label = self.subject, int(self.subject.y[aim.point])
-        shape, seed = (len(up), subject.m, subject.n), int(rng.integers(2**62))
-        (drawn,) = masks_at_each_scale([law], shape, seed, like=subject.x)
+    def _masks(
+        self, law: Law, event: Event, up: np.ndarray, rng: np.random.Generator
+    ) -> torch.Tensor:
+        assert event.target is not None
+        assert event.thresholds is not None
+        victim, label = self.victim, int(self.victim.y[event.point])
+        shape, seed = (len(up), victim.m, victim.n), int(rng.integers(2**62))
+        (drawn,) = masks_at_each_scale([law], shape, seed, like=victim.x)
         masks = drawn.cpu().numpy()
-        for side, rows in enumerate([(label, aim.target), (aim.target, label)]):
+        for side, rows in enumerate([(label, event.target), (event.target, label)]):
             here = up == side
-            least = np.broadcast_to(aim.thresholds[side], up.shape)[here]
+            least = np.broadcast_to(event.thresholds[side], up.shape)[here]
             above, below = pairs_apart(law.bands(rows[0]), law.bands(rows[1]), least, rng)
             masks[:, rows[0]][here], masks[:, rows[1]][here] = above, below
-        return torch.from_numpy(masks).to(subject.x)
+        return torch.from_numpy(masks).to(victim.x)
 
 
 class RareRates:
     """A small scenario on which chance rarely changes the label."""
 
-    def __init__(self, subject: ExactSubject) -> None:
-        self.subject, scenario = subject, subject.scenario
-        network, points = scenario.network, range(len(subject))
-        width = _UNITS_JUDGED // (len(subject) * subject.n * network.hidden_units)
+    def __init__(self, victim: ExactVictim) -> None:
+        self.victim, scenario = victim, victim.scenario
+        network, points = scenario.network, range(len(victim))
+        width = _UNITS_JUDGED // (len(victim) * victim.n * network.hidden_units)
         self._corners = [
             winning_corners(network, scenario.points[i], scenario.rho, width) for i in points
         ]
         self._complete = all(corners.complete for corners in self._corners)
 
     @classmethod
-    def of(cls, subject: Subject, seed: int) -> "RareRates | None":
+    def of(cls, victim: Victim, seed: int) -> "RareRates | None":
         """A pilot decides, on draws of its own, so that the choice costs no confidence."""
-        if not isinstance(subject, ExactSubject):
+        if not isinstance(victim, ExactVictim):
             return None
         small = (
-            subject.n <= _MOST_DIMENSIONS
-            and subject.m <= _MOST_CLASSES
-            and len(subject) * subject.n <= _MOST_LEVELS
-            and 0 < subject.scenario.network.hidden_units <= _MOST_UNITS
+            victim.n <= _MOST_DIMENSIONS
+            and victim.m <= _MOST_CLASSES
+            and len(victim) * victim.n <= _MOST_LEVELS
+            and 0 < victim.scenario.network.hidden_units <= _MOST_UNITS
         )
-        if not small or len(subject) << subject.n <= 1 / RARE:
+        if not small or len(victim) << victim.n <= 1 / RARE:
             return None
-        pilot = chance_rate(subject, SamplingPlan(_PILOT_TRIALS, seed=seed))
-        return cls(subject) if pilot.estimate < RARE else None
+        pilot = chance_rate(victim, SamplingPlan(_PILOT_TRIALS, seed=seed))
+        return cls(victim) if pilot.estimate < RARE else None
 
     def chance(self, plan: SamplingPlan) -> Rate | None:
         """None where plain sampling does as well."""
-        fair = [(Fraction(1, 2), Fraction(1, 2))] * self.subject.n
-        aims = [Aim(i, corners.weighed(fair)) for i, corners in enumerate(self._corners)]
-        job = AimedTrials(self.subject, 0, 0, aims)
+        fair = [(Fraction(1, 2), Fraction(1, 2))] * self.victim.n
+        events = [Event(i, corners.weighted(fair)) for i, corners in enumerate(self._corners)]
+        job = ConditionedTrials(self.victim, 0, 0, events)
         if self._complete:
-            return Rate.exactly(job.mass / len(self.subject))
+            return Rate.exactly(job.mass / len(self.victim))
         return _sampled(job, Fraction(0), plan)
 
     def attack(
         self, law: Law, attack: Attack, plan: SamplingPlan
     ) -> tuple[Rate | None, Fraction | None]:
         """For one step: the rate by importance sampling, and exactly, where each can be had."""
-        subject, scenario = self.subject, self.subject.scenario
-        mixed = not has_one_target(attack, subject.m)
+        victim, scenario = self.victim, self.victim.scenario
+        mixed = not has_one_target(attack, victim.m)
         covered = attack.weights in (margin_weights, cross_entropy_weights) and attack.steps == 1
         if not covered or not law.bands(0):
             return None, None
-        aims, unsampled = [], Fraction(0)
+        events, unsampled = [], Fraction(0)
         for i, (corners, label) in enumerate(zip(self._corners, scenario.labels, strict=True)):
             weight = scenario.network.weight_on(scenario.network.pattern(scenario.points[i]))
             slopes = (weight + weight[label : label + 1] * -1).fractions()
-            aims += attack_aims(i, corners, slopes, label, law, mixed)
+            events += attack_events(i, corners, slopes, label, law, mixed)
             if mixed:
                 x = scenario.points[i].fractions()
-                unsampled += without_a_clear_leader(x, corners, slopes, label, law) / len(subject)
-        job = AimedTrials(subject, 0, 0, aims, law, attack)
-        mass = job.mass / len(subject)
-        known = self._complete and subject.m == 2
+                unsampled += without_a_clear_leader(x, corners, slopes, label, law) / len(victim)
+        job = ConditionedTrials(victim, 0, 0, events, law, attack)
+        mass = job.mass / len(victim)
+        known = self._complete and victim.m == 2
         exact = mass if known and mass.denominator.bit_length() <= _MOST_EXACT_BITS else None
         return _sampled(job, unsampled, plan), exact
 
 
-def _sampled(job: AimedTrials, unsampled: Fraction, plan: SamplingPlan) -> Rate | None:
+def _sampled(job: ConditionedTrials, unsampled: Fraction, plan: SamplingPlan) -> Rate | None:
     """None unless it is known, before any draw, to do better than plain sampling."""
-    mass = job.mass / len(job.subject)
+    mass = job.mass / len(job.victim)
     resolution = plan.precision / 2 if plan.precision else 1 / plan.trials
     if mass * _WORTH > 1 or unsampled > resolution:
         return None

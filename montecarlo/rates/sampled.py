@@ -1,23 +1,20 @@
 """The attack rate (10) and the chance rate (11), sampled in batches."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-import torch
 from torch import Tensor, nn
 
-from montecarlo.attacks import attack_offsets, rate_attack
 from montecarlo.intervals import Rate
-from montecarlo.laws import Law, masks_at_each_scale
-from montecarlo.parallel.threads import one_thread
-from montecarlo.precision import SamplingPlan
-from montecarlo.subjects import Subject
-from montecarlo.trials import AttackTrials, ChanceTrials, most_trials_at_once
+from montecarlo.laws import Law
+from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.sampling_plan import SamplingPlan
+from montecarlo.rates.trials import AttackTrials, ChanceTrials
+from montecarlo.rates.victim import Victim
 from theorems.errors import InputError, RelubiasWarning
 from torch_impl.attacks.protocol import Attack
-from torch_impl.seeds import derive
 
 DEFAULT_TRIALS = 100_000
 # Masks with more entries than this cost more to draw than to use, so points share them.
@@ -25,7 +22,6 @@ _CHEAP_MASK = 128
 _FEWEST_DRAWS = 8192
 _MOST_POINTS_PER_DRAW = 1024
 _PILOT_TRIALS = 256
-_ENTRIES_PER_BATCH = 2**20
 
 
 def attack_rate(
@@ -56,9 +52,9 @@ def attack_rate(
         raise InputError(f"law must be a law at some scale, such as U(100), not {law!r}")
     chosen = rate_attack(attack, 1 if steps is None and attack == "multistep" else steps)
     plan = SamplingPlan.asked(trials, precision, DEFAULT_TRIALS, seed=seed, confidence=confidence)
-    subject = Subject(model, x, y, rho)
-    subject.streams.warn_if_biasless()
-    return _warn_if_wide(sample_attack_rates(subject, [law], chosen, plan)[0], plan)
+    victim = Victim(model, x, y, rho)
+    victim.streams.warn_if_biasless()
+    return _warn_if_wide(sample_attack_rates(victim, [law], chosen, plan)[0], plan)
 
 
 def random_rate(
@@ -76,9 +72,9 @@ def random_rate(
     `trials` and `precision` are those of `attack_rate`.
     """
     plan = SamplingPlan.asked(trials, precision, DEFAULT_TRIALS, seed=seed, confidence=confidence)
-    subject = Subject(model, x, None, rho)
-    subject.streams.warn_if_biasless()
-    return _warn_if_wide(chance_rate(subject, plan), plan)
+    victim = Victim(model, x, None, rho)
+    victim.streams.warn_if_biasless()
+    return _warn_if_wide(chance_rate(victim, plan), plan)
 
 
 def _warn_if_wide(rate: Rate, plan: SamplingPlan) -> Rate:
@@ -89,20 +85,20 @@ def _warn_if_wide(rate: Rate, plan: SamplingPlan) -> Rate:
 
 
 def sample_attack_rates(
-    subject: Subject, laws: Sequence[Law], attack: Attack, plan: SamplingPlan
+    victim: Victim, laws: Sequence[Law], attack: Attack, plan: SamplingPlan
 ) -> list[Rate]:
     """Under one law at several scales. Each rate is what it would be if it were asked for alone."""
     together = [laws] if laws and not plan.precision else [[law] for law in laws]
-    jobs = [AttackTrials(subject, 0, 0, some, attack, 1) for some in together]
-    shared = [replace(job, share=points_per_draw(job, plan)) for job in jobs]
+    jobs = [AttackTrials(victim, 0, 0, some, attack, 1) for some in together]
+    shared = [replace(job, points_per_draw=choose_points_per_draw(job, plan)) for job in jobs]
     return [rate for job in shared for rate in plan.rates(job)]
 
 
-def points_per_draw(unshared: AttackTrials, plan: SamplingPlan) -> int:
+def choose_points_per_draw(unshared: AttackTrials, plan: SamplingPlan) -> int:
     """Sharing saves drawing, but an interval can only be as narrow as the draws are many."""
-    subject = unshared.subject
-    room = len(subject) if subject.table_fits else subject.table_room // 2
-    most = min(room, subject.m * subject.n // _CHEAP_MASK, _MOST_POINTS_PER_DRAW)
+    victim = unshared.victim
+    room = len(victim) if victim.table_fits else victim.table_room // 2
+    most = min(room, victim.m * victim.n // _CHEAP_MASK, _MOST_POINTS_PER_DRAW)
     most = min(most, plan.trials // (plan.fewest_draws if plan.precision else _FEWEST_DRAWS))
     if plan.precision and most > 1:
         # A rate p takes some 8p(1 − p) / precision times the fewest draws in trials, so this many
@@ -113,28 +109,8 @@ def points_per_draw(unshared: AttackTrials, plan: SamplingPlan) -> int:
     return max(1, most)
 
 
-def chance_rate(subject: Subject, plan: SamplingPlan) -> Rate:
-    if subject.corners_are_few:
-        table = subject.corner_table
+def chance_rate(victim: Victim, plan: SamplingPlan) -> Rate:
+    if victim.corners_are_few:
+        table = victim.corner_table
         return Rate.exactly(Fraction(int(table.sum()), table.numel()))
-    return plan.rates(ChanceTrials(subject, 0, 0))[0]
-
-
-def direction_batches(
-    subject: Subject, law: Law, attack: Attack, draws: int, seed: int
-) -> Iterator[Tensor]:
-    """The attack's move at the first point, as a multiple of rho, for independent masks."""
-    size = _ENTRIES_PER_BATCH // (subject.m * subject.n) + 1
-    size = min(size, most_trials_at_once(subject, attack))
-    index = torch.zeros(1, 1, dtype=torch.long, device=subject.x.device)
-    table = subject.jacobians_at(index[0])
-    for first in range(0, draws, size):
-        shape, own_seed = (min(size, draws - first), subject.m, subject.n), derive(seed, first)
-        with one_thread():
-            (masks,) = masks_at_each_scale([law], shape, own_seed, like=subject.x)
-            moves = attack_offsets(subject, attack, masks, index, own_seed, table)
-        yield moves / attack.steps
-
-
-def sample_directions(subject: Subject, law: Law, attack: Attack, draws: int, seed: int) -> Tensor:
-    return torch.cat(list(direction_batches(subject, law, attack, draws, seed)))
+    return plan.rates(ChanceTrials(victim, 0, 0))[0]

@@ -17,8 +17,8 @@ from functools import cache
 import numpy as np
 
 from montecarlo.laws import Law
-from montecarlo.rare.corners import Corners, Weighed
-from montecarlo.splines import Spline
+from montecarlo.rates.rare.corners import CornerDiagram, WeightedCorners
+from montecarlo.rates.splines import Spline
 from theorems.errors import TooMuchWork, WorkLimit
 
 # The slack, as a share of the narrowest band over n. It adds about this share to an event's mass.
@@ -29,7 +29,7 @@ Bands = list[tuple[Fraction, Fraction]]
 
 
 @dataclass(frozen=True)
-class Aim:
+class Event:
     """At `point`, D for `target` has the signs of one of `corners`, give or take the slack.
 
     Coordinate j may go down if W_y − W_t exceeds `thresholds[0, j]`, and up if W_t − W_y exceeds
@@ -37,16 +37,21 @@ class Aim:
     """
 
     point: int
-    corners: Weighed
+    corners: WeightedCorners
     target: int | None = None
     thresholds: np.ndarray | None = None
 
 
-def attack_aims(
-    point: int, corners: Corners, slopes: list[list[Fraction]], label: int, law: Law, mixed: bool
-) -> list[Aim]:
+def attack_events(
+    point: int,
+    corners: CornerDiagram,
+    slopes: list[list[Fraction]],
+    label: int,
+    law: Law,
+    mixed: bool,
+) -> list[Event]:
     """One for each rival. `slopes` is W_x less its row `label`; `mixed` is for FGSM's slack."""
-    slack, aims = _slack(law, slopes) if mixed else 0, []
+    slack, events = _slack(law, slopes) if mixed else 0, []
     mirrored = Spline.uniform_on([(-high, -low) for low, high in law.bands(label)])
     for target, row in enumerate(slopes):
         if target != label:
@@ -54,8 +59,8 @@ def attack_aims(
             below = cache(density.cumulative().at)
             chances = [(below(slack - u), 1 - below(-slack - u)) for u in row]
             thresholds = np.array([[u - slack for u in row], [-u - slack for u in row]], float)
-            aims.append(Aim(point, corners.weighed(chances), target, thresholds))
-    return aims
+            events.append(Event(point, corners.weighted(chances), target, thresholds))
+    return events
 
 
 def _slack(law: Law, slopes: list[list[Fraction]]) -> Fraction:
@@ -64,7 +69,7 @@ def _slack(law: Law, slopes: list[list[Fraction]]) -> Fraction:
 
 
 def without_a_clear_leader(
-    x: list[Fraction], corners: Corners, slopes: list[list[Fraction]], label: int, law: Law
+    x: list[Fraction], corners: CornerDiagram, slopes: list[list[Fraction]], label: int, law: Law
 ) -> Fraction:
     """At least the probability that FGSM succeeds while its two leading rivals are within τ.
 
@@ -96,7 +101,7 @@ def without_a_clear_leader(
     except TooMuchWork:
         return close
     chances[pivot] = (Fraction(1), Fraction(1))
-    return close * min(corners.weighed(chances).mass, Fraction(1))
+    return close * min(corners.weighted(chances).mass, Fraction(1))
 
 
 def pairs_apart(

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from constructions.scenario import Scenario
-from montecarlo.attacks import rate_attack
-from montecarlo.experiments import Experiment, covers
+from montecarlo.bounds.experiment import Experiment, covers
+from montecarlo.bounds.trained_network import trained_scenario
 from montecarlo.laws import law_named
-from montecarlo.precision import SamplingPlan
-from montecarlo.scenarios import ExactSubject
-from montecarlo.trained import trained_scenario
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems import symbols
 from theorems.claims import Case, RateBound
 from theorems.comparison import RARE, admits, applicability, assumes_unit_norm, with_constants
@@ -33,7 +33,7 @@ _SCALES = [Fraction(d) * Fraction(10) ** power for power in range(-2, 19) for d 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """One subject of a family: the claims that speak of it, and the scales it is measured at."""
+    """One victim of a family: the claims that speak of it, and the scales it is measured at."""
 
     name: str
     experiment: Experiment
@@ -44,8 +44,8 @@ class Panel:
 
     @property
     def title(self) -> str:
-        subject, steps = self.experiment.subject, self.experiment.attack.steps
-        sizes = f"n = {subject.n}, m = {subject.m}" + (f", k = {steps}" if steps > 1 else "")
+        victim, steps = self.experiment.victim, self.experiment.attack.steps
+        sizes = f"n = {victim.n}, m = {victim.m}" + (f", k = {steps}" if steps > 1 else "")
         return f"{self.name[:1].upper()}{self.name[1:]} ({sizes})"
 
     @property
@@ -53,14 +53,14 @@ class Panel:
         return _is_rare(self.experiment)
 
     def description(self) -> dict[str, Any]:
-        subject = self.experiment.subject
-        assert isinstance(subject, ExactSubject)
+        victim = self.experiment.victim
+        assert isinstance(victim, ExactVictim)
         return {
             "network": self.title,
             **self.experiment.description(),
             "points_left_out": self.left_out,
-            "bias_accuracy": float((subject.labels == subject.y).double().mean()),
-            "scenario": None if self.trained else subject.scenario.to_dict(),
+            "bias_accuracy": float((victim.labels == victim.y).double().mean()),
+            "scenario": None if self.trained else victim.scenario.to_dict(),
         }
 
     def curve(self, claim: RateBound, points: int = 60) -> list[tuple[float, Span | None]]:
@@ -75,7 +75,7 @@ class Sweeps:
 
     def __init__(self, plan: SamplingPlan) -> None:
         self._plan = replace(plan, confidence=1 - ERROR_EACH)
-        self._subjects: dict[str, ExactSubject] = {}
+        self._victims: dict[str, ExactVictim] = {}
         self._experiments: dict[tuple[Any, ...], Experiment] = {}
         self._panels: dict[tuple[RateBound, ...], list[Panel]] = {}
 
@@ -89,9 +89,9 @@ class Sweeps:
         cases = [(claim, case) for claim in family for case in claim.cases]
         for owner, case in cases or [(root, case) for case in _standard_cases(root)]:
             key = json.dumps(case.scenario, sort_keys=True, default=str)
-            if key not in self._subjects:
+            if key not in self._victims:
                 try:
-                    self._subjects[key] = ExactSubject(Scenario.from_dict(case.scenario))
+                    self._victims[key] = ExactVictim(Scenario.from_dict(case.scenario))
                 except InputError as cause:
                     raise InputError(f"{owner.id}, case {case.name!r}: {cause}") from None
             attack = rate_attack(owner.attack, case.steps)
@@ -105,25 +105,25 @@ class Sweeps:
         classes = next((size for size in sizes if admits(root, {symbols.m: size})), 2)
         names = {PAPER_CLASSES: "digits", 2: "digits, even or odd"}
         key = names.get(classes, f"digits modulo {classes}")
-        if key not in self._subjects:
-            self._subjects[key] = ExactSubject(trained_scenario(classes, self._plan.seed))
+        if key not in self._victims:
+            self._victims[key] = ExactVictim(trained_scenario(classes, self._plan.seed))
         for attack in attacks:
             yield from self._panel(family, key, key, attack, True)
 
     def _panel(
         self, family: Sequence[RateBound], name: str, key: str, attack: Attack, trained: bool
     ) -> Iterator[Panel]:
-        subject, law = self._subjects[key], law_named(family[0].law)
+        victim, law = self._victims[key], law_named(family[0].law)
         if (attack.name, attack.steps) == ("multistep", 1):
             attack = rate_attack("direct")
         whole = self._experiments.setdefault(
-            (key, law, attack), Experiment(subject, law, attack, self._plan.seeded_for(key))
+            (key, law, attack), Experiment(victim, law, attack, self._plan.seeded_for(key))
         )
         experiment = whole.on_unit_norm if any(map(assumes_unit_norm, family)) else whole
         claims = [c for c in family if covers(c, attack) and admits(c, experiment.facts)]
         if claims:
             scales = _scales(claims, experiment, trained)
-            left_out = len(subject) - len(experiment.subject)
+            left_out = len(victim) - len(experiment.victim)
             yield Panel(name, experiment, claims, scales, trained, left_out)
 
 

@@ -1,4 +1,4 @@
-"""What an audit draws at random, and its outcomes as shares with intervals."""
+"""What an audit draws at random, and its outcomes as proportions with intervals."""
 
 from typing import Any
 
@@ -39,12 +39,12 @@ def fit_surrogate(
     return train_surrogate(model, known, head=head, seed=derive(seed, "surrogate"), **options)
 
 
-def share(flags: Tensor) -> dict[str, Any] | None:
-    """The share of images with the flag, with a Clopper–Pearson interval. None for no images."""
-    return share_of(int(flags.sum()), len(flags))
+def proportion(flags: Tensor) -> dict[str, Any] | None:
+    """Of the images with the flag, with a Clopper–Pearson interval. None for no images."""
+    return proportion_of(int(flags.sum()), len(flags))
 
 
-def share_of(count: int, total: int) -> dict[str, Any] | None:
+def proportion_of(count: int, total: int) -> dict[str, Any] | None:
     if not total:
         return None
     return {**vars(binomial_interval(count, total, CONFIDENCE)), "count": count, "of": total}
@@ -56,8 +56,8 @@ def audit_row(audit: Audit, alone: int) -> dict[str, Any]:
         {
             "attack": name,
             "sees": round_.access.value,
-            "alone": share((audit.correct & ~round_.broken)[:alone]),
-            "standing": share(round_.standing),
+            "alone": proportion((audit.correct & ~round_.broken)[:alone]),
+            "standing": proportion(round_.standing),
         }
         for name, round_ in audit.rounds.items()
     ]
@@ -65,7 +65,7 @@ def audit_row(audit: Audit, alone: int) -> dict[str, Any]:
         "eps": audit.eps,
         "pixels": audit.pixels,
         "attacks": attacks,
-        "worst_case": share(audit.robust),
-        "flipped": share(~audit.robust[audit.correct]),
+        "worst_case": proportion(audit.robust),
+        "flipped": proportion(~audit.robust[audit.correct]),
         "warnings": list(audit.warnings),
     }

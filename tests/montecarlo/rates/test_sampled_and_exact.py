@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 
 from constructions import Scenario
 from constructions.strategies import scenarios
-from montecarlo import Gaussian, M, U, attack_rate, random_rate, rates
-from montecarlo.attacks import attack_offsets, rate_attack
-from montecarlo.exact import exact_attack_rate
-from montecarlo.precision import SamplingPlan
-from montecarlo.rates import chance_rate, sample_attack_rates
-from montecarlo.scenarios import ExactSubject
+from montecarlo import Gaussian, M, U, attack_rate, random_rate
+from montecarlo.rates.exact import exact_attack_rate
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.perturbations import attack_offsets, rate_attack
+from montecarlo.rates.sampled import chance_rate, sample_attack_rates
+from montecarlo.rates.sampling_plan import SamplingPlan
+from montecarlo.rates.victim import Victim
 from montecarlo.strategies import masks
-from montecarlo.subjects import Subject
 from theorems import InputError
 from theorems.ledger.networks import ONE_UNIT, counting_votes, far_corner, traps
 from torch_impl import Masked, from_exact, sign_attack
@@ -25,9 +25,9 @@ from torch_impl import Masked, from_exact, sign_attack
 SURE = 1 - 1e-6
 
 
-def sampled(subject, law, attack, steps, trials, seed, confidence):
+def sampled(victim, law, attack, steps, trials, seed, confidence):
     plan = SamplingPlan(trials, seed=seed, confidence=confidence)
-    return sample_attack_rates(subject, [law], rate_attack(attack, steps), plan)[0]
+    return sample_attack_rates(victim, [law], rate_attack(attack, steps), plan)[0]
 
 
 def as_tensors(document):
@@ -66,19 +66,19 @@ def test_sampled_rates_cover_exact_ones_on_generated_scenarios(scenario, law, st
     if mirrored:  # negative coordinates turn the integrals around
         scenario = Scenario(scenario.network, scenario.points * -1, scenario.labels, scenario.rho)
     exact = exact_attack_rate(scenario, law, rate_attack("multistep", steps))
-    found = sampled(ExactSubject(scenario), law, "multistep", steps, 20_000, 0, SURE)
+    found = sampled(ExactVictim(scenario), law, "multistep", steps, 20_000, 0, SURE)
     assert exact is None or found.low <= exact <= found.high
 
 
 @given(scenarios(), st.sampled_from([("fgsm", 1), ("direct", 1), ("multistep", 4)]), st.data())
 def test_batched_trials_go_where_the_attack_on_the_masked_model_goes(scenario, run, data):
-    subject, (attack, steps) = ExactSubject(scenario), run
-    mask = data.draw(masks(U(2), subject.m, subject.n))
-    index = torch.arange(len(subject))[None]
-    offsets = attack_offsets(subject, rate_attack(attack, steps), mask[None], index, 0)
-    masked = Masked(subject.model, mask)
-    moved = sign_attack(masked, subject.x, subject.y, attack=attack, rho=subject.rho, steps=steps)
-    assert torch.equal(subject.x + subject.rho / steps * offsets, moved)
+    victim, (attack, steps) = ExactVictim(scenario), run
+    mask = data.draw(masks(U(2), victim.m, victim.n))
+    index = torch.arange(len(victim))[None]
+    offsets = attack_offsets(victim, rate_attack(attack, steps), mask[None], index, 0)
+    masked = Masked(victim.model, mask)
+    moved = sign_attack(masked, victim.x, victim.y, attack=attack, rho=victim.rho, steps=steps)
+    assert torch.equal(victim.x + victim.rho / steps * offsets, moved)
 
 
 @given(scenarios())
@@ -89,17 +89,17 @@ def test_the_chance_rate_is_the_share_of_corners_that_change_the_label(scenario)
         for x in scenario.points.fractions()
         for v in product((-1, 1), repeat=network.dimension)
     ]
-    found = chance_rate(ExactSubject(scenario), SamplingPlan(1))
+    found = chance_rate(ExactVictim(scenario), SamplingPlan(1))
     assert found.exact == F(int(sum(changes)), len(changes))
 
 
 @given(scenarios(classes=2), st.sampled_from(["direct", "fgsm"]))
 def test_under_m_with_two_classes_the_attack_succeeds_at_exactly_the_chance_rate(scenario, attack):
-    subject = ExactSubject(scenario)
-    law = M(2 * subject.constants(rate_attack("fgsm")).gradient + F(1, 100))
+    victim = ExactVictim(scenario)
+    law = M(2 * victim.constants(rate_attack("fgsm")).gradient + F(1, 100))
     assert (
         exact_attack_rate(scenario, law, rate_attack(attack))
-        == chance_rate(subject, SamplingPlan(1)).exact
+        == chance_rate(victim, SamplingPlan(1)).exact
     )
 
 
@@ -112,17 +112,17 @@ def test_a_chance_rate_over_many_corners_is_sampled():
 
 def test_the_gradient_counts_wherever_the_attack_can_ask_for_it():
     # The unit switches on past 5/8. Two steps ask at 5/8 at most, and three at 2/3.
-    subject = ExactSubject(Scenario.from_dict(ONE_UNIT))
-    found = [subject.constants(rate_attack("multistep", steps)) for steps in (1, 2, 3)]
+    victim = ExactVictim(Scenario.from_dict(ONE_UNIT))
+    found = [victim.constants(rate_attack("multistep", steps)) for steps in (1, 2, 3)]
     assert [constants.gradient for constants in found] == [0, 0, F(2, 5)]
     # PGD's first step goes all the way, and unmasking asks about points anywhere.
-    assert subject.constants(rate_attack("pgd", 2)).gradient == F(2, 5)
-    assert subject.constants(rate_attack("unmasking")).gradient_span.high == float("inf")
+    assert victim.constants(rate_attack("pgd", 2)).gradient == F(2, 5)
+    assert victim.constants(rate_attack("unmasking")).gradient_span.high == float("inf")
 
 
 @given(scenarios())
 def test_a_network_too_large_for_exact_gradients_gets_floats_and_an_upper_bound(scenario):
-    small, large = ExactSubject(scenario), ExactSubject(scenario)
+    small, large = ExactVictim(scenario), ExactVictim(scenario)
     with patch("constructions.constants._MOST_MULTIPLICATIONS", 0):
         rounded, bounded = large.jacobians.rows, large.constants(rate_attack("fgsm"))
     assert torch.equal(rounded, small.jacobians.rows)
@@ -134,18 +134,20 @@ def test_a_corner_on_a_kink_is_judged_in_fractions():
     # In floats 0.1 + 0.2 is above 0.3, which would switch the unit on.
     layers = [{"weight": [[1]], "bias": ["-3/10"]}, {"weight": [[0], [-1]], "bias": ["1/8", 0]}]
     document = {"layers": layers, "points": [["1/10"]], "labels": [0], "rho": "1/5"}
-    assert chance_rate(Subject(*as_tensors(document), 0.2), SamplingPlan(1)).exact == F(1, 2)
-    assert chance_rate(ExactSubject(Scenario.from_dict(document)), SamplingPlan(1)).exact == 0
+    assert chance_rate(Victim(*as_tensors(document), 0.2), SamplingPlan(1)).exact == F(1, 2)
+    assert chance_rate(ExactVictim(Scenario.from_dict(document)), SamplingPlan(1)).exact == 0
 
 
-@pytest.mark.parametrize("share", [1, 25])
-def test_intervals_cover_an_exact_rate_when_points_share_their_draws(share, monkeypatch):
+@pytest.mark.parametrize("points_per_draw", [1, 25])
+def test_intervals_cover_an_exact_rate_when_points_share_their_draws(points_per_draw, monkeypatch):
     # The points are all the same, so those that share a draw succeed or fail together.
-    monkeypatch.setattr(rates, "points_per_draw", lambda *_: share)
+    monkeypatch.setattr(
+        "montecarlo.rates.sampled.choose_points_per_draw", lambda *_: points_per_draw
+    )
     document = {**ONE_UNIT, "points": [["1/2"]] * 25, "labels": [0] * 25}
-    subject = ExactSubject(Scenario.from_dict(document))
-    found = [sampled(subject, U(20), "direct", 1, 2000, s, 0.9) for s in range(200)]
-    assert {(rate.trials, rate.draws) for rate in found} == {(2000, 2000 // share)}
+    victim = ExactVictim(Scenario.from_dict(document))
+    found = [sampled(victim, U(20), "direct", 1, 2000, s, 0.9) for s in range(200)]
+    assert {(rate.trials, rate.draws) for rate in found} == {(2000, 2000 // points_per_draw)}
     # Three standard deviations under 90% of 200.
     assert sum(rate.low <= 2 / 3 <= rate.high for rate in found) >= 167
 

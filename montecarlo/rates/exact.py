@@ -16,7 +16,7 @@ import numpy as np
 
 from constructions.scenario import Scenario
 from montecarlo.laws import Law
-from montecarlo.splines import Spline
+from montecarlo.rates.splines import Spline
 from theorems.errors import TooMuchWork, WorkLimit
 from torch_impl.attacks.protocol import Attack
 from torch_impl.directions import cross_entropy_weights, margin_weights

@@ -9,14 +9,15 @@ import torch
 from scipy.stats import chisquare, kstest
 from torch import nn
 
-from montecarlo import Gaussian, M, U, attack_rate, custom_attack, subjects, trials
-from montecarlo.attacks import rate_attack
+from montecarlo import Gaussian, M, U, attack_rate, custom_attack
 from montecarlo.laws import masks_at_each_scale
 from montecarlo.parallel import jobs
 from montecarlo.parallel.runner import IN_PROCESS
-from montecarlo.sign_tests import uniformity_of_batches
-from montecarlo.subjects import Subject
-from montecarlo.trials import AttackTrials, ChanceTrials
+from montecarlo.rates import trials
+from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.trials import AttackTrials, ChanceTrials
+from montecarlo.rates.victim import Victim
+from montecarlo.uniformity_tests import uniformity_of_batches
 from theorems import InputError
 from torch_impl import Masked, sign_attack
 
@@ -43,9 +44,9 @@ def recorded(job, monkeypatch):
     """The job's tally, and each draw's mask and points."""
     draws, real = [], trials.attack_offsets
 
-    def record(subject, attack, masks, index, *rest):
+    def record(victim, attack, masks, index, *rest):
         draws.extend(zip(masks.clone(), index.expand(len(masks), -1), strict=True))
-        return real(subject, attack, masks, index, *rest)
+        return real(victim, attack, masks, index, *rest)
 
     monkeypatch.setattr(trials, "attack_offsets", record)
     return IN_PROCESS.tally(job)[0], draws
@@ -53,7 +54,7 @@ def recorded(job, monkeypatch):
 
 @pytest.mark.parametrize(("attack", "steps"), [("fgsm", 1), ("multistep", 3)])
 @pytest.mark.parametrize(
-    ("side", "draws", "share", "batch", "room"),
+    ("side", "draws", "points_per_draw", "batch", "room"),
     [
         (4, 40, 4, 32, 12),
         (4, 40, 5, 999, 12),
@@ -64,14 +65,14 @@ def recorded(job, monkeypatch):
     ids=["one window", "many windows", "a sliding table", "no table", "a table of corners"],
 )
 def test_every_path_counts_what_a_loop_over_draws_counts(
-    monkeypatch, attack, steps, side, draws, share, batch, room
+    monkeypatch, attack, steps, side, draws, points_per_draw, batch, room
 ):
     monkeypatch.setattr(jobs, "_FEWEST_TRIALS", 1)
     monkeypatch.setattr(jobs, "_MOST_TRIALS", batch)
-    monkeypatch.setattr(subjects, "_MOST_TABLE_ENTRIES", room * 3 * side**2)
+    monkeypatch.setattr("montecarlo.rates.victim._MOST_TABLE_ENTRIES", room * 3 * side**2)
     model, x, y = network((1, side, side))
     job = AttackTrials(
-        Subject(model, x, y, RHO), draws, 0, [U("1/20")], rate_attack(attack, steps), share
+        Victim(model, x, y, RHO), draws, 0, [U("1/20")], rate_attack(attack, steps), points_per_draw
     )
     tally, seen = recorded(job, monkeypatch)
     successes, before = [], label_by_equation_4(model, x)
@@ -80,22 +81,22 @@ def test_every_path_counts_what_a_loop_over_draws_counts(
         successes.append(int((label_by_equation_4(model, moved) != before[i]).sum()))
     assert len({mask.sum().item() for mask, _ in seen}) == draws
     assert len(set(successes)) > 1
-    assert tally.tolist() == np.bincount(successes, minlength=share + 1).tolist()
+    assert tally.tolist() == np.bincount(successes, minlength=points_per_draw + 1).tolist()
 
 
-@pytest.mark.parametrize("share", [1, 5, 8])
-def test_each_point_is_as_likely_as_any_other_in_one_draw(monkeypatch, share):
-    job = AttackTrials(Subject(*network(), RHO), 1, 0, [U(1)], FGSM, share)
+@pytest.mark.parametrize("points_per_draw", [1, 5, 8])
+def test_each_point_is_as_likely_as_any_other_in_one_draw(monkeypatch, points_per_draw):
+    job = AttackTrials(Victim(*network(), RHO), 1, 0, [U(1)], FGSM, points_per_draw)
     seen = np.zeros(12)
     for seed in range(600):
         one = replace(job, seed=seed)
         one.__dict__["_order"] = np.arange(12)  # with a fixed shuffle, the windows must see to it
-        seen[(one._starts(range(1))[0] + np.arange(share)) % 12] += 1
+        seen[(one._starts(range(1))[0] + np.arange(points_per_draw)) % 12] += 1
     assert chisquare(seen).pvalue > 1e-3
 
 
 def test_a_scale_comes_out_the_same_alone_and_beside_others():
-    job = AttackTrials(Subject(*network(), RHO), 900, 0, [M("1/99"), M(5)], FGSM, 3)
+    job = AttackTrials(Victim(*network(), RHO), 900, 0, [M("1/99"), M(5)], FGSM, 3)
     together = IN_PROCESS.tally(job).tolist()
     assert together[0] != together[1]
     assert together == [IN_PROCESS.tally(replace(job, laws=[law]))[0].tolist() for law in job.laws]
@@ -104,10 +105,10 @@ def test_a_scale_comes_out_the_same_alone_and_beside_others():
 def test_the_number_of_threads_changes_no_count():
     def counts(threads):
         torch.set_num_threads(threads)
-        subject = Subject(*network((1, 16, 16), torch.float32), RHO)
-        job = AttackTrials(subject, 9000, 0, [U(1)], FGSM, 2)
+        victim = Victim(*network((1, 16, 16), torch.float32), RHO)
+        job = AttackTrials(victim, 9000, 0, [U(1)], FGSM, 2)
         assert job.blocks > 3
-        found = IN_PROCESS.tally(job).tolist(), subject.digest
+        found = IN_PROCESS.tally(job).tolist(), victim.digest
         assert torch.get_num_threads() == threads
         return found
 
@@ -141,7 +142,7 @@ def test_a_mask_that_overflows_the_models_floats_is_refused():
 
 
 def test_a_job_of_ten_trillion_trials_starts_in_little_memory():
-    job = AttackTrials(Subject(*network(), RHO), 10**13, 0, [U(1)], FGSM, 1)
+    job = AttackTrials(Victim(*network(), RHO), 10**13, 0, [U(1)], FGSM, 1)
     assert sum(tally.sum() for tally in job.tallies(job.blocks // 2)) == job.block_draws
 
 
@@ -168,12 +169,12 @@ def _next_class(output, gradient, x, y):
 
 def tallies_on(device):
     model, x, y = network()
-    subject = Subject(model.to(device), x.to(device), y, RHO)
+    victim = Victim(model.to(device), x.to(device), y, RHO)
     runs = [("fgsm", 1, 4), ("multistep", 3, 5), ("next-class", 1, 1), ("pgd", 2, 3)]
-    runs = [(rate_attack(name, steps), share) for name, steps, share in runs]
-    work = [AttackTrials(subject, 3000, 0, [M(1), M(2)], *run) for run in runs]
-    counts = [IN_PROCESS.tally(job).tolist() for job in (*work, ChanceTrials(subject, 3000, 0))]
-    return counts, float(subject.constants(rate_attack("multistep", 3)).gradient)
+    runs = [(rate_attack(name, steps), points_per_draw) for name, steps, points_per_draw in runs]
+    work = [AttackTrials(victim, 3000, 0, [M(1), M(2)], *run) for run in runs]
+    counts = [IN_PROCESS.tally(job).tolist() for job in (*work, ChanceTrials(victim, 3000, 0))]
+    return counts, float(victim.constants(rate_attack("multistep", 3)).gradient)
 
 
 def test_no_tensor_is_made_on_the_default_device():
@@ -185,8 +186,8 @@ def test_no_tensor_is_made_on_the_default_device():
             assert tallies_on("cpu") == expected
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA card")
-def test_a_card_counts_what_the_processor_counts_in_float64():
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_a_gpu_counts_what_the_cpu_counts_in_float64():
     (counts, gradient), (expected, expected_gradient) = tallies_on("cuda"), tallies_on("cpu")
     assert counts == expected
     assert gradient == pytest.approx(expected_gradient)

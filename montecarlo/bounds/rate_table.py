@@ -1,12 +1,12 @@
-"""A user's own subject, set against every bound that speaks of its law and attack."""
+"""A user's own victim, set against every bound that speaks of its law and attack."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from montecarlo.experiments import DIRECTION_DRAWS, Experiment, covers
-from montecarlo.scenarios import ExactSubject
+from montecarlo.bounds.experiment import DIRECTION_DRAWS, Experiment, covers
+from montecarlo.rates.exact_victim import ExactVictim
 from theorems.claims import RateBound
 from theorems.comparison import assumes_unit_norm
 from theorems.files import FORMAT
@@ -19,16 +19,16 @@ def rate_table(
 
     Its intervals hold together, at the confidence of the experiment's plan.
     """
-    subject, plan = experiment.subject, experiment.plan
+    victim, plan = experiment.victim, experiment.plan
     claims = [c for c in claims if c.law == experiment.law.name and covers(c, experiment.attack)]
-    two_samples = any(map(assumes_unit_norm, claims)) and subject.on_unit_norm is not subject
+    two_samples = any(map(assumes_unit_norm, claims)) and victim.on_unit_norm is not victim
     error_each = (1 - plan.confidence) / ((len(scales) + 1) * (1 + two_samples) + len(scales))
     experiment = replace(experiment, plan=replace(plan, confidence=1 - error_each))
     experiment.measure(scales)
     for claim in claims:
         experiment.for_claim(claim).measure(scales)
     # On a large model, a run of few trials should not spend most of its time on this one test.
-    cheap = isinstance(subject, ExactSubject)
+    cheap = isinstance(victim, ExactVictim)
     draws = DIRECTION_DRAWS if cheap else max(min(plan.trials // 4, DIRECTION_DRAWS), 64)
     rows = []
     for lam in scales:
@@ -47,7 +47,7 @@ def rate_table(
 def _entry(whole: Experiment, claim: RateBound, lam: Fraction) -> dict[str, Any]:
     experiment = whole.for_claim(claim)
     entry = experiment.bound_entry(claim, lam)
-    entry["points_left_out"] = len(whole.subject) - len(experiment.subject)
+    entry["points_left_out"] = len(whole.victim) - len(experiment.victim)
     if experiment is not whole:
         entry["attack_rate"] = experiment.measured(lam).best.as_json()
         entry["random_rate"] = experiment.chance.as_json()

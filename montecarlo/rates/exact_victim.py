@@ -1,4 +1,4 @@
-"""A scenario as a subject: sampled in float64, and judged in fractions wherever that matters."""
+"""A scenario as a victim: sampled in float64, and judged in fractions wherever that matters."""
 
 import json
 from collections.abc import Callable
@@ -12,14 +12,14 @@ from torch import Tensor, nn
 from constructions.constants import Constants, constants_near, gradients_are_cheap
 from constructions.rationals import Rationals
 from constructions.scenario import Scenario
-from montecarlo.subjects import Subject
+from montecarlo.rates.victim import Victim
 from theorems.evaluation import Span
 from theorems.files import digest
 from torch_impl.conversion import from_exact
 from torch_impl.streams import jacobian_of, weighted_gradient
 
 
-class ExactSubject(Subject):
+class ExactVictim(Victim):
     """Any move near a kink or a tie is redone in fractions."""
 
     def __init__(self, scenario: Scenario, device: torch.device | str = "cpu") -> None:
@@ -44,11 +44,11 @@ class ExactSubject(Subject):
         return Span(min(sizes), max(sizes))
 
     @cached_property
-    def on_unit_norm(self) -> "ExactSubject":
+    def on_unit_norm(self) -> "ExactVictim":
         kept = self.scenario.has_unit_norm()
         if kept.all() or not kept.any():
             return self
-        return ExactSubject(self.scenario.only(kept), self.x.device)
+        return ExactVictim(self.scenario.only(kept), self.x.device)
 
     def jacobian_at(self, index: Tensor) -> Tensor:
         points = self.scenario.points[index.cpu().numpy()]

@@ -33,7 +33,7 @@ _MOST_MOVED_POINTS = 1024
 
 @dataclass(frozen=True)
 class Jacobians:
-    """W_x at some of a subject's points: point i has `rows[place[i]]`."""
+    """W_x at some of a victim's points: point i has `rows[place[i]]`."""
 
     rows: Tensor
     place: Tensor
@@ -48,7 +48,7 @@ class Jacobians:
         return embedding_bag(rows, self.rows.flatten(0, 1), mode="sum", per_sample_weights=weights)
 
 
-class Subject:
+class Victim:
     """Any module that has a bias part. Everything is computed in its own floats, on its device."""
 
     def __init__(self, model: nn.Module, x: Tensor, y: Tensor | None, rho: Any) -> None:
@@ -179,7 +179,7 @@ class Subject:
             return Constants(gradient, bias, Certainty.EXACT)
 
         def nearby(index: Tensor) -> Tensor:
-            # A fixed seed: G belongs to the subject, and not to one run's draws.
+            # A fixed seed: G belongs to the victim, and not to one run's draws.
             generator, shape = torch_generator(0, "nearby", int(index[0])), (len(index), self.n)
             signs = 2 * torch.randint(2, shape, generator=generator, device="cpu") - 1
             return self.streams.jacobian(self._moved(index, float(reach) * signs.to(self.x), 1))

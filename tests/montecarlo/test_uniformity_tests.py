@@ -3,9 +3,8 @@ import pytest
 
 from constructions import Scenario
 from montecarlo import M, U, uniformity
-from montecarlo.attacks import rate_attack
-from montecarlo.rates import sample_directions
-from montecarlo.scenarios import ExactSubject
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.perturbations import rate_attack, sample_directions
 from theorems.ledger.networks import counting_votes, far_corner
 
 
@@ -86,7 +85,7 @@ def test_the_attacks_direction_is_uniform_just_when_it_should_be(
     size, classes, law, attack, uniform
 ):
     document = counting_votes(size, size) if classes == 2 else far_corner(size, classes)
-    subject = ExactSubject(Scenario.from_dict(document))
-    signs = sample_directions(subject, law, rate_attack(attack), 2000, seed=0)
-    p_value = uniformity(signs, along=subject.x[0]).p_value
+    victim = ExactVictim(Scenario.from_dict(document))
+    signs = sample_directions(victim, law, rate_attack(attack), 2000, seed=0)
+    p_value = uniformity(signs, along=victim.x[0]).p_value
     assert p_value > 1e-3 if uniform else p_value < 1e-9

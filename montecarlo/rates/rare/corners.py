@@ -27,10 +27,10 @@ Chances = Sequence[tuple[Fraction, Fraction]]
 
 
 @dataclass(frozen=True)
-class Weighed:
+class WeightedCorners:
     """The corners that may win, under a product of weights: their total, and draws from them."""
 
-    corners: "Corners"
+    corners: "CornerDiagram"
     mass: Fraction
     chances_of_up: list[np.ndarray]
 
@@ -46,7 +46,7 @@ class Weighed:
 
 
 @dataclass(frozen=True)
-class Corners:
+class CornerDiagram:
     """Level i fixes coordinate `order[i]`; `children[i][node]` is where down and up then lead."""
 
     order: np.ndarray
@@ -57,7 +57,7 @@ class Corners:
         """Whether the corners that may win are exactly those that do."""
         return bool((self.children[-1] != _OPEN).all())
 
-    def weighed(self, chances: Chances) -> Weighed:
+    def weighted(self, chances: Chances) -> WeightedCorners:
         masses = (_ENDS != _LOSES).astype(int).astype(object)  # whole numbers over `denominator`
         denominator, chances_of_up = 1, []
         for coordinate, children in zip(self.order[::-1], self.children[::-1], strict=True):
@@ -66,10 +66,10 @@ class Corners:
             down, up = (masses[children] * weights).T
             masses, denominator = down + up, denominator * common
             chances_of_up.append((up / np.maximum(masses, 1)).astype(float))
-        return Weighed(self, Fraction(masses[0], denominator), chances_of_up[::-1])
+        return WeightedCorners(self, Fraction(masses[0], denominator), chances_of_up[::-1])
 
 
-def winning_corners(network: Network, point: Rationals, rho: Fraction, width: int) -> Corners:
+def winning_corners(network: Network, point: Rationals, rho: Fraction, width: int) -> CornerDiagram:
     """With at most `width` unsettled sets of corners on any level."""
     low, moves, slack, scale = _in_whole_numbers(network, point, rho)
     sizes = np.abs(moves)
@@ -79,7 +79,7 @@ def winning_corners(network: Network, point: Rationals, rho: Fraction, width: in
     forgotten = shallow | ~network.pattern(point)[0]
     # A row of `low` is a set of corners: the least that each first-layer unit can be on it.
     low, levels = low[None], []
-    shares: np.ndarray = np.ones(1)
+    weights: np.ndarray = np.ones(1)
     for level, coordinate in enumerate(order, 1):
         reach = reach - sizes[coordinate]
         rises = np.maximum(np.stack([-moves[coordinate], moves[coordinate]]), 0)
@@ -88,16 +88,16 @@ def winning_corners(network: Network, point: Rationals, rho: Fraction, width: in
         low = np.where(forgotten, low.clip(-reach, 1 if shallow else None), low)
         rows = np.ascontiguousarray(low).view(f"V{low.shape[1] * 8}").ravel()
         _, first, merged = np.unique(rows, return_index=True, return_inverse=True)
-        low, shares = low[first], np.bincount(merged, np.repeat(shares, 2))
+        low, weights = low[first], np.bincount(merged, np.repeat(weights, 2))
         fates = judge(low, low + reach, moves[order[level:]])
         kept = np.flatnonzero(fates == _UNSETTLED)
         room = 0 if level == len(order) else width
-        kept = kept[np.argsort(-shares[kept], kind="stable")[:room]]
+        kept = kept[np.argsort(-weights[kept], kind="stable")[:room]]
         fates[fates == _UNSETTLED] = _OPEN
         fates[kept] = len(_ENDS) + np.arange(len(kept))
         levels.append(np.concatenate([np.stack([_ENDS] * 2, 1), fates[merged].reshape(-1, 2)]))
-        low, shares = low[kept], shares[kept]
-    return Corners(order, _reduced(levels))
+        low, weights = low[kept], weights[kept]
+    return CornerDiagram(order, _reduced(levels))
 
 
 def _reduced(levels: list[np.ndarray]) -> list[np.ndarray]:

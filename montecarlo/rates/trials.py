@@ -1,7 +1,6 @@
 """The trials of the attack rate (10) and the chance rate (11), as jobs."""
 
 import math
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from montecarlo.attacks import attack_offsets
 from montecarlo.laws import Law, masks_at_each_scale
 from montecarlo.parallel.jobs import Job, binary_tally
 from montecarlo.parallel.threads import one_thread
-from montecarlo.subjects import Jacobians, Subject, tensor_digest
+from montecarlo.rates.perturbations import attack_offsets, most_trials_at_once
+from montecarlo.rates.victim import Jacobians, tensor_digest
 from torch_impl.attacks.protocol import Attack
 from torch_impl.seeds import derive, numpy_generator
 
@@ -23,30 +22,22 @@ _MASK_ENTRIES_PER_BATCH = 2**21
 _DRAWS_PER_OWN_TABLE = 256
 
 
-def most_trials_at_once(subject: Subject, attack: Attack) -> int:
-    if attack.weights:
-        return sys.maxsize
-    if attack.direction:  # it is handed a masked Jacobian for each trial
-        return max(1, _MASK_ENTRIES_PER_BATCH // (subject.m * subject.n))
-    return subject.streams.block  # each keeps its graph until the backward pass
-
-
 @dataclass(frozen=True, eq=False)
 class ChanceTrials(Job):
     def tallies(self, block: int) -> Iterator[np.ndarray]:
-        subject = self.subject
+        victim = self.victim
         for draws, seed in self.batches(block):
             rng = numpy_generator(seed)
-            index = torch.from_numpy(rng.integers(len(subject), size=len(draws)))
-            noise = rng.integers(256, size=(len(draws), -(-subject.n // 8)), dtype=np.uint8)
-            bits = torch.from_numpy(np.unpackbits(noise, axis=1, count=subject.n))
-            corners = bits.to(subject.x).mul_(2).sub_(1)
-            yield binary_tally(subject.changed(index.to(subject.x.device), corners))
+            index = torch.from_numpy(rng.integers(len(victim), size=len(draws)))
+            noise = rng.integers(256, size=(len(draws), -(-victim.n // 8)), dtype=np.uint8)
+            bits = torch.from_numpy(np.unpackbits(noise, axis=1, count=victim.n))
+            corners = bits.to(victim.x).mul_(2).sub_(1)
+            yield binary_tally(victim.changed(index.to(victim.x.device), corners))
 
 
 @dataclass(frozen=True, eq=False)
 class AttackTrials(Job):
-    """Each draw is a mask and `share` points, and serves all the `laws`: one law at several scales.
+    """Each draw is a mask and some points, and serves all the `laws`: one law at several scales.
 
     Its points are a window at a random place in one shuffle, so that every point is as likely as
     any other. The draws are independent, and are then taken in the order of their windows. That
@@ -55,73 +46,73 @@ class AttackTrials(Job):
 
     laws: Sequence[Law]
     attack: Attack
-    share: int
+    points_per_draw: int
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.laws), self.share + 1
+        return len(self.laws), self.points_per_draw + 1
 
     @cached_property
     def batch_draws(self) -> int:
-        trials = min(super().batch_draws, most_trials_at_once(self.subject, self.attack))
-        masks = _MASK_ENTRIES_PER_BATCH // (self.subject.m * self.subject.n)
-        return max(1, min(trials // self.share, masks))
+        trials = min(super().batch_draws, most_trials_at_once(self.victim, self.attack))
+        masks = _MASK_ENTRIES_PER_BATCH // (self.victim.m * self.victim.n)
+        return max(1, min(trials // self.points_per_draw, masks))
 
     @property
     def block_draws(self) -> int:
         usual = super().block_draws
-        return usual if self.subject.table_fits else max(usual, _DRAWS_PER_OWN_TABLE)
+        return usual if self.victim.table_fits else max(usual, _DRAWS_PER_OWN_TABLE)
 
     def prepare(self) -> None:
         super().prepare()
         _ = self._order, self._draws_up_to
-        _ = self._tabled and self.subject.table_fits and self.subject.jacobians
-        _ = self._looks_up_corners and self.subject.corner_table
+        _ = self._tabled and self.victim.table_fits and self.victim.jacobians
+        _ = self._looks_up_corners and self.victim.corner_table
 
     def tallies(self, block: int) -> Iterator[np.ndarray]:
-        subject, device = self.subject, self.subject.x.device
+        victim, device = self.victim, self.victim.x.device
         batches = [(self._starts(draws), seed) for draws, seed in self.batches(block)]
         tables = self._tables([starts for starts, _ in batches])
         for (starts, seed), table in zip(batches, tables, strict=True):
             places = starts[:1] if starts[0] == starts[-1] else starts
-            windows = (places[:, None] + np.arange(self.share)) % len(subject)
+            windows = (places[:, None] + np.arange(self.points_per_draw)) % len(victim)
             index = torch.from_numpy(self._order[windows]).to(device)
             tally = np.zeros(self.shape, dtype=np.int64)
             for row, masks in zip(tally, self._masks(len(starts), seed), strict=True):
-                offsets = attack_offsets(subject, self.attack, masks, index, seed, table)
-                successes = self._changed(index.flatten(), offsets).view(-1, self.share).sum(1)
-                row += np.bincount(successes.cpu().numpy(), minlength=self.share + 1)
+                offsets = attack_offsets(victim, self.attack, masks, index, seed, table)
+                successes = self._changed(index.flatten(), offsets).view(len(masks), -1).sum(1)
+                row += np.bincount(successes.cpu().numpy(), minlength=len(row))
             yield tally
 
     def identity(self) -> list[object]:
         """A user's law or attack is known by what it does, as well as by its name."""
-        index = torch.zeros(min(self.batch_draws, 8), 1, dtype=torch.long).to(self.subject.x.device)
+        index = torch.zeros(min(self.batch_draws, 8), 1, dtype=torch.long).to(self.victim.x.device)
         seen = []
         with one_thread():
             for masks in self._masks(len(index), derive(self.seed, "probe")):
-                moves = attack_offsets(self.subject, self.attack, masks, index, self.seed)
+                moves = attack_offsets(self.victim, self.attack, masks, index, self.seed)
                 seen.append(tensor_digest([masks, moves]))
         return [*super().identity(), list(self.laws), self.attack.name, self.attack.steps, seen]
 
     def _masks(self, draws: int, seed: int) -> Iterator[Tensor]:
-        shape = (draws, self.subject.m, self.subject.n)
-        return masks_at_each_scale(self.laws, shape, seed, like=self.subject.x)
+        shape = (draws, self.victim.m, self.victim.n)
+        return masks_at_each_scale(self.laws, shape, seed, like=self.victim.x)
 
     @cached_property
     def _order(self) -> np.ndarray:
-        return numpy_generator(self.seed, "order").permutation(len(self.subject))
+        return numpy_generator(self.seed, "order").permutation(len(self.victim))
 
     @cached_property
     def _draws_up_to(self) -> np.ndarray:
         """For each place where a window may start, how many start there or before."""
-        places = len(self.subject) // self._stride
+        places = len(self.victim) // self._stride
         rng = numpy_generator(self.seed, "windows")
         return rng.multinomial(self.draws, np.full(places, 1 / places)).cumsum()
 
     @property
     def _stride(self) -> int:
         """Windows this far apart still cover each point the same number of times."""
-        return math.gcd(len(self.subject), self.share)
+        return math.gcd(len(self.victim), self.points_per_draw)
 
     def _starts(self, draws: range) -> np.ndarray:
         places = self._draws_up_to.searchsorted(np.arange(draws.start, draws.stop), side="right")
@@ -138,28 +129,29 @@ class AttackTrials(Job):
     def _tabled(self) -> bool:
         """W_x takes m backward passes at a point, and the direction of one trial takes one."""
         used = self.attack.weights or self.attack.direction
-        return bool(used) and self.draws * self.share >= self.subject.m * len(self.subject)
+        return bool(used) and self.draws * self.points_per_draw >= self.victim.m * len(self.victim)
 
     def _tables(self, starts: list[np.ndarray]) -> Iterator[Jacobians | None]:
         """For each batch, W_x at its points: of all points if that fits, else of the next few."""
-        subject, table, end = self.subject, None, 0
-        for first, last in ((int(batch[0]), int(batch[-1]) + self.share) for batch in starts):
-            if self._tabled and subject.table_fits:
-                table = subject.jacobians
+        victim, table, end = self.victim, None, 0
+        spans = [(int(batch[0]), int(batch[-1]) + self.points_per_draw) for batch in starts]
+        for first, last in spans:
+            if self._tabled and victim.table_fits:
+                table = victim.jacobians
             elif self._tabled and last > end:
-                end = max(last, min(first + subject.table_room, int(starts[-1][-1]) + self.share))
-                points = self._order[np.arange(first, end)[: len(subject)] % len(subject)]
-                table = subject.jacobians_at(torch.from_numpy(points).to(subject.x.device))
+                end = max(last, min(first + victim.table_room, spans[-1][1]))
+                points = self._order[np.arange(first, end)[: len(victim)] % len(victim)]
+                table = victim.jacobians_at(torch.from_numpy(points).to(victim.x.device))
             yield table
 
     @property
     def _looks_up_corners(self) -> bool:
-        few = self.subject.corners_are_few and self.attack.steps == 1
-        return few and len(self.subject) << self.subject.n <= self.draws * self.share
+        few = self.victim.corners_are_few and self.attack.steps == 1
+        return few and len(self.victim) << self.victim.n <= self.draws * self.points_per_draw
 
     def _changed(self, index: Tensor, offsets: Tensor) -> Tensor:
         if self._looks_up_corners and (offsets.abs() == 1).all():
-            powers = 2 ** torch.arange(self.subject.n, device=index.device)
+            powers = 2 ** torch.arange(self.victim.n, device=index.device)
             codes = ((offsets > 0) * powers).sum(1).view(-1, len(index))
-            return self.subject.corner_table[index, codes].flatten()
-        return self.subject.changed(index, offsets, self.attack.steps)
+            return self.victim.corner_table[index, codes].flatten()
+        return self.victim.changed(index, offsets, self.attack.steps)

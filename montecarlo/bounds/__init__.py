@@ -1,0 +1,1 @@
+"""Sets measured rates against the bounds that claims state."""
