@@ -21,12 +21,19 @@ SPLIT_WORDS = {
 
 @dataclass(frozen=True)
 class Part:
-    """Images of shape (N, C, H, W) and their labels, neither scaled nor checked yet."""
+    """Images and their labels, neither scaled nor checked yet."""
 
     images: np.ndarray
     labels: np.ndarray
     images_name: str
     labels_name: str
+
+    def __post_init__(self) -> None:
+        if len(self.images) != len(self.labels):
+            raise InputError(
+                f"{self.images_name} has {counted(len(self.images), 'image')}, "
+                f"but {self.labels_name} has {counted(len(self.labels), 'label')}"
+            )
 
 
 @dataclass
@@ -35,25 +42,21 @@ class Contents:
     classes: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
 
+    def choose_splits(self, present: Iterable[str]) -> dict[str, str]:
+        """Which of "train", "validation" and "test" serves as "train", and which as "test"."""
+        chosen = {split: split for split in sorted(present, reverse=True)}
+        if chosen.pop("validation", None):
+            if "test" in chosen:
+                self.notes.append("the validation split is left out, since there is a test split")
+            else:
+                self.notes.append("no test split, so the validation split serves as one")
+                chosen["test"] = "validation"
+        return chosen
 
-def choose_splits(present: Iterable[str], notes: list[str]) -> dict[str, str]:
-    """Which of "train", "validation" and "test" serves as "train", and which as "test"."""
-    chosen = {split: split for split in sorted(present, reverse=True)}
-    if chosen.pop("validation", None):
-        if "test" in chosen:
-            notes.append("the validation split is left out, since there is a test split")
-        else:
-            notes.append("no test split, so the validation split serves as one")
-            chosen["test"] = "validation"
-    return chosen
-
-
-def require_one_label_each(images: int, images_name: str, labels: int, labels_name: str) -> None:
-    if images != labels:
-        raise InputError(
-            f"{images_name} has {counted(images, 'image')}, "
-            f"but {labels_name} has {counted(labels, 'label')}"
-        )
+    def name_classes(self, names: tuple[str, ...]) -> None:
+        if names and self.classes not in ((), names):
+            raise InputError("its class names differ from those of another file")
+        self.classes = self.classes or names
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,9 +1,9 @@
 """Fetching files once, from the first mirror that has the right bytes."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from io import FileIO
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pooch
 
 from theorems.errors import InputError
-from theorems.files import cache_folder
+from theorems.files import write_atomically
 
 TIMEOUT_SECONDS = (5.0, 15.0)  # to connect, and between two bytes
 MOST_BYTES = 256 * 2**20
@@ -25,30 +25,23 @@ class Edition:
     md5: Mapping[str, str]  # by file name
 
 
-class _Unavailable(Exception):
-    """No mirror has the file. The argument says what went wrong at each host."""
-
-
-def fetch(name: str, editions: Sequence[Edition]) -> list[Path]:
-    """The checked files of an edition that is cached, or else of the first that can be had."""
-    folder = cache_folder() / name
-    failures = []
+def fetch(name: str, folder: Path, editions: Sequence[Edition]) -> list[Path]:
+    """The names of the files of an edition that is in `folder`, or else of the first to be had."""
+    failures: list[str] = []
     try:
         for edition in editions:
-            if all(_is_sound(folder / file, md5) for file, md5 in edition.md5.items()):
-                return [folder / file for file in edition.md5]
+            if not _lacking(edition, folder):
+                return [Path(file) for file in edition.md5]
         folder.mkdir(parents=True, exist_ok=True)
         for edition in editions:
-            mirrors = list(edition.mirrors)
-            try:
-                return [_download(folder / file, md5, mirrors) for file, md5 in edition.md5.items()]
-            except _Unavailable as cause:
-                failures.append(str(cause))
-        wanted = {f: md5 for f, md5 in editions[0].md5.items() if not _is_sound(folder / f, md5)}
-    except OSError as cause:
+            mirrors, wanted = list(edition.mirrors), _lacking(edition, folder)
+            if all(_download(folder / f, md5, mirrors, failures) for f, md5 in wanted.items()):
+                return [Path(file) for file in edition.md5]
+        wanted = _lacking(editions[0], folder)
+    except (OSError, InputError) as cause:
+        reason = getattr(cause, "strerror", None) or cause
         raise InputError(
-            f"cannot keep {name} in {folder}: {cause.strerror or cause}; "
-            "set RELUBIAS_CACHE to another folder"
+            f"cannot keep {name} in {folder}: {reason}; set RELUBIAS_CACHE to another folder"
         ) from None
     wrong = [file for file in wanted if (folder / file).exists()]
     remark = f" (the {wrong[0]} there has the wrong digest)" if wrong else ""
@@ -58,61 +51,40 @@ def fetch(name: str, editions: Sequence[Edition]) -> list[Path]:
     )
 
 
-def _is_sound(file: Path, md5: str) -> bool:
-    return file.is_file() and pooch.file_hash(str(file), "md5") == md5
+def _lacking(edition: Edition, folder: Path) -> dict[str, str]:
+    return {
+        name: md5
+        for name, md5 in edition.md5.items()
+        if not ((folder / name).is_file() and pooch.file_hash(str(folder / name), "md5") == md5)
+    }
 
 
-def _download(file: Path, md5: str, mirrors: list[str]) -> Path:
+def _download(file: Path, md5: str, mirrors: list[str], failures: list[str]) -> bool:
     """A mirror that fails goes to the back of `mirrors`, so the next file does not wait for it."""
-    failures = []
-    for mirror in tuple(mirrors):
-        try:
-            with _quietly():
-                pooch.retrieve(
-                    mirror + file.name, f"md5:{md5}", file.name, file.parent, downloader=_get
-                )
-            return file
-        except (OSError, ValueError) as cause:
-            failures.append(f"{urlsplit(mirror).netloc}: {_reason(cause)}")
-            mirrors.append(mirrors.pop(mirrors.index(mirror)))
-    raise _Unavailable("; ".join(failures))
-
-
-def _reason(cause: Exception) -> str:
-    """Why a mirror failed. A fault of the disk is not the mirror's, and is raised."""
-    if isinstance(cause, OSError):
-        if not hasattr(cause, "response"):  # the errors of requests all have one
-            raise cause
-        status = getattr(cause.response, "status_code", 0)
-        return f"HTTP {status}" if status >= 400 else "no connection, or it broke off"
-    return "not the expected file"
-
-
-class _LimitedFile(FileIO):
-    def write(self, chunk: Any) -> int:
-        if self.tell() + len(chunk) > MOST_BYTES:
-            raise ValueError("the download is too long")
-        return super().write(chunk)
-
-
-def _get(url: str, output_file: str, _: object) -> None:
-    download = pooch.HTTPDownloader(
+    get = pooch.HTTPDownloader(
         chunk_size=2**16,
         timeout=TIMEOUT_SECONDS,
         headers={"Accept-Encoding": "identity"},  # the digest is that of the zipped bytes
     )
-    with _LimitedFile(output_file, "w") as file:
-        download(url, file, None)
+    for mirror in tuple(mirrors):
+        body, reason = _LimitedBytes(), "not the expected file"
+        try:
+            get(mirror + file.name, body, None)
+        except OSError as cause:  # as all the errors of requests are
+            status = getattr(getattr(cause, "response", None), "status_code", 0)
+            reason = f"HTTP {status}" if status >= 400 else "no connection, or it broke off"
+        except ValueError:
+            pass
+        if hashlib.md5(body.getvalue(), usedforsecurity=False).hexdigest() == md5:
+            write_atomically(file, body.getvalue())
+            return True
+        failures.append(f"{urlsplit(mirror).netloc}: {reason}")
+        mirrors.append(mirrors.pop(mirrors.index(mirror)))
+    return False
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    # Not setLevel: pooch's logger is unregistered, so it would keep its cached level.
-    def drop(record: object) -> bool:
-        return False
-
-    pooch.get_logger().addFilter(drop)
-    try:
-        yield
-    finally:
-        pooch.get_logger().removeFilter(drop)
+class _LimitedBytes(BytesIO):
+    def write(self, chunk: Any) -> int:
+        if self.tell() + len(chunk) > MOST_BYTES:
+            raise ValueError("the download is too long")
+        return super().write(chunk)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,28 +18,27 @@ FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 MOST_PIXELS = 2**24
 
 
-def read_images(splits: Sequence[Sequence[Path]], root: Path, notes: list[str]) -> list[np.ndarray]:
+def read_images(
+    root: Path, splits: Sequence[Collection[Path]], notes: list[str]
+) -> list[np.ndarray]:
     """For each list of files, float32 of shape (N, C, H, W), with the same C, H and W in all."""
     decoded: dict[Path, np.ndarray] = {}
     remarks: dict[str, list[Path]] = defaultdict(list)
-    longest = max(map(len, splits))
     files = [file for split in splits for file in split]
     for file in files:
-        name = file.relative_to(root)
-        with reading(name):
-            pixels, assumed = _decode(file)
-        decoded[file] = pixels
-        first = decoded[files[0]]
+        with reading(file):
+            decoded[file], assumed = _decode(root / file)
+        first, pixels = decoded[files[0]], decoded[file]
         if pixels.shape[1:] != first.shape[1:]:
             raise InputError(
-                f"{files[0].relative_to(root)} is {dimensions(first.shape[:0:-1])} pixels, but "
-                f"{name} is {dimensions(pixels.shape[:0:-1])}; resize the images to one size"
+                f"{files[0]} is {dimensions(first.shape[:0:-1])} pixels, but {file} is "
+                f"{dimensions(pixels.shape[:0:-1])}; resize the images to one size"
             )
-        limits.require_images_fit((longest, *pixels.shape))
+        limits.require_fit("images", (max(map(len, splits)), *pixels.shape))
         for remark in assumed:
-            remarks[remark].append(name)
+            remarks[remark].append(file)
     channels = max(len(pixels) for pixels in decoded.values())
-    if grey := [file.relative_to(root) for file in files if len(decoded[file]) < channels]:
+    if grey := [file for file in files if len(decoded[file]) < channels]:
         remarks["grey images among coloured ones get three equal channels"] = grey
     notes += [f"{remark}: {listed(names, most=2)}" for remark, names in remarks.items()]
     arrays = [np.empty((len(split), channels, *first.shape[1:]), np.float32) for split in splits]

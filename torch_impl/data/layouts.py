@@ -2,10 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from theorems.errors import InputError
@@ -14,21 +10,12 @@ from torch_impl.data import cifar, idx
 from torch_impl.data.contents import SPLIT_WORDS, Contents, listed
 from torch_impl.data.image_folders import is_image, read_image_folders
 from torch_impl.data.npz import read_npz, read_npz_files
-from torch_impl.data.tree import Tree, Unreadable
+from torch_impl.data.tree import TOP, Tree
 
 SEARCH_DEPTH = 3  # as in data/MNIST/raw
 EXPECTED = "IDX files, CIFAR-10's batches or archive, an .npz file, or a folder of images by class"
 _TAR = (".tar.gz", ".tgz", ".tar")
 _CIFAR_ARCHIVE = re.compile(r"cifar-?10(?!0).*\.(tar\.gz|tgz|tar)", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A data set within a folder."""
-
-    home: Path
-    files: list[Path]
-    read: Callable[[], Contents]
 
 
 def read_path(path: Path) -> Contents:
@@ -37,114 +24,99 @@ def read_path(path: Path) -> Contents:
     path.stat()  # so that the system says why, if it is not there
     if not path.is_file():
         raise InputError("it is neither a plain file nor a folder")
-    return _read_file(path)
-
-
-def _read_file(file: Path) -> Contents:
-    name = file.name.lower()
-    if name.endswith(".npz"):
-        return read_npz(file)
-    if name.endswith(_TAR):
-        return cifar.read_cifar_archive(file)
-    if not (idx.FILE_NAME.fullmatch(file.name) or cifar.FILE_NAME.fullmatch(file.name)):
-        fix = "unpack it, or give" if name.endswith((".zip", ".7z", ".rar", ".xz")) else "give"
+    if path.name.lower().endswith((".npz", *_TAR)):
+        return _read_archive(path)
+    if not _set_of(path):
+        packed = path.name.lower().endswith((".zip", ".7z", ".rar", ".xz"))
+        fix = "unpack it, or give" if packed else "give"
         raise InputError(f"it is not a kind of file that is read; {fix} {EXPECTED}")
-    file = file.absolute()
-    tree = Tree(_home(file))
-    for candidate in _loose_sets(tree, depth=1):
-        if file in candidate.files:
-            contents = candidate.read()
-            contents.notes.insert(0, f"{file.name} is read with the other files of its set")
+    root = _home(path.absolute())
+    for files in _loose_sets(Tree(root), depth=1):
+        if path.absolute().relative_to(root) in files:
+            contents = read_set(root, files)
+            contents.notes.insert(0, f"{path.name} is read with the other files of its set")
             return contents
     raise InputError("it is hidden; rename it")
 
 
+def read_set(root: Path, files: list[Path]) -> Contents:
+    """The data set that these files under `root` make up."""
+    for file in files:
+        if not (root / file).is_file():  # opening a pipe would wait for ever
+            raise InputError(f"{file} is a broken link, or not a plain file")
+    if idx.FILE_NAME.fullmatch(files[0].name):
+        return idx.read_idx(root, files)
+    if cifar.FILE_NAME.fullmatch(files[0].name):
+        return cifar.read_cifar(root, files)
+    if len(files) > 1:
+        return read_npz_files({SPLIT_WORDS[file.stem.lower()]: root / file for file in files})
+    with reading(files[0]):
+        return _read_archive(root / files[0])
+
+
+def _read_archive(file: Path) -> Contents:
+    return read_npz(file) if file.name.lower().endswith(".npz") else cifar.read_cifar_archive(file)
+
+
 def _read_folder(tree: Tree) -> Contents:
-    listing = tree.listing(tree.root)
-    if not listing.files and not listing.folders:
+    files, folders = tree.listing(TOP)
+    if not files and not folders:
         raise InputError("the folder is empty")
-    candidates = _loose_sets(tree, SEARCH_DEPTH)
-    if here := [candidate for candidate in candidates if candidate.home == tree.root]:
-        return _only(here, tree).read()
-    unpacked = any(cifar.FILE_NAME.fullmatch(found.files[0].name) for found in candidates)
-    if not unpacked:  # torchvision keeps the archive beside what it unpacked
-        for file in listing.files:
-            if _CIFAR_ARCHIVE.fullmatch(file.name):
-                candidates.append(_whole_file(file, cifar.read_cifar_archive))
-    pictured = {file.parent for file in _files(tree, tree.root, SEARCH_DEPTH + 1) if is_image(file)}
-    if len(pictured - {tree.root}) > 1:
-        if candidates:
-            raise InputError(
-                f"it holds both folders of images and {tree.name(candidates[0].files[0])}; "
-                "give the path of one data set"
-            )
-        return read_image_folders(tree)
-    candidates += _npz_sets(tree)
-    if candidates:
-        return _only(candidates, tree).read()
+    sets = _loose_sets(tree, SEARCH_DEPTH)
+    if here := [found for found in sets if _home(found[0]) == TOP]:
+        return read_set(tree.root, _only(here))
+    # torchvision keeps the archive beside what it unpacked.
+    if not any(cifar.FILE_NAME.fullmatch(found[0].name) for found in sets):
+        sets += [[file] for file in files if _CIFAR_ARCHIVE.fullmatch(file.name)]
+    pictured = {file.parent for file in tree.search(SEARCH_DEPTH + 1) if is_image(file)}
+    if len(pictured - {TOP}) < 2:
+        sets += _npz_sets(tree)
+    elif sets:
+        raise InputError(
+            f"it holds both folders of images and {sets[0][0]}; give the path of one data set"
+        )
+    if sets:
+        return read_set(tree.root, _only(sets))
     if pictured:
         return read_image_folders(tree)
-    names = listed(path.name for path in listing.folders + listing.files)
-    raise InputError(f"no data set is among {names}; give {EXPECTED}")
+    raise InputError(f"no data set is among {listed(folders + files)}; give {EXPECTED}")
 
 
-def _only(candidates: list[Candidate], tree: Tree) -> Candidate:
-    if len(candidates) > 1:
-        homes = [tree.root, *(candidate.home for candidate in candidates)]
-        names = [  # the folder where that tells them apart, else a file
-            tree.name(each.home if homes.count(each.home) == 1 else each.files[0])
-            for each in candidates
-        ]
+def _only(sets: list[list[Path]]) -> list[Path]:
+    if len(sets) > 1:
+        homes = [TOP, *(_home(files[0]) for files in sets)]
+        # The folder where that tells them apart, else a file.
+        names = (_home(first) if homes.count(_home(first)) == 1 else first for first, *_ in sets)
         raise InputError(f"it holds several data sets; give the path of one: {listed(names)}")
-    return candidates[0]
-
-
-def _files(tree: Tree, folder: Path, depth: int) -> Iterator[Path]:
-    listing = tree.listing(folder)
-    yield from listing.files
-    for inner in listing.folders if depth else ():
-        with suppress(Unreadable):
-            yield from _files(tree, inner, depth - 1)
+    return sets[0]
 
 
 def _home(file: Path) -> Path:
     """Kaggle puts each IDX file in a folder of the same name."""
-    return file.parent.parent if idx.FILE_NAME.fullmatch(file.parent.name) else file.parent
+    in_own_folder = all(idx.FILE_NAME.fullmatch(each.name) for each in (file, file.parent))
+    return file.parent.parent if in_own_folder else file.parent
 
 
-def _loose_sets(tree: Tree, depth: int) -> list[Candidate]:
-    """The sets that consist of several files with standard names."""
-    groups: dict[tuple[Path, Callable[..., Contents], str], list[Path]] = defaultdict(list)
-    for file in _files(tree, tree.root, depth):
-        if match := idx.FILE_NAME.fullmatch(file.name):
-            groups[_home(file), idx.read_idx, match["prefix"]].append(file)
-        elif match := cifar.FILE_NAME.fullmatch(file.name):
-            groups[file.parent, cifar.read_cifar, match["binary"] or ""].append(file)
-    return [
-        Candidate(home, files, partial(_read_loose, reader, files, tree))
-        for (home, reader, _), files in groups.items()
-    ]
+def _set_of(file: Path) -> tuple[str, str] | None:
+    """What the files of one set have in common, if this one has a standard name."""
+    if match := idx.FILE_NAME.fullmatch(file.name):
+        return "idx", match["prefix"]
+    if match := cifar.FILE_NAME.fullmatch(file.name):
+        return "cifar", match["binary"]
+    return None
 
 
-def _read_loose(reader: Callable[..., Contents], files: list[Path], tree: Tree) -> Contents:
-    for file in files:
-        if not file.is_file():  # opening a pipe would wait for ever
-            raise InputError(f"{tree.name(file)} is a broken link, or not a plain file")
-    return reader(files, tree.root)
+def _loose_sets(tree: Tree, depth: int) -> list[list[Path]]:
+    sets = defaultdict(list)
+    for file in tree.search(depth):
+        if kind := _set_of(file):
+            sets[_home(file), kind].append(file)
+    return list(sets.values())
 
 
-def _npz_sets(tree: Tree) -> list[Candidate]:
-    listing = tree.listing(tree.root)
-    files = [file for file in listing.files if file.suffix.lower() == ".npz" and file.is_file()]
-    by_split = {SPLIT_WORDS.get(file.stem.lower(), ""): file for file in files}
-    if 1 < len(files) == len(by_split) and "" not in by_split:
-        return [Candidate(tree.root, files, partial(read_npz_files, by_split))]
-    return [_whole_file(file, read_npz) for file in files]
-
-
-def _whole_file(file: Path, reader: Callable[[Path], Contents]) -> Candidate:
-    def read() -> Contents:
-        with reading(file.name):
-            return reader(file)
-
-    return Candidate(file.parent, [file], read)
+def _npz_sets(tree: Tree) -> list[list[Path]]:
+    """One set if each file is named after another split, and else a set for each file."""
+    files = [file for file in tree.listing(TOP).files if file.suffix.lower() == ".npz"]
+    files = [file for file in files if (tree.root / file).is_file()]
+    splits = {SPLIT_WORDS.get(file.stem.lower()) for file in files} - {None}
+    return [files] if 1 < len(files) == len(splits) else [[file] for file in files]

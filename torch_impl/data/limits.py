@@ -24,23 +24,19 @@ CHUNK_BYTES = 2**20
 Stream = IO[bytes] | BufferedIOBase
 
 
-def require_images_fit(shape: tuple[int, ...]) -> None:
-    if len(shape) == 0 or shape[0] < 0 or any(size < 1 for size in shape[1:]):
-        raise InputError(f"its shape is {shape}, which is not that of a list of images")
+def require_fit(role: str, shape: tuple[int, ...], itemsize: int = 1) -> None:
+    """`role` is "images" or "labels"."""
+    too_many_axes = role == "labels" and len(shape) > 2
+    if not shape or too_many_axes or shape[0] < 0 or any(size < 1 for size in shape[1:]):
+        raise InputError(f"its shape is {shape}, which is not that of a list of {role}")
     if shape[0] > MOST_IMAGES:
-        raise InputError(f"it promises {shape[0]:,} images, and the limit is {MOST_IMAGES:,}")
-    if math.prod(shape[1:]) * max(shape[0], 1) > MOST_VALUES:
+        raise InputError(f"it promises {shape[0]:,} {role}, and the limit is {MOST_IMAGES:,}")
+    values = math.prod(shape[1:]) * max(shape[0], 1)
+    if role == "images" and values > MOST_VALUES:
         raise InputError(
             f"it comes to {dimensions(shape)} values, and the limit is {MOST_VALUES:,} in a split"
         )
-
-
-def require_labels_fit(shape: tuple[int, ...], dtype: np.dtype) -> None:
-    if len(shape) not in (1, 2) or shape[0] < 0 or any(size < 1 for size in shape[1:]):
-        raise InputError(f"its shape is {shape}, which is not that of a list of labels")
-    if shape[0] > MOST_IMAGES:
-        raise InputError(f"it promises {shape[0]:,} labels, and the limit is {MOST_IMAGES:,}")
-    if math.prod(shape[1:]) * max(shape[0], 1) * dtype.itemsize > MOST_LABEL_BYTES:
+    if role == "labels" and values * itemsize > MOST_LABEL_BYTES:
         raise InputError(f"its labels take more than the limit of {MOST_LABEL_BYTES // 2**30} GiB")
 
 
@@ -68,28 +64,34 @@ def decoding(kind: str) -> Iterator[None]:
         raise InputError(f"it is damaged or is not {kind} ({detail})") from None
 
 
-@contextmanager
-def unzipped(path: Path) -> Iterator[Stream]:
+def open_unzipped(path: Path) -> Stream:
     """Goes by the first bytes, since browsers unzip a download and keep its name."""
     with open(path, "rb") as file:
-        if file.peek(2)[:2] == b"\x1f\x8b":
-            with gzip.GzipFile(fileobj=file) as stream:
-                yield stream
-        else:
-            yield file
+        is_zipped = file.read(2) == b"\x1f\x8b"
+    return gzip.open(path) if is_zipped else open(path, "rb")
 
 
-def read_array(stream: Stream, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """The rest of the stream, which must be just that array. Memory grows only as bytes arrive."""
-    promised = math.prod(shape) * dtype.itemsize
-    raw = bytearray()
-    while len(raw) < promised:
-        chunk = stream.read(min(CHUNK_BYTES, promised - len(raw)))
-        if not chunk:
-            raise InputError(
-                f"it is cut off: its header promises {promised:,} bytes, and {len(raw):,} follow"
-            )
+def read_array(
+    stream: Stream, role: str, shape: tuple[int, ...], dtype: np.dtype, packed: int
+) -> np.ndarray:
+    """The rest of a stream, flat. Memory grows only as bytes arrive.
+
+    `shape` and `dtype` are what its header promises, and `packed` is its size on disk.
+    """
+    promised, raw = math.prod(shape) * dtype.itemsize, bytearray()
+    if role in ("images", "labels"):
+        require_fit(role, shape, dtype.itemsize)
+    elif promised > CHUNK_BYTES:
+        raise InputError("it is too long for a list of names")
+    if role == "images":
+        require_plausible_expansion(promised, packed)
+    # Asking for one byte more reaches the end, which also checks a zipped stream's checksum.
+    while chunk := stream.read(max(0, min(CHUNK_BYTES, promised + 1 - len(raw)))):
         raw += chunk
-    if stream.read(1):  # reaching the end also checks a zipped stream's checksum
+    if len(raw) < promised:
+        raise InputError(
+            f"it is cut off: its header promises {promised:,} bytes, and {len(raw):,} follow"
+        )
+    if len(raw) > promised:
         raise InputError(f"it goes on after the {promised:,} bytes that its header promises")
-    return np.frombuffer(raw, dtype).reshape(shape)
+    return np.frombuffer(raw, dtype)

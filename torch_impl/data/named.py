@@ -2,11 +2,10 @@
 
 import torch
 
-from theorems.files import reading
+from theorems.files import cache_folder, reading
 from torch_impl.data.assembly import assemble, hold_out
-from torch_impl.data.cifar import read_cifar_archive
 from torch_impl.data.downloads import Edition, fetch
-from torch_impl.data.idx import read_idx
+from torch_impl.data.layouts import read_set
 from torch_impl.data.sets import Data, Split
 
 _TORONTO = ("https://www.cs.toronto.edu/~kriz/",)
@@ -48,10 +47,10 @@ FASHION_CLASSES = (
 def load_named(name: str) -> Data:
     if name == "digits":
         return _load_digits()
-    files = fetch(name, EDITIONS[name])
-    folder = files[0].parent
+    folder = cache_folder() / name
+    files = fetch(name, folder, EDITIONS[name])
     with reading(folder):
-        contents = read_cifar_archive(files[0]) if name == "cifar10" else read_idx(files, folder)
+        contents = read_set(folder, files)
         if name == "fashion-mnist":
             contents.classes = FASHION_CLASSES
         return assemble(contents)

@@ -1,7 +1,6 @@
 """NumPy's .npz files. Headers are checked before anything is unpacked, and nothing is unpickled."""
 
 import io
-import math
 import re
 import warnings
 import zipfile
@@ -15,14 +14,7 @@ from numpy.lib import format as npy
 from theorems.errors import InputError
 from theorems.files import reading
 from torch_impl.data import limits
-from torch_impl.data.contents import (
-    SPLIT_WORDS,
-    Contents,
-    Part,
-    choose_splits,
-    listed,
-    require_one_label_each,
-)
+from torch_impl.data.contents import SPLIT_WORDS, Contents, Part, listed
 from torch_impl.data.labels import as_words
 from torch_impl.data.pixels import channels_first
 
@@ -43,55 +35,45 @@ KEYS["channels"] = ("", "channels")
 MOST_HEADER_BYTES = 2**14
 
 
-def read_npz(path: Path, unnamed_split: str = "") -> Contents:
-    """`unnamed_split` is the split of keys that name none, such as x and y, where it is known."""
+Members = dict[tuple[str, str], zipfile.ZipInfo]
+
+
+def read_npz(path: Path) -> Contents:
     contents = Contents()
-    with limits.decoding("an .npz file"), zipfile.ZipFile(path) as archive:
-        members = _sort_members(archive, contents.notes)
-        if member := members.pop(("", "classes"), None):
-            contents.classes = _read_words(archive, member)
-        channels = ""
-        if member := members.pop(("", "channels"), None):
-            channels = " ".join(_read_words(archive, member))
-            if channels not in ("first", "last"):
-                raise InputError(f'{_key(member)} must be "first" or "last"')
-        members = _name_splits(members, unnamed_split, contents.notes)
-        splits = choose_splits({split for split, _ in members}, contents.notes)
-        for serves_as, split in splits.items():
-            images_member, labels_member = members[split, "images"], members[split, "labels"]
-            images_name, labels_name = _key(images_member), _key(labels_member)
-            labels = _read_member(archive, labels_member, "labels")
-            images = _read_member(archive, images_member, "images")
-            require_one_label_each(len(images), images_name, len(labels), labels_name)
-            with reading(images_name):
-                images = channels_first(images, contents.notes, channels)
-            contents.parts[serves_as] = Part(images, labels, images_name, labels_name)
+    _read_into(contents, path)
     return contents
 
 
 def read_npz_files(files: Mapping[str, Path]) -> Contents:
     """A file for each split, such as train.npz and test.npz."""
-    joined = Contents()
-    for serves_as, split in choose_splits(files, joined.notes).items():
-        name = files[split].name
-        with reading(name):
-            contents = read_npz(files[split], serves_as)
-            if list(contents.parts) != [serves_as]:
-                raise InputError("its keys name other splits than its own name does")
-            if contents.classes and joined.classes not in ((), contents.classes):
-                raise InputError("its class names differ from those of the other file")
-        part = contents.parts[serves_as]
-        joined.parts[serves_as] = replace(
-            part,
-            images_name=f"{part.images_name} in {name}",
-            labels_name=f"{part.labels_name} in {name}",
-        )
-        joined.classes = joined.classes or contents.classes
-        joined.notes += contents.notes
-    return joined
+    contents = Contents()
+    for serves_as, split in contents.choose_splits(files).items():
+        with reading(files[split].name):
+            _read_into(contents, files[split], serves_as)
+    return contents
 
 
-Members = dict[tuple[str, str], zipfile.ZipInfo]
+def _read_into(contents: Contents, path: Path, only_split: str = "") -> None:
+    where = f" in {path.name}" if only_split else ""
+    with limits.decoding("an .npz file"), zipfile.ZipFile(path) as archive:
+        members, channels = _sort_members(archive, contents.notes), ""
+        if member := members.pop(("", "classes"), None):
+            contents.name_classes(_read_words(archive, member))
+        if member := members.pop(("", "channels"), None):
+            channels = " ".join(_read_words(archive, member))
+            if channels not in ("first", "last"):
+                raise InputError(f'{_key(member)} must be "first" or "last"')
+        members = _name_splits(members, only_split, contents.notes)
+        splits = contents.choose_splits({split for split, _ in members})
+        if only_split and list(splits) != [only_split]:
+            raise InputError("its keys name other splits than its own name does")
+        for serves_as, split in splits.items():
+            x, y = members[split, "images"], members[split, "labels"]
+            labels, images = _read_member(archive, y, "labels"), _read_member(archive, x, "images")
+            part = channels_first(Part(images, labels, _key(x), _key(y)), contents.notes, channels)
+            contents.parts[serves_as] = replace(
+                part, images_name=_key(x) + where, labels_name=_key(y) + where
+            )
 
 
 def _key(member: zipfile.ZipInfo) -> str:
@@ -154,18 +136,9 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, role: str) -
                 )
             if dtype.kind not in ("biuf" if role == "images" else "biufSU") or not dtype.itemsize:
                 raise InputError(f"its type is {dtype}, which cannot be read as {role}")
-            size = math.prod(shape) * dtype.itemsize
-            if role == "images":
-                limits.require_images_fit(shape)
-                on_disk = Path(str(archive.filename)).stat().st_size
-                limits.require_plausible_expansion(size, min(member.compress_size, on_disk))
-            elif role == "labels":
-                limits.require_labels_fit(shape, dtype)
-            elif size > limits.CHUNK_BYTES:
-                raise InputError("it is too long for a list of names")
-            if fortran:
-                return limits.read_array(stream, shape[::-1], dtype).T
-            return limits.read_array(stream, shape, dtype)
+            packed = min(member.compress_size, Path(str(archive.filename)).stat().st_size)
+            values = limits.read_array(stream, role, shape, dtype, packed)
+            return values.reshape(shape, order="F" if fortran else "C")
 
 
 def _read_header(stream: limits.Stream) -> tuple[tuple[int, ...], bool, np.dtype]:

@@ -1,6 +1,7 @@
 """From arrays of any usual shape and type to (N, C, H, W) floats in [0, 1]."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,8 +12,13 @@ from torch_impl.data.contents import Part
 ROUNDING = 1e-6  # min-max scaling leaves values such as 1 + 2e-16
 
 
-def channels_first(images: np.ndarray, notes: list[str], channels: str = "") -> np.ndarray:
+def channels_first(part: Part, notes: list[str], channels: str = "") -> Part:
     """`channels` is "first" or "last" where the file says which."""
+    with reading(part.images_name):
+        return replace(part, images=_with_four_axes(part.images, channels, notes))
+
+
+def _with_four_axes(images: np.ndarray, channels: str, notes: list[str]) -> np.ndarray:
     if images.ndim == 4:
         first = (channels or _channel_side(images.shape)) == "first"
         return images if first else images.transpose(0, 3, 1, 2)
