@@ -128,13 +128,16 @@ class Experiment:
             **self.constants,
         }
 
-    def compare(self, claim: RateBound, lam: Fraction, clause: Clause | None = None) -> Comparison:
+    def values(self, claim: RateBound, lam: Fraction) -> dict[Any, Any]:
+        """Of every symbol, with the constants that the claim takes."""
         values, constants = {**self.facts, symbols.lam: lam}, self.network_constants
         if constants.certainty is Certainty.SAMPLED:
             # μ follows the largest entry seen, but hypotheses are decided on all that G may be.
-            values = with_constants(claim, {**values, symbols.G: constants.gradient})
-            values[symbols.G] = constants.gradient_span
-        return compare(claim, values, self.measured(lam).best.span, clause)
+            values[symbols.G] = constants.gradient
+        return {**with_constants(claim, values), symbols.G: constants.gradient_span}
+
+    def compare(self, claim: RateBound, lam: Fraction, clause: Clause | None = None) -> Comparison:
+        return compare(claim, self.values(claim, lam), self.measured(lam).best.span, clause)
 
     def description(self) -> dict[str, Any]:
         constants = self.network_constants

@@ -18,7 +18,7 @@ from montecarlo.rates.perturbations import rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems import symbols
 from theorems.claims import Case, RateBound
-from theorems.comparison import RARE, admits, applicability, assumes_unit_norm, with_constants
+from theorems.comparison import RARE, admits, applicability, assumes_unit_norm
 from theorems.errors import InputError
 from theorems.evaluation import Span
 from theorems.ledger import networks
@@ -155,8 +155,7 @@ def _is_rare(experiment: Experiment) -> bool:
 
 
 def _bound(claim: RateBound, experiment: Experiment, scale: Fraction) -> Span | None:
-    values = with_constants(claim, {**experiment.facts, symbols.lam: scale})
-    bound, failed = applicability(claim, values)
+    bound, failed = applicability(claim, experiment.values(claim, scale))
     return None if failed else bound
 
 
