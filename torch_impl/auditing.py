@@ -13,15 +13,8 @@ from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import AUDIT_ORDER, audit_attacks
 from torch_impl.attacks.defender import Defender, is_just
 from torch_impl.attacks.protocol import Access, Attack
-from torch_impl.attacks.referee import check_images, check_labels
-from torch_impl.attacks.running import (
-    FLAT_GRADIENT,
-    Attacked,
-    attack_in_chunks,
-    check_attack,
-    clean_pass,
-    too_many_flat,
-)
+from torch_impl.attacks.referee import check_images, check_labels, clean_pass, run_refereed
+from torch_impl.attacks.running import Attacked, check_attack
 from torch_impl.decomposition import BiasClassifier
 
 # The share of images that may fall only to other attacks before a gradient is called misleading.
@@ -136,18 +129,15 @@ def audits(
         adversarial, rounds, flat = adversarial.clone(), {}, ""
         for name, attack in attacks.items():
             advance(name)
-            tried, broken, flats = robust | always, torch.zeros_like(robust), 0
-            for rows, outcome in attack_in_chunks(
+            tried = robust | always
+            outcome = run_refereed(
                 defender, attack, budget, x, y, tried, seed, search_scale=search_scale
-            ):
-                broken[rows] = outcome.broken
-                first = outcome.broken & robust[rows]
-                adversarial[rows[first]] = outcome.adversarial[first]
-                flats += int(outcome.flat.sum())
-            robust = robust & ~broken
-            rounds[name] = Round(tried, broken, robust, attack.access)
-            if attack.access is Access.GRADIENTS and too_many_flat(flats, int(tried.sum())):
-                flat = flat or FLAT_GRADIENT.format(flat=flats, tried=int(tried.sum()))
+            )
+            first, robust = robust & outcome.broken, robust & ~outcome.broken
+            adversarial[first] = outcome.adversarial[first]
+            rounds[name] = Round(tried, outcome.broken, robust, attack.access)
+            if attack.access is Access.GRADIENTS:
+                flat = flat or outcome.flat_warning(int(tried.sum()))
         notes = tuple(filter(None, (flat, _masking(defender.head, rounds, len(x)))))
         eps, pixels = (budget.size, None) if budget.norm == "linf" else (None, int(budget.size))
         found[budget] = Audit(

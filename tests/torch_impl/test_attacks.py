@@ -13,7 +13,7 @@ from torch_impl import BiasClassifier, Masked, decompose, jacobian, pgd, run_att
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import BUILT_IN, CUSTOM
 from torch_impl.attacks.defender import Defender
-from torch_impl.attacks.protocol import Access, Attack, Proposal, Query, Settings
+from torch_impl.attacks.protocol import Access, Attack, Proposal, Query
 from torch_impl.attacks.referee import run_refereed
 
 
@@ -286,10 +286,10 @@ def test_a_small_but_true_gradient_gets_no_warning():
 def refereed(moves, access=Access.NOTHING, budget=("linf", 0.3), mask=None):
     """The label is 0 unless the first entry is above 0.7."""
     model = nn.Sequential(linear([[1.0, 0]], [-0.7]), nn.ReLU(), linear([[1.0], [0]], [0.5, 0]))
-    x, settings = torch.tensor([[0.5, 0.9]]), Settings(Budget(*budget), seeded(), 1)
+    x, y = torch.tensor([[0.5, 0.9]]), torch.tensor([0])
     defender = Defender(model, x, "bias", mask)
     attack = Attack("under test", access, moves, masked=True)
-    return run_refereed(defender, attack, settings, x, torch.tensor([0]))
+    return run_refereed(defender, attack, Budget(*budget), x, y, y == 0, seed=0)
 
 
 def proposing(*points):

@@ -1,13 +1,17 @@
 """The one place that checks range and budget, recomputes labels, and keeps first successes."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from theorems.errors import InputError
+from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Attack, Images, Query, Settings, next_move
+from torch_impl.seeds import derive
 from torch_impl.streams import check_batch
 
 # An attack's state is a few copies of this many values, however many images there are.
@@ -27,11 +31,23 @@ class Outcome:
     broken: Tensor
     flat: Tensor
 
+    def flat_warning(self, tried: int) -> str:
+        if (flat := int(self.flat.sum())) <= tried / 10:  # a sound network may have a dead spot
+            return ""
+        return (
+            f"the gradient is zero, or only rounding noise, at {flat} of {tried} images, so an "
+            "attack that follows it finds nothing there; that is no sign of robustness"
+        )
+
+
+def check_floats(x: Tensor) -> None:
+    if x.dtype.itemsize < 4:
+        raise InputError(f"an attack's steps would round away in {x.dtype}; use float32")
+
 
 def check_images(model: nn.Module, x: Tensor) -> Tensor:
     check_batch(model, x)
-    if x.dtype.itemsize < 4:
-        raise InputError(f"an attack's steps would round away in {x.dtype}; use float32")
+    check_floats(x)
     x = x.detach()
     if x.numel():
         least, most = map(float, x.aminmax())
@@ -61,28 +77,44 @@ def chunk_size(x: Tensor) -> int:
     return max(1, entries // max(x.shape[1:].numel(), 1024))
 
 
+def clean_pass(defender: Defender, x: Tensor, y: Tensor) -> Tensor:
+    """Which images the defender gets right."""
+    scores = torch.cat([defender.scores(chunk) for chunk in x.split(chunk_size(x))])
+    if scores.isnan().any():
+        raise InputError("the model returns NaN on clean images")
+    return scores.argmax(1) == y
+
+
+@torch.no_grad()
 def run_refereed(
-    defender: Defender, attack: Attack, settings: Settings, x: Tensor, y: Tensor
+    defender: Defender,
+    attack: Attack,
+    budget: Budget,
+    x: Tensor,
+    y: Tensor,
+    chosen: Tensor,
+    seed: int,
+    steps: int | None = None,
+    **options: Any,
 ) -> Outcome:
-    """Runs `attack` on images that the defender gets right, at most `chunk_size` of them."""
-    found = Outcome(
-        x.clone(), torch.zeros_like(y, dtype=torch.bool), torch.zeros_like(y, dtype=torch.bool)
-    )
-    if len(x) and settings.budget.size:
-        with torch.no_grad():
-            _play(defender, attack, settings, x, y, found)
+    """Attacks the `chosen` images, which the defender gets right, a chunk at a time."""
+    generator = torch.Generator(x.device).manual_seed(derive(seed, attack.name))
+    steps = steps or max(attack.steps, math.ceil(budget.size / attack.longest_step - 1e-9))
+    settings = Settings(budget, generator, steps, **options)
+    found = Outcome(x.clone(), torch.zeros_like(chosen), torch.zeros_like(chosen))
+    if chosen.any() and budget.size:
+        for rows in chosen.nonzero().squeeze(1).split(chunk_size(x)):
+            _play(defender, attack, settings, Images(x=x[rows], y=y[rows], row=rows), found)
     return found
 
 
 def _play(
-    defender: Defender, attack: Attack, settings: Settings, x: Tensor, y: Tensor, found: Outcome
+    defender: Defender, attack: Attack, settings: Settings, record: Images, found: Outcome
 ) -> None:
-    low, high = settings.budget.box(x)
+    x = record.point = record.x
+    record.low, record.high = settings.budget.box(x)
     # The attack gets copies, so that nothing it does to them can sway the judgement.
-    record = Images(
-        x=x, y=y, low=low, high=high, point=x, row=torch.arange(len(x), device=x.device)
-    )
-    images = Images(x=x.clone(), y=y.clone(), point=x.clone(), low=low.clone(), high=high.clone())
+    images = Images(**{name: tensor.clone() for name, tensor in vars(record).items()})
     moves, reply, first_gradient = attack.moves(images, settings), None, True
     while len(record.row) and (move := next_move(moves, reply)):
         if isinstance(move, Query):

@@ -1,8 +1,6 @@
 """One attack on a batch of any size."""
 
-import math
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,20 +11,8 @@ from theorems.errors import InputError, RelubiasWarning, require_count
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import attack_named
 from torch_impl.attacks.defender import Defender
-from torch_impl.attacks.protocol import Attack, Settings
-from torch_impl.attacks.referee import (
-    Outcome,
-    check_images,
-    check_labels,
-    chunk_size,
-    run_refereed,
-)
-from torch_impl.seeds import derive
-
-FLAT_GRADIENT = (
-    "the gradient is zero, or only rounding noise, at {flat} of {tried} images, so an attack that "
-    "follows it finds nothing there; that is no sign of robustness"
-)
+from torch_impl.attacks.protocol import Attack
+from torch_impl.attacks.referee import check_images, check_labels, clean_pass, run_refereed
 
 
 @dataclass(frozen=True)
@@ -44,33 +30,6 @@ class Attacked:
 def check_attack(name: str, attack: Attack, defender: Defender, budget: Budget) -> None:
     if refusal := defender.refusal(attack, budget):
         raise InputError(f"the attack {name!r} {refusal}")
-
-
-def clean_pass(defender: Defender, x: Tensor, y: Tensor) -> Tensor:
-    """Which images the defender gets right."""
-    scores = torch.cat([defender.scores(chunk) for chunk in x.split(chunk_size(x))])
-    if scores.isnan().any():
-        raise InputError("the model returns NaN on clean images")
-    return scores.argmax(1) == y
-
-
-def attack_in_chunks(
-    defender: Defender,
-    attack: Attack,
-    budget: Budget,
-    x: Tensor,
-    y: Tensor,
-    chosen: Tensor,
-    seed: int,
-    steps: int | None = None,
-    **options: Any,
-) -> Iterator[tuple[Tensor, Outcome]]:
-    """The attack on the `chosen` images, a chunk at a time: their rows, and what came of it."""
-    generator = torch.Generator(x.device).manual_seed(derive(seed, attack.name))
-    steps = steps or max(attack.steps, math.ceil(budget.size / attack.longest_step - 1e-9))
-    settings = Settings(budget, generator, steps, **options)
-    for rows in chosen.nonzero().squeeze(1).split(chunk_size(x)):
-        yield rows, run_refereed(defender, attack, settings, x[rows], y[rows])
 
 
 def run_attack(
@@ -104,21 +63,11 @@ def run_attack(
     check_attack(attack, chosen, defender, budget)
     y = check_labels(y, x, defender.classes)
     correct = clean_pass(defender, x, y)
-    adversarial, robust, flat = x.clone(), correct.clone(), 0
     options = {"step_size": step_size, "random_start": random_start}
-    for rows, found in attack_in_chunks(
-        defender, chosen, budget, x, y, correct, seed, steps, **options
-    ):
-        adversarial[rows], robust[rows] = found.adversarial, ~found.broken
-        flat += int(found.flat.sum())
-    if too_many_flat(flat, tried := int(correct.sum())):
-        warnings.warn(FLAT_GRADIENT.format(flat=flat, tried=tried), RelubiasWarning, stacklevel=2)
-    return Attacked(adversarial, correct, robust)
-
-
-def too_many_flat(flat: int, tried: int) -> bool:
-    """A sound network may well have a dead spot or two."""
-    return flat > tried / 10
+    found = run_refereed(defender, chosen, budget, x, y, correct, seed, steps, **options)
+    if warning := found.flat_warning(int(correct.sum())):
+        warnings.warn(warning, RelubiasWarning, stacklevel=2)
+    return Attacked(found.adversarial, correct, correct & ~found.broken)
 
 
 def pgd(

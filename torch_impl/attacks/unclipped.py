@@ -14,6 +14,7 @@ from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import BUILT_IN
 from torch_impl.attacks.masking import mean_jacobians, observe
 from torch_impl.attacks.protocol import Attack, Images, Query, Settings, next_move
+from torch_impl.attacks.referee import check_floats
 from torch_impl.directions import walk
 from torch_impl.streams import differentiating, weighted_gradient
 
@@ -51,6 +52,7 @@ def last_iterate(
     An attack in l0 moves one pixel at each step. One that tries several rivals in turn takes only
     the leading one, since it ends at a single point.
     """
+    check_floats(x)
     budget = Budget("linf", rho) if "linf" in attack.norms else Budget("l0", attack.steps)
     settings = Settings(budget, generator, attack.steps, most_rivals=1, draws=len(masks))
     low, high, masks = x - rho, x + rho, masks.double()

@@ -122,6 +122,12 @@ def test_an_attack_must_declare_that_it_asks_outside_its_budget():
         attack_offsets(perceptron(), sly, two_masks(), torch.tensor([[0]]), 0)
 
 
+def test_steps_that_would_round_away_are_refused():
+    model, x = nn.Linear(2, 2).bfloat16(), torch.ones(1, 2).bfloat16()
+    with pytest.raises(InputError, match="round away"):
+        attack_rate(model, x, torch.tensor([0]), law=U(1), attack="pgd", rho=0.1)
+
+
 def test_an_end_on_a_kink_is_judged_in_fractions():
     # The unit switches on past 3/10. In floats 0.1 + 0.2 is past it.
     layers = [{"weight": [[1]], "bias": ["-3/10"]}, {"weight": [[0], [-1]], "bias": ["1/8", 0]}]
