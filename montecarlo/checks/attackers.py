@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from math import inf
 
 import torch
 from torch import Tensor
@@ -12,12 +11,11 @@ from constructions.scenario import Scenario
 from montecarlo.bounds.experiment import CONFIRMATION
 from montecarlo.intervals import Interval, binomial_interval
 from montecarlo.laws import Gaussian, Law, M, U, law_named
-from montecarlo.rates.exact import chance_of_boxes
+from montecarlo.rates.exact import chance_of_step_down
 from montecarlo.rates.exact_victim import ExactVictim
 from montecarlo.rates.sampled import chance_rate
 from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems.claims import Claim, Witness
-from theorems.errors import WorkLimit
 from theorems.evaluation import enclose
 from theorems.functions import shifted
 from theorems.ledger.networks import counting_votes
@@ -116,17 +114,10 @@ def _pooled(rows: Tensor) -> Tensor:
 
 @CHECKS.of("no-uniform-law")
 def some_label_is_rarely_on_top(claim: Claim, seed: int) -> Iterator[Evidence]:
-    def steps_down(law: Law, classes: int, label: int) -> Fraction:
-        rivals, work = [i for i in range(classes) if i != label], WorkLimit(10**5)
-        lags = {t: {i: Fraction(0) for i in rivals if i != t} for t in rivals}
-        boxes, x = [((-inf, 0.0),)], [Fraction(1)]
-        return Fraction(
-            sum(chance_of_boxes(law, label, t, boxes, x, lags[t], work) for t in rivals)
-        )
-
     least = {
         (f"{law.name} with m = {classes}", classes): min(
-            steps_down(law, classes, label) for label in range(classes)
+            chance_of_step_down(law, label, Fraction(1), [Fraction(0)] * classes)
+            for label in range(classes)
         )
         for law in (U(1), M(1))
         for classes in (3, 4)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from math import inf
 
 import torch
 
@@ -10,7 +9,7 @@ from constructions.random_networks import random_network, random_points
 from constructions.scenario import Scenario
 from montecarlo.intervals import binomial_interval
 from montecarlo.laws import M, U
-from montecarlo.rates.exact import chance_of_boxes
+from montecarlo.rates.exact import chance_of_step_down
 from montecarlo.rates.exact_victim import ExactVictim
 from montecarlo.rates.sampled import chance_rate
 from montecarlo.rates.sampling_plan import SamplingPlan
@@ -55,21 +54,12 @@ def rows_of_m_are_apart(claim: Claim, seed: int) -> Iterator[Evidence]:
     yield checked(gap >= 1 and decided, summary, smallest_gap=gap)
 
 
-def _leader_is_above_label(lam: Fraction, x: Fraction, output: list[Fraction]) -> Fraction:
-    """P(W_t > W_0) in one dimension under U(λ), where t is the leading rival."""
-    rivals, total = range(1, len(output)), Fraction(0)
-    for target in rivals:
-        lags = {i: output[i] - output[target] for i in rivals if i != target}
-        total += chance_of_boxes(U(lam), 0, target, [((0.0, inf),)], [x], lags, WorkLimit(10**5))
-    return total
-
-
 @CHECKS.of("theorem-4.4")
 def sign_depends_on_the_target(claim: Claim, seed: int) -> Iterator[Evidence]:
     step = claim.broken_step("the sign of the target's row minus the label's is uniform")
     scenario = Scenario.from_dict(step.witness.values["scenario"])
     (x,) = scenario.points[0].fractions()
-    positive = _leader_is_above_label(step.witness.values["lam"], x, scenario.network([x]))
+    positive = 1 - chance_of_step_down(U(step.witness.values["lam"]), 0, x, scenario.network([x]))
     summary = f"{step.witness.story} Integrated exactly: {positive}, against 1/2."
     yield replayed_step(step.name, positive != Fraction(1, 2), summary, positive=str(positive))
 
@@ -78,7 +68,7 @@ def sign_depends_on_the_target(claim: Claim, seed: int) -> Iterator[Evidence]:
 def difference_is_not_one_row(claim: Claim, seed: int) -> Iterator[Evidence]:
     step = claim.broken_step("the sign of a difference of rows is the sign of one row")
     classes, lam = step.witness.values["classes"], Fraction(step.witness.values["lam"])
-    difference = _leader_is_above_label(lam, Fraction(1), [Fraction(0)] * classes)
+    difference = 1 - chance_of_step_down(U(lam), 0, Fraction(1), [Fraction(0)] * classes)
     positive_half = Spline([(Fraction(0), 0, Fraction(1))])
     one = Spline.uniform_on(U(lam).bands(0)).multiplied(positive_half, WorkLimit(100)).mass()
     leader = 1 - (1 - one) ** (classes - 1)

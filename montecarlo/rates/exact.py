@@ -59,7 +59,7 @@ def _rate_at(scenario: Scenario, index: int, law: Law, steps: int, work: WorkLim
     for target in rivals:
         boxes = list(_winning_boxes(scenario, index, target, steps, work))
         lags = {i: output[i] - output[target] for i in rivals if i != target}
-        total += chance_of_boxes(law, label, target, boxes, weights, lags, work)
+        total += _chance_of_boxes(law, label, target, boxes, weights, lags, work)
     return total
 
 
@@ -95,7 +95,16 @@ def _sides(side: Side, threshold: Fraction) -> list[tuple[int, Side]]:
     return [(sign, part) for sign, part in parts if part[0] < part[1]]
 
 
-def chance_of_boxes(
+def chance_of_step_down(law: Law, label: int, x: Fraction, output: list[Fraction]) -> Fraction:
+    """P(W_t < W_y) in one dimension, where t is the leading rival once W x is added to `output`."""
+    rivals, total = [i for i in range(len(output)) if i != label], Fraction(0)
+    for target in rivals:
+        lags = {i: output[i] - output[target] for i in rivals if i != target}
+        total += _chance_of_boxes(law, label, target, [((-inf, 0.0),)], [x], lags, WorkLimit(_WORK))
+    return total
+
+
+def _chance_of_boxes(
     law: Law,
     label: int,
     target: int,
