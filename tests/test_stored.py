@@ -3,11 +3,16 @@
 import shutil
 from pathlib import Path
 
+import pytest
+import torch
+
 from constructions import load_network
 from montecarlo.parallel.journal import Journal
+from montecarlo.robust_accuracy import sample_images
 from relubias.experiments.result_files import stored_findings
 from theorems.records import Record
 from torch_impl import BiasClassifier, load_data, load_model
+from torch_impl.data import Split
 
 STORED = Path(__file__).parent / "stored"
 
@@ -54,6 +59,22 @@ def test_an_unfinished_run_still_resumes(relubias):
         "history"
     ]
     assert (len(history), history[-1]["bias"] > 0.8) == (12, True)
+    # What the release that wrote the file reaches in the next epoch; rounding moves it far less.
+    assert history[6]["loss"] == pytest.approx(0.71874, abs=1e-3)
+
+
+def test_an_experiment_still_finds_its_measurements_and_repeats_none(relubias):
+    shutil.copytree(STORED / "answers-1", "reproduction/smoke/answers")
+    outcome = relubias("reproduce", "table-2", "--json")
+    assert "0 networks to train and 0 measurements" in outcome.err
+    rows = outcome.json["results"][0]["rows"]
+    counts = [[cell["ours"]["count"] for cell in row["cells"]] for row in rows]
+    assert counts == [[246, 2, 0, 347, 3, 1], [220, 5, 0, 340, 5, 0]]
+
+
+def test_a_seed_still_samples_the_images_that_stored_networks_were_trained_on():
+    numbered = Split(torch.zeros(100), torch.arange(100))
+    assert sample_images(numbered, 6, seed=3).y.tolist() == [90, 83, 40, 51, 11, 18]
 
 
 def test_findings_are_still_read():
