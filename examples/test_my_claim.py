@@ -4,4 +4,5 @@ import relubias
 
 
 def test_my_claim():
-    assert relubias.verify(CLAIM).verdict == "supported"
+    # It is proved where Coq is installed, and supported elsewhere.
+    assert relubias.verify(CLAIM).verdict.at_least("supported")

@@ -9,6 +9,7 @@ import sympy
 from pylatexenc.latex2text import LatexNodes2Text
 
 from theorems.claims import Claim, RateBound
+from theorems.formal.evidence import formal_data
 from theorems.notation import formula, split_tex, tex
 
 ATTACK_NAMES = {
@@ -50,6 +51,11 @@ def claim_data(claim: Claim) -> dict[str, Any]:
         "true_if": tidy(claim.true_if),
         "repair": claim.repair,
         "notes": [tidy(note) for note in claim.notes],
+        "quantities": [
+            {**formula_data(symbol), "meaning": tidy(meaning)}
+            for symbol, meaning in claim.quantities.items()
+        ],
+        "formal": formal_data(claim),
     }
     if isinstance(claim, RateBound):
         data |= {"law": claim.law, "attack": claim.attack, "refines": claim.refines}

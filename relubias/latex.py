@@ -12,6 +12,7 @@ from pylatexenc.latexencode import (
 
 from relubias.describing import ATTACK_NAMES, tidy
 from theorems.claims import Claim, RateBound, Witness
+from theorems.formal.evidence import formal_data
 from theorems.ledger import Ledger
 from theorems.notation import split_tex, tex
 from theorems.proving.checker import StepResult, check_proof
@@ -74,7 +75,13 @@ def _body(claim: Claim, ledger: Ledger) -> Iterator[str]:
         added = " and ".join(f"${tex(h)}$" for h in clause.hypotheses.values())
         condition = f"if {added}, " if added else ""
         yield f"Furthermore, {condition}the rate is at most ${tex(clause.bound)}$."
+    if claim.quantities:
+        yield "Here:"
+        yield _listed("itemize", (f"${tex(s)}$: {_prose(m)}" for s, m in claim.quantities.items()))
     yield "\\end{claim}"
+    if (formal := formal_data(claim)) and formal["statement"]:
+        yield f"\\paragraph{{In Coq.}} The theorem {_text(formal['theorem'])} must have this type."
+        yield f"{{\\footnotesize\\begin{{verbatim}}\n{formal['statement']}\n\\end{{verbatim}}}}"
     if claim.proof:
         yield "\\begin{proof}[Steps]\\leavevmode"
         yield _listed("enumerate", map(_step, check_proof(claim, ledger.find)))

@@ -22,10 +22,21 @@ from theorems.comparison import TOLERANCE
 from theorems.errors import InternalError, require_count
 from theorems.expected import EXPECTED
 from theorems.files import FORMAT, reading
+from theorems.formal.building import Progress, quiet
+from theorems.formal.evidence import formal_evidence
+from theorems.formal.kernel import Status
 from theorems.ledger import Ledger, built_in
 from theorems.proving.evidence import example_of, symbolic_evidence
 from theorems.sizing import size_evidence
-from theorems.verdicts import ERROR_EACH, Evidence, Finding, Verdict, judge
+from theorems.verdicts import (
+    ERROR_EACH,
+    Evidence,
+    Finding,
+    Verdict,
+    checkers,
+    judge,
+    untested_clauses,
+)
 from torch_impl.checks import CHECKS as TORCH_CHECKS
 from torch_impl.seeds import derive
 
@@ -42,14 +53,33 @@ class Result:
 
     @property
     def expected(self) -> Verdict | None:
-        """None for a user's own claim."""
-        return EXPECTED.get(self.claim.id)
+        """None for a user's own claim. Without Coq, no proof that needs it is expected."""
+        expected = EXPECTED.get(self.claim.id)
+        return Verdict.SUPPORTED if expected is Verdict.PROVED and self.coq_missing else expected
+
+    @property
+    def checked_by(self) -> list[str]:
+        """What checked its proof or its refutation: "coq", "exact", "sympy" and "z3", or some."""
+        found = checkers(self.verdict, self.evidence)
+        if self.verdict is Verdict.PROVED:
+            found.update(*(premise.checked_by for premise in self.rests_on))
+        return sorted(found)
+
+    @property
+    def coq_missing(self) -> str:
+        """Why a Coq proof of this claim, or of one that it rests on, could not be checked here."""
+        reasons = [self._coq_reason(Status.UNAVAILABLE), *(r.coq_missing for r in self.rests_on)]
+        return next(filter(None, reasons), "")
+
+    def _coq_reason(self, status: Status) -> str:
+        rulings = [item.data for item in self.evidence if item.kind == "formal"]
+        return next((ruling["reason"] for ruling in rulings if ruling["status"] is status), "")
 
     @property
     def as_expected(self) -> bool:
         if self.expected is None:
             return self.verdict is not Verdict.REFUTED
-        return self.verdict is self.expected
+        return self.verdict is self.expected and not self._coq_reason(Status.REFUSED)
 
     @property
     def broken_steps(self) -> list[dict[str, Any]]:
@@ -71,6 +101,7 @@ class Result:
         return {
             **claim_data(self.claim),
             "verdict": self.verdict,
+            "checked_by": self.checked_by,
             "expected": self.expected,
             "rests_on": [{"id": r.claim.id, "verdict": r.verdict} for r in self.rests_on],
             "broken_steps": self.broken_steps,
@@ -102,18 +133,28 @@ class Verification:
         self.plan = SamplingPlan.asked(trials, precision, VERIFY_TRIALS, seed=seed, runner=runner)
         self._sweeps = Sweeps(self.plan)
         self._results: dict[Claim, Result] = {}
+        self._formal: dict[Claim, Evidence] = {}
+
+    def check_in_coq(self, claims: Sequence[Claim], progress: Progress = quiet) -> None:
+        """Coq checks many claims together in little more time than one."""
+        self._formal |= formal_evidence((c for c in claims if c not in self._formal), progress)
 
     def result(self, wanted: Claim) -> Result:
-        for claim in self.ledger.with_premises([wanted]):
-            if claim not in self._results:
-                premises = [self._results[used] for used in self.ledger.rests_on(claim)]
-                found = list(self._evidence(claim))
-                evidence = [
-                    *(_qualified(item, premises) for item in found),
-                    *_conflict(claim, found, premises),
-                ]
-                verdict = judge(claim.id, evidence, (premise.verdict for premise in premises))
-                self._results[claim] = Result(claim, verdict, evidence, premises)
+        needed = [c for c in self.ledger.with_premises([wanted]) if c not in self._results]
+        self.check_in_coq(needed)
+        for claim in needed:
+            premises = [self._results[used] for used in self.ledger.rests_on(claim)]
+            found = list(self._evidence(claim))
+            evidence = [
+                *(_qualified(item, premises) for item in found),
+                *untested_clauses(claim, found),
+                *_conflict(claim, found, premises),
+            ]
+            # A proof in Coq is whole. The claims that the written one uses only explain it.
+            if claim in self._formal and self._formal[claim].finding is Finding.PROVES:
+                premises = []
+            verdict = judge(claim.id, evidence, (premise.verdict for premise in premises))
+            self._results[claim] = Result(claim, verdict, evidence, premises)
         return self._results[wanted]
 
     def panels(self, claim: RateBound) -> list[Panel]:
@@ -152,12 +193,14 @@ class Verification:
         for checks in _CHECKS:
             yield from checks.run(claim, seed)
         yield from symbolic_evidence(claim, self.ledger.find)
+        if claim in self._formal:
+            yield self._formal[claim]
 
 
 def _qualified(evidence: Evidence, premises: Sequence[Result]) -> Evidence:
     """A proof is only as good as the claims that it uses."""
     weak = [f"{p.claim.id} is {p.verdict}" for p in premises if p.verdict is not Verdict.PROVED]
-    if evidence.finding is Finding.PROVES and weak:
+    if evidence.kind == "proof" and evidence.finding is Finding.PROVES and weak:
         summary = f"{evidence.summary} But it uses claims that are not proved: {', '.join(weak)}."
         return replace(evidence, finding=Finding.SILENT, summary=summary)
     return replace(evidence, summary=tidy(evidence.summary))
@@ -194,6 +237,9 @@ def verify(
     search: bool | None = None,
 ) -> Result:
     """Checks one claim, given itself or its id, and returns its `.verdict` and `.evidence`.
+
+    `.checked_by` names what checked a proof or a refutation. A true claim may be `proved` where Coq
+    is installed and `supported` elsewhere, so a test should ask `.verdict.at_least("supported")`.
 
     Each measured point takes `trials` trials, by default 50,000. With `precision` it is sampled
     until its interval is at most that wide, and `trials`, if given, is the most that it may take.

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from relubias.cli import run
 from relubias.verification import Verification
 from theorems import built_in
+from theorems.formal.evidence import formal_evidence
 
 settings.register_profile(
     "seeded",
@@ -24,10 +25,29 @@ settings.load_profile("seeded")
 os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
 
 
+def pytest_addoption(parser):
+    parser.addoption("--list-skipped", metavar="FILE", help="write each skipped test, and why")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if file := config.getoption("--list-skipped"):
+        skipped = terminalreporter.stats.get("skipped", [])
+        lines = (f"{report.nodeid}\t{report.longrepr[2]}\n" for report in skipped)
+        Path(file).write_text("".join(lines), encoding="utf-8")
+
+
 @pytest.fixture(scope="session")
 def verification():
     """One run with the defaults of `relubias verify`. It checks a claim when first asked."""
     return Verification(built_in())
+
+
+@pytest.fixture(scope="session")
+def coq():
+    """Has Coq check all built-in claims at once. Without Coq the test skips, or in CI fails."""
+    for evidence in formal_evidence(built_in().values()).values():
+        if evidence.data["status"] == "unavailable":
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(evidence.data["reason"])
 
 
 @pytest.fixture(scope="session")
@@ -68,8 +88,11 @@ def relubias(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory):
-    """No test reads or writes the user's cache."""
+def _own_cache(tmp_path_factory, pytestconfig):
+    """No test reads or writes the user's cache. Coq's builds are kept in pytest's."""
+    folder = tmp_path_factory.mktemp("cache")
+    if hasattr(pytestconfig, "cache"):
+        (folder / "coq").symlink_to(pytestconfig.cache.mkdir("coq"), target_is_directory=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RELUBIAS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("RELUBIAS_CACHE", str(folder))
         yield

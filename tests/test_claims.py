@@ -8,8 +8,11 @@ from theorems.verdicts import Finding
 
 
 @pytest.mark.parametrize("claim_id", built_in())
-def test_claim(claim_id, verification):
+def test_claim(claim_id, verification, request):
     claim = built_in()[claim_id]
+    needs_coq = any(c.formal for c in built_in().with_premises([claim]))
+    if needs_coq and EXPECTED[claim_id] is Verdict.PROVED:
+        request.getfixturevalue("coq")
     result = verification.result(claim)
     assert result.verdict is EXPECTED[claim_id], result
     assert not [item.summary for item in result.evidence if item.finding is Finding.FAILS]

@@ -1,6 +1,6 @@
 """States claims: their hypotheses, bounds, proof steps and verdicts."""
 
-from theorems.claims import BrokenStep, Case, Claim, Clause, RateBound, Witness
+from theorems.claims import BrokenStep, Case, Claim, Clause, Coq, RateBound, Witness
 from theorems.errors import (
     InputError,
     InternalError,
@@ -28,6 +28,7 @@ __all__ = [
     "Cited",
     "Claim",
     "Clause",
+    "Coq",
     "Enumeration",
     "Identity",
     "Induction",

@@ -1,8 +1,10 @@
 """What a claim is. Everything here is data; the packages above measure and replay it."""
 
+import inspect
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
 from typing import Any
 
 import sympy
@@ -14,6 +16,7 @@ from theorems.steps import Step
 from theorems.symbols import MEANINGS, B, G, beta, mu, rate, theta
 
 Hypotheses = Mapping[str, Any]
+COQ_NAME = r"[A-Za-z][A-Za-z0-9_']*"
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,31 @@ class Case:
     steps: int = 1
 
 
+@dataclass(frozen=True)
+class Coq:
+    """The Coq theorem that proves a claim. Its statement is printed from the claim itself.
+
+    It is in `file`, which is sought beside the Python file that names it, or else is one of the
+    toolkit's own. With `refutes`, it proves the statement false, as a second check of a witness.
+    """
+
+    theorem: str
+    file: str | Path | None = None
+    _: KW_ONLY
+    refutes: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.theorem, str) or not re.fullmatch(COQ_NAME, self.theorem):
+            raise InputError(f"{self.theorem!r} is not the name of a Coq theorem")
+        if self.file is not None:
+            if not isinstance(self.file, str | Path) or Path(self.file).suffix != ".v":
+                raise InputError(f"the file of {self.theorem} must end in .v, not {self.file!r}")
+            # Past this method and __init__, to the caller. A notebook has no file.
+            caller = inspect.stack(0)[2].frame.f_globals.get("__file__", "")
+            beside = Path(caller).parent / Path(self.file).expanduser()
+            object.__setattr__(self, "file", beside.absolute())
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Claim:
     """A statement, with its proof or its witnesses.
@@ -73,6 +101,9 @@ class Claim:
     `title` is plain text. In the longer texts, `$…$` is TeX. A refuted claim says under which
     reading it is false (`false_if`), under which it is true (`true_if`), and names its `repair`.
     `printed_steps` are sound steps of the source's proof that `proof` does not go through.
+
+    A formula holds for all values of its symbols, unless `quantities` gives some of them a meaning,
+    such as a probability. Where `formal` proves the claim, `proof` is the explanation for people.
     """
 
     id: str
@@ -89,6 +120,8 @@ class Claim:
     true_if: str = ""
     repair: str = ""
     notes: Sequence[str] = ()
+    quantities: Mapping[sympy.Symbol, str] = field(default_factory=dict)
+    formal: Coq | None = None
 
     def __post_init__(self) -> None:
         # An id names files and anchors.
@@ -102,6 +135,8 @@ class Claim:
         for step in self.proof:
             if not isinstance(step, Step):
                 raise InputError(f"{self.id}: {step!r} in its proof is not a step")
+        if not isinstance(self.formal, Coq | None):
+            raise InputError(f'{self.id}: formal must be Coq("its_name"), not {self.formal!r}')
 
     def broken_step(self, name: str) -> BrokenStep:
         return next(step for step in self.broken_steps if step.name == name)

@@ -20,7 +20,7 @@ MEANINGS = {
     rate: "the attack's success rate, equation (10): how often the label of the bias part changes",
     C: "the chance rate, equation (11): the same for a uniformly random corner x ± ρ",
     n: "the dimension of the input",
-    m: "the number of classes",
+    m: "the number of classes, which is at least 2",
     k: "the number of steps of the attack",
     lam: "the scale of the mask",
     G: "the largest entry of the network's gradient, wherever the attack can ask for it",

@@ -1,12 +1,12 @@
 """Evidence, and the verdict that follows from it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from theorems.claims import Claim
-from theorems.errors import InternalError
+from theorems.errors import InternalError, unknown_name
 
 # Each interval and test of a run errs with at most this probability, so that they hold together.
 ERROR_EACH = 1e-6
@@ -17,6 +17,17 @@ class Verdict(StrEnum):
     SUPPORTED = "supported"
     REFUTED = "refuted"
     OPEN = "open"
+
+    def at_least(self, least: "Verdict | str") -> bool:
+        """`at_least("supported")` holds of a true claim with Coq and without it.
+
+        >>> [verdict.value for verdict in Verdict if verdict.at_least("supported")]
+        ['proved', 'supported']
+        """
+        ranks = [Verdict.REFUTED, Verdict.OPEN, Verdict.SUPPORTED, Verdict.PROVED]
+        if least not in ranks:
+            raise unknown_name("verdict", least, ranks)
+        return ranks.index(self) >= ranks.index(Verdict(least))
 
 
 class Finding(StrEnum):
@@ -55,6 +66,32 @@ def judge(claim_id: str, evidence: Iterable[Evidence], rests_on: Iterable[Verdic
     if Finding.SUPPORTS in findings:
         return Verdict.SUPPORTED
     return Verdict.OPEN
+
+
+def checkers(verdict: Verdict, evidence: Iterable[Evidence]) -> set[str]:
+    """What checked the proof or the refutation, apart from the claims that it rests on."""
+    found = set()
+    for item in evidence:
+        proves = verdict is Verdict.PROVED and item.finding is Finding.PROVES
+        if proves or (verdict is Verdict.REFUTED and item.kind == "formal"):
+            found |= set(item.data.get("checked_by", ()))
+        if item.finding is Finding.REFUTES and item.data.get("exact"):
+            found.add("exact")
+    return found
+
+
+def untested_clauses(claim: Claim, evidence: Sequence[Evidence]) -> Iterator[Evidence]:
+    """A clause that no proof covers needs a measured point at which it could have failed."""
+    if any(item.finding in (Finding.PROVES, Finding.REFUTES) for item in evidence):
+        return
+    rows = [row for item in evidence if item.kind == "sweep" for row in item.data["rows"]]
+    for index, clause in enumerate(getattr(claim, "clauses", ())):
+        if not any(r["bound"]["clauses"][index]["status"] in ("holds", "consistent") for r in rows):
+            yield checked(
+                False,
+                f"No measured point decides the clause “{clause.name}”: add a case that meets its "
+                "hypotheses, with its bound below 1.",
+            )
 
 
 def checked(passed: bool, summary: str, **data: Any) -> Evidence:

@@ -1,5 +1,6 @@
 """`relubias list` and `relubias show`: the ledger, with nothing run."""
 
+from textwrap import indent
 from typing import Annotated
 
 import typer
@@ -19,7 +20,9 @@ from relubias.user_claims import load_ledger
 from theorems.claims import Claim, RateBound
 from theorems.errors import InputError
 from theorems.expected import EXPECTED
-from theorems.files import FORMAT
+from theorems.files import FORMAT, reading
+from theorems.formal.evidence import formal_data
+from theorems.formal.template import coq_template
 from theorems.notation import formula
 from theorems.steps import Step, Uses, Written
 from theorems.symbols import MEANINGS
@@ -42,13 +45,20 @@ def show(
     claim_id: Annotated[str, typer.Argument(metavar="ID", help="An id from `relubias list`.")],
     claims: ClaimFiles = None,
     latex: Annotated[bool, typer.Option("--latex", help="Print it as a LaTeX document.")] = False,
+    coq: Annotated[
+        bool, typer.Option("--coq", help="Print a Coq file that states it, ready for a proof.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Explain one claim: its hypotheses, conclusion, proof and witnesses."""
     ledger = load_ledger(claims)[0]
     claim = ledger.find(claim_id)
-    if latex and json:
-        raise InputError("choose one of --latex and --json")
+    if latex + coq + json > 1:
+        raise InputError("choose one of --latex, --coq and --json")
+    if coq:
+        with reading(claim.id):
+            print(coq_template(claim, ledger.rests_on(claim)))
+        return
     if latex:
         from relubias.latex import latex_document
 
@@ -68,11 +78,15 @@ def show(
             out.print(Text(f"\n{heading}", style="bold"))
             for line in filter(None, lines):
                 say_indented(line)
+    if formal := formal_data(claim):
+        out.print(Text("\nChecked by coq, when `verify` runs", style="bold"))
+        say_indented(f"{formal['theorem']}, in {formal['file']}, must have this type:")
+        print(indent(formal["statement"] or f"none, since {formal['unstated']}", "    "))
 
 
 def _sections(claim: Claim) -> dict[str, list[str]]:
     conclusions = [] if claim.conclusion is None else [formula(claim.conclusion)]
-    setting, symbols = [], []
+    setting, meanings = [], claim.quantities
     if isinstance(claim, RateBound):
         setting = [f"Masks from {claim.law}(λ); {ATTACK_NAMES.get(claim.attack, claim.attack)}."]
         formulas = [claim.conclusion, *claim.hypotheses.values()]
@@ -82,12 +96,12 @@ def _sections(claim: Claim) -> dict[str, list[str]]:
             conclusions.append(f"furthermore, {condition}rate ≤ {formula(clause.bound)}")
             formulas += [clause.bound, *clause.hypotheses.values()]
         used = set().union(*(f.free_symbols for f in formulas))
-        symbols = [f"{formula(s)}: {meaning}" for s, meaning in MEANINGS.items() if s in used]
+        meanings = {symbol: meaning for symbol, meaning in MEANINGS.items() if symbol in used}
     return {
         "Statement": [plain(claim.statement), *setting],
         "Hypotheses": [f"{name}:  {formula(h)}" for name, h in claim.hypotheses.items()],
         "Conclusion": conclusions,
-        "Symbols": symbols,
+        "Symbols": [f"{formula(s)}: {plain(meaning)}" for s, meaning in meanings.items()],
         "False if": [plain(claim.false_if)],
         "True if": [plain(claim.true_if)],
         "Witness": [plain(witness.story) for witness in claim.witnesses],

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.progress import Progress, TaskID
 
 from relubias.commands import running, terminal
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
@@ -71,6 +72,7 @@ def verify(
         settings = ["verify", [claim.id for claim in wanted], seed, trials, precision]
         with running.runner(settings, claims, resume_folder, scheduler, workers) as runner:
             run = Verification(ledger, seed, trials, searched, precision, runner)
+            run.check_in_coq(needed, lambda step: _show_coq(bar, task, step))
             for claim in needed:
                 bar.update(task, description=claim.id)
                 run.result(claim)
@@ -83,24 +85,41 @@ def verify(
         terminal.print_json(document)
     else:
         _print_results(results, out)
+    _explain_missing_coq(results, stderr=json)
     say(f"Report: {(out / 'index.html').absolute()}", stderr=json)
     if not all(result.as_expected for result in results):
         raise typer.Exit(1)
 
 
+def _show_coq(bar: Progress, task: TaskID, step: str) -> None:
+    bar.update(task, description=f"Coq: {step}")
+    if bar.disable and step.startswith("building"):  # a log shows why a first run takes longer
+        say(f"Coq: {step}", stderr=True)
+
+
+def _explain_missing_coq(results: list["Result"], stderr: bool) -> None:
+    if reasons := [result.coq_missing for result in results if result.coq_missing]:
+        say(f"Nothing that needs Coq is proved here: {reasons[0].rstrip('.')}.", stderr=stderr)
+
+
 def _print_results(results: list["Result"], out: Path) -> None:
     terminal.print_table(
-        ("Claim", "Verdict", "What it says"),
-        ((r.claim.id, terminal.styled(r.verdict), r.claim.title + _remarks(r)) for r in results),
+        ("Claim", "Verdict", "Checked by", "What it says"),
+        (
+            (r.claim.id, terminal.styled(r.verdict), ", ".join(r.checked_by), _described(r))
+            for r in results
+        ),
     )
     counts = Counter(result.verdict for result in results)
     say("\n" + ", ".join(f"{counts[v]} {v}" for v in Verdict if counts[v]) + ".")
     for result in results:
         if result.expected is None or not result.as_expected:
-            surprise = f", but {result.expected} was expected" if result.expected else ""
+            usual = result.expected in (None, result.verdict)
+            surprise = "" if usual else f", but {result.expected} was expected"
             say(f"\n{result.claim.id} is {result.verdict}{surprise}:")
             for item in result.evidence:
-                if result.expected is None or item.finding in (Finding.FAILS, Finding.REFUTES):
+                against = item.finding in (Finding.FAILS, Finding.REFUTES)
+                if result.expected is None or against or item.kind == "formal":
                     terminal.say_indented(f"- {plain(item.summary)}")
         for item in result.evidence:
             if item.kind == "search" and result.expected and result.as_expected:
@@ -109,11 +128,11 @@ def _print_results(results: list["Result"], out: Path) -> None:
                 say(f"Witness: {out / 'witnesses' / result.claim.id}.json")
 
 
-def _remarks(result: "Result") -> str:
+def _described(result: "Result") -> str:
     remarks = []
     if result.broken_steps:
         count = len(result.broken_steps)
         remarks.append(f"{count} faulty printed step{'s' * (count > 1)}")
     if any(item.kind == "empty" for item in result.evidence):
         remarks.append("empty at the paper's λ")
-    return f" [{'; '.join(remarks)}]" if remarks else ""
+    return result.claim.title + (f" [{'; '.join(remarks)}]" if remarks else "")

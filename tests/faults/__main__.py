@@ -18,7 +18,7 @@ PARTS = ("relubias", "montecarlo", "torch_impl", "constructions", "theorems", "t
 
 def first_failure(tree, *tests):
     """The test that fails, or None if all pass."""
-    command = [sys.executable, "-m", "pytest", "-x", "-q", "--tb=no", "-p", "no:cacheprovider"]
+    command = [sys.executable, "-m", "pytest", "-x", "-q", "--tb=no"]
     run = subprocess.run([*command, *tests], cwd=tree, capture_output=True, text=True)
     failed = re.search(r"^FAILED \S+?::(\S+)", run.stdout, re.MULTILINE)
     if run.returncode and not failed:  # a tree that cannot be imported has caught nothing

@@ -23,6 +23,9 @@ RESUMING = "tests/montecarlo/parallel/test_resuming.py"
 DIRECTIONS, PARTS = "tests/torch_impl/test_directions.py", "tests/torch_impl/test_decomposition.py"
 OPERATIONS, ATTACKS = "tests/torch_impl/test_operations.py", "tests/torch_impl/test_attacks.py"
 TRAINING, LIMITS = "tests/torch_impl/test_training.py", "tests/test_limits.py"
+KERNEL = "tests/theorems/formal/test_kernel.py"
+ALTERED = "test_an_altered_claim_loses_its_proof_whatever_its_id"
+WHOLE = "test_only_a_whole_proof_from_the_four_axioms_is_accepted"
 
 FAULTS = [
     # Bounds
@@ -34,6 +37,19 @@ FAULTS = [
           "bound=any_of(m - 1, C)", "bound=any_of(m - 2, C)", claim("theorem-4.1-repaired")),
     Fault("a weakened gradient bound", "theorems/ledger/theorem_4_6.py",
           "G < mu / 4", "G < mu / 2", claim("theorem-4.6")),
+    Fault("Coq is not asked about the claim", "theorems/formal/kernel.py",
+          "proof{i} : claim{i} :=", "proof{i} :=", f"{KERNEL}::{ALTERED}[bound]"),
+    Fault("a clause is left out of the statement", "theorems/formal/statements.py",
+          "[_clause(clause, symbols) for clause in clauses],",
+          "[_clause(clause, symbols) for clause in clauses[:1]],",
+          f"{KERNEL}::{ALTERED}[clause added]"),
+    Fault("the statement names another law", "theorems/formal/settings.py",
+          '"M": "M lam"', '"M": "U lam"', f"{KERNEL}::{ALTERED}[law]"),
+    Fault("any axiom is allowed", "theorems/formal/kernel.py",
+          "if name not in AXIOMS]", "if False]",
+          f"{KERNEL}::{WHOLE}[a fifth axiom of the library]"),
+    Fault("coqchk is not heeded", "theorems/formal/kernel.py",
+          "            files_checked.result()\n", "", f"{KERNEL}::{WHOLE}[no guard check]"),
     Fault("T falls again past 2λ", "theorems/functions.py",
           "sympy.Max(0, 2 * scale - a)", "(2 * scale - a)", claim("lemma-4.3")),
     Fault("a vacuous bound holds", "theorems/comparison.py",

@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -15,10 +14,9 @@ HOSTILE = Claim(id="mine", title="<b>x</b>", statement=r"<i>y</i> $\text{<img sr
 @pytest.fixture
 def page():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not os.environ.get("CI"):
-        pytest.importorskip("playwright", reason="`make dev` installs it")
-        if not chromium:
-            pytest.skip("needs Chromium on the PATH")
+    pytest.importorskip("playwright", reason="`make dev` installs it")
+    if not chromium:
+        pytest.skip("needs Chromium on the PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

@@ -4,7 +4,7 @@ import pytest
 from sympy import Min, exp
 
 import relubias
-from theorems import Witness, built_in
+from theorems import Clause, Witness, built_in
 from theorems.ledger.networks import ONE_UNIT
 from theorems.symbols import C, lam, m, mu, n
 
@@ -17,7 +17,7 @@ def evidence(verification, claim_id, kind):
 
 def unproved(claim_id, **changes):
     bare = {"proof": (), "printed_steps": (), "broken_steps": (), "clauses": (), "witnesses": ()}
-    return replace(LEDGER[claim_id], **{"id": "altered", **bare, **changes})
+    return replace(LEDGER[claim_id], **{"id": "altered", "formal": None, **bare, **changes})
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_a_halved_constant_is_refuted_by_the_sweep(claim_id, bound):
 def test_every_point_of_a_sweep_reaches_the_precision_asked_for():
     result = relubias.verify("theorem-4.2", precision=0.05)
     rates = [row["attack_rate"] for e in result.evidence for row in e.data.get("rows", ())]
-    assert result.verdict == "supported"
+    assert result.verdict.at_least("supported")
     assert 0.045 < max(rate["high"] - rate["low"] for rate in rates) <= 0.05
 
 
@@ -113,6 +113,14 @@ def test_a_bound_that_never_falls_below_one_is_open():
         relubias.verify(unproved("theorem-4.5", bound=1 + C), trials=100, search=False).verdict
         == "open"
     )
+
+
+def test_a_clause_that_no_check_meets_leaves_a_true_bound_open():
+    never_met = Clause(name="large inputs", hypotheses={"large": n >= 100}, bound=0)
+    claim = unproved("theorem-4.5", clauses=[never_met])
+    result = relubias.verify(claim, trials=2000, search=False)
+    assert result.verdict == "open"
+    assert "large inputs" in result.evidence[-1].summary
 
 
 def test_a_witness_outside_the_hypotheses_refutes_nothing():

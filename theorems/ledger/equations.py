@@ -2,8 +2,9 @@
 
 from sympy import Abs, Derivative, Eq, Function, Implies, exp, log, symbols
 
-from theorems import Claim, Identity, Inequality, Written
-from theorems.symbols import G, lam
+from theorems import Claim, Coq, Identity, Inequality, Written
+from theorems.formal.settings import ANY_ATTACK, p_corner
+from theorems.symbols import C, G, lam, n, rate
 
 x, w, b, v, c, w_R = symbols("x w b v c w_R", real=True)
 
@@ -70,10 +71,15 @@ CHANCE = Claim(
     source="Yu and Gao, equation (11)",
     statement="""If the attack's sign vector is uniform on $\\{-1, 1\\}^n$ at every point, its rate
     (10) equals $C$, the mean share of the corners $x + ρV$ at which the label changes.""",
+    quantities=ANY_ATTACK.quantities,
+    hypotheses={"a uniform direction": Eq(p_corner, 2**-n)},
+    conclusion=Eq(rate, C),
+    formal=Coq("equation_11"),
     proof=[
         Written(
             "exchange the two means",
             "At each point, each of the $2^n$ corners is reached with probability $2^{-n}$.",
+            gives=Eq(rate, C),
         )
     ],
     notes=[

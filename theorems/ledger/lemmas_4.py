@@ -1,11 +1,13 @@
 """Lemmas 4.1 to 4.3, on densities and gaps, and the gap lemma behind the sharper bounds."""
 
 from sympy import (
+    Abs,
     Eq,
     Implies,
     Integral,
     Max,
     Min,
+    Ne,
     Product,
     Rational,
     Symbol,
@@ -15,7 +17,19 @@ from sympy import (
     symbols,
 )
 
-from theorems import BrokenStep, Claim, Inequality, Integration, Witness, Written
+from theorems import BrokenStep, Claim, Coq, Inequality, Integration, Witness, Written
+from theorems.formal.settings import (
+    RACE,
+    SPACING,
+    WEIGHTED_SUM,
+    K,
+    p_apart,
+    p_close,
+    p_inside,
+    t,
+    w_rest,
+    x_j,
+)
 from theorems.functions import T
 from theorems.symbols import lam, n
 
@@ -44,17 +58,18 @@ DENSITY = Claim(
     repair="lemma-4.1-repaired",
 )
 
-f = Symbol("f", nonnegative=True)
-
 DENSITY_REPAIRED = Claim(
     id="lemma-4.1-repaired",
     title="Adding independent terms does not raise a density",
     source="A repair of Lemma 4.1",
-    statement="""If $u_j$ is independent of the other terms and has a density of at most $d$, then
+    statement="""If $u_1, …, u_K$ are independent and $u_j$ has a density of at most $d$, then
     $\\sum_i x_i u_i$ has a density of at most $d/|x_j|$. Under both of the paper's laws,
     $d = 1/(2λ)$.""",
+    quantities=WEIGHTED_SUM.quantities,
+    hypotheses={"a weight that is not 0": Ne(x_j, 0)},
+    conclusion=p_inside <= d * t / Abs(x_j),
+    formal=Coq("lemma_4_1_repaired"),
     proof=[
-        Inequality("scaling by the weight", f / x_1 <= d / x_1, given=f <= d),
         Inequality(
             "the lemma's constant",
             d / x_1 < 1 / (2 * lam * a),
@@ -64,6 +79,7 @@ DENSITY_REPAIRED = Claim(
             "convolution",
             """Given the other terms, the sum is a shift of $x_j u_j$. Its density is an average of
             shifted copies of that one's, and an average is at most the supremum.""",
+            gives=p_inside * Abs(x_j) <= d * t,
         ),
     ],
 )
@@ -105,24 +121,30 @@ GAPS = Claim(
     repair="lemma-4.2-repaired",
 )
 
+ALL_APART = p_apart >= Product(Max(0, 1 - 2 * i * psi * d), (i, 0, K - 1))
+
 GAPS_REPAIRED = Claim(
     id="lemma-4.2-repaired",
     title="The same, with the positive part of each factor",
     source="A repair of Lemma 4.2",
-    statement="""If $n$ independent variables have densities of at most $a$, then all differ by more
-    than $ψ$ with probability at least $\\prod_{i<n} \\max(0, 1 - 2iψa)$.""",
+    statement="""If $K$ independent variables have densities of at most $d$, then all differ by more
+    than $ψ$ with probability at least $\\prod_{i<K} \\max(0, 1 - 2iψd)$.""",
+    quantities=SPACING.quantities,
+    conclusion=ALL_APART,
+    formal=Coq("lemma_4_2_repaired"),
     proof=[
         Written(
             "one more variable",
             """Given the first $i$ variables, the next must avoid $i$ intervals of length $2ψ$,
-            which have probability at most $2iψa$.""",
-            gives=(after >= before * (1 - 2 * i * psi * a)) & (after >= 0),
+            which have probability at most $2iψd$.""",
+            gives=(after >= before * (1 - 2 * i * psi * d)) & (after >= 0),
         ),
         Inequality(
             "the step of the induction",
-            after >= product * Max(0, 1 - 2 * i * psi * a),
+            after >= product * Max(0, 1 - 2 * i * psi * d),
             given=(before >= product) & (product >= 0),
         ),
+        Written("all K variables", "With no variable the probability is 1.", gives=ALL_APART),
     ],
 )
 
@@ -163,6 +185,8 @@ DIFFERENCE = Claim(
     ],
 )
 
+TRAILING = Integral(Min(1, r * exp(-s)), (s, 0, oo))
+
 LEADER = Claim(
     id="gap-lemma",
     title="The largest of several independent variables usually stands clear",
@@ -170,24 +194,29 @@ LEADER = Claim(
     statement="""Let $K$ independent variables have densities of at most $d$, and let $w$ be the
     largest of their softmax weights. Then the top two are within $t$ with probability at most
     $Kdt$, and $E \\min(1, r(1 - w)) ≤ Kd(1 + \\ln r)$ for $r ≥ 1$.""",
+    quantities=RACE.quantities,
+    hypotheses={"r is at least 1": r >= 1},
+    conclusion=(p_close <= K * d * t) & (w_rest <= K * d * (1 + log(r))),
+    formal=Coq("gap_lemma"),
     proof=[
         Written(
             "the runner-up",
             """Each variable is independent of the largest of the others. If the top two are within
             $t$, some variable lies in an interval of length $t$ below that largest one.""",
+            gives=p_close <= K * d * t,
         ),
         Written(
             "the weight of the rest",
             """$1 - w$ is at most the sum of $e^{-s_i}$ over the variables that trail, by $s_i > 0$,
             and each $s_i$ has a density of at most $d$. So the mean is at most $Kd$ times the
             integral below.""",
+            gives=w_rest <= K * d * TRAILING,
         ),
         Integration(
             "the integral",
-            Integral(Min(1, r * exp(-s)), (s, 0, oo)),
+            TRAILING,
             [(log(r), 1), (oo, r * exp(-s))],
             1 + log(r),
-            given=r >= 1,
         ),
     ],
 )

@@ -2,7 +2,7 @@
 
 from sympy import Eq, Symbol
 
-from theorems import Case, Inequality, RateBound, Uses, Witness, Written
+from theorems import Case, Coq, Inequality, RateBound, Uses, Witness, Written
 from theorems.functions import any_of
 from theorems.ledger.inequalities import N, t
 from theorems.ledger.networks import ONE_UNIT, counting_votes, far_corner
@@ -18,9 +18,10 @@ PRINTED = RateBound(
     network is uniform on $\\{-1, 1\\}^n$, so the attack succeeds at the chance rate.""",
     law="M",
     attack="direct",
-    hypotheses=SMALL_GRADIENT,
+    hypotheses={**SMALL_GRADIENT, "two or more classes": m >= 2},
     bound=C,
     uniform=True,
+    formal=Coq("theorem_4_1_refuted", refutes=True),
     witnesses=[
         Witness(
             """The attack steps right whenever either rival row of the mask is positive, because
@@ -52,6 +53,7 @@ BINARY = RateBound(
     hypotheses={**SMALL_GRADIENT, "two classes": Eq(m, 2)},
     bound=C,
     uniform=True,
+    formal=Coq("theorem_4_1_binary"),
     proof=[
         Uses("the later row decides each sign", "equation-13"),
         Written(
@@ -77,8 +79,9 @@ REPAIRED = RateBound(
     than $m - 1$ independent random corners.""",
     law="M",
     attack="multistep",
-    hypotheses=SMALL_GRADIENT,
+    hypotheses={**SMALL_GRADIENT, "two or more classes": m >= 2},
     bound=any_of(m - 1, C),
+    formal=Coq("theorem_4_1_repaired"),
     proof=[
         Uses("the later row decides each sign", "equation-13"),
         Written(

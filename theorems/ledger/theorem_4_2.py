@@ -2,7 +2,7 @@
 
 from sympy import Eq
 
-from theorems import Case, RateBound, Uses, Written
+from theorems import Case, Coq, RateBound, Uses, Written
 from theorems.ledger.networks import counting_votes
 from theorems.symbols import C, G, lam, m, rate
 
@@ -17,6 +17,7 @@ PRINTED = RateBound(
     hypotheses={"gradient below λ/2": G < lam / 2, "two classes": Eq(m, 2)},
     bound=C,
     uniform=True,
+    formal=Coq("theorem_4_2"),
     proof=[
         Uses("the gradient of the loss", "equation-15"),
         Uses("the direct attack is uniform", "theorem-4.1-binary"),

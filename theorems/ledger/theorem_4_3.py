@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from sympy import Abs, Eq, Implies, Max, Min, exp, log, sqrt, symbols
 
-from theorems import BrokenStep, Case, Inequality, RateBound, Uses, Witness, Written
+from theorems import BrokenStep, Case, Coq, Inequality, RateBound, Uses, Witness, Written
 from theorems.functions import any_of
 from theorems.ledger.inequalities import N, t
 from theorems.ledger.networks import far_corner
@@ -32,6 +32,7 @@ SHARP = RateBound(
         "points of norm 1": Eq(x_norm, 1),
     },
     bound=any_of(m - 1, C) + (m - 1) * log(SPREAD) / (2 * lam),
+    formal=Coq("theorem_4_3_sharp"),
     proof=[
         Inequality(
             "the size of a rival's term",
@@ -87,8 +88,10 @@ PRINTED = RateBound(
         "bias part below β": B < beta,
         "λ large enough": LARGE_MASK,
         "points of norm 1": Eq(x_norm, 1),
+        "two or more classes": m >= 2,
     },
     bound=(m - 1) * C + (m - 2) ** 2 / sqrt(lam),
+    formal=Coq("theorem_4_3"),
     proof=[
         Inequality("λ above μ", lam > mu, by=["λ large enough"]),
         Inequality(

@@ -6,6 +6,7 @@ from theorems import (
     BrokenStep,
     Case,
     Clause,
+    Coq,
     Identity,
     Inequality,
     RateBound,
@@ -38,9 +39,10 @@ PRINTED = RateBound(
     $nμ/λ$ more often than chance.""",
     law="U",
     attack="multistep",
-    hypotheses=SMALL_GRADIENT,
+    hypotheses={**SMALL_GRADIENT, "two or more classes": m >= 2},
     bound=C + n * mu / lam,
     clauses=FURTHERMORE,
+    formal=Coq("theorem_4_4_refuted", refutes=True),
     witnesses=[
         Witness(
             """The attack steps right unless the label's entry of the mask is the largest of the
@@ -97,6 +99,7 @@ SHARP = RateBound(
     attack="multistep",
     hypotheses={**SMALL_GRADIENT, "two classes": Eq(m, 2)},
     bound=1 - (1 - theta) ** n * (1 - C),
+    formal=Coq("theorem_4_4_sharp"),
     proof=[
         LARGE_GAP_WINS,
         Uses("the law of a difference", "lemma-4.3", {a: mu}, given=mu <= 2 * lam),
@@ -127,6 +130,7 @@ BINARY = RateBound(
     hypotheses={**SMALL_GRADIENT, "two classes": Eq(m, 2)},
     bound=C + n * mu / lam,
     clauses=FURTHERMORE,
+    formal=Coq("theorem_4_4_binary"),
     proof=[
         Uses("all gaps above μ, or else count a success", "theorem-4.4-sharp"),
         Identity(
@@ -155,9 +159,10 @@ REPAIRED = RateBound(
     independent random corners, up to a term below $nμ/λ$.""",
     law="U",
     attack="multistep",
-    hypotheses={**SMALL_GRADIENT, "λ at least μ": lam >= mu},
+    hypotheses={**SMALL_GRADIENT, "λ at least μ": lam >= mu, "two or more classes": m >= 2},
     bound=any_of(m - 1, C) + any_of(n, mu / lam),
     clauses=[Clause(name="in linear form", hypotheses={}, bound=(m - 1) * C + n * mu / lam)],
+    formal=Coq("theorem_4_4_repaired"),
     proof=[
         LARGE_GAP_WINS,
         Written(
@@ -179,6 +184,11 @@ REPAIRED = RateBound(
         Uses("linear in C", "bernoulli-inequality", {N: m - 1, t: C}, by=[]),
         Uses("linear in μ/λ", "bernoulli-inequality", {N: n, t: mu / lam}, by=["λ at least μ"]),
     ],
+    notes=[
+        """The proof needs ties between rivals to be broken without looking at the label's row of
+        the mask, as taking the first does. At $x = 0$ the mask does not move the logits, so they
+        can tie under every mask."""
+    ],
     refines="theorem-4.4",
 )
 
@@ -190,8 +200,9 @@ ONE_STEP = RateBound(
     as well as against a single rival, for which theorem-4.5-sharp gives the worst case $g$.""",
     law="U",
     attack="direct",
-    hypotheses=SMALL_GRADIENT,
+    hypotheses={**SMALL_GRADIENT, "two or more classes": m >= 2},
     bound=(m - 1) * g(C, n, theta),
+    formal=Coq("theorem_4_4_one_step"),
     proof=[
         Uses("a fixed target", "theorem-4.5-sharp", given=Eq(m, 2)),
         Written(

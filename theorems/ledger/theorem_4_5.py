@@ -2,7 +2,7 @@
 
 from sympy import Eq, Rational, Symbol, exp, log, sqrt
 
-from theorems import Case, Clause, Identity, Inequality, RateBound, Uses, Written
+from theorems import Case, Clause, Coq, Identity, Inequality, RateBound, Uses, Written
 from theorems.functions import T, g
 from theorems.ledger.inequalities import N, t
 from theorems.ledger.lemmas_4 import a
@@ -29,6 +29,7 @@ PRINTED = RateBound(
             bound=(1 + epsilon) * C,
         )
     ],
+    formal=Coq("theorem_4_5"),
     proof=[
         Uses("FGSM follows the rival's row minus the label's", "equation-15"),
         Uses("a sign is kept with probability T(λ, u)", "lemma-4.3", {a: u}, given=u <= 2 * lam),
@@ -83,6 +84,7 @@ SHARP = RateBound(
             bound=C + sqrt(C * (1 - C) * ((1 + theta**2) ** n - 1)),
         ),
     ],
+    formal=Coq("theorem_4_5_sharp"),
     proof=[
         Uses("FGSM follows the rival's row minus the label's", "equation-15"),
         Uses("a sign is kept with probability T(λ, u)", "lemma-4.3", {a: u}, given=u <= 2 * lam),

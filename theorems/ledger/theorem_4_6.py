@@ -2,7 +2,7 @@
 
 from sympy import Abs, Eq, Max, Min, exp, log, sqrt, symbols
 
-from theorems import BrokenStep, Case, Inequality, RateBound, Uses, Witness, Written
+from theorems import BrokenStep, Case, Coq, Inequality, RateBound, Uses, Witness, Written
 from theorems.functions import any_of, g
 from theorems.ledger.inequalities import N, t
 from theorems.ledger.networks import far_corner
@@ -26,8 +26,10 @@ PRINTED = RateBound(
         "bias part below β": B < beta,
         "λ large enough": mu * exp(-2 * beta - n * mu / 2 + sqrt(lam)) > 2 * (2 * lam + mu) * m,
         "points of norm 1": Eq(x_norm, 1),
+        "two or more classes": m >= 2,
     },
     bound=(m - 1) * C + (m - 1) * n * mu / lam + (m - 2) ** 2 / sqrt(lam),
+    formal=Coq("theorem_4_6"),
     proof=[
         Uses("each rival's product with x has a small density", "lemma-4.1-repaired"),
         Uses("so those products are far apart", "lemma-4.2-repaired"),
@@ -121,8 +123,13 @@ SHARP = RateBound(
     function $g$ is that of theorem-4.5-sharp, and $μ$ is half of the paper's.""",
     law="U",
     attack="fgsm",
-    hypotheses={"gradient below μ/2": G < mu / 2, "points of norm 1": Eq(x_norm, 1)},
+    hypotheses={
+        "gradient below μ/2": G < mu / 2,
+        "points of norm 1": Eq(x_norm, 1),
+        "two or more classes": m >= 2,
+    },
     bound=Min(FORM_A, FORM_B),
+    formal=Coq("theorem_4_6_sharp"),
     proof=[
         Uses("the gradient of the loss", "equation-15"),
         Written(

@@ -1,0 +1,287 @@
+"""Spec.v against the Python that measures: Coq must prove each value that Python computes."""
+
+import random
+from fractions import Fraction
+
+import pytest
+import sympy
+import torch
+
+from constructions.scenario import Scenario
+from montecarlo import M, U
+from montecarlo.rates.exact import exact_attack_rate
+from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.perturbations import attack_offsets, rate_attack
+from theorems import built_in
+from theorems.evaluation import Undefined, enclose
+from theorems.formal.kernel import Goal, check
+from theorems.formal.terms import term
+from theorems.functions import g
+from theorems.ledger.networks import ONE_UNIT
+from theorems.symbols import DEFINITIONS, C, lam, m, mu, n, theta
+from torch_impl import Masked, sign_attack
+from torch_impl.conversion import from_exact
+
+pytestmark = pytest.mark.usefixtures("coq")
+
+TACTICS = """From Relubias Require Import Counterexamples.
+Definition vector (l : list R) : vec := fun j => nth j l 0.
+Definition matrix (l : list (list R)) : mat := fun i => vector (nth i l []).
+Definition gate t := if Rlt_dec 0 t then 1 else 0.
+Ltac unfolded :=
+  cbv -[Rplus Rmult Rminus Ropp Rdiv Rinv IZR Rlt Rle Rgt Rge
+    Rlt_dec Rle_dec Rcase_abs exp indicator].
+Ltac settled t := lazymatch t with
+  | context [Rlt_dec] => fail | context [Rle_dec] => fail | context [Rcase_abs] => fail | _ => idtac
+  end.
+(* Decides the innermost comparison, until none is left. *)
+Ltac compare := repeat (let fact := fresh in match goal with
+  | |- context [Rlt_dec ?a ?b] => settled (a, b); destruct (Rlt_dec a b) as [fact | fact]
+  | |- context [Rle_dec ?a ?b] => settled (a, b); destruct (Rle_dec a b) as [fact | fact]
+  | |- context [Rcase_abs ?a] => settled a; destruct (Rcase_abs a) as [fact | fact]
+  end; try (exfalso; lra); clear fact; unfolded).
+Ltac evaluate := unfolded; compare; indicators; try lra; lia.
+Lemma exp_between a : -8 < a < 8 -> (1 + a / 64) ^ 64 <= exp a /\\ (1 - a / 64) ^ 64 * exp a <= 1.
+Proof.
+  assert (Power : forall k t, -1 <= t -> (1 + t) ^ k <= exp (INR k * t)).
+  { induction k; intros t L; [simpl; rewrite Rmult_0_l, exp_0; lra |].
+    rewrite S_INR, Rmult_plus_distr_r, Rmult_1_l, exp_plus, Rmult_comm; simpl.
+    apply Rmult_le_compat; auto using exp_ineq1_le; [| apply pow_le]; lra. }
+  intros; generalize (Power 64%nat (a / 64) ltac:(lra)) (Power 64%nat (- (a / 64)) ltac:(lra)).
+  rewrite INR_IZR_INZ; simpl Z.of_nat; replace (64 * - _) with (- a) by lra.
+  replace (64 * _) with a by lra; rewrite exp_Ropp; pose proof (exp_pos a); split; auto.
+  apply (Rmult_le_reg_r (/ exp a)); [now apply Rinv_0_lt_compat |].
+  rewrite Rmult_assoc, Rinv_r by lra; unfold Rminus; lra.
+Qed.
+Lemma sign_quotient a b : 0 < b -> sign (a / b) = sign a.
+Proof. intros P%Rinv_0_lt_compat; unfold Rdiv; rewrite Rmult_comm; now apply sign_scale. Qed.
+Ltac enclose a := pose proof (exp_between a ltac:(lra)); pose proof (exp_pos a).
+"""
+
+
+def number(value):
+    value = Fraction(value)
+    return f"({value.numerator} / {value.denominator})"
+
+
+def listed(values, each=number):
+    return f"[{'; '.join(map(each, values))}]"
+
+
+def in_coq(scenario):
+    """A scenario with one hidden layer, written out."""
+    (w1, b1), (w2, b2) = (
+        (layer.weight.fractions(), layer.bias.fractions()) for layer in scenario.network.layers
+    )
+    heights = [
+        f"({number(b)} + dot {len(row)} (vector {listed(row)}) z)"
+        for row, b in zip(w1, b1, strict=True)
+    ]
+
+    def through(row, values):
+        return " + ".join(
+            f"{number(w)} * gate {h} * {v}" for w, h, v in zip(row, heights, values, strict=True)
+        )
+
+    logits = [f"{number(b)} + {through(row, heights)}" for row, b in zip(w2, b2, strict=True)]
+    rows = [[through(row, map(number, column)) for column in zip(*w1, strict=True)] for row in w2]
+    point = f"(vector {listed(scenario.points[0].fractions())}, {scenario.labels[0]}%nat)"
+    return (
+        f"{{| classes := {len(w2)}; dimension := {len(w1[0])}; radius := {number(scenario.rho)};\n"
+        f"points := [{point}]; logit z := vector {listed(logits, str)};\n"
+        f"jacobian z := matrix {listed(rows, lambda row: listed(row, str))} |}}"
+    )
+
+
+@pytest.fixture
+def coq_proves(tmp_path):
+    """Checks (statement, proof) pairs, and returns why Coq refused them, if it did."""
+
+    def run(facts, definitions=""):
+        file = tmp_path / "generated.v"
+        examples = [f"Example e{i} : {s}.\nProof. {p}. Qed." for i, (s, p) in enumerate(facts)]
+        file.write_text("\n".join([TACTICS, definitions, *examples, "Definition done := I."]))
+        (ruling,) = check([Goal("True", "done", file)]).values()
+        return ruling.reason
+
+    return run
+
+
+def scenario_of(hidden, output, point, label=0):
+    layers = [{"weight": weight, "bias": bias} for weight, bias in (hidden, output)]
+    return Scenario.from_dict(
+        {"layers": layers, "points": [point], "labels": [label], "rho": "3/4"}
+    )
+
+
+def seeded_case(seed):
+    """Multiples of 1/2 are exact in floats, and often tie or land on a kink."""
+    rng = random.Random(seed)
+
+    def values(*shape):
+        return [values(*shape[1:]) for _ in range(shape[0])] if shape else rng.randint(-2, 2) / 2
+
+    layers = (values(2, 2), values(2)), (values(3, 2), values(3))
+    return scenario_of(*layers, values(2), rng.randrange(3)), values(3, 2)
+
+
+FLAT = ([[0, 0]], [1])
+# Each is a scenario, a mask, and the direct attack's direction, worked out by hand.
+CONVENTIONS = {
+    "a zero gradient leaves its coordinate alone": (
+        scenario_of(([[1, 1]], [0]), ([[0], [1]], [1, 0]), [0.5, 0.5]),
+        [[1, 0], [0, 1]],
+        [0, 1],
+    ),
+    "a tie between rivals goes to the first": (
+        scenario_of(FLAT, ([[0], [0], [0]], [1, 0, 0]), [0, 0]),
+        [[0, 0], [1, -1], [-1, 1]],
+        [1, -1],
+    ),
+    "the target comes from the masked network": (
+        scenario_of(FLAT, ([[0], [0], [0]], [1, 0.5, 0]), [1, 0]),
+        [[0, 0], [-1, 1], [1, -1]],
+        [1, -1],
+    ),
+    "a unit on its kink is off": (
+        scenario_of(([[1, 0]], [-0.5]), ([[0], [2]], [1, 0]), [0.5, 0.5]),
+        [[0, 0], [-1, 1]],
+        [-1, 1],
+    ),
+    "steps turn back at a ridge": (
+        scenario_of(([[1, 0]], [-0.625]), ([[0], [-2]], [1, 0]), [0.5, 0.5]),
+        [[0, 0], [1, 1]],
+        [1, 1],
+    ),
+    "a tie between labels goes to the first": (
+        scenario_of(([[1, 0]], [-1]), ([[0], [1]], [0, 0]), [0.5, 0], label=1),
+        [[1, 0], [0, 1]],
+        [1, -1],
+    ),
+}
+
+
+def offsets(scenario, mask, attack, steps):
+    """The sum of the steps' signs, on which the rates' sampler and `sign_attack` must agree."""
+    victim, mask = ExactVictim(scenario), torch.tensor(mask, dtype=torch.float64)
+    index = torch.zeros(1, 1, dtype=torch.long)
+    found = attack_offsets(victim, rate_attack(attack, steps), mask[None], index, seed=0)
+    model, rho = Masked(from_exact(scenario.network), mask), float(scenario.rho)
+    moved = sign_attack(model, victim.x, victim.y, attack=attack, rho=rho, steps=steps)
+    assert torch.equal(moved, victim.x + found * rho / steps)
+    return found[0].tolist()
+
+
+def facts_of(scenario, mask):
+    x, y = scenario.points[0].fractions(), scenario.labels[0]
+    at = f"(matrix {listed(mask, listed)}) (vector {listed(x)})"
+    masked = [
+        f + sum(Fraction(w) * v for w, v in zip(row, x, strict=True))
+        for f, row in zip(scenario.network(x), mask, strict=True)
+    ]
+    by_logits = "; ".join(
+        [
+            "unfold fgsm, signs, loss_gradient",
+            "cbn [s classes dimension seq total Nat.ltb Nat.leb]",
+            *(
+                f"replace (masked_logit s {at} {i}%nat) with {number(v)} by evaluate; "
+                f"enclose {number(v)}"
+                for i, v in enumerate(masked)
+            ),
+            "rewrite sign_quotient by lra; evaluate",
+        ]
+    )
+    for attack, steps in (("direct", 1), ("multistep", 3), ("fgsm", 1)):
+        name = f"multistep s {steps}" if attack == "multistep" else f"{attack} s"
+        for j, offset in enumerate(offsets(scenario, mask, attack, steps)):
+            stated = f"{name} {at} {y}%nat {j}%nat = {number(Fraction(offset) / steps)}"
+            yield stated, by_logits if attack == "fgsm" else "evaluate"
+    start = scenario.network.labels(scenario.points)[0]
+    yield f"label s (vector {listed(x)}) = {start}%nat", "evaluate"
+    victim = ExactVictim(scenario)
+    yield f"chance_rate s = {number(victim.corner_table.double().mean().item())}", "evaluate"
+    yield f"sup_norm 2 (vector {listed(x)}) = {number(victim.norms.high)}", "evaluate"
+
+
+@pytest.mark.parametrize("name", CONVENTIONS)
+def test_the_attacks_agree_on_each_convention(name, coq_proves):
+    scenario, mask, direction = CONVENTIONS[name]
+    assert offsets(scenario, mask, "direct", 1) == direction
+    assert coq_proves(facts_of(scenario, mask), f"Definition s := {in_coq(scenario)}.") == ""
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_attacks_agree_on_random_networks(seed, coq_proves):
+    scenario, mask = seeded_case(seed)
+    assert coq_proves(facts_of(scenario, mask), f"Definition s := {in_coq(scenario)}.") == ""
+
+
+def test_another_convention_would_be_noticed(coq_proves):
+    scenario, mask, _ = CONVENTIONS["a zero gradient leaves its coordinate alone"]
+    stated, proof = next(facts_of(scenario, mask))
+    wrong = stated.removesuffix("(0 / 1)") + "1"
+    assert "generated.v, line" in coq_proves(
+        [(wrong, proof)], f"Definition s := {in_coq(scenario)}."
+    )
+
+
+def test_the_laws_have_the_quantiles_of_the_bands_that_are_sampled(coq_proves):
+    facts = []
+    for law in (U(3), M(3)):
+        for row in range(3):
+            bands = law.bands(row)
+            for level in (Fraction(i, 7) for i in range(1, 7)):
+                band, part = divmod(level * len(bands), 1)
+                low, high = bands[band]
+                value = low + part * (high - low)
+                facts.append(
+                    (f"{law.name} 3 {row}%nat {number(level)} = {number(value)}", "evaluate")
+                )
+    assert coq_proves(facts) == ""
+
+
+def test_the_refutations_are_of_the_witness_that_is_replayed(coq_proves):
+    scenario, direct = Scenario.from_dict(ONE_UNIT), rate_attack("direct")
+    same = "logit witness z i = logit s z i /\\ jacobian witness z i O = jacobian s z i O"
+    facts = [
+        (
+            f"forall z i, (i < 3)%nat -> {same}",
+            "intros z [| [| [| i]]] L; try lia; unfolded; "
+            "repeat destruct Rlt_dec; repeat destruct Rle_dec; lra",
+        ),
+        ("radius witness = radius s /\\ chance_rate witness = chance_rate s", "split; evaluate"),
+    ]
+    for law, theorem in ((M(1), "witness_under_M"), (U(20), "(witness_under_U 20)")):
+        at_least = number(exact_attack_rate(scenario, law, direct))
+        stated = f"forall p, is_rate witness ({law.name} {law.lam}) (direct witness) p"
+        facts.append((f"{stated} -> {at_least} <= p", f"intros p H; apply {theorem} in H; lra"))
+    assert coq_proves(facts, f"Definition s := {in_coq(scenario)}.") == ""
+
+
+def random_formula(rng, depth):
+    if depth == 0:
+        return rng.choice([C, lam, mu, n, m, sympy.Rational(rng.randint(-5, 5), rng.randint(1, 3))])
+    a, b = random_formula(rng, depth - 1), random_formula(rng, depth - 1)
+    powers = (a ** rng.choice([2, -1, -2, n, -n, m - 1]),)
+    return rng.choice([a + b, a - b, -a * b, a / (b or 1), abs(a - b), sympy.Min(a, b), *powers])
+
+
+def test_printed_formulas_have_the_values_that_python_gives_them(coq_proves):
+    values = {C: Fraction(3, 10), lam: Fraction(7, 2), mu: Fraction(2, 3), n: 3, m: 4}
+    rng, formulas = random.Random(0), []
+    while len(formulas) < 40:
+        try:
+            formulas.append(random_formula(rng, 3))
+            enclose(formulas[-1], values)
+        except (Undefined, ValueError):
+            formulas = formulas[:-1]
+    formulas += [g(sympy.Rational(c, 10), n, theta) for c in range(11)]
+    formulas += [built_in()[f"theorem-4.4-{x}"].bound for x in ("repaired", "sharp", "one-step")]
+    known = " ".join(
+        f"let {s} := {f'{v}%nat' if s.is_integer else number(v)} in" for s, v in values.items()
+    )
+    known += f" let theta := {term(DEFINITIONS[theta])} in"
+    facts = [
+        (f"{known} {term(f)} = {number(enclose(f, values).exact)}", "evaluate") for f in formulas
+    ]
+    assert coq_proves(facts) == ""

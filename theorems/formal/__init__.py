@@ -1,0 +1,1 @@
+"""Ties claims to the Coq proofs in theorems/coq: prints statements, builds, and audits."""

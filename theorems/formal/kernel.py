@@ -1,0 +1,165 @@
+"""Has Coq's kernel check that a theorem proves a statement, from the four allowed axioms alone.
+
+Compiled files may come from the cache. These checks never do.
+"""
+
+import re
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from theorems.errors import unknown_name
+from theorems.files import digest
+from theorems.formal.building import (
+    OURS,
+    THEIRS,
+    Progress,
+    Refused,
+    Unavailable,
+    Workspace,
+    module_of,
+    quiet,
+    sources_for,
+)
+
+# The axioms of the standard library's real numbers.
+AXIOMS = (
+    "ClassicalDedekindReals.sig_forall_dec",
+    "ClassicalDedekindReals.sig_not_dec",
+    "Classical_Prop.classic",
+    "FunctionalExtensionality.functional_extensionality_dep",
+)
+_UNSAFE = ("type-in-type", "unsafe (co)fixpoints", "positivity is assumed")
+
+
+@dataclass(frozen=True)
+class Goal:
+    """`theorem`, in `file` or among the toolkit's own, must have the type `statement`."""
+
+    statement: str
+    theorem: str
+    file: Path | None = None
+
+
+class Status(StrEnum):
+    ACCEPTED = "accepted"
+    REFUSED = "refused"
+    UNAVAILABLE = "unavailable"
+
+
+@dataclass(frozen=True)
+class Ruling:
+    status: Status
+    reason: str = ""
+
+
+# For this process only, and by the content of every file that could matter.
+_RULINGS: dict[tuple[Goal, str], Ruling] = {}
+
+
+def check(goals: Iterable[Goal], progress: Progress = quiet) -> dict[Goal, Ruling]:
+    """Goals are checked together where they can be, since loading Coq takes most of the time."""
+    by_file = defaultdict(list)
+    for goal in dict.fromkeys(goals):
+        by_file[goal.file].append(goal)
+    rulings = {}
+    for file, group in by_file.items():
+        sources = sources_for(file)
+        state = digest(shutil.which("coqc"), *(digest(p.read_bytes()) for p in sources.values()))
+        if fresh := [goal for goal in group if (goal, state) not in _RULINGS]:
+            found = _check_in_workspace(fresh, sources, progress)
+            _RULINGS.update({(goal, state): ruling for goal, ruling in found.items()})
+        rulings |= {goal: _RULINGS[goal, state] for goal in group}
+    return rulings
+
+
+def module_with(theorem: str, file: Path | None) -> str:
+    if file is not None:
+        return module_of(file)
+    modules = {
+        name: module
+        for module, path in sources_for(None).items()
+        for name in re.findall(r"^(?:Theorem|Example) (\w+)", path.read_text("utf-8"), re.M)
+    }
+    if theorem not in modules:
+        raise unknown_name("Coq theorem", theorem, modules, "name its file if it is your own")
+    return modules[theorem]
+
+
+def _check_in_workspace(
+    goals: Sequence[Goal], sources: Mapping[str, Path], progress: Progress
+) -> dict[Goal, Ruling]:
+    modules = {goal: module_with(goal.theorem, goal.file) for goal in goals}
+    with tempfile.TemporaryDirectory(prefix="relubias-") as folder:
+        try:
+            return _rule(Workspace(Path(folder), sources, progress), modules, progress)
+        except Unavailable as cause:
+            return dict.fromkeys(goals, Ruling(Status.UNAVAILABLE, str(cause)))
+
+
+def _rule(space: Workspace, modules: Mapping[Goal, str], progress: Progress) -> dict[Goal, Ruling]:
+    """If the goals fail together, each half is tried, so that one fault costs one proof."""
+    try:
+        needed = space.build([f"{OURS}.Spec", *modules.values()])
+        progress(f"checking {len(modules)} theorem{'s' * (len(modules) > 1)}")
+        users = any(goal.file for goal in modules)
+        with ThreadPoolExecutor(1) as pool:
+            files_checked = pool.submit(_check_files, space, needed, users)
+            _check_types(space, modules, users)
+            files_checked.result()
+    except Refused as cause:
+        if len(modules) == 1:
+            return dict.fromkeys(modules, Ruling(Status.REFUSED, str(cause)))
+        pairs, middle = list(modules.items()), len(modules) // 2
+        first, second = dict(pairs[:middle]), dict(pairs[middle:])
+        return _rule(space, first, progress) | _rule(space, second, progress)
+    return dict.fromkeys(modules, Ruling(Status.ACCEPTED))
+
+
+def _check_types(space: Workspace, modules: Mapping[Goal, str], users: bool) -> None:
+    # The statements come first, so that no proof's file can change what their words mean.
+    lines = [f"From {OURS} Require Import Spec."]
+    lines += [f"Definition claim{i} : Prop :=\n{g.statement}." for i, g in enumerate(modules)]
+    lines += [f"Require {module}." for module in dict.fromkeys(modules.values())]
+    lines += [
+        f"Definition proof{i} : claim{i} := @{module}.{goal.theorem}."
+        for i, (goal, module) in enumerate(modules.items())
+    ]
+    proofs = ", ".join(f"proof{i}" for i in range(len(modules)))
+    lines += [f"Definition proofs := ({proofs}).", "Print Assumptions proofs."]
+    (space.folder / "Tie.v").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    try:
+        printed = space.compile("Tie.v", users)
+    except Refused as cause:
+        if "is expected to have type" in str(cause):
+            raise Refused("its statement is not that of this claim") from None
+        raise
+    if "Closed under the global context" not in printed and "Axioms:" not in printed:
+        raise Unavailable("this Coq does not list a theorem's axioms as expected")
+    entries = re.findall(r"^\S+", printed.partition("Axioms:")[2], re.M)
+    if others := [name for name in entries if name not in AXIOMS]:
+        raise Refused(f"it assumes {_listed(others)}, beyond the four axioms of the reals")
+
+
+def _check_files(space: Workspace, modules: Sequence[str], users: bool) -> None:
+    """Coq's separate checker reads each file again, and lists all that any of them assumes."""
+    named = (word for module in modules for word in ("-norec", module))
+    printed = space.run("coqchk", "-silent", "-o", *named, users=users)
+    for heading in ("Axioms", *_UNSAFE):
+        section = re.search(rf"^\* .*{re.escape(heading)}:([^*]*)", printed, re.M)
+        if section is None:
+            raise Unavailable("this coqchk does not list a file's assumptions as expected")
+        names = section[1].replace("<none>", "").split()
+        if heading != "Axioms" and names:
+            raise Refused(f"a check of the kernel is switched off for {_listed(names)}")
+        if ours := [name for name in names if name.startswith((f"{OURS}.", f"{THEIRS}."))]:
+            raise Refused(f"a file that it rests on assumes or admits {_listed(ours)}")
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(name.removeprefix(f"{THEIRS}.") for name in names[:5])

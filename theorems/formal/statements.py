@@ -1,0 +1,176 @@
+"""A claim as a Coq proposition. It is printed from the claim, and never typed a second time."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import sympy
+
+from theorems.claims import COQ_NAME, Claim, Clause, RateBound
+from theorems.errors import InputError
+from theorems.formal.settings import SETTINGS, Setting, of_rate
+from theorems.formal.terms import in_order, is_natural, proposition, term
+from theorems.symbols import DEFINITIONS, epsilon, m, rate, x_norm
+
+# A symbol of one of these names would hide something that the statement needs.
+_RESERVED = {"s", "Q", "A", "x", "start", "W", "R", "nat", "INR", "True", "False", "g", "product"}
+_RESERVED |= {"exp", "ln", "sqrt", "Rabs", "Rmin", "Rmax"}
+_WIDTH = 96
+
+
+@dataclass(frozen=True)
+class Statement:
+    """For all `binders`, the `premises` imply each of the `conclusions` and `clauses`."""
+
+    binders: str
+    definitions: Sequence[str]
+    premises: Sequence[str]
+    conclusions: Sequence[str]
+    clauses: Sequence[str]
+
+    def __str__(self) -> str:
+        lines = [f"forall {self.binders},"] if self.binders else []
+        lines += _filled(self.definitions) + _filled(f"{p} ->" for p in self.premises)
+        *first, last = [*self.conclusions, *self.clauses]
+        lines += [*(f"{part} /\\" for part in first), last]
+        return "\n  ".join("\n    ".join(_broken(line)) for line in lines)
+
+
+def formal_statement(claim: Claim) -> str:
+    """The type that the claim's Coq theorem must have."""
+    stated = statement(claim)
+    if not (claim.formal and claim.formal.refutes):
+        return str(stated)
+    # The main statement is false, and so is each clause that a witness breaks.
+    broken = {witness.values.get("clause") for witness in claim.witnesses}
+    false = [replace(stated, clauses=())]
+    false += [
+        replace(stated, conclusions=(), clauses=[text])
+        for clause, text in zip(getattr(claim, "clauses", ()), stated.clauses, strict=True)
+        if clause.name in broken
+    ]
+    return " /\\\n".join(f"~ ({part})" for part in false)
+
+
+def statement(claim: Claim) -> Statement:
+    if claim.conclusion is None:
+        raise InputError("a claim needs a conclusion, as a formula, to be stated in Coq")
+    setting, further = _setting(claim)
+    hypotheses, clauses = list(claim.hypotheses.values()), getattr(claim, "clauses", ())
+    if isinstance(claim, RateBound):
+        hypotheses.insert(0, m >= 2)
+    formulas = [claim.conclusion, *hypotheses]
+    everywhere = [*formulas, *(f for clause in clauses for f in _formulas(clause))]
+    defined = {s: term(d) for s, d in DEFINITIONS.items() if s in _free(everywhere)}
+    everywhere += [*(DEFINITIONS[s] for s in defined), *setting.parameters]
+    _require_distinct_names(everywhere, setting)
+    # ε belongs to the clauses, unless the claim itself mentions it.
+    symbols = _free(everywhere) - ({epsilon} - _free(formulas))
+    defined = {s: d for s, d in setting.definitions.items() if s in symbols} | defined
+    at_points = isinstance(claim, RateBound)
+    if at_points and x_norm in _free([claim.conclusion, *(c.bound for c in clauses)]):
+        raise InputError("Coq has no form for |x|∞ in a bound, as it differs from point to point")
+    bound = sorted(symbols - set(defined) - ({x_norm} if at_points else set()), key=str)
+    premises = [
+        *setting.assumptions,
+        *(text for symbol, text in setting.when_used.items() if symbol in symbols),
+        *(sign for symbol in bound if symbol != rate for sign in _signs(symbol)),
+        *(_hypothesis(relation, at_points) for relation in hypotheses),
+    ]
+    main = in_order(map(proposition, sympy.And.make_args(claim.conclusion)))
+    return Statement(
+        " ".join(filter(None, [setting.objects, _binders(bound)])),
+        [f"let {symbol.name} := {value} in" for symbol, value in defined.items()],
+        list(dict.fromkeys(premises)),
+        [*main, *further],
+        [_clause(clause, symbols) for clause in clauses],
+    )
+
+
+def _setting(claim: Claim) -> tuple[Setting, list[str]]:
+    """With whatever the claim concludes beyond its formulas."""
+    if isinstance(claim, RateBound) and not claim.quantities:
+        found = of_rate(claim.law, claim.attack)
+        if found is None:
+            raise InputError(f"Coq has no form for {claim.attack!r} under the law {claim.law!r}")
+        return found[0], [found[1]] * claim.uniform
+    for setting in SETTINGS:
+        if setting.quantities == claim.quantities and not isinstance(claim, RateBound):
+            return setting, []
+    raise InputError(f"Coq has no form for the quantities {', '.join(map(str, claim.quantities))}")
+
+
+def _formulas(clause: Clause) -> list[sympy.Basic]:
+    return [clause.bound, *clause.hypotheses.values()]
+
+
+def _free(formulas: Iterable[sympy.Basic]) -> set[sympy.Symbol]:
+    return set().union(*(formula.free_symbols for formula in formulas))
+
+
+def _require_distinct_names(formulas: Sequence[sympy.Basic], setting: Setting) -> None:
+    """Coq knows a symbol by its name alone."""
+    symbols = set().union(*(formula.atoms(sympy.Symbol) for formula in formulas))
+    names = Counter(symbol.name for symbol in symbols)
+    taken = _RESERVED if setting.objects else _RESERVED - {"s", "Q", "A", "x", "start", "W"}
+    for symbol in sorted(symbols, key=str):
+        if names[symbol.name] > 1:
+            raise InputError(f"two different symbols are named {symbol.name}")
+        if symbol.name in taken or not re.fullmatch(COQ_NAME, symbol.name):
+            raise InputError(f"Coq cannot take {symbol.name!r} as the name of a symbol")
+        if not symbol.is_real or (symbol.is_integer and not is_natural(symbol)):
+            raise InputError(f"declare {symbol.name} real, or an integer that is not negative")
+
+
+def _binders(symbols: Sequence[sympy.Symbol]) -> str:
+    groups = {"nat": [s.name for s in symbols if is_natural(s)]}
+    groups["R"] = [s.name for s in symbols if not is_natural(s)]
+    return " ".join(f"({' '.join(names)} : {kind})" for kind, names in groups.items() if names)
+
+
+def _signs(symbol: sympy.Symbol) -> list[str]:
+    """Leaving out any other assumption only makes the statement stronger."""
+    if is_natural(symbol):
+        return [f"(0 < {symbol.name})%nat"] if symbol.is_positive else []
+    if symbol.is_positive:
+        return [f"0 < {symbol.name}"]
+    return [f"0 <= {symbol.name}"] if symbol.is_nonnegative else []
+
+
+def _hypothesis(relation: sympy.Basic, at_points: bool) -> str:
+    if at_points and relation.has(x_norm):
+        norm = "let x_norm := sup_norm (dimension s) x in"
+        return f"at_each_point s (fun x _ => {norm} {proposition(relation)})"
+    return proposition(relation)
+
+
+def _clause(clause: Clause, outer: set[sympy.Symbol]) -> str:
+    own = sorted(_free(_formulas(clause)) - outer, key=str)
+    parts = [sign for symbol in own for sign in _signs(symbol)]
+    parts += [_hypothesis(relation, at_points=True) for relation in clause.hypotheses.values()]
+    text = " -> ".join([*parts, f"rate <= {term(clause.bound)}"])
+    return f"(forall {_binders(own)}, {text})" if own else f"({text})" if parts else text
+
+
+def _filled(parts: Iterable[str]) -> list[str]:
+    """Lines that break only between parts."""
+    lines: list[str] = []
+    for part in parts:
+        if lines and len(lines[-1]) + len(part) < _WIDTH:
+            lines[-1] += f" {part}"
+        else:
+            lines.append(part)
+    return lines
+
+
+def _broken(line: str) -> list[str]:
+    """A long line breaks between its outermost terms, arguments or premises."""
+    gaps = [gap.start() for gap in re.finditer(r" (?=[-+] )|(?<=\)) (?=\()|(?<=->) ", line)]
+    if len(line) <= _WIDTH or not gaps:
+        return [line]
+    depth = {gap: line.count("(", 0, gap) - line.count(")", 0, gap) for gap in gaps}
+    cuts = [-1, *(gap for gap in gaps if depth[gap] == min(depth.values())), len(line)]
+    pieces = _filled(line[start + 1 : end] for start, end in pairwise(cuts))
+    return [part for piece in pieces for part in _broken(piece)]
