@@ -4,15 +4,15 @@ VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
 
-.PHONY: verify test faults lint dev peers
+.PHONY: verify test faults lint dev peers coq
 
-verify: $(VENV)/installed
+verify: coq $(VENV)/installed
 	$(BIN)/relubias verify
 
-test: $(VENV)/installed
+test: coq $(VENV)/installed
 	$(BIN)/pytest
 
-faults: $(VENV)/installed
+faults: coq $(VENV)/installed
 	$(BIN)/python -m tests.faults
 
 lint: dev
@@ -22,6 +22,10 @@ lint: dev
 	$(BIN)/lint-imports
 
 dev: $(VENV)/installed-dev
+
+# `COQ=no` leaves it out.
+coq:
+	@COQ="$(COQ)" sh scripts/install-coq
 
 # Without their dependencies: torchattacks asks for torchvision, never imports it, and pins requests.
 peers: $(VENV)/installed
