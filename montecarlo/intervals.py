@@ -12,7 +12,7 @@ from scipy.special import betainccinv, betaincinv
 from theorems.errors import InputError, require_count
 from theorems.evaluation import Span
 
-# The shares of its capital that each of the gamblers stakes; see `mean_interval`.
+# The fractions of its capital that each of the gamblers stakes; see `mean_interval`.
 _STAKES = 1 / (1 + 2.0 ** np.arange(-4, 23))
 
 
@@ -79,9 +79,13 @@ def binomial_interval(k: int, n: int, confidence: float = 0.99) -> Interval:
     k = require_count("k", k, 0, n)
     check_confidence(confidence)
     tail = (1 - confidence) / 2
-    low = 0.0 if k == 0 else float(betaincinv(k, n - k + 1, tail))
-    high = 1.0 if k == n else float(betainccinv(k + 1, n - k, tail))
-    return Interval(k / n, low, high)
+    return Interval(k / n, *map(float, clopper_pearson(k, n, tail)))
+
+
+def clopper_pearson(k: Any, n: int, tail: float) -> tuple[np.ndarray, np.ndarray]:
+    """For a count or an array of them, two bounds that each fail with probability `tail`."""
+    low = np.where(k > 0, betaincinv(k, n - k + 1, tail), 0)
+    return low, np.where(k < n, betainccinv(k + 1, n - k, tail), 1)
 
 
 def mean_interval(tally: np.ndarray, confidence: float) -> Interval:

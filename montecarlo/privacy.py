@@ -9,10 +9,9 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.special import betainccinv, betaincinv
 
 from constructions.parsing import read_number
-from montecarlo.intervals import Interval, binomial_interval, check_confidence
+from montecarlo.intervals import Interval, binomial_interval, check_confidence, clopper_pearson
 from theorems.errors import InputError, require_count
 from torch_impl.seeds import numpy_generator
 
@@ -33,7 +32,7 @@ class RandomizedResponse:
         self.truth = _probability(truth, "truth")
 
     def chance_of_yes(self, answer: Any) -> Fraction:
-        """For a true answer of 0 or 1, or for a population with that share of 1s."""
+        """For a true answer of 0 or 1, or for a population with that proportion of 1s."""
         return self.truth * _probability(answer, "answer") + (1 - self.truth) / 2
 
     def respond(self, answers: Any, seed: int | np.random.Generator) -> np.ndarray:
@@ -44,18 +43,17 @@ class RandomizedResponse:
         return np.where(honest, bits, rng.integers(2, size=bits.shape))
 
     def posterior(self, prior: Any, response: int = 1) -> Fraction:
-        """The chance that the true answer is 1, given the response and the population's share."""
+        """The chance that the true answer is 1, given the response and the prior."""
         prior, said_yes = _probability(prior, "prior"), bool(_bits(response, "response"))
         given_one, overall = (
-            self.chance_of_yes(share) if said_yes else 1 - self.chance_of_yes(share)
-            for share in (1, prior)
+            self.chance_of_yes(p) if said_yes else 1 - self.chance_of_yes(p) for p in (1, prior)
         )
         if overall == 0:
             raise InputError(f"the response {response} cannot occur with this prior")
         return prior * given_one / overall
 
     def estimate(self, responses: Any, confidence: float = 0.99) -> Interval:
-        """The population's share of 1s. The estimate is unbiased, so it may leave [0, 1]."""
+        """The population's proportion of 1s. The estimate is unbiased, so it may leave [0, 1]."""
         bits = _bits(responses, "responses")
         if self.truth == 0 or bits.size == 0:
             raise InputError("an estimate needs some responses, and a truth probability above 0")
@@ -153,10 +151,7 @@ def _best_event(
 
 
 def _least_ratio(more: np.ndarray, fewer: np.ndarray, draws: int, tail: float) -> np.ndarray:
-    """By one-sided Clopper–Pearson bounds on both probabilities."""
-    low = np.where(more > 0, betaincinv(np.maximum(more, 1), draws - more + 1, tail), 0)
-    high = np.where(fewer < draws, betainccinv(fewer + 1, np.maximum(draws - fewer, 1), tail), 1)
-    return low / high
+    return clopper_pearson(more, draws, tail)[0] / clopper_pearson(fewer, draws, tail)[1]
 
 
 def _probability(value: Any, name: str) -> Fraction:

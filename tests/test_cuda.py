@@ -36,7 +36,7 @@ def test_autocast_does_not_reach_the_gates():
 
 
 @pytest.mark.parametrize("objective", CHOICES["objective"])
-def test_a_training_step_never_waits_for_the_card(objective):
+def test_a_training_step_never_waits_for_the_gpu(objective):
     train = load_data("digits").train
     recipe = Recipe("paper-mnist", objective, augment="shift").for_data((1, 8, 8), len(train.y))
     model = build_model(recipe.model, (1, 8, 8), 10)
@@ -62,7 +62,7 @@ def test_every_attack_keeps_its_budget(name):
     assert change.abs().max() <= 0.1 if in_linf else (change != 0).sum(1).max() <= 3
 
 
-def test_a_model_trained_on_the_card_is_as_good_on_the_cpu(relubias):
+def test_a_model_trained_on_the_gpu_is_as_good_on_the_cpu(relubias):
     history = relubias("train", "--device", "cuda", "--epochs", 30, "--json").json["history"]
     test = load_data("digits").test
     result = audit(load_model("model.safetensors"), test.x, test.y, eps=0)

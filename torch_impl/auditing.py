@@ -17,7 +17,7 @@ from torch_impl.attacks.referee import check_images, check_labels, clean_pass, r
 from torch_impl.attacks.running import Attacked, check_attack
 from torch_impl.decomposition import BiasClassifier
 
-# The share of images that may fall only to other attacks before a gradient is called misleading.
+# The fraction of images that may fall only to other attacks before a gradient is called misleading.
 _MASKING_GAP = 0.05
 
 Advance = Callable[[str], None]

@@ -164,9 +164,9 @@ def _samples(regions: Sequence[Region], count: int) -> tuple[np.ndarray, np.ndar
     boxes = np.array([lattice_box(region) for region in regions], dtype=float)
     volumes = np.abs(boxes[:, 1] - boxes[:, 0]).prod(axis=1) + 1
     # However small a region is, it gets some samples.
-    shares = np.maximum(count * volumes / volumes.sum(), 32).astype(int)
-    unit = qmc.Halton(boxes.shape[2], scramble=False).random(shares.sum() + 1)[1:]
-    owner = np.repeat(np.arange(len(regions)), shares)
+    counts = np.maximum(count * volumes / volumes.sum(), 32).astype(int)
+    unit = qmc.Halton(boxes.shape[2], scramble=False).random(counts.sum() + 1)[1:]
+    owner = np.repeat(np.arange(len(regions)), counts)
     points = (boxes[owner, 0] + unit * (boxes[owner, 1] - boxes[owner, 0])).round().astype(np.int64)
     labels = labels_at(regions, points / LATTICE)
     inside = labels >= 0

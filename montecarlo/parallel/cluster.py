@@ -3,7 +3,6 @@
 import logging
 import operator
 import pickle
-import uuid
 import warnings
 from collections import deque
 from collections.abc import Iterator
@@ -111,6 +110,4 @@ class _DaskExecutor:
             receive(size, task.result())
 
     def _send(self, value: Job | Victim) -> Future:
-        return self._client.submit(
-            operator.add, (uuid.uuid4().hex,), (serialize(value),), pure=False
-        )
+        return self._client.submit(bytes, serialize(value), pure=False)

@@ -7,6 +7,7 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -21,10 +22,6 @@ from montecarlo.rates.victim import Victim
 from theorems.errors import InputError
 
 _OWN_PACKAGES = ("relubias", "montecarlo", "torch_impl", "constructions", "theorems")
-_MOST_KEPT = 4
-
-# On a worker: what it unpacked last, by name.
-_loaded: dict[str, Any] = {}
 
 
 class _JobPickler(cloudpickle.Pickler):
@@ -45,9 +42,9 @@ def serialize(value: Job | Victim) -> bytes:
 
 
 def count_on_worker(
-    expected: dict[str, str], victim: tuple[str, bytes], job: tuple[str, bytes], blocks: range
+    expected: dict[str, str], victim: bytes, job: bytes, blocks: range
 ) -> np.ndarray:
-    """What a worker runs. The victim and the job each come as a name and their bytes."""
+    """What a worker runs."""
     for library, version in code_versions().items():
         if version != expected[library]:
             raise InputError(
@@ -56,21 +53,18 @@ def count_on_worker(
             )
     tallies: list[np.ndarray] = []
     with one_thread():
-        unpacked = _deserialize(*job, victim=_deserialize(*victim))
+        unpacked = _deserialize(job, _deserialize(victim))
         count_locally(unpacked, blocks, lambda _, tally: tallies.append(tally))
     return np.sum(tallies, axis=0)
 
 
-def _deserialize(name: str, data: bytes, victim: Victim | None = None) -> Any:
+@lru_cache(maxsize=4)  # so that a worker's tasks share what the victim and the job compute once
+def _deserialize(data: bytes, victim: Victim | None = None) -> Any:
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, _: Any) -> Victim | None:
             return victim
 
-    value = _loaded.pop(name, None)
-    _loaded[name] = value = Unpickler(io.BytesIO(data)).load() if value is None else value
-    for stale in list(_loaded)[:-_MOST_KEPT]:
-        _loaded.pop(stale, None)
-    return value
+    return Unpickler(io.BytesIO(data)).load()
 
 
 @contextmanager

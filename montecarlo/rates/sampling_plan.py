@@ -1,6 +1,7 @@
 """How long to sample: a fixed number of trials, or until the interval is narrow enough."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import count
@@ -88,22 +89,20 @@ def until_narrow(
     assert plan.precision is not None
     width, most = plan.precision, -(-plan.trials // points_per_draw)
 
-    def narrow(tally: np.ndarray) -> bool:
-        found = mean_interval(tally, plan.confidence)
+    def narrow(growth: float) -> bool:
+        found = mean_interval(tally * growth, plan.confidence)
         return found.high - found.low <= width
 
     tally = sample(0, min(first, most, 2**20))
     for number in count(1):
         draws = int(tally.sum())
-        if narrow(tally) or draws >= most:
+        if narrow(1) or draws >= most:
             break
-        if plan.trials == MOST_TRIALS and not narrow(tally * (most / draws)):
+        if plan.trials == MOST_TRIALS and not narrow(most / draws):
             raise InputError(f"that precision would take more than {MOST_TRIALS:.0e} trials")
-        low, high = 0, len(_GROWTHS) - 1
-        while low < high:  # the least growth that is enough, if the draws go on as they have
-            middle = (low + high) // 2
-            low, high = (low, middle) if narrow(tally * _GROWTHS[middle]) else (middle + 1, high)
+        # The least growth that is enough, if the draws go on as they have.
+        growth = _GROWTHS[bisect_left(_GROWTHS[:-1], True, key=narrow)]
         # A long step rests on a rough forecast, so it stops short and looks again.
-        growth = _GROWTHS[low] if _GROWTHS[low] < 2 else 0.75 * _GROWTHS[low]
+        growth *= 1 if growth < 2 else 0.75
         tally = tally + sample(number, min(math.ceil(draws * growth), most) - draws)
     return tally

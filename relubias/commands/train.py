@@ -56,7 +56,7 @@ def train(
     batch_size: Annotated[int | None, _choice("Over all processes together.", "128")] = None,
     learning_rate: Annotated[float | None, _choice("Adam's, at its peak.", "0.003")] = None,
     ramp: Annotated[
-        float | None, _choice("The share of the run over which ε grows.", "0.4")
+        float | None, _choice("The fraction of the run over which ε grows.", "0.4")
     ] = None,
     inner: Annotated[
         str | None,
@@ -66,7 +66,7 @@ def train(
     ] = None,
     inner_steps: Annotated[int | None, _choice("Steps of the inner attack.", "5")] = None,
     dimming: Annotated[
-        float | None, _choice("The share of images that the inner attack must darken.", "0")
+        float | None, _choice("The fraction of images that the inner attack must darken.", "0")
     ] = None,
     gamma: Annotated[float | None, _choice("The weight of F's loss in (6).", "1")] = None,
     beta: Annotated[float | None, _choice("The weight of the divergence in TRADES.", "6")] = None,

@@ -65,7 +65,7 @@ CHOICES = {
 class Scale:
     """`stand_ins` replace the paper's architectures, and `sources` its data sets.
 
-    `attacked` and `audited` count test images. `effort` scales the audit's long searches.
+    `attacked` and `audited` count test images. `search_scale` scales the audit's long searches.
     """
 
     epochs: dict[str, int]
@@ -77,7 +77,7 @@ class Scale:
     sources: dict[str, str] = field(default_factory=dict)
     most_training_images: dict[str, int] = field(default_factory=dict)
     surrogate_steps: int = 400
-    effort: float = 1.0
+    search_scale: float = 1.0
     caution: str = ""
 
 
@@ -92,7 +92,7 @@ SCALES = {
         | {"paper-mnist": "lenet5"},
         sources={MNIST: "digits", CIFAR: "digits"},
         surrogate_steps=60,
-        effort=0.02,
+        search_scale=0.02,
         caution="This scale only exercises the code, and says nothing about the paper. ",
     ),
     "cpu": Scale(

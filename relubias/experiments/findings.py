@@ -1,4 +1,4 @@
-"""The paper's experimental claims, each judged by comparing two measured shares."""
+"""The paper's experimental claims, each judged by comparing two measured proportions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ Proportion = dict[str, Any]
 
 @dataclass(frozen=True)
 class ExperimentalClaim:
-    """The claim is that the `first` share is not below the `second` by more than `slack`."""
+    """The claim is that the `first` proportion is not below the `second` by more than `slack`."""
 
     claim: str
     data: str

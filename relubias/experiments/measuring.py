@@ -35,7 +35,7 @@ class Evaluator:
         """Metrics that one run of an attack gives have one key."""
         kind, _, *rest = astuple(metric)
         scale, kind = self.workspace.scale, "attack" if kind in _UNDER_ATTACK else kind
-        settings: list[Any] = [self.image_count(metric), scale.effort, scale.surrogate_steps]
+        settings: list[Any] = [self.image_count(metric), scale.search_scale, scale.surrogate_steps]
         if metric.attack == "audit":  # counts do not outlive a change to the audit's attacks
             settings += [*AUDIT_ORDER]
         return [self.workspace.name(metric.network), kind, *rest, *settings]
@@ -107,7 +107,7 @@ class Evaluator:
     def _attack(self, metric: Metric, model: nn.Module, x: Tensor, y: Tensor) -> dict[str, Any]:
         network, head, seed = metric.network, metric.head, self.workspace.seed
         pixels = metric.pixels
-        if pixels:  # the same share of a smaller image
+        if pixels:  # the same fraction of a smaller image
             papers = math.prod(choices.SHAPES[network.data][1:])
             pixels = max(1, round(pixels * x.shape[2:].numel() / papers))
         mask = draw_mask(U(choices.MASK_SCALE), 10, x, seed)
@@ -117,7 +117,14 @@ class Evaluator:
             defender = Defender(model, x, head, mask if head == "bias" else None, surrogate)
             budget = Budget.of(metric.eps, pixels)
             (found,) = audits(
-                defender, x, y, [budget], None, 0, seed, search_scale=self.workspace.scale.effort
+                defender,
+                x,
+                y,
+                [budget],
+                None,
+                0,
+                seed,
+                search_scale=self.workspace.scale.search_scale,
             )
         else:
             found = run_attack(

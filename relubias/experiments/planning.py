@@ -52,7 +52,7 @@ def plan(targets: Iterable[str], evaluator: Evaluator) -> Plan:
         if metric.attack == "audit":
             trained_for = (metric.eps or 0) <= TRAINING_EPS[metric.network.data]
             surviving = 0.5 if trained_for else 0.02  # a guess
-            return 100 + surviving * _AUDIT_PASSES * workspace.scale.effort
+            return 100 + surviving * _AUDIT_PASSES * workspace.scale.search_scale
         if metric.attack == "noise":
             return 1
         return (metric.steps or metric.pixels or 1) * (5 if metric.attack == "correlation" else 0.7)

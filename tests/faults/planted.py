@@ -17,15 +17,16 @@ def claim(claim_id):
 
 RATES, LAWS = "tests/montecarlo/rates/test_sampled_and_exact.py", "tests/montecarlo/test_laws.py"
 INTERVALS, VERDICTS = "tests/montecarlo/test_intervals.py", "tests/theorems/test_verdicts.py"
-TRIALS, RARE = "tests/montecarlo/rates/test_trials.py", "tests/montecarlo/rates/test_rare.py"
+TRIALS, RARE = "tests/montecarlo/rates/test_trials.py", "tests/montecarlo/rates/rare/test_rare.py"
 PERTURBATIONS = "tests/montecarlo/rates/test_perturbations.py"
 RESUMING = "tests/montecarlo/parallel/test_resuming.py"
 DIRECTIONS, PARTS = "tests/torch_impl/test_directions.py", "tests/torch_impl/test_decomposition.py"
-OPERATIONS, ATTACKS = "tests/torch_impl/test_operations.py", "tests/torch_impl/test_attacks.py"
-TRAINING, LIMITS = "tests/torch_impl/test_training.py", "tests/test_limits.py"
 KERNEL = "tests/theorems/formal/test_kernel.py"
 ALTERED = "test_an_altered_claim_loses_its_proof_whatever_its_id"
 WHOLE = "test_only_a_whole_proof_from_the_four_axioms_is_accepted"
+OPERATIONS = "tests/torch_impl/graph/test_operations.py"
+ATTACKS = "tests/torch_impl/attacks/test_attacks.py"
+TRAINING, LIMITS = "tests/torch_impl/training/test_training.py", "tests/test_limits.py"
 
 FAULTS = [
     # Bounds
@@ -99,7 +100,7 @@ FAULTS = [
           "    if x.is_meta:", PARTS),
     Fault("a tie decided by its spelling", "torch_impl/graph/gates.py",
           "torch.where(tied, first_at_tie, test.value.bool())", "test.value.bool()", PARTS),
-    Fault("a graph remembered by shape alone", "torch_impl/graph/capture.py",
+    Fault("a graph cached by shape alone", "torch_impl/graph/capture.py",
           "x.dtype, *seen.calls)", "x.dtype, len(seen.calls))", PARTS),
     Fault("a stale view after a write", "torch_impl/graph/tracing.py",
           "if value.base and value.taken_from != value.base.ref:", "if False:", OPERATIONS),
@@ -141,7 +142,7 @@ FAULTS = [
           "Fraction(given.high) + unsampled", "Fraction(given.high)", RARE),
     Fault("a sampled G meets a hypothesis", "constructions/constants.py",
           "Span(self.gradient, math.inf)", "Span(0, self.gradient)",
-          "tests/relubias/test_rate_models.py"),
+          "tests/relubias/commands/test_rate_models.py"),
     Fault("a resumed run counts blocks again", "montecarlo/parallel/runner.py",
           "range(done, job.blocks)", "range(job.blocks)",
           f"{RESUMING}::test_an_interrupted_run_resumes_and_is_left_alone_by_other_runs"),
@@ -164,5 +165,5 @@ FAULTS = [
           "tests/relubias/test_interrupts.py::test_a_real_ctrl_c_at_an_awkward_moment_gets_one_line"),
     Fault("a tie is certified as a win", "constructions/existence/certificate.py",
           "cells[(least <= 0) & ~stuck]", "cells[(least < 0) & ~stuck]",
-          "tests/constructions/test_existence.py"),
+          "tests/constructions/existence/test_existence.py"),
 ]  # fmt: skip

@@ -175,7 +175,7 @@ def test_any_grad_mode_and_any_batch_size(mode):
     model, _ = small_convolutional()
     x = torch.rand(1100, 1, 8, 8, generator=torch.Generator().manual_seed(0)).double()
     expected, weight = by_jvp(model, x), jacobian(model, x[:2])
-    capture._REMEMBERED.clear()
+    capture._cache_entry.cache_clear()
     with mode():
         torch.testing.assert_close(decompose(model, x.clone()).bias, expected)
         torch.testing.assert_close(BiasClassifier(model)(x[:1]), expected[:1])

@@ -65,7 +65,7 @@ def sign_steps(
 
 
 def _with_most_salient_pixel(images: Images, gradient: Tensor) -> Tensor:
-    """JSMA's step on the softmax, where the saliency of a pixel is the slope of the label's share.
+    """JSMA's step on the softmax, where a pixel's saliency is the slope of the label's probability.
 
     Of the pixels not yet changed, the most salient one goes to the end of its range.
     """

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from torch_impl.attacks.protocol import Access, Attack, Images, Moves, Proposal, Query, Settings
 
-# After the usual queries, this share of the images, the nearest to falling, gets so many times as
-# many again.
+# After the usual queries, this fraction of the images, the nearest to falling, gets so many times
+# as many again.
 _NEAREST, _EXTENSION = 0.25, 2
 # A patch covers 0.8 of the image at first, and half as much after each of these queries.
 _HALVINGS = (10, 50, 200, 500, 1000, 2000, 4000, 6000, 8000)

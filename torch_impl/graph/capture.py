@@ -1,10 +1,8 @@
-"""From a module to the nodes of its program. Only the structure is remembered between calls."""
+"""From a module to the nodes of its program. Only the structure is cached between calls."""
 
 import math
-import threading
-from collections import OrderedDict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import torch
@@ -19,9 +17,6 @@ from torch_impl.graph.tape import Call, Tape, refs_in, refusal
 from torch_impl.graph.tracing import trace
 from torch_impl.graph.tuning import tuned
 
-_MOST_REMEMBERED = 256
-_REMEMBERED: OrderedDict[Any, "Graph"] = OrderedDict()
-_LOCK = threading.Lock()
 _BY_BATCH = "depends on the size of the batch"
 
 
@@ -47,18 +42,17 @@ class Graph:
 def capture(model: nn.Module, x: Tensor) -> tuple[Graph, list[Tensor]]:
     """The graph of `model` for inputs like `x`, and the live tensors that it reads."""
     seen, _ = trace(model, x.new_zeros(2, *x.shape[1:]))
-    key = (x.shape[1:], x.dtype, *seen.calls)
-    with _LOCK:
-        if key in _REMEMBERED:
-            _REMEMBERED.move_to_end(key)
-            return _REMEMBERED[key], seen.leaves
-    with torch.inference_mode(False), torch.no_grad():
-        graph = _examined(model, x, seen)
-    with _LOCK:
-        _REMEMBERED[key] = graph
-        if len(_REMEMBERED) > _MOST_REMEMBERED:
-            _REMEMBERED.popitem(last=False)
-    return graph, seen.leaves
+    cached = _cache_entry((x.shape[1:], x.dtype, *seen.calls))
+    if not cached:
+        with torch.inference_mode(False), torch.no_grad():
+            cached.append(_examined(model, x, seen))
+    return cached[0], seen.leaves
+
+
+@lru_cache(maxsize=256)
+def _cache_entry(structure: tuple[Any, ...]) -> list[Graph]:
+    """For `capture` to fill, since the cache must not hold on to the model."""
+    return []
 
 
 def _examined(model: nn.Module, x: Tensor, of_two: Tape) -> Graph:
@@ -99,11 +93,11 @@ def _lowered(of_two: Tape, of_three: Tape) -> Nodes:
             kind, rule = rule_for(call, kinds, place)
         else:
             kind, rule = Kind.FIXED, plain(call)
-        share = of_two.shapes[index][1:]
-        by_rows = (of_two.shapes[index], of_three.shapes[index]) == ((2, *share), (3, *share))
+        row = of_two.shapes[index][1:]
+        by_rows = (of_two.shapes[index], of_three.shapes[index]) == ((2, *row), (3, *row))
         kinds[index] = kind
         nodes[index] = Node(
-            call.name, kind, rule, call.args, call.kwargs, share if by_rows else None, place
+            call.name, kind, rule, call.args, call.kwargs, row if by_rows else None, place
         )
     if kinds[-1] is Kind.FIXED or nodes[0].rule is not tape.network_input:
         raise UnsupportedModelError("the model's output does not follow its input")

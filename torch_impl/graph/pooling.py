@@ -28,9 +28,9 @@ class _ThroughSoftmax(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         h, b, width = ctx.saved_tensors
-        shares = (h - h.amax(0)).div_(width).clamp_min_(-20).exp_()  # no subnormal numbers
-        shares /= shares.sum(0)
-        pull = (b - (shares * b).sum(0)).mul_(shares).mul_(gradient / width)
+        softmax = (h - h.amax(0)).div_(width).clamp_min_(-20).exp_()  # no subnormal numbers
+        softmax /= softmax.sum(0)
+        pull = (b - (softmax * b).sum(0)).mul_(softmax).mul_(gradient / width)
         return gradient, pull, None, None
 
 

@@ -24,7 +24,7 @@ class Sized:
 
 @dataclass(frozen=True)
 class Node:
-    """`shape` is that of one input's share, or None where dimension 0 is not the batch."""
+    """`shape` is that of one input's row, or None where dimension 0 is not the batch."""
 
     name: str
     kind: Kind

@@ -25,9 +25,9 @@ _FEWEST_STEPS = 1000
 class Recipe:
     """`eps`, `epochs` and `augment` follow from the data unless they are given.
 
-    `ramp` is the share of the run over which ε grows from 0. `gamma` weighs F's loss in (6), and
+    `ramp` is the fraction of the run over which ε grows from 0. `gamma` weighs F's loss in (6), and
     `beta` the divergence in TRADES. `inner` says what the inner attack of (6) climbs: F's loss,
-    B's loss through smoothed gates, or each on every other batch. For the share `dimming` of the
+    B's loss through smoothed gates, or each on every other batch. For the fraction `dimming` of
     images, the inner attack must keep every pixel ε under the image's brightest.
     """
 

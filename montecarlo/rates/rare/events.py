@@ -21,7 +21,7 @@ from montecarlo.rates.rare.corners import CornerDiagram, WeightedCorners
 from montecarlo.rates.splines import Spline
 from theorems.errors import TooMuchWork, WorkLimit
 
-# The slack, as a share of the narrowest band over n. It adds about this share to an event's mass.
+# The slack, as a fraction of the narrowest band over n. It adds about as much to an event's mass.
 _SLACK = Fraction(1, 100)
 _WORK = 100_000
 

@@ -5,7 +5,7 @@ import pytest
 
 from constructions import load_network
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
 def test_regions_give_a_network_and_a_picture(relubias):

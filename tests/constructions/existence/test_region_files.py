@@ -7,7 +7,7 @@ from constructions import parsing
 from constructions.existence.shapes import read_regions
 from theorems import InputError, files
 
-WHOLE = (Path(__file__).parents[1] / "stored" / "regions-1.json").read_bytes()
+WHOLE = (Path(__file__).parents[2] / "stored" / "regions-1.json").read_bytes()
 JUNK = st.binary(max_size=4) | st.sampled_from([b"[]", b"{}", b"null", b"-1", b"1e999", b'"a"'])
 
 

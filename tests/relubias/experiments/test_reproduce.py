@@ -152,7 +152,7 @@ def test_the_report_gains_a_section_when_results_are_present(smoke, relubias):
 
 
 def test_the_published_run_is_whole_and_its_page_and_verdicts_follow_from_its_counts(relubias):
-    folder = Path(__file__).parents[2] / "docs" / "reproduction"
+    folder = Path(__file__).parents[3] / "docs" / "reproduction"
     document = json.loads((folder / "results.json").read_text(encoding="utf-8"))
     assert tuple(result["id"] for result in document["results"]) == TARGETS
     assert (folder / "results.md").read_text(encoding="utf-8") == markdown.page(document)

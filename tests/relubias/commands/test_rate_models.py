@@ -12,7 +12,7 @@ from constructions import Scenario
 from theorems.ledger.networks import counting_votes, far_corner
 from torch_impl import from_exact
 
-ONE_UNIT = Path(__file__).parents[2] / "examples" / "one-unit.json"
+ONE_UNIT = Path(__file__).parents[3] / "examples" / "one-unit.json"
 FACTORY = """from torch import nn
 def net():
     return nn.Sequential(nn.Flatten(), nn.Linear(4, {}), nn.ReLU(), nn.Linear({}, {}))
@@ -89,12 +89,12 @@ def test_a_model_and_its_options_go_together(relubias, arguments, cause):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_a_card_measures_scenarios_and_models(relubias):
+def test_a_gpu_measures_scenarios_and_models(relubias):
     Path("s.json").write_text(json.dumps(far_corner(30, 3)))
     for arguments in (
         ("rate", ONE_UNIT, "--attack", "multistep"),
         ("rate", "s.json", "--lam", "1e9"),
-        as_model("card", counting_votes(4, 4), [[0.5] * 4] * 3),
+        as_model("gpu", counting_votes(4, 4), [[0.5] * 4] * 3),
     ):
         here, there = (relubias(*arguments, "--device", d, "--json").json for d in ("cpu", "cuda"))
         assert here["rows"][0]["attack_rate"] == pytest.approx(

@@ -211,7 +211,7 @@ def test_a_step_stays_on_its_device_and_never_waits_for_it(options, few_digits):
     assert watcher.calls > 100
 
 
-def test_tf32_is_off_on_a_card_while_gates_are_decided():
+def test_tf32_is_off_on_a_gpu_while_gates_are_decided():
     before = torch.backends.cudnn.conv.fp32_precision
     with full_precision(torch.device("cuda")):
         assert torch.backends.cudnn.conv.fp32_precision == "ieee"
