@@ -29,6 +29,8 @@ def read_label(value: Any, place: str) -> Label:
         raise InputError(f"{place} is empty")
     if text in ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"):
         raise InputError(f"{place} is {text!r}, which marks a missing value; give it a class")
+    if re.search(r"[\x00-\x08\x0e-\x1f\x7f]", text):  # unseen, it would make a class of its own
+        raise InputError(f"{place} is {text!r}, which has a control character; remove that")
     if _NUMERAL.fullmatch(text):  # 12, 12.0 and 1.2e+01 are one label; 1.2 is refused
         return parsing.read_whole(text.replace(",", "."), place)
     return text

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,3 +22,9 @@ def test_damaged_regions_are_read_or_refused(tmp_path_factory, start, cut, junk,
     except InputError as refusal:
         outcome = "regions.json" in str(refusal)
     assert outcome
+
+
+@pytest.mark.parametrize("label", ["wall\0", "\x1b[32mwall\x1b[0m"])
+def test_a_label_with_an_unseen_character_is_refused(label):
+    with pytest.raises(InputError, match=r"regions\[0\].label .* control character"):
+        read_regions({"regions": [{"label": label, "box": {"low": [0], "high": [1]}}]})
