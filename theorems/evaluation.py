@@ -14,8 +14,10 @@ from typing import Any
 
 import sympy
 from mpmath.ctx_iv import MPIntervalContext
+from mpmath.libmp.libmpi import mpi_atan
 
 from theorems.errors import InputError, RelubiasError
+from theorems.normal import normal_cdf
 from theorems.symbols import DEFINITIONS
 
 iv = MPIntervalContext()
@@ -79,9 +81,12 @@ def meant(value: float) -> Fraction:
 
 def enclose(expression: sympy.Basic, values: Values) -> Span:
     """The value of `expression`, rounded outward unless it is rational."""
-    value = _value(expression, values)
-    if isinstance(value, Fraction):
-        return Span(value, value)
+    return as_span(value_of(expression, values))
+
+
+def as_span(value: Number) -> Span:
+    if isinstance(value, Fraction | int):
+        return Span(Fraction(value), Fraction(value))
     low, high = float(value.a), float(value.b)
     if math.isinf(low) or value.a < low:
         low = math.nextafter(low, -math.inf)
@@ -94,23 +99,15 @@ def decide(relation: sympy.Basic, values: Values) -> bool | None:
     """Whether `relation` holds; None when it is undefined or the enclosures cannot tell."""
     if relation in (sympy.true, sympy.false):
         return bool(relation)
-    if isinstance(relation, sympy.Implies):
-        return decide(~relation.args[0] | relation.args[1], values)
-    if isinstance(relation, sympy.Equivalent):
-        parts = [decide(part, values) for part in relation.args]
-        return None if None in parts else len(set(parts)) == 1
-    if isinstance(relation, sympy.Not):
-        inner = decide(relation.args[0], values)
-        return None if inner is None else not inner
-    if isinstance(relation, sympy.And | sympy.Or):
-        decisive = isinstance(relation, sympy.Or)
-        parts = [decide(part, values) for part in relation.args]
-        return decisive if decisive in parts else None if None in parts else not decisive
+    if relation.func in CONNECTIVES:
+        return CONNECTIVES[relation.func](*(decide(part, values) for part in relation.args))
+    if not relation.is_Relational:
+        raise InputError(f"{relation.func.__name__} cannot be evaluated, in {relation}")
     try:
         # Each side first, since the difference may cancel a term that is undefined.
-        for side in relation.args:
-            _value(side, values)
-        gap = _value(relation.lhs - relation.rhs, values)
+        left, right = (value_of(side, values) for side in relation.args)
+        exact = isinstance(left, Fraction) and isinstance(right, Fraction)
+        gap = left - right if exact else value_of(relation.lhs - relation.rhs, values)
     except Undefined:
         return None
     low, high = _ends(gap)
@@ -121,6 +118,22 @@ def decide(relation: sympy.Basic, values: Values) -> bool | None:
     return answers.pop() if len(answers) == 1 else None
 
 
+def _any(*parts: bool | None) -> bool | None:
+    return True if True in parts else None if None in parts else False
+
+
+def _not(part: bool | None) -> bool | None:
+    return None if part is None else not part
+
+
+CONNECTIVES: dict[Any, Callable[..., bool | None]] = {
+    sympy.Not: _not,
+    sympy.Or: _any,
+    sympy.And: lambda *parts: _not(_any(*map(_not, parts))),
+    sympy.Implies: lambda case, consequence: _any(_not(case), consequence),
+    sympy.Equivalent: lambda *parts: None if None in parts else len(set(parts)) == 1,
+    sympy.ITE: lambda case, then, otherwise: None if case is None else (otherwise, then)[case],
+}
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -141,7 +154,8 @@ def _ends(value: Number) -> tuple[Any, Any]:
     return (value, value) if isinstance(value, Fraction) else (value.a, value.b)
 
 
-def _value(expression: sympy.Basic, values: Values) -> Number:
+def value_of(expression: sympy.Basic, values: Values) -> Number:
+    """A Fraction where it is rational, else an interval that holds it."""
     if expression.is_Symbol or expression in values:
         return _lookup(expression, values)
     if expression.is_Rational:
@@ -150,20 +164,25 @@ def _value(expression: sympy.Basic, values: Values) -> Number:
         return +(iv.e if expression == sympy.E else iv.pi)
     if expression in (sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
         raise Undefined(f"{expression} is not a real number")
-    if isinstance(expression, sympy.Heaviside):
-        return _value(expression.rewrite(sympy.Piecewise), values)
+    if isinstance(expression, sympy.Heaviside | sympy.sign):
+        return value_of(as_piecewise(expression), values)
     if isinstance(expression, sympy.Piecewise):
         return _branch(expression, values)
     rule = _RULES.get(expression.func) or getattr(expression, "enclosure", None)
-    if rule is None:
+    if rule is None or (expression.func is sympy.log and len(expression.args) > 1):
         raise InputError(f"{expression.func.__name__} cannot be evaluated, in {expression}")
-    return rule(*(_value(argument, values) for argument in expression.args))
+    return rule(*(value_of(argument, values) for argument in expression.args))
+
+
+def as_piecewise(step: sympy.Heaviside | sympy.sign) -> sympy.Expr:
+    below, at_zero = (0, step.args[1]) if isinstance(step, sympy.Heaviside) else (-1, 0)
+    return sympy.Piecewise((1, step.args[0] > 0), (below, step.args[0] < 0), (at_zero, True))
 
 
 def _lookup(symbol: sympy.Symbol, values: Values) -> Number:
     if symbol not in values:
         if symbol in DEFINITIONS:
-            return _value(DEFINITIONS[symbol], values)
+            return value_of(DEFINITIONS[symbol], values)
         raise InputError(f"{symbol} has no value")
     value = values[symbol]
     if not isinstance(value, Span):
@@ -179,7 +198,7 @@ def _branch(expression: sympy.Piecewise, values: Values) -> Number:
         if taken is None:
             break
         if taken:
-            return _value(piece, values)
+            return value_of(piece, values)
     raise Undefined(f"no branch of {expression} is certain")
 
 
@@ -256,4 +275,8 @@ _RULES: dict[Any, Callable[..., Number]] = {
     sympy.Min: _extreme(min),
     sympy.Max: _extreme(max),
     sympy.Abs: abs,
+    sympy.sin: lambda x: iv.sin(interval(x)),
+    sympy.cos: lambda x: iv.cos(interval(x)),
+    sympy.atan: lambda x: iv.make_mpf(mpi_atan(interval(x)._mpi_, iv.prec)),
+    sympy.erf: lambda x: 2 * normal_cdf(iv.sqrt(2) * interval(x)) - 1,
 }

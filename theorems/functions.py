@@ -2,15 +2,17 @@
 
 import math
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import sympy
 from mpmath.libmp import to_rational
-from scipy.special import ndtr, ndtri
 
 from theorems.evaluation import Number, Undefined, interval, iv
+from theorems.normal import normal_cdf, normal_quantile
 
 _EXACT_UP_TO = 64
+_TINY = iv.mpf(2) ** -(10**6)
 
 
 def T(scale: Any, a: Any) -> sympy.Expr:
@@ -49,6 +51,12 @@ class g(sympy.Function):
         high = low if same else _best_set(c_high, int(size), t_high, interval)
         return iv.mpf([interval(low).a, min(interval(high).b, 1)])
 
+    def domain(self) -> list[sympy.Basic]:
+        """What must hold of its arguments."""
+        chance, size, bias = self.args
+        whole = size >= 1 if size.is_integer else sympy.false
+        return [*_is_probability(chance), whole, *_is_probability(bias)]
+
 
 class shifted(sympy.Function):
     """Φ(Φ⁻¹(c) + d): the most that a set of Gaussian measure c weighs once the mean moves by d."""
@@ -58,13 +66,14 @@ class shifted(sympy.Function):
 
     @staticmethod
     def enclosure(chance: Number, distance: Number) -> Number:
-        # mpmath has no interval form of Φ. SciPy's is good to about 1e-15, far inside this margin.
-        (low, high), moved, margin = _limits(chance), interval(distance), 1e-9
+        (low, high), moved = _limits(chance), interval(distance)
         if high == 0 or low == 1:
             return high
-        least = ndtr(ndtri(float(low)) + min(float(moved.a), 1e9)) * (1 - margin)
-        most = ndtr(ndtri(max(float(high), 1e-300)) + min(float(moved.b), 1e9)) * (1 + margin)
-        return iv.mpf([float(least), min(float(most), 1)])
+        return normal_cdf(iv.mpf([(_quantile(low) + moved).a, (_quantile(high) + moved).b]))
+
+    def domain(self) -> list[sympy.Basic]:
+        """What must hold of its arguments."""
+        return _is_probability(self.args[0])
 
     def _latex(self, printer: Any) -> str:
         return r"\Phi\left(\Phi^{{-1}}({}) + {}\right)".format(*map(printer._print, self.args))
@@ -73,12 +82,28 @@ class shifted(sympy.Function):
         return "Φ(Φ⁻¹({}) + {})".format(*map(printer._print, self.args))
 
 
+def _is_probability(value: sympy.Expr) -> list[sympy.Basic]:
+    return [value >= 0, value <= 1]
+
+
+@lru_cache(maxsize=256)
+def _quantile(chance: Fraction) -> Number:
+    """Φ⁻¹. Near 1 it is found from the exact 1 − chance, which rounding would lose."""
+    if 2 * chance > 1:
+        return -_quantile(1 - chance)
+    return normal_quantile(interval(chance)) if chance else iv.mpf(-iv.inf)
+
+
 def _limits(value: Number) -> tuple[Fraction, Fraction]:
     low = high = value
     if not isinstance(value, Fraction):
-        low, high = (Fraction(*to_rational(end)) for end in value._mpi_)
+        # Outward, so that neither end is infinite or needs a fraction of endless length.
+        low, high = (max(min(end, 2), -1) for end in (value.a, value.b))
+        low = 0 if abs(low) < _TINY else low
+        high = _TINY if 0 < high < _TINY else -_TINY if -_TINY < high < 0 else high
+        low, high = (Fraction(*to_rational(iv.mpf(end)._mpi_[0])) for end in (low, high))
     if high < 0 or low > 1:
-        raise Undefined("g takes probabilities")
+        raise Undefined("a probability must lie in [0, 1]")
     return max(low, Fraction(0)), min(high, Fraction(1))
 
 

@@ -2,13 +2,14 @@ import math
 from fractions import Fraction
 from itertools import product
 
+import mpmath
 import pytest
 from scipy.stats import binom
-from sympy import Eq, Max, Min, Rational, exp, log, sqrt
+from sympy import Eq, Max, Min, Rational, atan, cos, erf, exp, log, sin, sqrt
 
 from theorems import InputError, built_in
 from theorems.evaluation import Span, Undefined, decide, enclose, exact_expression
-from theorems.functions import T, g
+from theorems.functions import T, g, shifted
 from theorems.symbols import C, beta, lam, m, mu, n, theta
 
 
@@ -84,3 +85,30 @@ def test_g_passes_through_the_binomial_tails(size, level):
     chance = Fraction(sum(math.comb(size, j) for j in range(level, size + 1)), 2**size)
     found = enclose(g(C, n, theta), {C: chance, n: size, theta: Fraction(1, 100)})
     assert found.middle == pytest.approx(binom.sf(level - 1, size, 0.505), rel=1e-9)
+
+
+@pytest.mark.parametrize("distance", [-40, -12, Fraction(-1, 3), 0, 4, 12])
+@pytest.mark.parametrize("tail", [Fraction(1, 2), Fraction(1, 40), Fraction(1, 10**20)])
+@pytest.mark.parametrize("upper", [False, True])
+def test_shifted_holds_the_value_that_mpmath_gives_at_80_digits(upper, tail, distance):
+    chance = 1 - tail if upper else tail
+    span = enclose(shifted(C, mu), {C: chance, mu: distance})
+    with mpmath.workdps(80):
+        quantile = mpmath.sqrt(2) * mpmath.erfinv(mpmath.mpmathify(2 * chance - 1))
+        assert span.low <= mpmath.ncdf(quantile + mpmath.mpmathify(distance)) <= span.high
+    # The quantile is bracketed to 1e-13 of its size, and Φ magnifies that at most 500 times here.
+    assert span.width <= 1e-9 * span.high + 1e-323
+
+
+def test_shifted_reaches_both_ends():
+    assert [enclose(shifted(C, mu), {C: c, mu: 3}).exact for c in (0, 1)] == [0, 1]
+    span = enclose(shifted(C, mu), {C: Span(0, 1), mu: 3})
+    assert (span.low, span.high) == (0, 1)
+    assert decide(shifted(exp(-lam), 1) < Rational(1, 10**300), {lam: 10**12}) is True
+
+
+@pytest.mark.parametrize("function", [sin, cos, atan, erf])
+@pytest.mark.parametrize("argument", [-7, 0.3, 2.5])
+def test_other_functions_agree_with_the_standard_library(function, argument):
+    expected = getattr(math, function.__name__)(argument)
+    assert enclose(function(mu), {mu: argument}).middle == pytest.approx(expected, rel=1e-14)
