@@ -2,7 +2,7 @@
 
 from sympy import Derivative, Eq, Equivalent, Expr, Symbol, symbols
 
-from theorems import BrokenStep, Claim, Inequality, Witness, Written
+from theorems import BrokenStep, Claim, Inequality, Uses, Witness, Written
 
 TWO_POINTS = {
     "scenario": {
@@ -106,7 +106,15 @@ CORRELATION_REPAIRED = Claim(
     hypotheses={"continuity": Eq(linear + bias, linear_2 + bias_2)},
     conclusion=Eq(bias_2 - bias, linear - linear_2)
     & Equivalent(linear >= linear_2, bias <= bias_2),
-    proof=[Inequality("rearrange", Eq(bias_2 - bias, linear - linear_2))],
+    proof=[
+        Uses("the output is the sum of the two parts", "equation-3"),
+        Written(
+            "a network meets the hypothesis",
+            """Affine maps and ReLU are continuous, so the output has one limit at a kink. Along a
+            line, the pattern is constant on either side of it, so each part has a limit too.""",
+        ),
+        Inequality("rearrange", Eq(bias_2 - bias, linear - linear_2)),
+    ],
 )
 
 CLAIMS = [TRAINING, TRAINING_REPAIRED, CORRELATION, CORRELATION_REPAIRED]

@@ -69,6 +69,12 @@ ESTIMATOR = Claim(
     & Eq(2 * mean - Rational(1, 2), q, evaluate=False),
     proof=[
         Uses("the law of a response", "homework-2a", {b: 1}),
+        Written(
+            "expectation is linear",
+            """So the expectation of $A$ is the mean of the $n$ expected responses, and that of
+            $2A - 1/2$ follows. Each true answer is yes with probability $q$, or exactly a share $q$
+            of them are; either way the expected responses add up to the sum below.""",
+        ),
         Identity("add them up", mean, Rational(1, 4) + q / 2),
     ],
     notes=["The estimate can fall outside $[0, 1]$."],
@@ -145,7 +151,15 @@ LINK = Claim(
     & Eq(kept, theta + (1 - theta) / 2, evaluate=False)
     & Equivalent(Eq(1 + theta, 3 * (1 - theta)), Eq(mu, (2 - sqrt(2)) * lam)),
     proof=[
+        Uses("FGSM follows the rival's row minus the label's", "equation-15"),
         Uses("the law of Z", "lemma-4.3", {a: mu}),
+        Written(
+            "the sign is randomized response",
+            """When $|Z| < μ$, the sign of $±μ + Z$ is the true one. Otherwise it is the sign of
+            $Z$, which is symmetric and so a fair coin. Each sign therefore has probability
+            $(1 + θ)/2$ under one gradient and $(1 - θ)/2$ under the other, and the privacy loss is
+            the logarithm of their ratio.""",
+        ),
         Inequality("the noise is the smaller with probability θ", Eq(small, theta, evaluate=False)),
         Inequality(
             "θ is 1/2 at one ratio",
