@@ -25,7 +25,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Identity(Step):
-    """Two expressions are equal. SymPy works out their sums, integrals, derivatives and limits."""
+    """Two expressions are equal, once their sums, integrals and the like are worked out."""
 
     kind = "identity"
     left: Any
@@ -36,7 +36,8 @@ class Identity(Step):
 class Integration(Step):
     """A definite integral, split where its integrand changes form.
 
-    Each piece is (upper end, the integrand up to there). z3 checks the split; SymPy integrates.
+    Each piece is (upper end, the integrand up to there). z3 checks the split, and each piece needs
+    an antiderivative that is checked by differentiating.
     """
 
     kind = "integral"

@@ -27,6 +27,7 @@ WHOLE = "test_only_a_whole_proof_from_the_four_axioms_is_accepted"
 OPERATIONS = "tests/torch_impl/graph/test_operations.py"
 ATTACKS = "tests/torch_impl/attacks/test_attacks.py"
 TRAINING, LIMITS = "tests/torch_impl/training/test_training.py", "tests/test_limits.py"
+CALCULUS, SOUNDNESS = "tests/theorems/test_calculus.py", "tests/theorems/test_soundness.py"
 
 FAULTS = [
     # Bounds
@@ -58,8 +59,39 @@ FAULTS = [
     Fault("C's uncertainty ignored", "theorems/comparison.py",
           "if measured.low > bound.high or", "if measured.low > bound.middle or", VERDICTS),
     Fault("a solver that gives up proves", "theorems/proving/solver.py",
-          "_solve(relations)[0] == z3.unsat", "_solve(relations)[0] != z3.sat",
+          "solve(relations)[0] == z3.unsat", "solve(relations)[0] != z3.sat",
           "tests/theorems/test_proving.py"),
+    # The checker
+    Fault("an antiderivative is not differentiated", "theorems/proving/integrals.py",
+          "if not inside.show_equal(slope, function):", "if False:", CALCULUS),
+    Fault("an antiderivative may jump", "theorems/proving/integrals.py",
+          "        inside.require_defined(primitive)\n",
+          "        return primitive.subs(x, end) - primitive.subs(x, start)\n", CALCULUS),
+    Fault("a sum may run backwards", "theorems/proving/sums.py",
+          'if not premises.show(ordered(start - 1, "<=", end)):', "if False:",
+          "tests/theorems/test_false_statements.py"),
+    Fault("a closed form needs no base case", "theorems/proving/sums.py",
+          "value_at(partial, index, start - 1), combine", "value_at(combine(), index, 0), combine",
+          CALCULUS),
+    Fault("one side makes a two-sided limit", "theorems/proving/calculus.py",
+          '"+-": (1, -1)', '"+-": (1,)', CALCULUS),
+    Fault("a derivative is taken on a kink", "theorems/proving/calculus.py",
+          "in off_the_kinks(function, *back):", "in ():", CALCULUS),
+    Fault("an odd number may replace an even one", "theorems/proving/premises.py",
+          "if unmet := unmet_declaration(symbol, value):", "if unmet := None:", SOUNDNESS),
+    Fault("a counterexample ignores declarations", "theorems/proving/declarations.py",
+          " and unmet_declaration(symbol, number) is None", "", SOUNDNESS),
+    Fault("induction starts at 1/2", "theorems/proving/rules.py",
+          "not start.is_integer or ", "", SOUNDNESS),
+    Fault("a case may be undefined", "theorems/proving/rules.py",
+          "        require_defined(there, relation)\n", "", SOUNDNESS),
+    Fault("exponents add up where one is undefined", "theorems/proving/translation.py",
+          "z3.Implies(adds_up, exp_a * exp_b == exp_c)", "exp_a * exp_b == exp_c", SOUNDNESS),
+    Fault("the second opinion never tries an edge", "theorems/proving/second_opinion.py",
+          "if near and rng.random() < 0.5:", "if False:", "tests/theorems/test_second_opinion.py"),
+    Fault("a chance near 1 is rounded", "theorems/functions.py",
+          "-_quantile(1 - chance)", "-_quantile(Fraction(1 - float(chance)))",
+          "tests/theorems/test_evaluation.py"),
     # Laws
     Fault("M's bands touch", "montecarlo/laws.py",
           "inner_edge = 2 * torch", "inner_edge = torch", LAWS),

@@ -9,15 +9,14 @@ from sympy import (
     Min,
     Piecewise,
     Sum,
-    Symbol,
     asin,
     exp,
     log,
     oo,
     sqrt,
-    symbols,
 )
 
+from tests.theorems.steps import LEDGER, i, outcome, p, verdict, x, y
 from theorems import (
     Claim,
     Enumeration,
@@ -29,28 +28,13 @@ from theorems import (
     RateBound,
     Uses,
     Written,
-    built_in,
     smallest_lambda,
 )
 from theorems.ledger.lemmas_4 import a, x_2
 from theorems.proving import solver
 from theorems.proving.checker import check_proof
-from theorems.proving.evidence import example_of, symbolic_evidence
+from theorems.proving.evidence import example_of
 from theorems.symbols import C, G, lam, m, mu, n, rate, theta
-from theorems.verdicts import judge
-
-LEDGER = built_in()
-x, y = symbols("x y", real=True)
-p, i = Symbol("p", positive=True), Symbol("i", integer=True)
-
-
-def verdict(claim):
-    return judge(claim.id, symbolic_evidence(claim, LEDGER.find))
-
-
-def outcome(step, **hypotheses):
-    claim = Claim(id="t", hypotheses=hypotheses, conclusion=x**2 >= 0, proof=[step])
-    return check_proof(claim, LEDGER.find)[1].answer
 
 
 @pytest.mark.parametrize(

@@ -6,103 +6,109 @@ from itertools import combinations
 import sympy
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
+from sympy.logic.boolalg import BooleanAtom
 
 from theorems.errors import InputError
-from theorems.symbols import DEFINITIONS
+from theorems.evaluation import CONNECTIVES
+from theorems.functions import g, shifted
+from theorems.proving.declarations import require_real
+from theorems.proving.formulas import NOT_REAL, Unchecked, compare, is_calculus, negation
 
-CALCULUS = (sympy.Integral, sympy.Sum, sympy.Product, sympy.Derivative, sympy.Limit)
-_KNOWN = (sympy.exp, sympy.log, sympy.Abs, sympy.Heaviside, sympy.sin, sympy.cos, AppliedUndef)
-_SIGNS = {
-    "positive": ">",
-    "nonnegative": ">=",
-    "negative": "<",
-    "nonpositive": "<=",
-    "nonzero": "!=",
-}
+Guards = tuple[sympy.Basic, ...]
 
-
-def unfolded(formula: sympy.Basic) -> sympy.Basic:
-    """With θ written out, so that calculus sees what it depends on."""
-    return formula.xreplace(DEFINITIONS)
+# Defined and differentiable on the whole line.
+SMOOTH = (sympy.exp, sympy.sin, sympy.cos, sympy.atan, sympy.erf)
+JUMPS = (sympy.Piecewise, sympy.Heaviside, sympy.sign)
+BRANCHING = (*JUMPS, sympy.Abs, sympy.Min, sympy.Max)
+_TOTAL = (sympy.Add, sympy.Mul, *SMOOTH, *BRANCHING)
+_ENCLOSED = (g, shifted)
 
 
-def declared_signs(symbol: sympy.Symbol) -> list[str]:
-    """The comparisons with 0 that `symbol` is declared to meet."""
-    return [sign for name, sign in _SIGNS.items() if getattr(symbol, f"is_{name}")]
+class UnknownFunction(InputError):
+    """A formula has a function whose domain the checker does not know."""
 
 
-def sign_of(symbol: sympy.Symbol, value: sympy.Expr) -> sympy.Basic:
-    """What `symbol` is declared to be, said of `value`."""
-    return sympy.And(*(sympy.Rel(value, 0, sign) for sign in declared_signs(symbol)))
+def conditions(formula: sympy.Basic, guards: Guards = ()) -> Iterator[tuple[Guards, sympy.Basic]]:
+    """What makes every part of `formula` a finite real number, from the inside out.
 
-
-def conditions(formula: sympy.Basic) -> Iterator[sympy.Basic]:
-    """Relations that together make every part of `formula` a finite real number."""
+    Each is a relation that must hold, or a piece of calculus that must have a value, wherever its
+    guards hold.
+    """
     if isinstance(formula, sympy.Implies):
         guard, consequence = formula.args
-        yield from conditions(guard)
-        yield from (sympy.Implies(guard, c) for c in conditions(consequence))
+        yield from conditions(guard, guards)
+        yield from conditions(consequence, (*guards, guard))
     elif isinstance(formula, sympy.Piecewise):
-        earlier = sympy.false
+        passed = guards
         for piece, guard in formula.args:
-            yield from conditions(guard)
-            yield from (sympy.Implies(guard & ~earlier, c) for c in conditions(piece))
-            earlier |= guard
-        yield earlier
-    elif isinstance(formula, CALCULUS):
-        yield from _of_calculus(unfolded(formula))
+            yield from conditions(guard, passed)
+            yield from conditions(piece, passed if guard == sympy.true else (*passed, guard))
+            passed = (*passed, negation(guard))
+        if formula.args[-1].cond != sympy.true:
+            yield guards, sympy.Or(*(guard for _, guard in formula.args))
+    elif is_calculus(formula):
+        yield guards, formula
     else:
-        yield from _of_operation(formula)
-        for argument in formula.args:
-            yield from conditions(argument)
+        for argument in formula.args[: 1 if isinstance(formula, sympy.Derivative) else None]:
+            yield from conditions(argument, guards)
+        yield from ((guards, c) for c in _of_operation(formula) if c != sympy.true)
 
 
 def _of_operation(formula: sympy.Basic) -> Iterator[sympy.Basic]:
-    if formula in (sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
+    if formula in NOT_REAL:
         yield sympy.false
-    elif isinstance(formula, sympy.log):
-        yield formula.args[0] > 0
-    elif formula.is_Pow:
+    elif formula.is_Symbol or isinstance(formula, AppliedUndef):
+        require_real(formula)
+    elif formula.func is sympy.log and len(formula.args) == 1:
+        yield compare(formula.args[0], ">", 0)
+    elif formula.func is sympy.Pow:
         base, exponent = formula.args
-        if exponent.is_integer:
-            yield sympy.Ne(base, 0) | (exponent >= 0)
-        else:
-            yield (base > 0) | (sympy.Eq(base, 0) & (exponent > 0))
-    elif isinstance(formula, sympy.Expr) and formula.args:
-        arithmetic = isinstance(formula, (sympy.Add, sympy.Mul, sympy.Min, sympy.Max, *_KNOWN))
-        if not (arithmetic or hasattr(formula, "enclosure")):
-            raise InputError(f"the checker does not know where {formula.func.__name__} is defined")
+        if not exponent.is_integer:
+            at_zero = compare(base, "==", 0) & compare(exponent, ">", 0)
+            yield compare(base, ">", 0) | at_zero
+        elif not (exponent.is_Integer and exponent >= 0):
+            yield compare(base, "!=", 0) | compare(exponent, ">=", 0)
+    elif formula.func in _ENCLOSED:
+        yield from formula.domain()
+    elif formula.is_Relational:
+        if not all(isinstance(side, sympy.Expr) for side in formula.args):
+            raise Unchecked(f"{formula} does not compare two numbers")
+    elif not _is_total(formula):
+        raise UnknownFunction(f"the checker does not know where {formula.func.__name__} is defined")
 
 
-def _of_calculus(formula: sympy.Expr) -> Iterator[sympy.Basic]:
-    if isinstance(formula, sympy.Derivative):
-        yield from conditions(formula.expr)
-        yield from _off_the_kinks(formula.expr, set(formula.variables))
-        return
-    endless = isinstance(formula, sympy.Limit) or sympy.Tuple(*formula.limits).has(
-        sympy.oo, -sympy.oo
-    )
-    if endless:  # it may diverge, so it counts only once SymPy has found a finite value
-        value = formula.doit()
-        yield from [sympy.false] if value.has(*CALCULUS) else conditions(value)
-    if isinstance(formula, sympy.Limit):
-        return
-    inner = list(conditions(formula.function))
-    for variable, *ends in formula.limits:
-        if len(ends) != 2:
-            raise InputError(f"{formula} needs both of its limits")
-        point, (start, end) = sympy.Dummy(variable.name, real=True), ends
-        within = ((start <= point) & (point <= end)) | ((end < point) & (point < start))
-        stated = [*(c.xreplace({variable: point}) for c in inner), sign_of(variable, point)]
-        inner = [sympy.Implies(within, condition) for condition in stated]
-        inner += [c for limit in ends if not limit.is_infinite for c in conditions(limit)]
-    yield from inner
+def _is_total(node: sympy.Basic) -> bool:
+    constant = isinstance(node, sympy.Rational | sympy.NumberSymbol | BooleanAtom)
+    known = node.func in (*_TOTAL, *CONNECTIVES, sympy.Derivative)
+    return constant or known or _is_users_own(node)
 
 
-def _off_the_kinks(function: sympy.Expr, variables: set[sympy.Symbol]) -> Iterator[sympy.Basic]:
-    switches = [a.args[0] for a in function.atoms(sympy.Abs, sympy.Heaviside)]
-    switches += [p.base for p in function.atoms(sympy.Pow) if not p.exp.is_integer]
-    switches += [relation.lhs - relation.rhs for relation in function.atoms(Relational)]
+def _is_users_own(node: sympy.Basic) -> bool:
+    return hasattr(node, "enclosure") and node.func not in _ENCLOSED
+
+
+def users_functions(formula: sympy.Basic) -> set[str]:
+    """The names of functions whose values come from a user's code, which nothing here checks."""
+    return {f.func.__name__ for f in formula.atoms(sympy.Function) if _is_users_own(f)}
+
+
+def switches(function: sympy.Expr, *variables: sympy.Symbol) -> list[sympy.Expr]:
+    """Expressions that are 0 wherever `function` changes from one branch to another."""
+    pairs = [(a.args[0], 0) for a in function.atoms(sympy.Abs, sympy.Heaviside, sympy.sign)]
+    pairs += [relation.args for relation in function.atoms(Relational)]
     for extreme in function.atoms(sympy.Min, sympy.Max):
-        switches += [a - b for a, b in combinations(extreme.args, 2)]
-    return (sympy.Ne(switch, 0) for switch in switches if switch.free_symbols & variables)
+        pairs += combinations(extreme.args, 2)
+    moving = {left - right for left, right in pairs if sympy.Tuple(left, right).has(*variables)}
+    return sorted(moving, key=sympy.default_sort_key)
+
+
+def off_the_kinks(function: sympy.Expr, *variables: sympy.Symbol) -> list[sympy.Basic]:
+    """Where these hold and `function` is defined, it is smooth nearby."""
+    for part in function.atoms(sympy.Function):
+        if hasattr(part, "enclosure") and part.has(*variables):
+            raise Unchecked(f"the checker does not know where {part.func.__name__} is smooth")
+    roots = {
+        p.base for p in function.atoms(sympy.Pow) if not p.exp.is_integer and p.has(*variables)
+    }
+    kinks = [*switches(function, *variables), *sorted(roots, key=sympy.default_sort_key)]
+    return [compare(kink, "!=", 0) for kink in kinks]

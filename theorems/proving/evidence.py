@@ -10,9 +10,11 @@ from theorems.claims import Claim, RateBound, Witness
 from theorems.errors import InputError
 from theorems.notation import formula, tex
 from theorems.proving import solver
-from theorems.proving.checker import Find, StepResult, check_proof, check_steps, domain_of
-from theorems.proving.definedness import unfolded
-from theorems.proving.solver import Outcome
+from theorems.proving.checker import Outcome, StepResult, check_proof, check_steps
+from theorems.proving.declarations import require_plain_reading
+from theorems.proving.examples import confirmed, find_example, holds_at
+from theorems.proving.formulas import Unchecked, negation, symbols_of
+from theorems.proving.obligations import Find, domain_of, statement_of
 from theorems.steps import Written
 from theorems.verdicts import Evidence, Finding, replayed, replayed_step
 
@@ -21,7 +23,7 @@ def example_of(claim: Claim) -> dict[sympy.Symbol, Fraction]:
     """Values that meet the hypotheses, if any are found. Contradictory ones are bad input."""
     domain, named = domain_of(claim), dict(claim.hypotheses)
     if not solver.contradictory([*domain, *named.values()]):
-        return solver.find_example([*domain, *named.values()]) or {}
+        return find_example([*domain, *named.values()]) or {}
     for name in list(named):
         if solver.contradictory([*domain, *(h for other, h in named.items() if other != name)]):
             del named[name]
@@ -54,18 +56,23 @@ def _counterexample_to(claim: Claim) -> Iterator[Evidence]:
     in_words = any(isinstance(step, Written) for step in claim.proof)
     if in_words or claim.conclusion is None or claim.witnesses or isinstance(claim, RateBound):
         return
-    denial = sympy.Not(claim.conclusion, evaluate=False)
-    if values := solver.find_example([*claim.hypotheses.values(), denial]):
+    try:
+        require_plain_reading(statement_of(claim))
+    except Unchecked:
+        return
+    values = find_example([*claim.hypotheses.values(), negation(claim.conclusion)])
+    # A conclusion that is plain `false` was settled by SymPy, which confirms nothing.
+    if values is not None and claim.conclusion != sympy.false:
         shown = _by_name(values)
         at = ", ".join(f"{name} = {value}" for name, value in shown.items())
-        summary = f"The hypotheses hold and the conclusion fails at {at}."
+        summary = f"The hypotheses hold and the conclusion fails{f' at {at}' if at else ''}."
         yield replayed(True, summary, exact=True, values=shown)
 
 
 def _breaks(witness: Witness, hypotheses: list[sympy.Basic], conclusion: sympy.Basic) -> bool:
-    symbols = set().union(*(unfolded(f).free_symbols for f in (conclusion, *hypotheses)))
+    symbols = symbols_of(sympy.Tuple(conclusion, *hypotheses))
     values = {s: Fraction(witness.values[s.name]) for s in symbols if s.name in witness.values}
-    return solver.confirmed(hypotheses, values) and solver.holds_at(conclusion, values) is False
+    return confirmed(hypotheses, values) and holds_at(conclusion, values) is False
 
 
 def _shown(witness: Witness) -> dict[str, str]:
@@ -73,7 +80,10 @@ def _shown(witness: Witness) -> dict[str, str]:
 
 
 def _proof_evidence(kind: str, results: Sequence[StepResult]) -> Evidence:
-    data = {"steps": [_step_data(result) for result in results]}
+    data = {
+        "steps": [_step_data(result) for result in results],
+        "checked_by": sorted(set().union(*(result.checked_by for result in results))),
+    }
     for result in results:
         if not result.sound:
             at = ", ".join(

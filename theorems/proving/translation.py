@@ -14,8 +14,9 @@ from typing import Any
 import sympy
 import z3
 
-from theorems.evaluation import COMPARISONS, Undefined, enclose
-from theorems.proving.definedness import declared_signs
+from theorems.errors import InputError
+from theorems.evaluation import COMPARISONS, Undefined, as_piecewise, enclose
+from theorems.proving.declarations import declared_signs
 from theorems.symbols import DEFINITIONS
 
 _CONNECTIVES = {sympy.And: z3.And, sympy.Or: z3.Or, sympy.Not: z3.Not, sympy.Implies: z3.Implies}
@@ -49,6 +50,8 @@ class Translation:
             return z3.And([first == other for other in others])
         if isinstance(relation, sympy.ITE):
             return z3.If(*map(self.formula, relation.args))
+        if not relation.is_Relational:  # nothing is known of it, so nothing follows from it
+            return z3.FreshBool(ctx=self.context)
         return COMPARISONS[relation.rel_op](self.term(relation.lhs), self.term(relation.rhs))
 
     def term(self, expression: sympy.Expr) -> Any:
@@ -65,8 +68,8 @@ class Translation:
         if isinstance(expression, sympy.Abs):
             inner = self.term(expression.args[0])
             return z3.If(inner >= 0, inner, -inner)
-        if isinstance(expression, sympy.Heaviside):
-            return self.term(expression.rewrite(sympy.Piecewise))
+        if isinstance(expression, sympy.Heaviside | sympy.sign):
+            return self.term(as_piecewise(expression))
         if isinstance(expression, sympy.Piecewise):
             value = z3.FreshReal(ctx=self.context)
             for piece, condition in reversed(expression.args):
@@ -74,8 +77,9 @@ class Translation:
             return value
         if expression.is_Pow and expression.exp.is_Rational and expression.exp.q <= 4:
             base, exponent = expression.args
-            if abs(exponent.p) <= 64:
-                root = base if exponent.q == 1 else sympy.Pow(base, sympy.Rational(1, exponent.q))
+            if 0 < abs(exponent.p) <= 64:
+                share = sympy.Rational(1, exponent.q)
+                root = base if exponent.q == 1 else sympy.Pow(base, share, evaluate=False)
                 factor = self.term(base) if exponent.q == 1 else self._root(root, base, exponent.q)
                 if exponent < 0:
                     factor = self._inverse(root, factor)
@@ -126,7 +130,7 @@ class Translation:
             a = self.term(power)
             self._facts += [value > 0, value >= 1 + a, (a > 0) == (value > 1)]
             self._facts.append((a == 0) == (value == 1))
-        elif isinstance(atom, sympy.log):
+        elif isinstance(atom, sympy.log) and len(atom.args) == 1:
             self._logs.append((atom.args[0], value))
             a = self.term(atom.args[0])
             known = z3.And(value <= a - 1, (a > 1) == (value > 0), (a == 1) == (value == 0))
@@ -143,24 +147,31 @@ class Translation:
                 z3.Implies(e == 1, value == b),
             ]
         elif atom.is_Function:
-            self._opaque[atom.func].append(([self.term(a) for a in atom.args], value))
-        if not atom.free_symbols and not atom.has(sympy.Integral, sympy.Sum, sympy.Limit):
+            arguments = [self.term(a) for a in atom.args]
+            self._opaque[atom.func, len(arguments)].append((arguments, value))
+            if atom.func in (sympy.sin, sympy.cos, sympy.erf):
+                self._facts += [value >= -1, value <= 1]
+        if not atom.free_symbols:
             self._pin_constant(atom, value)
 
     def _pin_constant(self, atom: sympy.Expr, value: Any) -> None:
         try:
             span = enclose(atom, {})
             self._facts += [value >= self.number(span.low), value <= self.number(span.high)]
-        except (Undefined, OverflowError):
+        except (Undefined, OverflowError, InputError):
             return
 
     def _exp_pairs(self) -> list[Any]:
         facts = []
         for (a, exp_a), (b, exp_b) in permutations(self._exps, 2):
             facts.append((self.term(a) < self.term(b)) == (exp_a < exp_b))
-            facts.append(exp_b >= exp_a * (1 + self.term(b - a)))  # the tangent at a
+            facts.append(exp_b >= exp_a * (1 + self.term(b) - self.term(a)))  # the tangent at a
         for (a, exp_a), (b, exp_b) in combinations_with_replacement(self._exps, 2):
-            facts += [exp_a * exp_b == e for c, e in self._exps if sympy.expand(a + b - c) == 0]
+            for c, exp_c in self._exps:
+                # SymPy only picks the triples: it takes x·(1/x) for 1, even at 0.
+                if sympy.expand(a + b - c) == 0:
+                    adds_up = self.term(a) + self.term(b) == self.term(c)
+                    facts.append(z3.Implies(adds_up, exp_a * exp_b == exp_c))
         for power, exponential in self._exps:
             for argument, logarithm in self._logs:
                 a, b = self.term(power), self.term(argument)
@@ -195,5 +206,5 @@ class Translation:
                 facts.append(z3.Implies(z3.And(b >= 0, b <= 1, e >= 0, e <= e2), value2 <= value))
                 if sympy.expand(exponent2 - exponent) == 1:
                     whole = z3.And(e >= 0, z3.Or(b >= 0, bool(exponent.is_integer)))
-                    facts.append(z3.Implies(whole, value2 == b * value))
+                    facts.append(z3.Implies(z3.And(whole, e2 == e + 1), value2 == b * value))
         return facts
