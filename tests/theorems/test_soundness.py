@@ -38,7 +38,9 @@ from theorems import (
     Uses,
     Written,
 )
+from theorems.claims import Witness
 from theorems.functions import g, shifted
+from theorems.proving.checker import check_proof
 from theorems.proving.evidence import symbolic_evidence
 from theorems.symbols import C, G, k, lam, m, mu, n, theta
 
@@ -287,3 +289,40 @@ def test_theta_follows_a_replaced_mu():
     claim = replace(bound, id="t", hypotheses={"G": G < mu}, proof=[Uses("s", bound, {mu: 2 * mu})])
     assert verdict(claim) == "open"
     assert verdict(replace(claim, bound=C + 2 * theta)) == "proved"
+
+
+MARKOV = Claim(
+    id="markov",
+    quantities={y: "the chance that a variable of mean 1 that is not negative exceeds p"},
+    conclusion=y <= 1 / p,
+)
+
+
+@pytest.mark.parametrize(
+    ("quantities", "where", "conclusion", "expected"),
+    [
+        (MARKOV.quantities, {}, y <= 2 / p, "checked"),
+        ({}, {}, y <= 2 / p, "trusted"),
+        ({y: "the chance of rain"}, {}, y <= 2 / p, "trusted"),
+        (MARKOV.quantities, {y: 5}, 5 <= 1 / p, "trusted"),
+        (MARKOV.quantities, {p: 2 * p}, y <= 1 / (2 * p), "trusted"),
+    ],
+)
+def test_a_quantity_gives_a_fact_only_where_it_means_the_same(
+    quantities, where, conclusion, expected
+):
+    proof = [Uses("s", MARKOV, where)]
+    claim = Claim(id="t", quantities=quantities, conclusion=conclusion, proof=proof)
+    used = check_proof(claim, LEDGER.find)[1]
+    assert (used.answer.outcome, used.stated) == (expected, expected == "checked")
+    assert (verdict(claim) == "proved") == (expected == "checked")
+
+
+def test_a_quantity_takes_no_value_that_the_solver_or_a_witness_picks():
+    witness = Witness("No variable has this chance.", {"y": 2, "p": 1})
+    assert verdict(MARKOV) == verdict(replace(MARKOV, witnesses=[witness])) == "open"
+    assert verdict(replace(MARKOV, quantities={})) == "refuted"
+    for_all_values = replace(
+        MARKOV, conclusion=y <= y**2 + 1, proof=[Inequality("s", y <= y**2 + 1)]
+    )
+    assert verdict(for_all_values) == "proved"

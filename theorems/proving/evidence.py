@@ -41,7 +41,7 @@ def symbolic_evidence(claim: Claim, find: Find) -> Iterator[Evidence]:
     if claim.printed_steps:
         yield _proof_evidence("printed steps", check_steps(claim, claim.printed_steps, find))
     for witness in claim.witnesses:
-        if claim.conclusion is not None and not isinstance(claim, RateBound):
+        if _is_for_all_values(claim):
             met = list(claim.hypotheses.values())
             breaks = _breaks(witness, met, claim.conclusion)
             yield replayed(breaks, witness.story, exact=True, values=_shown(witness))
@@ -51,10 +51,15 @@ def symbolic_evidence(claim: Claim, find: Find) -> Iterator[Evidence]:
             yield replayed_step(step.name, breaks, step.witness.story, values=_shown(step.witness))
 
 
+def _is_for_all_values(claim: Claim) -> bool:
+    """Values of a rate or of another quantity refute nothing, as no network may have them."""
+    return not (claim.conclusion is None or claim.quantities or isinstance(claim, RateBound))
+
+
 def _counterexample_to(claim: Claim) -> Iterator[Evidence]:
     """For a claim that is only a formula. A written step may give its symbols further meaning."""
     in_words = any(isinstance(step, Written) for step in claim.proof)
-    if in_words or claim.conclusion is None or claim.witnesses or isinstance(claim, RateBound):
+    if in_words or claim.witnesses or not _is_for_all_values(claim):
         return
     try:
         require_plain_reading(statement_of(claim))

@@ -1,6 +1,6 @@
 """A step as its author typed it, read into the fact that it gives and the rule that checks it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -145,6 +145,8 @@ def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
             needs += _RATE_DOMAIN
         else:  # its `rate` is another quantity, so only a written step can draw on it
             conclusion = None
+    if not _means_the_same(used, claim, where):
+        needs, conclusion = [], None  # its formulas speak of other objects
     stated = sympy.true if conclusion is None else conclusion
     # A variable of calculus would capture a symbol of the same name.
     inner = variables_of_calculus(sympy.Tuple(stated, *needs))
@@ -153,6 +155,14 @@ def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
     rule = partial(rules.instance, hypotheses=needs, conclusion=stated, where=where)
     met = sympy.And(*(rules.replaced(need, where) for need in needs))
     return Obligation(rules.replaced(stated, where), rule, met, trusted=conclusion is None)
+
+
+def _means_the_same(used: Claim, claim: Claim, where: Mapping[Any, Any]) -> bool:
+    """A quantity may depend on any symbol of its claim, so replacing one makes it another."""
+    if not used.quantities:
+        return True
+    kept = all(symbol == value for symbol, value in where.items())
+    return kept and used.quantities.items() <= claim.quantities.items()
 
 
 def _symbol_of(claim: Claim, key: Any) -> sympy.Symbol:
