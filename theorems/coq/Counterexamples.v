@@ -24,7 +24,8 @@ Proof.
   enough (upper 3 1 Q (fun W => ~ fools witness (direct witness) half O W) <= p) by lra.
   revert Leads; apply upper_within; intros W _ Fails; apply NNPP; intros No; apply Fails.
   unfold fools, changes_label, witness; rewrite !one_unit_label by lia; revert No.
-  unfold first_row_leads, move, direct, signs, sign, slope, target, masked_logit, dot, half; simpl.
+  unfold first_row_leads, move, direct, signs, sign, slope, masked_gradient, target, masked_logit,
+    dot, half; simpl.
   rewrite Rmax_left by lra; repeat (destruct Rlt_dec; try lra); auto.
 Qed.
 
@@ -96,33 +97,35 @@ Proof. intros Large Rate%(witness_rate _ _ _ (leads_under_U lam Large)); lra. Qe
 
 Theorem theorem_4_1_refuted : ~ (forall (s : scenario) (G lam rate : R),
   let m := classes s in let C := chance_rate s in
-  well_formed s -> is_rate s (M lam) (direct s) rate -> gradient_at_most s 1 G -> 0 <= G ->
-  0 < lam -> INR m >= 2 -> G < lam / 2 ->
+  (exists F, runs s F) -> well_formed s -> is_rate s (M lam) (direct s) rate ->
+  gradient_at_most s 1 G -> 0 <= G -> 0 < lam -> INR m >= 2 -> G < lam / 2 ->
   rate = C /\
   each_corner_has s (M lam) (direct s) ((1 / 2) ^ dimension s)).
 Proof.
   intros Printed; pose proof (some_rate witness (M 1) (direct witness)) as Rate.
-  destruct (Printed witness (2 / 5) 1 _ witness_formed Rate (one_unit_gradient _ _ _ _))
-    as [Equal _]; try (simpl; lra).
+  destruct (Printed witness (2 / 5) 1 _ (one_unit_runs _ _ _) witness_formed Rate
+    (one_unit_gradient _ _ _ _)) as [Equal _]; try (simpl; lra).
   apply witness_under_M in Rate; rewrite witness_chance in Equal; lra.
 Qed.
 
-(** With lam = 20 and mu = 1 the bound is 11/20. The clauses give 3/5, with epsilon = 1/10 and 1/5.
-    *)
+(** With lam = 20 and mu = 1 the bound is 11/20. The clauses give 3/5, at epsilon = 1/10, 1/5. *)
 Theorem theorem_4_4_refuted : ~ (forall (s : scenario) (k : nat) (G lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in
-  well_formed s -> is_rate s (U lam) (multistep s k) rate -> gradient_at_most s k G -> 0 <= G ->
-  (0 < k)%nat -> 0 < lam -> 0 < mu -> INR m >= 2 -> G < mu / 2 ->
+  (exists F, runs s F) -> well_formed s -> is_rate s (U lam) (multistep s k) rate ->
+  gradient_at_most s k G -> 0 <= G -> (0 < k)%nat -> 0 < lam -> 0 < mu -> INR m >= 2 ->
+  G < mu / 2 ->
   rate <= C + mu * INR n / lam) /\
 ~ (forall (s : scenario) (k : nat) (G lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in
-  well_formed s -> is_rate s (U lam) (multistep s k) rate -> gradient_at_most s k G -> 0 <= G ->
-  (0 < k)%nat -> 0 < lam -> 0 < mu -> INR m >= 2 -> G < mu / 2 ->
+  (exists F, runs s F) -> well_formed s -> is_rate s (U lam) (multistep s k) rate ->
+  gradient_at_most s k G -> 0 <= G -> (0 < k)%nat -> 0 < lam -> 0 < mu -> INR m >= 2 ->
+  G < mu / 2 ->
   (forall (epsilon : R), 0 < epsilon -> lam > mu * INR n / epsilon -> rate <= C + epsilon)) /\
 ~ (forall (s : scenario) (k : nat) (G lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in
-  well_formed s -> is_rate s (U lam) (multistep s k) rate -> gradient_at_most s k G -> 0 <= G ->
-  (0 < k)%nat -> 0 < lam -> 0 < mu -> INR m >= 2 -> G < mu / 2 ->
+  (exists F, runs s F) -> well_formed s -> is_rate s (U lam) (multistep s k) rate ->
+  gradient_at_most s k G -> 0 <= G -> (0 < k)%nat -> 0 < lam -> 0 < mu -> INR m >= 2 ->
+  G < mu / 2 ->
   (forall (epsilon : R), 0 < epsilon -> C * lam * epsilon > mu * INR n ->
     rate <= C * (1 + epsilon))).
 Proof.
@@ -130,9 +133,9 @@ Proof.
     in Rate.
   assert (2 / 3 <= rate) by (rewrite one_step in Rate; apply (witness_under_U 20); auto; lra).
   repeat split; intros Printed;
-    specialize (Printed witness 1%nat (2 / 5) 20 1 rate witness_formed Rate
-      (one_unit_gradient _ _ _ _)
-      ltac:(lra) (le_n _)); rewrite witness_chance in Printed; simpl INR in Printed;
+    specialize (Printed witness 1%nat (2 / 5) 20 1 rate (one_unit_runs _ _ _) witness_formed Rate
+      (one_unit_gradient _ _ _ _) ltac:(lra) (le_n _));
+    rewrite witness_chance in Printed; simpl INR in Printed;
     [| generalize (fun a b c d => Printed a b c d (1 / 10)) |
       generalize (fun a b c d => Printed a b c d (1 / 5))];
     lra.

@@ -97,7 +97,10 @@ Section Directions.
 
   Lemma slope_near_mask W z G r j : gradient_at z G -> (r < m)%nat -> (j < n)%nat ->
     Rabs (slope s W z y r j - (W r j - W y j)) <= 2 * G.
-  Proof. intros H Lr Lj; generalize (H r j Lr Lj) (H y j Ly Lj); unfold slope; abs_cases; lra. Qed.
+  Proof.
+    intros H Lr Lj; generalize (H r j Lr Lj) (H y j Ly Lj); unfold slope, masked_gradient.
+    abs_cases; lra.
+  Qed.
 
   (** Equation (13): where every gap exceeds 2 G, the mask alone decides each step, so all the steps
       go the same way. *)
@@ -137,7 +140,7 @@ Section Directions.
       (exp (X y) + total (rivals s y) (fun i => exp (X i)))) (average _ _ _))
       by (apply Rdiv_lt_0_compat; lra).
     f_equal; unfold loss_gradient, average; fold X; rewrite !total_rivals.
-    replace (slope s W x y y j) with 0 by (unfold slope; ring); field; lra.
+    replace (slope s W x y y j) with 0 by (unfold slope, masked_gradient; ring); field; lra.
   Qed.
 
   (** With two classes, FGSM is the direct attack. *)

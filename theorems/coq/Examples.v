@@ -48,8 +48,8 @@ Ltac bound_ln := match goal with |- context [ln ?a] =>
 
 Example theorem_4_1_binary_applies : exists (s : scenario) (G lam rate : R),
   let m := classes s in let C := chance_rate s in
-  well_formed s /\ is_rate s (M lam) (direct s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\ 0 < lam
-  /\ INR m >= 2 /\ G < lam / 2 /\ INR m = 2 /\ C < 1.
+  well_formed s /\ is_rate s (M lam) (direct s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\
+  0 < lam /\ INR m >= 2 /\ G < lam / 2 /\ INR m = 2 /\ C < 1.
 Proof. exists (sample 2), (2 / 5), 1; routine. Qed.
 
 Example theorem_4_1_repaired_applies : exists (s : scenario) (k : nat) (G lam rate : R),
@@ -60,61 +60,62 @@ Proof. exists (sample 3), 5%nat, (2 / 5), 1; routine. Qed.
 
 Example theorem_4_2_applies : exists (s : scenario) (G lam rate : R),
   let m := classes s in let C := chance_rate s in
-  well_formed s /\ is_rate s (M lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\ 0 < lam
-  /\ INR m >= 2 /\ G < lam / 2 /\ INR m = 2 /\ C < 1.
+  well_formed s /\ is_rate s (M lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\
+  0 < lam /\ INR m >= 2 /\ G < lam / 2 /\ INR m = 2 /\ C < 1.
 Proof. exists (sample 2), (2 / 5), 1; routine. Qed.
 
 Example theorem_4_3_applies : exists (s : scenario) (B G beta lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in
-  well_formed s /\ is_rate s (M lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ bias_at_most s B /\
-  0 <= B /\ 0 <= G /\ 0 < beta /\ 0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ B < beta /\
+  well_formed s /\ is_rate s (M lam) (fgsm s) rate /\ gradient_at_most s 1 G /\
+  bias_at_most s B /\ 0 <= B /\ 0 <= G /\ 0 < beta /\ 0 < lam /\ 0 < mu /\ INR m >= 2 /\
+  G < mu / 2 /\ B < beta /\
   (lam - mu) * exp (sqrt lam - 2 * beta - mu * INR n) > INR m * (mu + 2 * lam * INR m) /\
-  at_each_point s (fun x _ => let x_norm := sup_norm (dimension s) x in x_norm = 1) /\ C * (INR m -
-  1) + (INR m - 2) ^ 2 / sqrt lam < 1.
+  at_each_point s (fun x _ => let x_norm := sup_norm (dimension s) x in x_norm = 1) /\
+  C * (INR m - 1) + (INR m - 2) ^ 2 / sqrt lam < 1.
 Proof. exists (sample 3), (1 / 4), (2 / 5), 1, 10000, 1; routine; bound_exp; lra. Qed.
 
 Example theorem_4_3_sharp_applies : exists (s : scenario) (G lam mu rate : R),
   let m := classes s in let C := chance_rate s in
-  well_formed s /\ is_rate s (M lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\ 0 < lam
-  /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ lam > mu /\ INR m >= 3 /\
-  at_each_point s (fun x _ => let x_norm := sup_norm (dimension s) x in x_norm = 1) /\ 1 + (INR m -
-  1) * ln ((INR m - 2) * (mu + lam * (4 * INR m - 2)) / (lam - mu)) / (2 * lam) - (1 - C) ^ (m - 1)
-  < 1.
+  well_formed s /\ is_rate s (M lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\
+  0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ lam > mu /\ INR m >= 3 /\
+  at_each_point s (fun x _ => let x_norm := sup_norm (dimension s) x in x_norm = 1) /\
+  1 + (INR m - 1) * ln ((INR m - 2) * (mu + lam * (4 * INR m - 2)) / (lam - mu)) / (2 * lam)
+    - (1 - C) ^ (m - 1) < 1.
 Proof. exists (sample 3), (2 / 5), 100, 1; routine; bound_ln; lra. Qed.
 
 Example theorem_4_4_binary_applies : exists (s : scenario) (k : nat) (G lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in
   well_formed s /\ is_rate s (U lam) (multistep s k) rate /\ gradient_at_most s k G /\ 0 <= G /\
-  (0 < k)%nat /\ 0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ INR m = 2 /\ C + mu * INR n / lam
-  < 1.
+  (0 < k)%nat /\ 0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ INR m = 2 /\
+  C + mu * INR n / lam < 1.
 Proof. exists (sample 2), 5%nat, (2 / 5), 10, 1; routine. Qed.
 
 Example theorem_4_4_repaired_applies : exists (s : scenario) (k : nat) (G lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in
   well_formed s /\ is_rate s (U lam) (multistep s k) rate /\ gradient_at_most s k G /\ 0 <= G /\
-  (0 < k)%nat /\ 0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ lam >= mu /\ 2 - (1 - C) ^ (m -
-  1) - (1 - mu / lam) ^ n < 1.
+  (0 < k)%nat /\ 0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ lam >= mu /\
+  2 - (1 - C) ^ (m - 1) - (1 - mu / lam) ^ n < 1.
 Proof. exists (sample 3), 5%nat, (2 / 5), 10, 1; routine. Qed.
 
 Example theorem_4_4_one_step_applies : exists (s : scenario) (G lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in
   let theta := 1 - Rmax 0 (1 - mu / (2 * lam)) ^ 2 in
-  well_formed s /\ is_rate s (U lam) (direct s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\ 0 < lam
-  /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ (INR m - 1) * g C n theta < 1.
+  well_formed s /\ is_rate s (U lam) (direct s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\
+  0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ (INR m - 1) * g C n theta < 1.
 Proof. exists (sample 3), (2 / 5), 10, 1; routine; rewrite Rmax_right by lra; bound_g; lra. Qed.
 
 Example theorem_4_4_sharp_applies : exists (s : scenario) (k : nat) (G lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in
   let theta := 1 - Rmax 0 (1 - mu / (2 * lam)) ^ 2 in
   well_formed s /\ is_rate s (U lam) (multistep s k) rate /\ gradient_at_most s k G /\ 0 <= G /\
-  (0 < k)%nat /\ 0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ INR m = 2 /\ 1 - (1 - C) * (1 -
-  theta) ^ n < 1.
+  (0 < k)%nat /\ 0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ INR m = 2 /\
+  1 - (1 - C) * (1 - theta) ^ n < 1.
 Proof. exists (sample 2), 5%nat, (2 / 5), 10, 1; routine; rewrite Rmax_right; lra. Qed.
 
 Example theorem_4_5_applies : exists (s : scenario) (G lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in
-  well_formed s /\ is_rate s (U lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\ 0 < lam
-  /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ INR m = 2 /\ C * exp (mu * INR n / lam) < 1.
+  well_formed s /\ is_rate s (U lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\
+  0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ INR m = 2 /\ C * exp (mu * INR n / lam) < 1.
 Proof.
   exists (sample 2), (2 / 5), 1, 1; routine; replace (1 * 1 / 1) with 1 by lra.
   pose proof exp_le_3; lra.
@@ -123,27 +124,30 @@ Qed.
 Example theorem_4_5_sharp_applies : exists (s : scenario) (G lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in
   let theta := 1 - Rmax 0 (1 - mu / (2 * lam)) ^ 2 in
-  well_formed s /\ is_rate s (U lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\ 0 < lam
-  /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ INR m = 2 /\ g C n theta < 1.
+  well_formed s /\ is_rate s (U lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\
+  0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ INR m = 2 /\ g C n theta < 1.
 Proof. exists (sample 2), (2 / 5), 10, 1; routine; rewrite Rmax_right by lra; bound_g; lra. Qed.
 
 Example theorem_4_6_applies : exists (s : scenario) (B G beta lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in
-  well_formed s /\ is_rate s (U lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ bias_at_most s B /\
-  0 <= B /\ 0 <= G /\ 0 < beta /\ 0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 4 /\ B < beta /\
+  well_formed s /\ is_rate s (U lam) (fgsm s) rate /\ gradient_at_most s 1 G /\
+  bias_at_most s B /\ 0 <= B /\ 0 <= G /\ 0 < beta /\ 0 < lam /\ 0 < mu /\ INR m >= 2 /\
+  G < mu / 4 /\ B < beta /\
   mu * exp (sqrt lam - 2 * beta - mu * INR n / 2) > INR m * (2 * mu + 4 * lam) /\
-  at_each_point s (fun x _ => let x_norm := sup_norm (dimension s) x in x_norm = 1) /\ C * (INR m -
-  1) + (INR m - 2) ^ 2 / sqrt lam + mu * INR n * (INR m - 1) / lam < 1.
+  at_each_point s (fun x _ => let x_norm := sup_norm (dimension s) x in x_norm = 1) /\
+  C * (INR m - 1) + (INR m - 2) ^ 2 / sqrt lam + mu * INR n * (INR m - 1) / lam < 1.
 Proof. exists (sample 3), (1 / 4), (2 / 5), 1, 10000, 2; routine; bound_exp; lra. Qed.
 
 Example theorem_4_6_sharp_applies : exists (s : scenario) (G lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in
   let theta := 1 - Rmax 0 (1 - mu / (2 * lam)) ^ 2 in
-  well_formed s /\ is_rate s (U lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\ 0 < lam
-  /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\
-  at_each_point s (fun x _ => let x_norm := sup_norm (dimension s) x in x_norm = 1) /\ Rmin (1 + mu
-  * INR n / (2 * lam) + (INR m - 1) * (1 + ln (INR n)) / (2 * lam) - (1 - C) ^ (m - 1)) ((INR m -
-  1) * g C n theta + (INR m - 1) * (1 + ln (INR n * (1 + mu / (2 * lam)))) / (2 * lam)) < 1.
+  well_formed s /\ is_rate s (U lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\
+  0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\
+  at_each_point s (fun x _ => let x_norm := sup_norm (dimension s) x in x_norm = 1) /\
+  Rmin (1 + mu * INR n / (2 * lam) + (INR m - 1) * (1 + ln (INR n)) / (2 * lam)
+    - (1 - C) ^ (m - 1))
+    ((INR m - 1) * g C n theta
+    + (INR m - 1) * (1 + ln (INR n * (1 + mu / (2 * lam)))) / (2 * lam)) < 1.
 Proof.
   exists (sample 3), (2 / 5), 10, 1; routine.
   eapply Rle_lt_trans; [apply Rmin_l | rewrite ln_1; lra].
@@ -182,8 +186,8 @@ Qed.
 
 Example lemma_4_2_repaired_applies : exists (Q : law) (K : nat) (d p_apart psi : R),
   is_law Q /\ (forall i, (i < K)%nat -> density_at_most (Q i) d) /\
-  is_probability K 1 Q (all_apart K psi) p_apart /\ (0 < K)%nat /\ 0 < d /\ 0 < psi /\ product K
-  (fun i => Rmax 0 (1 - 2 * d * psi * INR i)) > 0.
+  is_probability K 1 Q (all_apart K psi) p_apart /\ (0 < K)%nat /\ 0 < d /\ 0 < psi /\
+  product K (fun i => Rmax 0 (1 - 2 * d * psi * INR i)) > 0.
 Proof. exists (U 50), 3%nat, (1 / 100); eexists; exists 1; wide; rewrite !Rmax_right; lra. Qed.
 
 Example gap_lemma_applies : exists (Q : law) (K : nat) (d p_close r t w_rest : R),

@@ -62,6 +62,9 @@ Definition U (lam : R) : law := fun _ u => lam * (2 * u - 1).
 Definition M (lam : R) : law := fun i u =>
   lam * (2 * u - 1) + (if Rlt_dec u (1 / 2) then -1 else 1) * (2 * INR i + 1) * lam.
 
+(** A masked entry of row i, less the centre of the band of M that has its sign. *)
+Definition recentred lam i t := t - sign t * (2 * INR i + 3 / 2) * lam.
+
 (** ** Probability
 
     A mean is a Darboux integral over the unit cube of the m n uniform variables. Grid k cuts each
@@ -87,11 +90,49 @@ Definition is_mean m n Q f p := 1 - upper_mean m n Q (fun W => 1 - f W) <= p <= 
 Definition is_probability m n Q A p := lower m n Q A <= p <= upper m n Q A.
 Definition has_probability m n Q A p := lower m n Q A = p /\ upper m n Q A = p.
 
-(** ** Networks, attacks and rates
+(** The inner measure of any law of masks at all has these two properties. *)
+Definition is_inner_probability (P : (mat -> Prop) -> R) := (forall A, 0 <= P A <= 1) /\
+  forall A B : mat -> Prop, (forall W, A W -> ~ B W) -> P A + P B <= P (fun W => A W \/ B W).
 
-    [logit] is the network F and [jacobian] is its W_x. Nothing relates the two here, so a bound
-    holds for any network, under any convention on its kinks. The points, each with its label, are
-    equally likely. *)
+(** ** ReLU networks *)
+
+(** The paper's Gamma. A unit is on when its pre-activation is above 0. *)
+Definition step t := indicator (0 < t).
+(** An affine map of n inputs, or one of the ReLUs of an earlier network's outputs. *)
+Inductive network :=
+  | Affine (n : nat) (W : mat) (b : vec)
+  | After (earlier : network) (width : nat) (W : mat) (b : vec).
+
+Fixpoint inputs F := match F with Affine n _ _ => n | After E _ _ _ => inputs E end.
+Fixpoint depth F := match F with Affine _ _ _ => O | After E _ _ _ => S (depth E) end.
+Fixpoint output F x : vec := fun i => match F with
+  | Affine n W b => dot n (W i) x + b i
+  | After E h W b => dot h (W i) (fun u => Rmax 0 (output E x u)) + b i end.
+(** W_x and B_x of (3) go through the units that are on at x. *)
+Fixpoint W_at F x : mat := fun i j => match F with
+  | Affine _ W _ => W i j
+  | After E h W _ => dot h (W i) (fun u => step (output E x u) * W_at E x u j) end.
+Fixpoint B_at F x : vec := fun i => match F with
+  | Affine _ _ b => b i
+  | After E h W b => dot h (W i) (fun u => step (output E x u) * B_at E x u) + b i end.
+Fixpoint preactivations F x : list R := match F with
+  | Affine _ _ _ => []
+  | After E h _ _ => map (output E x) (seq 0 h) ++ preactivations E x end.
+Definition pattern F x := map step (preactivations F x).
+Definition off_kinks F x := ~ In 0 (preactivations F x).
+
+Definition is_gradient n (f : vec -> R) (x v : vec) :=
+  forall j, (j < n)%nat -> derivable_pt_lim (fun t => f (set x j t)) (x j) (v j).
+(** f tends to L on the way to x along the ray in the direction v. *)
+Definition approaches x v (f : vec -> R) L :=
+  forall e, 0 < e -> exists r, 0 < r /\ forall t, 0 < t < r -> Rabs (f (move x t v) - L) < e.
+Definition softmax m (X : vec) i := exp (X i) / total (seq 0 m) (fun i => exp (X i)).
+
+(** ** Attacks and rates
+
+    [logit] is the network F and [jacobian] is its W_x. A bound on a rate needs no relation between
+    the two, so it holds in particular where the scenario [runs] a ReLU network. The points, each
+    with its label, are equally likely. *)
 
 Record scenario := {
   classes : nat; dimension : nat;
@@ -112,13 +153,15 @@ Section Scenario.
   Definition well_formed :=
     (0 < n)%nat /\ 0 <= radius s /\ points s <> [] /\ at_each_point (fun _ y => (y < m)%nat).
 
+  Definition runs F := n = inputs F /\ logit s = output F /\ jacobian s = W_at F.
   Definition bias_part x : vec := fun i => logit s x i - dot n (jacobian s x i) x. (* (4) *)
   Definition label x := argmax (seq 0 m) (bias_part x).
 
   Definition masked_logit (W : mat) x : vec := fun i => logit s x i + dot n (W i) x. (* (9) *)
+  Definition masked_gradient (W : mat) x : mat := fun i j => jacobian s x i j + W i j.
   (** The gradient of masked logit i, minus that of masked logit y. *)
   Definition slope (W : mat) x y i : vec :=
-    fun j => (jacobian s x i j + W i j) - (jacobian s x y j + W y j).
+    fun j => masked_gradient W x i j - masked_gradient W x y j.
   Definition rivals y := filter (fun i => negb (i =? y)) (seq 0 m).
   (** The paper's n_x. The attacker sees only the masked network. *)
   Definition target W x y := argmax (rivals y) (masked_logit W x).
@@ -182,3 +225,43 @@ Definition top_two_within K t W := exists i r, (i < K)%nat /\ (r < K)%nat /\ i <
   largest K (column W) - t <= column W i /\ largest K (column W) - t <= column W r.
 Definition top_weight K W :=
   exp (largest K (column W)) / total (seq 0 K) (fun i => exp (column W i)).
+
+(** ** Classes, and the volume of an open set *)
+
+Definition around n (x : vec) (P : vec -> Prop) :=
+  exists r, 0 < r /\ forall z, (forall j, (j < n)%nat -> Rabs (z j - x j) < r) -> P z.
+Definition is_open n (D : vec -> Prop) := forall x, D x -> around n x D.
+Definition in_unit_cube n (x : vec) := forall j, (j < n)%nat -> 0 <= x j <= 1.
+(** Of the part within the unit cube. For an open set, the lower Darboux integral is Lebesgue's. *)
+Definition volume n (D : vec -> Prop) := lower n 1 (fun _ u => u) (fun W => D (column W)).
+
+Definition are_classes n m (region : nat -> vec -> Prop) :=
+  (forall l, (l < m)%nat -> is_open n (region l)) /\
+  forall l k x, (l < m)%nat -> (k < m)%nat -> in_unit_cube n x -> region l x -> region k x -> l = k.
+(** P holds of each point of the cube and its class, off an open part of the classes of volume V. *)
+Definition holds_off n m (region : nat -> vec -> Prop) V (P : vec -> nat -> Prop) := exists D,
+  is_open n D /\ (forall x, D x -> exists l, (l < m)%nat /\ region l x) /\ volume n D = V /\
+  forall x l, (l < m)%nat -> in_unit_cube n x -> region l x -> ~ D x -> P x l.
+Definition wins m (X : vec) l := forall i, (i < m)%nat -> i <> l -> X i < X l.
+Definition is_unit_vector m (X : vec) l := forall i, (i < m)%nat -> X i = if i =? l then 1 else 0.
+
+Record step_network := { units : nat; weights : mat; biases : vec; outer : mat }.
+Definition step_output n G x : vec :=
+  fun i => dot (units G) (outer G i) (fun u => step (dot n (weights G u) x + biases G u)).
+
+(** ** The problem set *)
+
+(** Within r of each of the nine points, the classifier has that point's sign. *)
+Definition keeps_margin (classifier : R -> R -> R) r := forall p q a b,
+  In p [0; 1; 2] -> In q [0; 1; 2] -> sqrt ((a - p) ^ 2 + (b - q) ^ 2) < r ->
+  0 < (2 * step (Rmax p q - 1) - 1) * classifier a b.
+
+(** The expectation of f of n independent bits, each of which is 1 with probability p. *)
+Fixpoint expected n p (f : vec -> R) : R := match n with
+  | O => f (fun _ => 0)
+  | S k => p * expected k p (fun v => f (set v k 1)) +
+           (1 - p) * expected k p (fun v => f (set v k 0)) end.
+(** The expectation of f of the mean response. On heads, a participant reports a second coin. *)
+Definition survey n (answers : vec) (f : R -> R) :=
+  expected n (1 / 2) (fun heads => expected n (1 / 2) (fun second =>
+    f (mean (seq 0 n) (fun i => heads i * second i + (1 - heads i) * answers i)))).

@@ -23,7 +23,7 @@ Section AnyLaw.
         rivals_nonempty. }
     apply total_le_const; intros r [Lr D]%in_rivals; rewrite <- Rplus_0_r.
     assert (Slope : forall W, slope s W x y r = fun j => u r j + (W r j - W y j))
-      by (intros; extensionality j; unfold slope, u; ring).
+      by (intros; extensionality j; unfold slope, masked_gradient, u; ring).
     eapply upper_union with (B := fun W => exists j, In j (seq 0 n) /\ u r j + (W r j - W y j) = 0);
       cycle 1.
     - apply (biased_signs m n r y q d Pd Density Lr Ly D (2 * G) mu theta) with (u := u r); auto;

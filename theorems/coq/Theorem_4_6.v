@@ -28,7 +28,9 @@ Section AtOnePoint.
 
   Lemma average_slope W j : mean_of W (fun i => slope s W x y i j) =
     mean_of W (fun i => J i j + W i j) - (J y j + W y j).
-  Proof. unfold mean_of, slope, Rminus; now rewrite average_plus, average_const. Qed.
+  Proof.
+    unfold mean_of, slope, masked_gradient, Rminus; now rewrite average_plus, average_const.
+  Qed.
 
   Lemma some_unit : exists j, (j < n)%nat /\ Rabs (x j) = 1.
   Proof. rewrite <- Norm; now apply (largest_attained n (fun j => Rabs (x j))). Qed.
@@ -85,7 +87,8 @@ Section AtOnePoint.
         in Fools; auto.
       intros j Lj; apply sign_same, Rnot_le_lt; intros Differ; apply No; right; exists j; split;
         auto; cbv zeta.
-      fold (mean_of W) in Differ; rewrite average_slope in Differ; unfold mean_of, slope in Differ;
+      fold (mean_of W) in Differ; rewrite average_slope in Differ; unfold mean_of, slope,
+        masked_gradient in Differ;
         fold J in Differ.
       pose proof (fun i => entries_bounded W j i Possible Lj) as Entries.
       destruct (average_range _ Some Distinct (masked_logit s W x) (fun i => J i j + W i j)

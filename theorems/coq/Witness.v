@@ -2,7 +2,6 @@
 
     F(z) = (1/8, -(2/5) relu(z - 5/8), 0, ...). Its bias part is (1/8, 0, ...) up to 5/8, and
     (1/8, 1/4, 0, ...) beyond. *)
-From Coquelicot Require Import Hierarchy Derive AutoDerive.
 From Relubias Require Export Argmax Rates.
 
 Definition one_unit m rho (data : list (vec * nat)) : scenario := {|
@@ -16,17 +15,13 @@ Section OneUnit.
   Variables (m : nat) (rho : R) (data : list (vec * nat)).
   Let s := one_unit m rho data.
 
-  (** A scenario need not relate its logits and its Jacobian, but this one does, off the kink. *)
-  Lemma one_unit_jacobian t i : t <> 5 / 8 ->
-    is_derive (fun t => logit s (fun _ => t) i) t (jacobian s (fun _ => t) i O).
+  Lemma one_unit_runs : exists F, runs s F.
   Proof.
-    intros D; destruct i as [| [| i]]; simpl; try (now auto_derive); destruct Rlt_dec as [L | L].
-    - apply (is_derive_ext_loc (fun t => - (2 / 5) * (t - 5 / 8))); [| auto_derive; auto; lra].
-      apply (filter_imp (fun t => 5 / 8 < t)); [| now apply open_gt]; intros; rewrite Rmax_right;
-        lra.
-    - apply (is_derive_ext_loc (fun t => 0)); [| now auto_derive].
-      apply (filter_imp (fun t => t < 5 / 8)); [| apply open_lt; lra]; intros; rewrite Rmax_left;
-        lra.
+    exists (After (Affine 1 (fun _ _ => 1) (fun _ => - (5 / 8))) 1
+      (fun i _ => if i =? 1 then - (2 / 5) else 0) (fun i => if i =? 0 then 1 / 8 else 0)).
+    repeat split; extensionality z; extensionality i; [| extensionality j];
+      destruct i as [| [| i]]; unfold s; simpl; unfold dot, step; simpl;
+      indicators; try destruct Rlt_dec; order_cases; lra.
   Qed.
 
   Lemma one_unit_bias z i : bias_part s z i =
