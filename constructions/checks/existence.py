@@ -185,7 +185,7 @@ def bias_part_is_the_step_network(claim: Claim, seed: int) -> Iterator[Evidence]
     yield checked(all(same), summary)
 
 
-@CHECKS.of("lemma-2.3", "lemma-2.3-sharp")
+@CHECKS.of("lemma-2.3", "lemma-2.3-largest-weight", "lemma-2.3-sharp")
 def slabs_against_their_bounds(claim: Claim, seed: int) -> Iterator[Evidence]:
     rng = np.random.default_rng(seed)
     slabs: list[tuple[list[int], Fraction, Fraction]] = [
@@ -201,7 +201,7 @@ def slabs_against_their_bounds(claim: Claim, seed: int) -> Iterator[Evidence]:
     for weight, bias, a in slabs:
         size, length = len(weight), sum(w * w for w in weight)
         bounds = {"the printed bound": 4 * a**2 * size ** (size - 1) / length}
-        if claim.id == "lemma-2.3-sharp":
+        if claim.id != "lemma-2.3":
             bounds = {"the first bound": (2 * a / max(map(abs, weight))) ** 2}
             bounds["the second"] = 8 * a**2 / length
         for name, bound in bounds.items():

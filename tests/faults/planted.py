@@ -51,7 +51,7 @@ FAULTS = [
           "if name not in AXIOMS]", "if False]",
           f"{KERNEL}::{WHOLE}[a fifth axiom of the library]"),
     Fault("coqchk is not heeded", "theorems/formal/kernel.py",
-          "            files_checked.result()\n", "", f"{KERNEL}::{WHOLE}[no guard check]"),
+          "_check_files(space, list(unread), users)", "pass", f"{KERNEL}::{WHOLE}[no guard check]"),
     Fault("T falls again past 2λ", "theorems/functions.py",
           "sympy.Max(0, 2 * scale - a)", "(2 * scale - a)", claim("lemma-4.3")),
     Fault("a vacuous bound holds", "theorems/comparison.py",

@@ -103,8 +103,8 @@ class Workspace:
     def compile(self, file: str, users: bool = False) -> str:
         return self.run("coqc", "-q", "-noglob", "-w", "-all", file, users=users)
 
-    def build(self, modules: Iterable[str]) -> list[str]:
-        """Builds the modules and what they require, and nothing else. Returns them all."""
+    def build(self, modules: Iterable[str]) -> dict[str, str]:
+        """Builds the modules and what they require, and nothing else. Returns each one's digest."""
         needed = self._with_requirements(modules)
         order = TopologicalSorter({module: self._requires[module] for module in needed})
         try:
@@ -119,7 +119,7 @@ class Workspace:
                 for module in ready:
                     self._build(module)
                 order.done(*ready)
-        return needed
+        return {module: self._built[module] for module in needed}
 
     def _build(self, module: str) -> None:
         if module in self._built:

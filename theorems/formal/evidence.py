@@ -78,7 +78,7 @@ def _evidence(formal: Coq, ruling: Ruling) -> Evidence:
         Status.REFUSED: f"The Coq theorem {formal.theorem} is refused: {reason}.",
         Status.UNAVAILABLE: f"The Coq theorem {formal.theorem} was not checked: {reason}.",
     }[ruling.status]
-    # A scenario in Coq need not be a network, so there a refutation only seconds a witness.
+    # A refutation only seconds a witness, which is replayed with Coq or without it.
     finding = Finding.PROVES if accepted and not formal.refutes else Finding.SILENT
     data = {"status": ruling.status, "reason": ruling.reason, "checked_by": ["coq"] * accepted}
     return Evidence("formal", finding, summary, data)

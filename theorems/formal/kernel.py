@@ -8,7 +8,6 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -60,6 +59,7 @@ class Ruling:
 
 # For this process only, and by the content of every file that could matter.
 _RULINGS: dict[tuple[Goal, str], Ruling] = {}
+_SOUND_FILES: set[str] = set()
 
 
 def check(goals: Iterable[Goal], progress: Progress = quiet) -> dict[Goal, Ruling]:
@@ -108,10 +108,10 @@ def _rule(space: Workspace, modules: Mapping[Goal, str], progress: Progress) -> 
         needed = space.build([f"{OURS}.Spec", *modules.values()])
         progress(f"checking {len(modules)} theorem{'s' * (len(modules) > 1)}")
         users = any(goal.file for goal in modules)
-        with ThreadPoolExecutor(1) as pool:
-            files_checked = pool.submit(_check_files, space, needed, users)
-            _check_types(space, modules, users)
-            files_checked.result()
+        _check_types(space, modules, users)
+        if unread := {m: key for m, key in needed.items() if key not in _SOUND_FILES}:
+            _check_files(space, list(unread), users)
+            _SOUND_FILES.update(unread.values())
     except Refused as cause:
         if len(modules) == 1:
             return dict.fromkeys(modules, Ruling(Status.REFUSED, str(cause)))

@@ -10,29 +10,32 @@ import sympy
 
 from theorems.claims import COQ_NAME, Claim, Clause, RateBound
 from theorems.errors import InputError
-from theorems.formal.settings import SETTINGS, Setting, of_rate
+from theorems.formal.settings import SETTINGS, Setting
+from theorems.formal.settings.rates import of_rate
 from theorems.formal.terms import in_order, is_natural, proposition, term
 from theorems.symbols import DEFINITIONS, epsilon, m, rate, x_norm
 
-# A symbol of one of these names would hide something that the statement needs.
-_RESERVED = {"s", "Q", "A", "x", "start", "W", "R", "nat", "INR", "True", "False", "g", "product"}
-_RESERVED |= {"exp", "ln", "sqrt", "Rabs", "Rmin", "Rmax"}
+# A symbol of one of these names would hide something that a formula needs.
+_RESERVED = {"R", "nat", "INR", "True", "False", "exp", "ln", "sqrt", "Rabs", "Rmin", "Rmax"}
+_RESERVED |= {"g", "product"}
 _WIDTH = 96
 
 
 @dataclass(frozen=True)
 class Statement:
-    """For all `binders`, the `premises` imply each of the `conclusions` and `clauses`."""
+    """For all `binders`, the `premises` imply the `conclusions` and `clauses` for some `found`."""
 
     binders: str
     definitions: Sequence[str]
     premises: Sequence[str]
+    found: str
     conclusions: Sequence[str]
     clauses: Sequence[str]
 
     def __str__(self) -> str:
         lines = [f"forall {self.binders},"] if self.binders else []
         lines += _filled(self.definitions) + _filled(f"{p} ->" for p in self.premises)
+        lines += [f"exists {self.found},"] if self.found else []
         *first, last = [*self.conclusions, *self.clauses]
         lines += [*(f"{part} /\\" for part in first), last]
         return "\n  ".join("\n    ".join(_broken(line)) for line in lines)
@@ -43,6 +46,8 @@ def formal_statement(claim: Claim) -> str:
     stated = statement(claim)
     if not (claim.formal and claim.formal.refutes):
         return str(stated)
+    if isinstance(claim, RateBound):  # which is false even of real networks
+        stated = replace(stated, premises=["(exists F, runs s F)", *stated.premises])
     # The main statement is false, and so is each clause that a witness breaks.
     broken = {witness.values.get("clause") for witness in claim.witnesses}
     false = [replace(stated, clauses=())]
@@ -64,7 +69,7 @@ def statement(claim: Claim) -> Statement:
     formulas = [claim.conclusion, *hypotheses]
     everywhere = [*formulas, *(f for clause in clauses for f in _formulas(clause))]
     defined = {s: term(d) for s, d in DEFINITIONS.items() if s in _free(everywhere)}
-    everywhere += [*(DEFINITIONS[s] for s in defined), *setting.parameters]
+    everywhere += [*(DEFINITIONS[s] for s in defined), *setting.parameters, *setting.found]
     _require_distinct_names(everywhere, setting)
     # ε belongs to the clauses, unless the claim itself mentions it.
     symbols = _free(everywhere) - ({epsilon} - _free(formulas))
@@ -72,7 +77,9 @@ def statement(claim: Claim) -> Statement:
     at_points = isinstance(claim, RateBound)
     if at_points and x_norm in _free([claim.conclusion, *(c.bound for c in clauses)]):
         raise InputError("Coq has no form for |x|∞ in a bound, as it differs from point to point")
-    bound = sorted(symbols - set(defined) - ({x_norm} if at_points else set()), key=str)
+    if assumed := _free(hypotheses) & set(setting.found):
+        raise InputError(f"the claim finds a value of {min(map(str, assumed))}, so it assumes none")
+    bound = sorted(symbols - {*defined, *setting.found, *[x_norm] * at_points}, key=str)
     premises = [
         *setting.assumptions,
         *(text for symbol, text in setting.when_used.items() if symbol in symbols),
@@ -84,7 +91,8 @@ def statement(claim: Claim) -> Statement:
         " ".join(filter(None, [setting.objects, _binders(bound)])),
         [f"let {symbol.name} := {value} in" for symbol, value in defined.items()],
         list(dict.fromkeys(premises)),
-        [*main, *further],
+        " ".join(filter(None, [setting.exists, _binders(setting.found)])),
+        [*setting.such_that, *main, *further],
         [_clause(clause, symbols) for clause in clauses],
     )
 
@@ -113,8 +121,10 @@ def _free(formulas: Iterable[sympy.Basic]) -> set[sympy.Symbol]:
 def _require_distinct_names(formulas: Sequence[sympy.Basic], setting: Setting) -> None:
     """Coq knows a symbol by its name alone."""
     symbols = set().union(*(formula.atoms(sympy.Symbol) for formula in formulas))
-    names = Counter(symbol.name for symbol in symbols)
-    taken = _RESERVED if setting.objects else _RESERVED - {"s", "Q", "A", "x", "start", "W"}
+    own = {*setting.parameters, *setting.found, *setting.definitions, *setting.when_used}
+    names = Counter(symbol.name for symbol in symbols | own)
+    words = set(re.findall(COQ_NAME, setting.text()))
+    taken = _RESERVED | words & {symbol.name for symbol in _free(formulas) - own}
     for symbol in sorted(symbols, key=str):
         if names[symbol.name] > 1:
             raise InputError(f"two different symbols are named {symbol.name}")
@@ -167,7 +177,9 @@ def _filled(parts: Iterable[str]) -> list[str]:
 
 def _broken(line: str) -> list[str]:
     """A long line breaks between its outermost terms, arguments or premises."""
-    gaps = [gap.start() for gap in re.finditer(r" (?=[-+] )|(?<=\)) (?=\()|(?<=->) ", line)]
+    gaps = [
+        gap.start() for gap in re.finditer(r" (?=[-+] )|(?<=\)) (?=\()|(?<=->) |(?<==>) ", line)
+    ]
     if len(line) <= _WIDTH or not gaps:
         return [line]
     depth = {gap: line.count("(", 0, gap) - line.count(")", 0, gap) for gap in gaps}

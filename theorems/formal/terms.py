@@ -7,7 +7,6 @@ import sympy
 
 from theorems.errors import InputError
 from theorems.functions import g
-from theorems.symbols import m
 
 # How tightly a term binds. It is bracketed wherever a tighter one is needed.
 _LOGIC, _RELATION, _SUM, _PRODUCT, _POWER, _CALL, _ATOM = range(7)
@@ -48,6 +47,8 @@ def _printed(formula: sympy.Basic) -> tuple[str, int]:
         return _CONNECTIVES[formula.func].join(in_order(map(proposition, formula.args))), _LOGIC
     if isinstance(formula, sympy.Implies):
         return " -> ".join(map(proposition, formula.args)), _LOGIC
+    if isinstance(formula, sympy.Equivalent) and len(formula.args) == 2:
+        return " <-> ".join(in_order(map(proposition, formula.args))), _LOGIC
     if formula.is_Relational:
         sign = _SIGNS.get(formula.rel_op, formula.rel_op)
         return f"{term(formula.lhs)} {sign} {term(formula.rhs)}", _RELATION
@@ -128,7 +129,7 @@ def _call(formula: sympy.Basic) -> str:
 def _natural(count: sympy.Expr) -> str:
     """An exponent or a length. Coq's subtraction stops at 0, so it must never get there."""
     constant, terms = count.as_coeff_add()
-    least = constant + sum(2 if t == m else int(bool(t.is_positive)) for t in terms)
+    least = constant + sum(bool(t.is_positive) for t in terms)
     if not (constant.is_Integer and all(map(is_natural, terms)) and least >= 0):
         raise InputError(f"Coq has no form for {count} as a power or a count")
     text = " + ".join(sorted(t.name for t in terms) + [str(constant)] * bool(constant > 0)) or "0"

@@ -2,7 +2,8 @@
 
 from sympy import Derivative, Eq, Equivalent, Expr, Symbol, symbols
 
-from theorems import BrokenStep, Claim, Inequality, Uses, Witness, Written
+from theorems import BrokenStep, Claim, Coq, Inequality, Uses, Witness, Written
+from theorems.formal.settings.networks import B_1, B_2, KINK, W_1, W_2
 
 TWO_POINTS = {
     "scenario": {
@@ -68,7 +69,6 @@ TRAINING_REPAIRED = Claim(
 )
 
 w, b, x, x_2 = symbols("w b x x_2", real=True)
-linear, linear_2, bias, bias_2 = symbols("W_1 W_2 B_1 B_2", real=True)
 
 
 def bias_at(point: Symbol) -> Expr:
@@ -103,17 +103,17 @@ CORRELATION_REPAIRED = Claim(
     source="A repair of Section 3.3",
     statement="""Let $W_1, B_1$ and $W_2, B_2$ be the limits of the linear and bias parts of one
     output from the two sides of a kink. A ReLU network is continuous, so their sums agree.""",
-    hypotheses={"continuity": Eq(linear + bias, linear_2 + bias_2)},
-    conclusion=Eq(bias_2 - bias, linear - linear_2)
-    & Equivalent(linear >= linear_2, bias <= bias_2),
+    quantities=KINK.quantities,
+    conclusion=Eq(B_2 - B_1, W_1 - W_2) & Equivalent(W_1 >= W_2, B_1 <= B_2),
+    formal=Coq("correlation_attack_repaired"),
     proof=[
         Uses("the output is the sum of the two parts", "equation-3"),
         Written(
-            "a network meets the hypothesis",
-            """Affine maps and ReLU are continuous, so the output has one limit at a kink. Along a
-            line, the pattern is constant on either side of it, so each part has a limit too.""",
+            "continuity",
+            "Affine maps and ReLU are continuous, so the output has one limit at a kink.",
+            gives=Eq(W_1 + B_1, W_2 + B_2),
         ),
-        Inequality("rearrange", Eq(bias_2 - bias, linear - linear_2)),
+        Inequality("rearrange", Eq(B_2 - B_1, W_1 - W_2)),
     ],
 )
 

@@ -1,8 +1,20 @@
 """The paper's general claim of safety, and attackers beyond its three."""
 
-from sympy import Abs, Eq, Rational, Symbol, sqrt, symbols
+from sympy import Abs, Eq, Ne, Rational, Symbol, sqrt, symbols
 
-from theorems import Case, Cited, Claim, Identity, Inequality, RateBound, Uses, Witness, Written
+from theorems import (
+    Case,
+    Cited,
+    Claim,
+    Coq,
+    Identity,
+    Inequality,
+    RateBound,
+    Uses,
+    Witness,
+    Written,
+)
+from theorems.formal.settings import attackers as of
 from theorems.functions import T, shifted
 from theorems.ledger.lemmas_4 import a
 from theorems.ledger.networks import counting_votes
@@ -58,7 +70,12 @@ SAFETY = Claim(
     repair="gradient-safety-repaired",
 )
 
-w_x, w_ref, w_R, z, u, v, value, norm, least = symbols("W_x W_0 W_R z u v F W_F p", real=True)
+w_x, w_ref, w_R, z, value, norm = symbols("W_x W_0 W_R z F W_F", real=True)
+UNMASKED = (
+    Eq(of.seen_z - of.seen_0, of.W_z - of.W_0)
+    & Eq(of.oracle, of.F_z - of.linear_0)
+    & Eq(of.B_oracle, of.B_z)
+)
 
 CANCELLING = Claim(
     id="two-queries",
@@ -67,17 +84,23 @@ CANCELLING = Claim(
     statement="""The difference of two masked gradients is free of the mask. After one query at a
     reference point, the attacker has a noise-free oracle for $F(z) - W_0 z$, a network with the
     same bias classifier.""",
+    quantities=of.TWO_QUERIES.quantities,
+    conclusion=UNMASKED,
+    formal=Coq("two_queries"),
     witnesses=[TWO_QUERIES],
     proof=[
         Uses("the masked gradient", "equation-9"),
         Identity("gradients", (w_x + w_R) - (w_ref + w_R), w_x - w_ref),
         Identity("values", (value + w_R * z) - (w_ref + w_R) * z, value - w_ref * z),
+        Written("entry by entry", "The oracle is $F$ under the mask $-W_0$.", gives=UNMASKED),
     ],
     notes=["Drawing a new mask for each query only slows the attacker, who can then average."],
 )
 
 row = Symbol("i", integer=True, nonnegative=True)
 IN_BAND = (w_R >= (2 * row + 1) * lam) & (w_R <= (2 * row + 2) * lam)
+
+RECOVERED = (of.noise <= lam / 2) & Eq(of.p_sign, T(lam / 2, Abs(of.u)))
 
 LEAK = Claim(
     id="one-query-leak",
@@ -86,19 +109,26 @@ LEAK = Claim(
     statement="""If the gradient is below $λ/2$, a masked entry shows which band the mask's entry is
     in. Subtracting that band's centre recovers the sign of a difference $u$ of two rows with
     probability $T(λ/2, |u|)$, which tends to 1 as $|u|$ tends to $λ$.""",
-    hypotheses={"gradient below λ/2": G < lam / 2},
+    quantities=of.ONE_QUERY.quantities,
+    hypotheses={"gradient below λ/2": G < lam / 2, "u has a sign": Ne(of.u, 0)},
+    conclusion=RECOVERED,
+    formal=Coq("one_query_leak"),
     witnesses=[ONE_QUERY],
     proof=[
         Inequality("the sign shows the band", w_R + w_x > 0, given=IN_BAND & (Abs(w_x) <= G)),
         Inequality(
             "what is left", Abs(w_R - (2 * row + Rational(3, 2)) * lam) <= lam / 2, given=IN_BAND
         ),
-        Written("is uniform", "The negative bands are alike, and the two rows are independent."),
+        Written(
+            "is uniform",
+            "The negative bands are alike, and the two rows are independent.",
+            gives=RECOVERED,
+        ),
         Uses(
             "the chance of the right sign",
             "lemma-4.3",
-            {lam: lam / 2, a: Abs(u)},
-            given=Abs(u) <= lam,
+            {lam: lam / 2, a: Abs(of.u)},
+            given=Abs(of.u) <= lam,
         ),
         Identity("in the witness", T(Rational(1, 2), Rational(4, 5)), Rational(49, 50)),
     ],
@@ -163,8 +193,10 @@ NO_LAW = Claim(
     statement="""For any law of masks that does not depend on the input or its label, there are a
     network, an input and a label at which the direct attack lowers the first coordinate with a
     probability $p$ of at most $1/m$.""",
+    quantities=of.ANY_LAW.quantities,
     hypotheses={"three or more classes": m >= 3},
-    conclusion=(least <= 1 / m) & (least < Rational(1, 2)),
+    conclusion=(of.p_down <= 1 / m) & (of.p_down < Rational(1, 2)),
+    formal=Coq("no_uniform_law"),
     proof=[
         Written(
             "m disjoint events",
@@ -172,7 +204,7 @@ NO_LAW = Claim(
             the first coordinate just when row $y$ holds the strict maximum of the mask's first
             column. That cannot happen for two labels at once; let $p$ be the least of the $m$
             probabilities.""",
-            gives=m * least <= 1,
+            gives=m * of.p_down <= 1,
         )
     ],
 )

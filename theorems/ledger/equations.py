@@ -3,10 +3,13 @@
 from sympy import Abs, Derivative, Eq, Function, Implies, exp, log, symbols
 
 from theorems import Claim, Coq, Identity, Inequality, Written
-from theorems.formal.settings import ANY_ATTACK, p_corner
-from theorems.symbols import C, G, lam, n, rate
+from theorems.formal.settings import networks as of
+from theorems.formal.settings.rates import ANY_ATTACK, p_corner
+from theorems.symbols import C, G, lam, m, n, rate
 
 x, w, b, v, c, w_R = symbols("x w b v c w_R", real=True)
+
+AFFINE = Eq(of.F_z, of.linear_z + of.B_x) & Eq(of.drift, 0) & Eq(of.B_used, of.B_x)
 
 DECOMPOSITION = Claim(
     id="equation-3",
@@ -14,13 +17,18 @@ DECOMPOSITION = Claim(
     source="Yu and Gao, equation (3)",
     statement="""$F(x) = W_x x + B_x$, where $W_x$ and $B_x$ depend only on which units are on. So
     both are constant wherever that pattern is.""",
+    quantities=of.PIECE.quantities,
+    conclusion=AFFINE,
+    formal=Coq("equation_3"),
     proof=[
         Identity("a layer keeps the form", v * (w * x + b) + c, (v * w) * x + (v * b + c)),
         Inequality(
             "so does a unit, on or off",
             Eq(Abs(w * x + b) + w * x + b, 2 * (w * x + b)) | Eq(Abs(w * x + b) + w * x + b, 0),
         ),
-        Written("layer by layer", "Induction on the layers gives the form for every output."),
+        Written(
+            "layer by layer", "Induction on the layers gives the form for every output.", AFFINE
+        ),
     ],
     notes=[
         """On a kink $W_x$ and $B_x$ are not unique. Here a unit is on when its pre-activation is
@@ -33,10 +41,14 @@ BIAS_BY_GRADIENT = Claim(
     title="Off the kinks, the bias part is the output minus gradient times input",
     source="Yu and Gao, equation (4)",
     statement="Where no unit is on a kink, $B_F(x) = F(x) - ∇F(x) · x$.",
+    quantities=of.GRADIENT.quantities,
+    conclusion=Eq(of.B_x, of.F_x - of.along),
+    formal=Coq("equation_4"),
     proof=[
         Written(
             "the pattern is constant nearby",
             "Pre-activations are continuous, so by (3) the network is affine around $x$.",
+            gives=Eq(of.F_x, of.along + of.B_x),
         ),
         Identity("for an affine map", w * x + b - Derivative(w * x + b, x) * x, b),
     ],
@@ -50,17 +62,24 @@ BIAS_BY_GRADIENT = Claim(
 
 masked = (w * x + b) + w_R * x
 
+SHIFTED = Eq(of.seen, of.W_x + of.W_R) & Eq(of.B_seen, of.B_x)
+
 MASK = Claim(
     id="equation-9",
     title="A mask changes the gradient and leaves the bias part alone",
     source="Yu and Gao, equation (9)",
     statement="""For $\\tilde{F}(x) = F(x) + W_R x$, the gradient is $W_x + W_R$ and the bias part
     is that of $F$.""",
+    quantities=of.MASKED.quantities,
+    conclusion=SHIFTED,
+    formal=Coq("equation_9"),
     proof=[
         Identity("the gradient", Derivative(masked, x), w + w_R),
         Identity("the bias part", masked - Derivative(masked, x) * x, b),
         Written(
-            "entry by entry", "The mask adds no unit, so the activation patterns are those of $F$."
+            "entry by entry",
+            "The mask adds no unit, so the activation patterns are those of $F$.",
+            gives=SHIFTED,
         ),
     ],
 )
@@ -124,6 +143,10 @@ ROW_GAP = Claim(
 F_y, F_i, S = Function("F_y", real=True)(x), Function("F_i", real=True)(x), Function("S")(x)
 total = exp(F_y) + exp(F_i) + S
 
+AVERAGE = Eq(of.L_j, of.average) & Implies(
+    Eq(m, 2), Eq(of.L_j, of.p_rival * of.gap) & (of.p_rival > 0)
+)
+
 LOSS_GRADIENT = Claim(
     id="equation-15",
     title="The gradient of cross-entropy is a softmax average of differences of rows",
@@ -131,6 +154,9 @@ LOSS_GRADIENT = Claim(
     statement="""The gradient of the loss is $\\sum_i p_i (∇F_i - ∇F_y)$, where $p$ is the softmax
     of $F$. With two classes it is a positive multiple of the rival's gradient minus the
     label's.""",
+    quantities=of.LOSS.quantities,
+    conclusion=AVERAGE,
+    formal=Coq("equation_15"),
     proof=[
         Identity(
             "two classes",
@@ -146,6 +172,7 @@ LOSS_GRADIENT = Claim(
             "sum over the rivals",
             """The loss is the logarithm of the sum of $e^{F_i - F_y}$, and each rival adds a term
             of that form to the sum's derivative.""",
+            gives=AVERAGE,
         ),
     ],
 )

@@ -5,7 +5,8 @@ from typing import Any
 
 from sympy import And, Derivative, Eq, Implies, Max, Min, Ne, Or, Piecewise, Rational, symbols
 
-from theorems import Claim, Enumeration, Identity, Inequality, Witness, Written
+from theorems import Claim, Coq, Enumeration, Identity, Inequality, Witness, Written
+from theorems.formal.settings import homework as of
 
 SOURCE = "DS 102, Homework 6, Problem 1"
 POINTS = list(product(range(3), repeat=2))
@@ -31,6 +32,9 @@ MARGIN = Claim(
     statement="""Label $(p, q) ∈ \\{0, 1, 2\\}^2$ with $+1$ if $\\max(p, q) = 2$ and with $-1$
     otherwise. No classifier that gets all nine right has a margin above $1/2$, and the boundary
     $\\max(a, b) = 3/2$ attains that.""",
+    quantities=of.MARGIN.quantities,
+    conclusion=(of.r_any <= Rational(1, 2)) & Eq(of.r_corner, Rational(1, 2)),
+    formal=Coq("homework_1a"),
     proof=[
         Enumeration(
             "the corner boundary keeps 1/2 away",
@@ -38,9 +42,14 @@ MARGIN = Claim(
             GRID,
         ),
         Written(
+            "that is its margin",
+            "Each of those discs has one sign.",
+            gives=Eq(of.r_corner, Rational(1, 2)),
+        ),
+        Written(
             "a boundary must cross a short segment",
             "The points $(1, 1)$ and $(2, 1)$ have opposite labels, and a segment is connected.",
-            gives=(s >= 1) & (s <= 2),
+            gives=(s >= 1) & (s <= 2) & (of.r_any <= Min(s - 1, 2 - s)),
         ),
         Inequality("the crossing is within 1/2 of an end", Min(s - 1, 2 - s) <= Rational(1, 2)),
     ],
@@ -137,11 +146,16 @@ ANY_DATA = Claim(
     repair="homework-1d-repaired",
 )
 
+FITTED = Eq(of.N_units, of.N) & Eq(of.misfit, 0)
+
 CONSISTENT_DATA = Claim(
     id="homework-1d-repaired",
     title="N units fit any N consistently labelled points",
     source=f"A repair of {SOURCE}(d)",
     statement="At $N$ distinct labelled points, some network of $N$ units has $\\hat{y} = y$.",
+    quantities=of.FIT.quantities,
+    conclusion=FITTED,
+    formal=Coq("homework_1d_repaired"),
     proof=[
         Written(
             "put the points on a line",
@@ -155,6 +169,7 @@ CONSISTENT_DATA = Claim(
             Eq(others + (y - others) / (q - p) * Max(0, q - p), y),
             given=q > p,
         ),
+        Written("one unit for each point", "Take the points in order of height.", gives=FITTED),
     ],
 )
 

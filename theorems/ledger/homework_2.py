@@ -2,9 +2,21 @@
 
 from itertools import product
 
-from sympy import And, Eq, Equivalent, Expr, Rational, Sum, Symbol, exp, log, sqrt, symbols
+from sympy import Abs, And, Eq, Equivalent, Expr, Rational, Sum, Symbol, exp, log, sqrt, symbols
 
-from theorems import BrokenStep, Claim, Enumeration, Identity, Inequality, Uses, Witness, Written
+from theorems import (
+    BrokenStep,
+    Claim,
+    Coq,
+    Enumeration,
+    Identity,
+    Inequality,
+    Uses,
+    Witness,
+    Written,
+)
+from theorems.formal.settings import homework as of
+from theorems.formal.settings.attackers import ONE_SIGN, p_false, p_true, u
 from theorems.ledger.lemmas_4 import ABOVE, BELOW, a
 from theorems.symbols import lam, mu, n, theta
 
@@ -63,17 +75,18 @@ ESTIMATOR = Claim(
     id="homework-2c",
     title="The mean response A has expectation 1/4 + q/2, so 2A − 1/2 is unbiased",
     source=f"{SOURCE}(c)",
-    statement="The sum runs over the expected responses of $n$ participants.",
+    statement="""Each of $n$ participants has the true answer yes with probability $q$. The
+    expectation is over their answers and their coins.""",
+    quantities=of.SAMPLE.quantities,
     hypotheses={"q is a probability": q <= 1},
-    conclusion=Eq(mean, Rational(1, 4) + q / 2, evaluate=False)
-    & Eq(2 * mean - Rational(1, 2), q, evaluate=False),
+    conclusion=Eq(of.E_A, Rational(1, 4) + q / 2) & Eq(of.E_estimate, q),
+    formal=Coq("homework_2c"),
     proof=[
         Uses("the law of a response", "homework-2a", {b: 1}),
         Written(
             "expectation is linear",
-            """So the expectation of $A$ is the mean of the $n$ expected responses, and that of
-            $2A - 1/2$ follows. Each true answer is yes with probability $q$, or exactly a share $q$
-            of them are; either way the expected responses add up to the sum below.""",
+            "So the expectation of $A$ is the mean of the $n$ expected responses.",
+            gives=Eq(of.E_A, mean) & Eq(of.E_estimate, 2 * of.E_A - Rational(1, 2)),
         ),
         Identity("add them up", mean, Rational(1, 4) + q / 2),
     ],
@@ -119,18 +132,26 @@ ANY_SIZE = Claim(
     source=f"A sequel to {SOURCE}(d)",
     statement="""For any number of participants, the mean response is $(\\ln 3)$-differentially
     private, and no better.""",
+    quantities=of.NEIGHBOURS.quantities,
+    conclusion=(of.p_1 <= 3 * of.p_2) & Eq(of.ratio_all, 3),
+    formal=Coq("homework_2d_any_size"),
     proof=[
         Written(
             "fix the one who differs",
             """The others' responses have the same law in both data sets. So an event has some
             probabilities $r_0$ and $r_1$ given that one's response, whatever the true answer.""",
+            gives=bits(b, b_2)
+            & (r_0 >= 0)
+            & (r_1 >= 0)
+            & Eq(of.p_1, chance(b, r_0, r_1))
+            & Eq(of.p_2, chance(b_2, r_0, r_1)),
         ),
-        Inequality(
-            "the ratio is at most 3",
-            chance(b, r_0, r_1) <= 3 * chance(b_2, r_0, r_1),
-            given=bits(b, b_2) & (r_0 >= 0) & (r_1 >= 0),
+        Inequality("the ratio is at most 3", of.p_1 <= 3 * of.p_2),
+        Written(
+            "and is 3 when all say yes",
+            "The others' factors cancel.",
+            gives=Eq(of.ratio_all, yes(1) / yes(0)),
         ),
-        Identity("and is 3 when all say yes", chance(1, 0, r_1), 3 * chance(0, 0, r_1)),
     ],
 )
 
@@ -141,25 +162,24 @@ LINK = Claim(
     title="The masked gradient's sign is randomized response with truth probability θ",
     source="A link between the two sources",
     statement="""With two classes under $U(λ)$, one coordinate of the direction is the sign of
-    $±μ + Z$. Here $±μ$ is the rival's entry of the gradient minus the label's, and $Z$ is a
-    difference of two uniform variables. The integrals give $P(|Z| < μ)$ and $P(μ + Z > 0)$: the
-    sign is the true one with probability $θ$, and a fair coin otherwise. So the privacy loss
-    between $+μ$ and $-μ$ is $\\ln((1 + θ)/(1 - θ))$, which is the fair coins' $\\ln 3$ just when
-    $μ/λ = 2 - \\sqrt{2}$.""",
-    hypotheses={"μ below 2λ": mu < 2 * lam},
-    conclusion=Eq(small, theta, evaluate=False)
-    & Eq(kept, theta + (1 - theta) / 2, evaluate=False)
-    & Equivalent(Eq(1 + theta, 3 * (1 - theta)), Eq(mu, (2 - sqrt(2)) * lam)),
+    $u + Z$. Here $u = ±μ$ is the rival's entry of the gradient minus the label's, and $Z$ is a
+    difference of two uniform variables. The sign is the true one with probability $θ$, and a fair
+    coin otherwise. So the privacy loss between $+μ$ and $-μ$ is $\\ln((1 + θ)/(1 - θ))$, which is
+    the fair coins' $\\ln 3$ just when $μ/λ = 2 - \\sqrt{2}$.""",
+    quantities=ONE_SIGN.quantities,
+    hypotheses={"μ below 2λ": mu < 2 * lam, "u has size μ": Eq(Abs(u), mu)},
+    conclusion=Eq(p_true, theta + (1 - theta) / 2)
+    & Eq(p_false, (1 - theta) / 2)
+    & Equivalent(Eq(p_true, 3 * p_false), Eq(mu, (2 - sqrt(2)) * lam)),
+    formal=Coq("sign_is_randomized_response"),
     proof=[
         Uses("FGSM follows the rival's row minus the label's", "equation-15"),
-        Uses("the law of Z", "lemma-4.3", {a: mu}),
         Written(
-            "the sign is randomized response",
-            """When $|Z| < μ$, the sign of $±μ + Z$ is the true one. Otherwise it is the sign of
-            $Z$, which is symmetric and so a fair coin. Each sign therefore has probability
-            $(1 + θ)/2$ under one gradient and $(1 - θ)/2$ under the other, and the privacy loss is
-            the logarithm of their ratio.""",
+            "the sign is the true one just when Z is above −μ",
+            "The integral is that probability. $Z$ is symmetric, and almost never equals $-u$.",
+            gives=Eq(p_true, kept) & Eq(p_false, 1 - p_true),
         ),
+        Uses("the law of Z", "lemma-4.3", {a: mu}),
         Inequality("the noise is the smaller with probability θ", Eq(small, theta, evaluate=False)),
         Inequality(
             "θ is 1/2 at one ratio",

@@ -18,7 +18,7 @@ from sympy import (
 )
 
 from theorems import BrokenStep, Claim, Coq, Inequality, Integration, Witness, Written
-from theorems.formal.settings import (
+from theorems.formal.settings.lemmas import (
     RACE,
     SPACING,
     WEIGHTED_SUM,

@@ -1,12 +1,15 @@
 """Theorem 2.1 and the lemmas of Appendix A: a bias classifier exists for any classes."""
 
-from sympy import Abs, Eq, Expr, Max, Piecewise, Symbol, symbols
+from sympy import Abs, Eq, Expr, Max, Piecewise, Symbol, sqrt, symbols
 
-from theorems import BrokenStep, Cited, Claim, Identity, Inequality, Uses, Witness, Written
-from theorems.symbols import epsilon, m
+from theorems import BrokenStep, Cited, Claim, Coq, Identity, Inequality, Uses, Witness, Written
+from theorems.formal.settings import existence as of
+from theorems.formal.settings.existence import V_D, W_2, V_slab, W_max, a, diameter
+from theorems.symbols import epsilon, m, n
 
 N = Symbol("N", integer=True, positive=True)
-a, delta, gamma, norm, largest, row = symbols("a delta gamma W_2 W_max W_i", positive=True)
+delta, gamma, row = symbols("delta gamma W_i", positive=True)
+SMALL = V_D < epsilon
 b, u, v, z, z_2, own, other, volume = symbols("b u v z z_2 G_y G_l V", real=True)
 
 
@@ -21,17 +24,35 @@ ONE_CLASS = Claim(
     statement="""Let $Γ$ be 1 above 0 and 0 elsewhere. For each class and each $ε > 0$, some
     $G(x) = U · Γ(Wx + b)$ is within $ε$ of $+1$ on that class and of $-1$ on the others, off an
     open set of volume below $ε$.""",
+    quantities=of.ONE_CLASS.quantities,
+    conclusion=SMALL & (of.error < epsilon),
+    formal=Coq("lemma_2_1"),
     proof=[
-        Cited(
-            "approximation by ridge functions",
-            """The paper cites Cybenko (1989): sums of sigmoidal ridge functions approximate the
-            decision function of a measurable partition, off a set of small measure.""",
-        )
+        Written(
+            "fill the classes with cubes",
+            """On a fine grid, the cells that lie within one class hold nearly all of the classes'
+            volume, and so do their closed cores. Let $D$ be the rest of the classes.""",
+            gives=SMALL,
+        ),
+        Written(
+            "a bump on one cell",
+            """Let $u$ be the sum of $e^{Nt}$ over the $2n$ signed distances $t$ past the cell's
+            faces. For a large $N$ it is tiny on the core, and it is at least 1 outside the cell. If
+            it stays below $M$, then $(1 - u/M)^{TM}$ is near 1 on the core and below $1/T$ outside
+            the cell.""",
+        ),
+        Written(
+            "exponentials are staircases",
+            """Expanded, a bump is a sum of multiples of $e^{w · x}$. Each of those is a continuous
+            function of $w · x$, which a staircase of $Γ$ units follows as closely as we like.""",
+            gives=of.error < epsilon,
+        ),
     ],
     notes=[
+        "The paper cites Cybenko (1989) for this. The proof here is direct, and needs no citation.",
         """The toolkit supplies a construction for boxes and balls. In one dimension it meets the
         printed tolerance. In two and three it certifies the winning label, which is all that
-        Theorem 2.1 uses."""
+        Theorem 2.1 uses.""",
     ],
 )
 
@@ -41,18 +62,25 @@ STACKED = Claim(
     source="Yu and Gao, Lemma 2.2",
     statement="""For each $ε > 0$, some step network with one hidden layer gives the right label off
     an open set of volume below $ε$.""",
+    quantities=of.STEP_CLASSIFIER.quantities,
+    conclusion=SMALL,
+    formal=Coq("lemma_2_2"),
     proof=[
         Uses("one network for each class", "lemma-2.1"),
         Written(
-            "side by side", "Block-diagonal output weights keep each class's output as it was."
+            "side by side",
+            "Block-diagonal output weights keep each class's output as it was.",
+            gives=V_D <= m * volume,
         ),
         Inequality(
             "the right output is the largest",
             own > other,
             given=(Abs(own - 1) < epsilon) & (Abs(other + 1) < epsilon) & (epsilon <= 1),
         ),
-        Inequality(
-            "the m exceptional sets are small", m * volume < epsilon, given=volume < epsilon / m
+        Written(
+            "each of the m exceptional sets is small",
+            "Take $ε/m$ for $ε$ in each use of Lemma 2.1.",
+            gives=volume < epsilon / m,
         ),
     ],
     notes=["The proof needs $ε ≤ 1$, which costs nothing, and its block indices are off by one."],
@@ -64,19 +92,45 @@ SLAB = Claim(
     source="Yu and Gao, Lemma 2.3",
     statement="""For $W ≠ 0$, the points of the cube with $|W · x + b| < a$ have a volume of at most
     $2a\\sqrt{n}^{n-1}/|W|_2$.""",
+    quantities=of.SLAB.quantities,
+    conclusion=V_slab <= 2 * a * diameter ** (n - 1) / W_2,
+    formal=Coq("lemma_2_3"),
     proof=[
         Inequality(
             "the slab's thickness",
-            (z - z_2) / norm < 2 * a / norm,
+            (z - z_2) / W_2 < 2 * a / W_2,
             given=(Abs(z + b) < a) & (Abs(z_2 + b) < a),
         ),
         Written(
             "a box around it",
             """In an orthonormal basis that starts with $W$, the slab has that thickness one way
             and at most the cube's diameter $\\sqrt{n}$ in each of the $n - 1$ others.""",
+            gives=V_slab <= 2 * a / W_2 * diameter ** (n - 1),
         ),
     ],
     notes=["It is very loose: at $n = 784$ its constant exceeds $10^{1133}$. See lemma-2.3-sharp."],
+)
+
+SLAB_BY_WEIGHT = Claim(
+    id="lemma-2.3-largest-weight",
+    title="The largest weight alone bounds the slab's volume",
+    source="A sharper Lemma 2.3",
+    statement="That volume is at most $2a/|W|_∞$.",
+    quantities=of.SLAB.quantities,
+    conclusion=V_slab <= 2 * a / W_max,
+    formal=Coq("lemma_2_3_largest_weight"),
+    proof=[
+        Inequality(
+            "along the largest weight the slab is short",
+            u - v < 2 * a / W_max,
+            given=(Abs(W_max * u + b) < a) & (Abs(W_max * v + b) < a),
+        ),
+        Written(
+            "integrate that coordinate first",
+            "The other coordinates contribute a factor of 1.",
+            gives=V_slab <= 2 * a / W_max,
+        ),
+    ],
 )
 
 SLAB_SHARP = Claim(
@@ -84,32 +138,31 @@ SLAB_SHARP = Claim(
     title="The slab's volume, with constants free of the dimension",
     source="A sharper Lemma 2.3",
     statement="That volume is at most $2a/|W|_∞$, and at most $2\\sqrt{2}\\,a/|W|_2$.",
+    quantities=of.SLAB.quantities,
+    conclusion=(V_slab <= 2 * a / W_max) & (V_slab <= 2 * sqrt(2) * a / W_2),
     proof=[
-        Inequality(
-            "along the largest weight the slab is short",
-            u - v < 2 * a / largest,
-            given=(Abs(largest * u + b) < a) & (Abs(largest * v + b) < a),
-        ),
-        Written(
-            "integrate that coordinate first", "The other coordinates contribute a factor of 1."
-        ),
+        Uses("the first bound", SLAB_BY_WEIGHT),
         Cited(
             "sections of the cube",
             """Ball's cube-slicing theorem (1986): no hyperplane section of the unit cube has an
             area above $\\sqrt{2}$. The slab's thickness is $2a/|W|_2$.""",
+            gives=V_slab <= sqrt(2) * 2 * a / W_2,
         ),
     ],
 )
 
 # The shift of the printed proof, with the smallest nonzero row norm in place of the largest.
 DIAMETERS = Symbol("D", positive=True)
-SHIFT = epsilon * norm / (4 * N * DIAMETERS)
+SHIFT = epsilon * W_2 / (4 * N * DIAMETERS)
 
 NONZERO_BIASES = Claim(
     id="lemma-2.4",
     title="The hidden biases can be taken nonzero",
     source="Yu and Gao, Lemma 2.4",
     statement="The network of Lemma 2.2 can be chosen with no hidden bias equal to 0.",
+    quantities=of.NONZERO_BIASES.quantities,
+    conclusion=SMALL & (of.b_min > 0),
+    formal=Coq("lemma_2_4"),
     proof=[
         Uses("a network that is right off a volume of ε/2", "lemma-2.2"),
         Inequality(
@@ -120,12 +173,13 @@ NONZERO_BIASES = Claim(
         Inequality(
             "all N together, where D is Lemma 2.3's constant and W₂ the smallest nonzero row norm",
             N * 2 * SHIFT * DIAMETERS / row <= epsilon / 2,
-            given=row >= norm,
+            given=row >= W_2,
         ),
         Written(
             "rows of zeros, and an open set",
             """A unit with no weights and no bias is off, and stays off. The union of the slabs lies
             in an open set of hardly more volume.""",
+            gives=SMALL & (of.b_min > 0),
         ),
     ],
     broken_steps=[
@@ -155,6 +209,9 @@ RELU = Claim(
     source="Yu and Gao, Lemma 2.5",
     statement="""If no hidden bias of a step network is 0, then dividing each unit's output weights
     by its bias gives a ReLU network whose bias part is that step network, at every point.""",
+    quantities=of.AS_RELU.quantities,
+    conclusion=Eq(of.B_x, of.G_x),
+    formal=Coq("lemma_2_5"),
     proof=[
         Inequality(
             "a unit's linear and bias parts", Eq(Max(0, z + b), z * step(z + b) + b * step(z + b))
@@ -162,7 +219,11 @@ RELU = Claim(
         Identity(
             "its bias part, weighted", u / b * (b * step(z + b)), u * step(z + b), given=Abs(b) > 0
         ),
-        Written("sum over the units", "The bias part of a sum is the sum of the bias parts."),
+        Written(
+            "sum over the units",
+            "The bias part of a sum is the sum of the bias parts.",
+            gives=Eq(of.B_x, of.G_x),
+        ),
     ],
 )
 
@@ -173,9 +234,13 @@ EXISTENCE = Claim(
     statement="""For disjoint open sets $O_1, …, O_m$ in the unit cube and each $ε > 0$, there are a
     ReLU network and an open set $D$ of volume below $ε$ such that the bias part $B_F$ gives the
     label $l$ on $O_l ∖ D$.""",
+    quantities=of.BIAS_CLASSIFIER.quantities,
+    conclusion=SMALL,
+    formal=Coq("theorem_2_1"),
     proof=[
         Uses("a step network with nonzero hidden biases", "lemma-2.4"),
         Uses("which is a bias part", "lemma-2.5"),
+        Written("with the same exceptions", "The two networks agree at every point.", gives=SMALL),
     ],
     notes=[
         """This is the theorem as meant. Its last clause, read literally, says that $F$ itself is
@@ -190,14 +255,17 @@ BOXES = Claim(
     title="With two hidden layers, F and its bias part are both right",
     source="A stronger Theorem 2.1, with an explicit network",
     statement="""With two hidden layers, the network can be constant near every point of
-    $O_l ∖ D$, so that $F$ and $B_F$ both give the label $l$ there. For boxes, $D$ is their outer
-    shell of some thickness $δ$, whose volume is known exactly.""",
+    $O_l ∖ D$, so that $F$ and $B_F$ both give the label $l$ there.""",
+    quantities=of.CONSTANT_ON_CLASSES.quantities,
+    conclusion=SMALL & Eq(of.layers, 2),
+    formal=Coq("theorem_2_1_boxes"),
     proof=[
         Written(
             "fill the classes with boxes",
             """An open set is a union of disjoint boxes up to a null set, and finitely many hold all
             but $ε/2$ of its volume. Each box $(u, v)$ gets a unit $\\mathrm{relu}(1 - d/δ)$, where
             $d$ sums the two terms below over the coordinates.""",
+            gives=Eq(of.layers, 2),
         ),
         Inequality(
             "on the core, both terms are off",
@@ -209,8 +277,22 @@ BOXES = Claim(
             1 - (Max(0, u + delta - z) + Max(0, z - v + delta)) / delta <= 0,
             given=(z <= u) | (z >= v),
         ),
-        Written("thin shells", "The volume of a box's shell is at most $2nδ$."),
+        Written("thin shells", "The volume of a box's shell is at most $2nδ$.", gives=SMALL),
+    ],
+    notes=[
+        """Where the classes are boxes, the toolkit builds this network. Then $D$ is their outer
+        shell of thickness $δ$, whose volume it computes exactly."""
     ],
 )
 
-CLAIMS = [EXISTENCE, BOXES, ONE_CLASS, STACKED, SLAB, SLAB_SHARP, NONZERO_BIASES, RELU]
+CLAIMS = [
+    EXISTENCE,
+    BOXES,
+    ONE_CLASS,
+    STACKED,
+    SLAB,
+    SLAB_BY_WEIGHT,
+    SLAB_SHARP,
+    NONZERO_BIASES,
+    RELU,
+]

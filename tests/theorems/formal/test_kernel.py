@@ -9,7 +9,7 @@ import time
 from dataclasses import replace
 
 import pytest
-from sympy import And, Eq, Ge, Symbol, log
+from sympy import And, Eq, Ge, Le, Lt, Symbol, log
 
 from theorems import Claim, Clause, Coq, InputError, built_in
 from theorems.formal import building, kernel
@@ -17,7 +17,7 @@ from theorems.formal.evidence import formal_evidence
 from theorems.formal.kernel import Goal, check
 from theorems.formal.statements import statement
 from theorems.formal.terms import in_order, term
-from theorems.symbols import C, G, epsilon, lam, m, mu, n
+from theorems.symbols import C, G, epsilon, lam, m, mu, n, rate
 
 pytestmark = pytest.mark.usefixtures("coq")
 
@@ -53,19 +53,26 @@ def forgetful(monkeypatch):
     return kernel._RULINGS.clear
 
 
+def example_of(claim):
+    """Values meet the premises, and each bound on a rate or a probability then says something."""
+    stated = statement(claim)
+    informative = in_order(
+        f"{term(c.rhs)} > 0" if isinstance(c, Ge) else f"{term(c.rhs)} < 1"
+        for c in And.make_args(claim.conclusion)
+        if isinstance(c, Ge | Le | Lt) or c.args[0] == rate
+    )
+    return stated.binders, stated.definitions, [*stated.premises, *informative]
+
+
 def test_every_theorem_has_an_example_at_which_its_bound_says_something():
     goals = []
     for claim in PROVED:
-        stated = statement(claim)
-        informative = in_order(
-            f"{term(c.rhs)} > 0" if isinstance(c, Ge) else f"{term(c.rhs)} < 1"
-            for c in And.make_args(claim.conclusion)
-        )
-        facts = " /\\ ".join([*stated.premises, *informative])
-        example = f"exists {stated.binders}, {' '.join(stated.definitions)} {facts}"
+        binders, definitions, facts = example_of(claim)
+        example = f"exists {binders}, {' '.join(definitions)} " + " /\\ ".join(facts)
         goals.append(Goal(example, f"{claim.formal.theorem}_applies"))
-    assert len(goals) == 17
-    assert {ruling.reason for ruling in check(goals).values()} == {""}
+    rulings = check(goals)
+    assert len(rulings) == len(PROVED) > 0
+    assert {goal.theorem: r.reason for goal, r in rulings.items() if r.status != "accepted"} == {}
 
 
 def test_the_development_uses_no_tactic_that_depends_on_floats_or_on_time():

@@ -1,0 +1,18 @@
+"""The settings that Coq knows. A claim chooses one by its `quantities`.
+
+Like Spec.v, these files are trusted: they say in Coq what each quantity's words mean.
+"""
+
+from theorems.formal.settings import attackers, existence, homework, lemmas, networks, rates
+from theorems.formal.settings.setting import Setting
+
+SETTINGS = (
+    Setting(quantities={}),  # a formula that holds for all values of its symbols
+    rates.ANY_ATTACK,
+    *(
+        value
+        for module in (attackers, existence, homework, lemmas, networks)
+        for value in vars(module).values()
+        if isinstance(value, Setting)
+    ),
+)

@@ -1,0 +1,40 @@
+"""The settings of bounds on an attack's rate."""
+
+from sympy import Symbol
+
+from theorems.formal.settings.setting import Setting
+from theorems.symbols import MEANINGS, B, C, G, k, lam, m, n, rate
+
+_OF_SCENARIO = {m: "classes s", n: "dimension s", C: "chance_rate s"}
+_LAWS = {"M": "M lam", "U": "U lam"}
+_ATTACKS = {"direct": "direct s", "fgsm": "fgsm s", "multistep": "multistep s k"}
+
+
+def of_rate(law: str, attack: str) -> tuple[Setting, str] | None:
+    """The setting of a bound on a rate, and what it means for the direction to be uniform."""
+    if law not in _LAWS or attack not in _ATTACKS:
+        return None
+    subject, several = f"s ({_LAWS[law]}) ({_ATTACKS[attack]})", attack == "multistep"
+    setting = Setting(
+        quantities={},
+        objects="(s : scenario)",
+        parameters=(m, lam, rate, *[k] * several),
+        definitions=_OF_SCENARIO | ({} if several else {k: "1%nat"}),
+        assumptions=("well_formed s", f"is_rate {subject} rate"),
+        when_used={G: f"gradient_at_most s {'k' if several else 1} G", B: "bias_at_most s B"},
+    )
+    return setting, f"each_corner_has {subject} ((1 / 2) ^ dimension s)"
+
+
+p_corner = Symbol("p_corner", real=True)
+
+ANY_ATTACK = Setting(
+    quantities={
+        p_corner: "the probability of each sign vector at each point, under any law and attack",
+        **{symbol: MEANINGS[symbol] for symbol in (n, rate, C)},
+    },
+    objects="(s : scenario) (Q : law) (A : attack)",
+    parameters=(p_corner, rate),
+    definitions={symbol: _OF_SCENARIO[symbol] for symbol in (n, C)},
+    assumptions=("well_formed s", "is_rate s Q A rate", "each_corner_has s Q A p_corner"),
+)
