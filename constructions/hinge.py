@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache
 from itertools import count
 from typing import Any
 
 import numpy as np
-import sympy
 
 from constructions.network import Network
 from constructions.rationals import Rationals
@@ -55,36 +53,24 @@ def interpolate(points: Any, labels: Sequence[int]) -> Network:
     return of_units(units)
 
 
-@cache
-def _derived() -> Callable[..., Any]:
-    from theorems.ledger import homework_1  # building its formulas takes a moment
-
-    derivatives = [homework_1.LOSS.diff(p) for p in homework_1.PARAMETERS]
-    # On a kink, a unit and the hinge both count as off.
-    off_at_zero = [
-        d.replace(sympy.Heaviside, lambda z, *_: sympy.Heaviside(z, 0)) for d in derivatives
-    ]
-    return sympy.lambdify((*homework_1.PARAMETERS, *homework_1.GIVEN), off_at_zero, "numpy")
-
-
-def loss_gradient(units: np.ndarray, x: np.ndarray, y: int, regularisation: float) -> np.ndarray:
-    """Of one point's regularised loss, as SymPy derives it. A row of `units` is (α, w₁, w₂, b)."""
-    terms = units[:, 0] * np.maximum(units[:, 1:3] @ x + units[:, 3], 0)
-    return np.stack(_derived()(*units.T, *x, y, terms.sum() - terms, regularisation), axis=1)
-
-
 def descend(
-    points: Any, labels: Sequence[int], *, units: int, seed: int, regularisation: float = 1e-3
+    points: Any, labels: Sequence[int], gradient: Callable[..., Any], *, units: int, seed: int
 ) -> tuple[Network, int]:
-    """Stochastic gradient descent to zero hinge loss, and the epochs it took: 2,000 at most."""
+    """Stochastic gradient descent to zero hinge loss, and the epochs it took: 2,000 at most.
+
+    `gradient(α, w₁, w₂, b, x₁, x₂, y, r)` is that of one point's loss in each unit's parameters,
+    where r is the output of the other units.
+    """
     rng, x, y = np.random.default_rng(seed), Rationals.of(points).floats(), np.array(labels)
     rows = rng.normal(size=(units, 4))
+
+    def terms(at: np.ndarray) -> np.ndarray:
+        return rows[:, 0] * np.maximum(at @ rows[:, 1:3].T + rows[:, 3], 0)
+
     epochs = 0
-    while (
-        epochs < 2000
-        and min(y * (np.maximum(x @ rows[:, 1:3].T + rows[:, 3], 0) @ rows[:, 0])) <= 1
-    ):
+    while epochs < 2000 and min(y * terms(x).sum(1)) <= 1:
         epochs += 1
         for index in rng.permutation(len(x)):
-            rows -= 0.03 * loss_gradient(rows, x[index], y[index], regularisation)
+            own = terms(x[index])
+            rows -= 0.03 * np.stack(gradient(*rows.T, *x[index], y[index], own.sum() - own), axis=1)
     return of_units(rows.tolist()), epochs

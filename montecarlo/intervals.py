@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.special import betainccinv, betaincinv
 
 from theorems.errors import InputError, require_count
 from theorems.evaluation import Span
+from theorems.measurements import Sampled
 
 # The fractions of its capital that each of the gamblers stakes; see `mean_interval`.
 _STAKES = 1 / (1 + 2.0 ** np.arange(-4, 23))
@@ -86,6 +88,11 @@ def clopper_pearson(k: Any, n: int, tail: float) -> tuple[np.ndarray, np.ndarray
     """For a count or an array of them, two bounds that each fail with probability `tail`."""
     low = np.where(k > 0, betaincinv(k, n - k + 1, tail), 0)
     return low, np.where(k < n, betainccinv(k + 1, n - k, tail), 1)
+
+
+def frequency(event: Any) -> Sampled:
+    """For a check: the probability of an event, from an array that says at which draws it held."""
+    return Sampled(partial(binomial_interval, int(event.sum()), len(event)))
 
 
 def mean_interval(tally: np.ndarray, confidence: float) -> Interval:

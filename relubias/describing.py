@@ -51,6 +51,7 @@ def claim_data(claim: Claim) -> dict[str, Any]:
         "true_if": tidy(claim.true_if),
         "repair": claim.repair,
         "notes": [tidy(note) for note in claim.notes],
+        "missing": tidy(claim.missing),
         "quantities": [
             {**formula_data(symbol), "meaning": tidy(meaning)}
             for symbol, meaning in claim.quantities.items()

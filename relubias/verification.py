@@ -190,11 +190,15 @@ class Verification:
             yield from size_evidence(claim, self.ledger.family(claim)[0])
             if claim in self._searched:
                 yield falsify(claim, seed)
-        for checks in _CHECKS:
-            yield from checks.run(claim, seed)
+        yield from checks_of(claim, seed)
         yield from symbolic_evidence(claim, self.ledger.find)
         if claim in self._formal:
             yield self._formal[claim]
+
+
+def checks_of(claim: Claim, seed: int) -> list[Evidence]:
+    """What the packages' `checks/` find."""
+    return [item for checks in _CHECKS for item in checks.run(claim, seed)]
 
 
 def _qualified(evidence: Evidence, premises: Sequence[Result]) -> Evidence:

@@ -16,6 +16,7 @@ def test_claim(claim_id, verification, request):
     result = verification.result(claim)
     assert result.verdict is EXPECTED[claim_id], result
     assert not [item.summary for item in result.evidence if item.finding is Finding.FAILS]
+    assert {item.finding for item in result.evidence if item.kind == "check"} <= {Finding.SUPPORTS}
     assert len(result.broken_steps) == len(claim.broken_steps)
     if result.verdict is Verdict.REFUTED:
         replays = [item.finding for item in result.evidence if item.kind == "witness"]

@@ -104,6 +104,7 @@ class Claim:
 
     A formula holds for all values of its symbols, unless `quantities` gives some of them a meaning,
     such as a probability. Where `formal` proves the claim, `proof` is the explanation for people.
+    `missing` says which step keeps a supported claim from being proved.
     """
 
     id: str
@@ -122,6 +123,7 @@ class Claim:
     notes: Sequence[str] = ()
     quantities: Mapping[sympy.Symbol, str] = field(default_factory=dict)
     formal: Coq | None = None
+    missing: str = ""
 
     def __post_init__(self) -> None:
         # An id names files and anchors.

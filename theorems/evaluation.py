@@ -25,6 +25,7 @@ iv.prec = 160
 
 _MOST_EXACT_BITS = 20_000
 _LARGEST_EXPONENT = 10**18
+_MOST_FACTORS = 1000
 
 
 class Undefined(RelubiasError):
@@ -60,6 +61,14 @@ Number = Any
 def as_float(value: Fraction | float) -> float:
     """The nearest finite float."""
     return float(max(-sys.float_info.max, min(sys.float_info.max, value)))
+
+
+def shown(span: Span) -> str:
+    """A fraction where it is exact and short, else a decimal or an interval."""
+    if span.exact is not None and span.exact.denominator <= 10**4 and span.exact < 10**4:
+        return str(span.exact)
+    low, high = f"{as_float(span.low):.4g}", f"{as_float(span.high):.4g}"
+    return low if low == high else f"[{low}, {high}]"
 
 
 def exact_expression(expression: Any) -> sympy.Basic:
@@ -168,6 +177,8 @@ def value_of(expression: sympy.Basic, values: Values) -> Number:
         return value_of(as_piecewise(expression), values)
     if isinstance(expression, sympy.Piecewise):
         return _branch(expression, values)
+    if isinstance(expression, sympy.Product) and len(expression.limits) == 1:
+        return _finite_product(expression, values)
     rule = _RULES.get(expression.func) or getattr(expression, "enclosure", None)
     if rule is None or (expression.func is sympy.log and len(expression.args) > 1):
         raise InputError(f"{expression.func.__name__} cannot be evaluated, in {expression}")
@@ -200,6 +211,18 @@ def _branch(expression: sympy.Piecewise, values: Values) -> Number:
         if taken:
             return value_of(piece, values)
     raise Undefined(f"no branch of {expression} is certain")
+
+
+def _finite_product(product: sympy.Product, values: Values) -> Number:
+    index, *ends = product.limits[0]
+    first, last = (value_of(end, values) for end in ends)
+    whole = all(isinstance(end, Fraction) and end.denominator == 1 for end in (first, last))
+    if not whole or not 0 <= last - first < _MOST_FACTORS:
+        raise Undefined(f"the limits of {product} are not whole, in order and near each other")
+    # A value that was given for a larger expression may be that at another index.
+    outer = {key: value for key, value in values.items() if key.is_Symbol}
+    steps = ({**outer, index: i} for i in range(int(first), int(last) + 1))
+    return _RULES[sympy.Mul](*(value_of(product.function, step) for step in steps))
 
 
 def _fold(combine: Callable[[Any, Any], Any]) -> Callable[..., Number]:

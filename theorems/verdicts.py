@@ -10,6 +10,8 @@ from theorems.errors import InternalError, unknown_name
 
 # Each interval and test of a run errs with at most this probability, so that they hold together.
 ERROR_EACH = 1e-6
+# A sampled counterexample counts only if it stands at this confidence.
+CONFIRMATION = 1 - 1e-9
 
 
 class Verdict(StrEnum):
@@ -97,6 +99,11 @@ def untested_clauses(claim: Claim, evidence: Sequence[Evidence]) -> Iterator[Evi
 def checked(passed: bool, summary: str, **data: Any) -> Evidence:
     """Evidence from a check. When it does not pass, the claim cannot stay supported."""
     return Evidence("check", Finding.SUPPORTS if passed else Finding.FAILS, summary, data)
+
+
+def disagreement(what: str, computed: float, sampled: float) -> Evidence:
+    """Two ways to measure one quantity differ by more than chance allows, so neither counts."""
+    return checked(False, f"Sampling finds {sampled:.4g} where {what} is {computed:.4g}.")
 
 
 def replayed(breaks_claim: bool, summary: str, **data: Any) -> Evidence:

@@ -1,67 +1,123 @@
 """Problem 1 of the problem set, on exact networks."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
+import sympy
 
 from constructions.hinge import descend, hinge_loss, interpolate, of_units
+from constructions.network import Network
 from constructions.rationals import Rationals
 from theorems.claims import Claim
-from theorems.ledger.homework_1 import LABELS, POINTS, WIDEST
-from theorems.verdicts import Checks, Evidence, checked, replayed
+from theorems.ledger.homework_1 import GIVEN, LABELS, PARAMETERS, POINTS, WIDE, WIDEST, ZERO_LOSS
+from theorems.measurements import Measurement, Measurements
+from theorems.verdicts import Checks, Evidence, checked
 
 CHECKS = Checks()
+_STEPS = 20
+_GRID = np.array(list(product(range(-_STEPS, 3 * _STEPS + 1), repeat=2)))
 
 
-@CHECKS.of("homework-1a", "homework-1b")
-def widest_network_on_a_grid(claim: Claim, seed: int) -> Iterator[Evidence]:
-    network, steps = of_units(WIDEST), 20
-    grid = np.array(list(product(range(-steps, 3 * steps + 1), repeat=2)))
-    signs = np.sign(network.outputs(Rationals(grid, steps)).numerators[:, 0])
-    nearest = min(
-        int(np.square(grid[signs != label] - np.array(point) * steps).sum(axis=1).min())
-        for point, label in zip(POINTS, LABELS, strict=True)
+def _nearest_mistakes(network: Network) -> Iterator[np.ndarray]:
+    """From each of the nine points, in steps of the grid, the shortest move that loses its sign."""
+    signs = np.sign(network.outputs(Rationals(_GRID, _STEPS)).numerators[:, 0])
+    for point, label in zip(POINTS, LABELS, strict=True):
+        moves = _GRID[signs != label] - np.array(point) * _STEPS
+        yield moves[np.square(moves).sum(axis=1).argmin()]
+
+
+def _margin(network: Network) -> sympy.Expr:
+    """Exact for the networks below, whose boundaries come closest at a point of the grid."""
+    return sympy.sqrt(min(int(move @ move) for move in _nearest_mistakes(network))) / _STEPS
+
+
+def _corner(cut: Fraction) -> Network:
+    """max(a, b) − cut, wherever b > −10."""
+    return of_units([(1, 1, -1, 0), (1, 0, 1, 10), (-10 - cut, 0, 0, 1)])
+
+
+def _widest() -> dict[str, float]:
+    network = of_units(WIDEST)
+    return {"margin": float(_margin(network)), "loss": float(hinge_loss(network, POINTS, LABELS))}
+
+
+@CHECKS.of("homework-1a")
+def margins_on_a_grid(claim: Claim, seed: int) -> Iterator[Evidence]:
+    corners = {cut: _margin(_corner(Fraction(cut, 4))) for cut in (5, 6, 7)}
+    margins = [*corners.values(), _margin(of_units(WIDEST))]
+    cases = [{"r_any": margin, "r_corner": corners[6]} for margin in margins]
+    what = f"Three corner boundaries and the network of three units have the margins {margins}."
+    yield Measurements(claim, cases, ["r_corner"]).evidence(what, **_widest())
+
+
+@CHECKS.of("homework-1b")
+def widest_network_near_its_boundary(claim: Claim, seed: int) -> Iterator[Evidence]:
+    network, cases = of_units(WIDEST), list[Measurement]()
+    for (p, q), y, move in zip(POINTS, LABELS, _nearest_mistakes(network), strict=True):
+        for part in (Fraction(99, 100), Fraction(1)):
+            a, b = np.array([p, q]) + np.array(Rationals(move, _STEPS).fractions()) * part
+            sides = {
+                ZERO_LOSS.lhs: y * network([p, q])[0],
+                WIDE.args[1].lhs: y * network([a, b])[0],
+            }
+            cases.append({"p": p, "q": q, "a": a, "b": b, **sides})
+    what = (
+        "The network was run in fractions at each of the nine points, and at and just before the "
+        f"nearest place on a grid of step 1/{_STEPS} where it loses that point's sign."
     )
-    margin, loss = nearest**0.5 / steps, hinge_loss(network, POINTS, LABELS)
-    summary = (
-        f"The network of three units has hinge loss {loss}. On a grid of step 1/{steps}, the "
-        f"nearest point at which it loses a data point's sign is {margin:g} away."
-    )
-    yield checked(loss == 0 and margin == 0.5, summary, margin=margin, loss=float(loss))
+    yield Measurements(claim, cases).evidence(what, **_widest())
+
+
+def stated_gradient(claim: Claim, regularisation: float = 1e-3) -> Callable[..., Any]:
+    """The right sides of homework-1c's formulas, as `descend` takes them."""
+    stated = {equality.lhs.variables[0]: equality.rhs for equality in claim.conclusion.args}
+    arguments = (GIVEN[-1], *PARAMETERS, *GIVEN[:-1])
+    gradient = sympy.lambdify(arguments, [stated[p] for p in PARAMETERS], "numpy", cse=True)
+    return partial(gradient, regularisation)
 
 
 @CHECKS.of("homework-1c")
-def descent_reaches_zero_loss(claim: Claim, seed: int) -> Iterator[Evidence]:
-    network, epochs = descend(POINTS, LABELS, units=16, seed=seed)
+def descent_with_the_stated_gradients(claim: Claim, seed: int) -> Iterator[Evidence]:
+    network, epochs = descend(POINTS, LABELS, stated_gradient(claim), units=16, seed=seed)
     loss = hinge_loss(network, POINTS, LABELS)
     summary = (
-        f"With SymPy's gradients, 16 units and λ = 0.001, stochastic gradient descent brings the "
+        f"With these gradients, 16 units and λ = 0.001, stochastic gradient descent brings the "
         f"hinge loss on the nine points to {float(loss):g} in {epochs} epochs."
     )
     yield checked(loss == 0, summary, epochs=epochs, loss=float(loss))
 
 
 @CHECKS.of("homework-1d")
-def no_prediction_fits_both_labels(claim: Claim, seed: int) -> Iterator[Evidence]:
+def least_loss_of_any_prediction(claim: Claim, seed: int) -> Iterator[Evidence]:
     (witness,) = claim.witnesses
-    points, labels = witness.values["points"], witness.values["labels"]
+    labels_at = defaultdict(list)
+    for point, label in zip(witness.values["points"], witness.values["labels"], strict=True):
+        labels_at[tuple(point)].append(label)
     # At one point only the prediction matters. The loss is convex in it, with its kinks at ±1.
-    least = min(hinge_loss(of_units([(value, 0, 0, 1)]), points, labels) for value in (-1, 1))
-    one_point = all(point == points[0] for point in points)
+    constants = [of_units([(value, 0, 0, 1)]) for value in (-1, 1)]
+    least = sum(
+        len(labels) * min(hinge_loss(c, [point] * len(labels), labels) for c in constants)
+        for point, labels in labels_at.items()
+    ) / Fraction(len(witness.values["labels"]))
     summary = f"{witness.story} The least mean hinge loss is exactly {least}."
-    yield replayed(one_point and least > 0, summary, exact=True, values=dict(witness.values))
+    yield Measurements(claim, [{"least_loss": least}]).replay(summary, values=dict(witness.values))
 
 
 @CHECKS.of("homework-1d-repaired")
-def random_labels_are_fitted(claim: Claim, seed: int) -> Iterator[Evidence]:
-    rng, fitted = np.random.default_rng(seed), []
+def random_labels(claim: Claim, seed: int) -> Iterator[Evidence]:
+    rng, cases = np.random.default_rng(seed), list[Measurement]()
     for count in range(1, 31):
         cells = rng.choice(64, count, replace=False).tolist()
         points = [(Fraction(cell // 8, 3), Fraction(cell % 8, 3)) for cell in cells]
         labels = rng.choice([-1, 1], count).tolist()
         network = interpolate(points, labels)
-        fitted.append(hinge_loss(network, points, labels) == 0 and network.hidden_units <= count)
-    summary = f"{sum(fitted)} of {len(fitted)} random sets of 1 to 30 points are fitted exactly."
-    yield checked(all(fitted), summary)
+        misfit = np.abs(np.ravel(network.outputs(points).fractions()) - labels).sum()
+        units = max(network.hidden_units, count)  # units of weight 0 make up the number
+        cases.append({"n": 2, "N": count, "N_units": units, "misfit": misfit})
+    what = "Random sets of 1 to 30 points were fitted in fractions."
+    yield Measurements(claim, cases, ["N_units", "misfit"]).evidence(what)

@@ -7,7 +7,7 @@ from typing import Any
 
 from constructions.parsing import read_positive, read_whole, written
 from constructions.scenario import Scenario
-from montecarlo.bounds.experiment import CONFIRMATION, Experiment, comparison_data, shown
+from montecarlo.bounds.experiment import Experiment, comparison_data
 from montecarlo.bounds.sweeps import Panel
 from montecarlo.laws import law_named
 from montecarlo.parallel.runner import IN_PROCESS, Runner
@@ -18,7 +18,8 @@ from theorems import symbols
 from theorems.claims import Clause, RateBound, Witness
 from theorems.comparison import Status
 from theorems.errors import InputError, unknown_name
-from theorems.verdicts import ERROR_EACH, Evidence, Finding, checked, replayed
+from theorems.evaluation import shown
+from theorems.verdicts import CONFIRMATION, ERROR_EACH, Evidence, Finding, checked, replayed
 from torch_impl.seeds import derive
 
 

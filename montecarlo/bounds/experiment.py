@@ -21,11 +21,10 @@ from theorems import symbols
 from theorems.claims import Clause, RateBound
 from theorems.comparison import Comparison, assumes_unit_norm, compare, with_constants
 from theorems.evaluation import Span, as_float
+from theorems.verdicts import CONFIRMATION
 from torch_impl.attacks.protocol import Attack
 from torch_impl.seeds import derive
 
-# A sampled counterexample counts only if it stands at this confidence, on draws of its own.
-CONFIRMATION = 1 - 1e-9
 DIRECTION_DRAWS = 4096
 # C enters the bound at every λ, often multiplied, and its trials are cheap.
 _CHANCE_SURPLUS = 4
@@ -186,11 +185,3 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
         "high": bound and as_float(bound.high),
         "failed_hypothesis": comparison.failed,
     }
-
-
-def shown(span: Span) -> str:
-    """A fraction where it is exact and short, else a decimal or an interval."""
-    if span.exact is not None and span.exact.denominator <= 10**4 and span.exact < 10**4:
-        return str(span.exact)
-    low, high = f"{as_float(span.low):.4g}", f"{as_float(span.high):.4g}"
-    return low if low == high else f"[{low}, {high}]"

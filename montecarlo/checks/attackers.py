@@ -1,127 +1,135 @@
 """Attackers that the paper did not try, and what no law of masks can prevent."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from fractions import Fraction
+from itertools import product
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from constructions.scenario import Scenario
-from montecarlo.bounds.experiment import CONFIRMATION
-from montecarlo.intervals import Interval, binomial_interval
-from montecarlo.laws import Gaussian, Law, M, U, law_named
+from montecarlo.intervals import frequency
+from montecarlo.laws import Gaussian, M, U, law_named
 from montecarlo.rates.exact import chance_of_step_down
 from montecarlo.rates.exact_victim import ExactVictim
 from montecarlo.rates.sampled import chance_rate
 from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems.claims import Claim, Witness
-from theorems.evaluation import enclose
-from theorems.functions import shifted
 from theorems.ledger.networks import counting_votes
-from theorems.symbols import C, mu
-from theorems.verdicts import ERROR_EACH, Checks, Evidence, Finding, checked, replayed
+from theorems.measurements import Measurement, Measurements, Sampled, rounded
+from theorems.verdicts import CONFIRMATION, Checks, Evidence, Finding
 from torch_impl.decomposition import jacobian
 from torch_impl.seeds import torch_generator
 
 CHECKS = Checks()
-_DRAWS = 40_000
-
-# An attacker may ask for the masked gradient (draws, m, n) at any point, and returns directions.
-Query = Callable[[Tensor], Tensor]
-Attacker = Callable[[Query], Tensor]
+_DRAWS = 65_000  # enough that an interval around 1/2 is narrow
+_WITNESS_DRAWS = 40_000
 
 
-def _success(
-    victim: ExactVictim, law: Law, attacker: Attacker, seed: int, confidence: float
-) -> Interval:
-    masks = law.sample(_DRAWS, victim.m, victim.n, torch_generator(seed, law))
-    direction = attacker(lambda point: jacobian(victim.model, point.unsqueeze(0)) + masks)
-    changed = victim.changed(torch.zeros(_DRAWS, dtype=torch.long), direction.sign())
-    return binomial_interval(int(changed.sum()), _DRAWS, confidence)
+def _success(victim: ExactVictim, rows: Tensor) -> Sampled:
+    """Of following the rival's row minus the label's, in what was made of each draw's gradient."""
+    direction = (rows[:, 1] - rows[:, 0]).sign()
+    return frequency(victim.changed(torch.zeros(len(rows), dtype=torch.long), direction))
 
 
-def _rival_minus_label(rows: Tensor) -> Tensor:
-    return rows[:, 1] - rows[:, 0]
+def _recentred(seen: Tensor, lam: float) -> Tensor:
+    """Less the centre of the band of M(λ) that each entry seems to be in."""
+    return seen - seen.sign() * lam * (2 * torch.arange(seen.shape[1]).unsqueeze(1) + 1.5)
 
 
-def _replay(witness: Witness, seed: int) -> Evidence:
-    """Refutes safety if, under each of the witness's laws, its attacker beats chance."""
+def _replay(witness: Witness, seed: int) -> tuple[list[Measurement], str, dict[str, Any]]:
+    """The witness's attacker under each of its laws: the cases, in words, and as data."""
     values = witness.values
     victim = ExactVictim(Scenario.from_dict(values["scenario"]))
-    x, chance = victim.x[0], chance_rate(victim, SamplingPlan(1, seed=seed)).exact
-    rates = {}
+    chance, rates = chance_rate(victim, SamplingPlan(1, seed=seed)).exact, {}
     for name, lam in values["laws"].items():
-
-        def attacker(query: Query, lam: float = lam) -> Tensor:
-            seen = query(x)
-            if "reference" in values:
-                reference = x.new_tensor([float(Fraction(v)) for v in values["reference"]])
-                return _rival_minus_label(seen - query(reference))
-            band_centres = lam * (2 * torch.arange(victim.m).unsqueeze(1) + 1.5)
-            return _rival_minus_label(seen - seen.sign() * band_centres)
-
-        rates[f"{name}({lam:g})"] = _success(
-            victim, law_named(name)(lam), attacker, seed, CONFIRMATION
-        )
-    found = ", ".join(f"{rate.estimate:.4g} under {law}" for law, rate in rates.items())
+        law = law_named(name)(lam)
+        masks = law.sample(_WITNESS_DRAWS, victim.m, victim.n, torch_generator(seed, law))
+        seen = jacobian(victim.model, victim.x) + masks
+        if "reference" in values:
+            reference = victim.x.new_tensor([[float(Fraction(v)) for v in values["reference"]]])
+            rows = seen - (jacobian(victim.model, reference) + masks)
+        else:
+            rows = _recentred(seen, lam)
+        rates[f"{name}({lam:g})"] = _success(victim, rows)
+    found = {law: vars(rate.interval(CONFIRMATION)) for law, rate in rates.items()}
+    listed = ", ".join(f"{rate['estimate']:.4g} under {law}" for law, rate in found.items())
     summary = (
         f"{witness.story} Replayed on fresh draws, at confidence 1 − 1e-9, it succeeds at the rate "
-        f"{found}. Chance is exactly {chance}."
+        f"{listed}. Chance is exactly {chance}."
     )
-    beats = chance is not None and all(rate.low > chance for rate in rates.values())
-    data = {"chance": str(chance), "rates": {law: vars(rate) for law, rate in rates.items()}}
-    return replayed(beats, summary, exact=False, values=dict(values), **data)
+    cases: list[Measurement] = [{"rate": rate, "C": chance} for rate in rates.values()]
+    return cases, summary, {"values": dict(values), "chance": str(chance), "rates": found}
 
 
 @CHECKS.of("gradient-safety")
-def attackers_beat_chance(claim: Claim, seed: int) -> Iterator[Evidence]:
-    return (_replay(witness, seed) for witness in claim.witnesses)
+def attackers_against_chance(claim: Claim, seed: int) -> Iterator[Evidence]:
+    for witness in claim.witnesses:
+        cases, summary, data = _replay(witness, seed)
+        yield Measurements(claim, cases).replay(summary, **data)
 
 
 @CHECKS.of("two-queries", "one-query-leak")
-def attackers_reach_the_stated_rate(claim: Claim, seed: int) -> Iterator[Evidence]:
+def attackers_against_their_stated_rate(claim: Claim, seed: int) -> Iterator[Evidence]:
+    """One attacker illustrates the claim. That is no test of its formula."""
     for witness in claim.witnesses:
-        evidence, stated = _replay(witness, seed), Fraction(witness.values["rate"])
-        agrees = all(r["low"] <= stated <= r["high"] for r in evidence.data["rates"].values())
-        yield replace(evidence, finding=Finding.SUPPORTS if agrees else Finding.FAILS)
+        _, summary, data = _replay(witness, seed)
+        stated = Fraction(witness.values["rate"])
+        agrees = all(rate["low"] <= stated <= rate["high"] for rate in data["rates"].values())
+        finding = Finding.SILENT if agrees else Finding.FAILS
+        yield Evidence("witness", finding, summary, {"exact": False, **data})
+
+
+@CHECKS.of("one-query-leak")
+def recentred_entries(claim: Claim, seed: int) -> Iterator[Evidence]:
+    masks, cases = M(2).sample(_DRAWS, 3, 1, torch_generator(seed)), list[Measurement]()
+    for column in ((0, 0.25, -0.5), (0.875, -0.875, 0.5), (3, 0, -3)):
+        gradient = masks.new_tensor(column).unsqueeze(1)
+        rows = _recentred(gradient + masks, 2)
+        case = {
+            "lam": 2,
+            "G": max(map(abs, column)),
+            "noise": rounded((rows - gradient).abs().max()),
+        }
+        for rival in (1, 2):
+            u = column[rival] - column[0]
+            cases.append(
+                {**case, "u": u, "p_sign": frequency((rows[:, rival] - rows[:, 0]) * u > 0)}
+            )
+    what = f"Columns of three gradient entries were masked {_DRAWS:,} times, and recentred."
+    yield Measurements(claim, cases).evidence(what)
 
 
 @CHECKS.of("gradient-safety-repaired")
-def gaussian_masks_limit_any_attacker(claim: Claim, seed: int) -> Iterator[Evidence]:
-    ratios = []
-    for size, needed, sigma in ((1, 1, 1), (1, 1, 4), (5, 4, 1), (5, 4, 4)):
+def attackers_with_and_without_the_gradient(claim: Claim, seed: int) -> Iterator[Evidence]:
+    cases = list[Measurement]()
+    for size, needed in ((1, 1), (5, 4)):
         victim = ExactVictim(Scenario.from_dict(counting_votes(size, needed)))
-        x, gradient = victim.x[0], victim.jacobians.rows
-        for read in (_rival_minus_label, _pooled):
-            law, sure = Gaussian(sigma), 1 - ERROR_EACH
-            seeing = _success(victim, law, lambda ask: read(ask(x)), seed, sure)  # noqa: B023
-            blind = _success(victim, law, lambda ask: read(ask(x) - gradient), seed + 1, sure)  # noqa: B023
-            distance = float(gradient.norm()) / sigma
-            ratios.append(seeing.low / enclose(shifted(C, mu), {C: blind.high, mu: distance}).high)
-    summary = (
-        f"Two attackers, one of them the best possible, were run on two networks at two scales. "
-        f"The lower ends of their rates are {min(ratios):.2f} to {max(ratios):.2f} times the bound."
-    )
-    yield checked(max(ratios) <= 1, summary, largest_ratio=max(ratios), intervals=2 * len(ratios))
+        gradient = victim.jacobians.rows
+        unit = Gaussian(1).sample(_DRAWS, victim.m, victim.n, torch_generator(seed, size))
+        for read in (torch.clone, _pooled) if size > 1 else (torch.clone,):
+            blind = _success(victim, read(unit))  # both attackers ignore the scale
+            for lam in (1, 4):
+                seeing = _success(victim, read(gradient + lam * unit))
+                sizes = {"lam": lam, "W_F": rounded(gradient.norm())}
+                cases.append({**sizes, "p_seeing": seeing, "p_blind": blind})
+    found = Measurements(claim, cases)
+    what = "Two attackers, one of them the best possible, were run on two networks at two scales."
+    yield found.evidence(what, largest_ratio=max(found.largest_ratios().values(), default=None))
 
 
 def _pooled(rows: Tensor) -> Tensor:
-    """Knows that all entries of the gradient are equal, and so pools them."""
-    difference = _rival_minus_label(rows)
-    return difference.mean(1, keepdim=True).expand_as(difference)
+    """Knows that all entries of a row of the gradient are equal, and so pools them."""
+    return rows.mean(2, keepdim=True).expand_as(rows)
 
 
 @CHECKS.of("no-uniform-law")
-def some_label_is_rarely_on_top(claim: Claim, seed: int) -> Iterator[Evidence]:
-    least = {
-        (f"{law.name} with m = {classes}", classes): min(
-            chance_of_step_down(law, label, Fraction(1), [Fraction(0)] * classes)
-            for label in range(classes)
-        )
-        for law in (U(1), M(1))
-        for classes in (3, 4)
-    }
-    found = ", ".join(f"{chance} under {name}" for (name, _), chance in least.items())
-    summary = f"Integrated exactly, the least chance of a step down over the labels is {found}."
-    yield checked(all(p * classes <= 1 for (_, classes), p in least.items()), summary)
+def least_chance_of_a_step_down(claim: Claim, seed: int) -> Iterator[Evidence]:
+    cases = list[Measurement]()
+    for law, classes in product((U(1), M(1)), (2, 3, 4)):
+        output = [Fraction(0)] * classes
+        least = min(chance_of_step_down(law, y, Fraction(1), output) for y in range(classes))
+        cases.append({"m": classes, "n": 1, "p_down": least})
+    what = "Under U and M, with 2 to 4 classes, the chance was integrated exactly for each label."
+    yield Measurements(claim, cases, ["p_down"]).evidence(what)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
+from itertools import pairwise, permutations, product
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ import torch
 from constructions.network import Network
 from constructions.rationals import Rationals
 from constructions.scenario import Scenario
-from montecarlo.intervals import binomial_interval
+from montecarlo.intervals import frequency
 from montecarlo.laws import U
 from montecarlo.privacy import RandomizedResponse, audit_privacy
 from montecarlo.rates.exact_victim import ExactVictim
@@ -19,76 +21,95 @@ from montecarlo.rates.perturbations import rate_attack, sample_directions
 from theorems import symbols
 from theorems.claims import Claim
 from theorems.evaluation import enclose
-from theorems.verdicts import ERROR_EACH, Checks, Evidence, checked
+from theorems.ledger.homework_2 import PRIVATE, posterior
+from theorems.measurements import Measurement, Measurements, Sampled
+from theorems.verdicts import ERROR_EACH, Checks, Evidence, disagreement
 from torch_impl.seeds import derive, numpy_generator
 
 CHECKS = Checks()
 FAIR_COINS = 2 - math.sqrt(2)
 _SURE = 1 - ERROR_EACH
-_PEOPLE = 200_000
+_PEOPLE = 300_000
+_SIGNS = 200_000
 
 
-def _survey(share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    rng = numpy_generator(seed)
-    answers = rng.random(_PEOPLE) < share
+def _survey(share: Fraction, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    rng = numpy_generator(seed, share)
+    answers = rng.random(_PEOPLE) < float(share)
     return answers, RandomizedResponse().respond(answers, rng)
 
 
-def _matches(event: np.ndarray, chance: Fraction, what: str) -> Evidence:
-    found = binomial_interval(int(event.sum()), len(event), _SURE)
-    summary = f"In a simulated survey, {what} is {found.estimate:.4f}; the formula gives {chance}."
-    return checked(found.low <= chance <= found.high, summary, **vars(found), intervals=1)
+def _responses(answer: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    return RandomizedResponse().respond(np.full(count, answer), rng)
 
 
 @CHECKS.of("homework-2a")
-def responses_follow_their_law(claim: Claim, seed: int) -> Iterator[Evidence]:
-    answers, responses = _survey(0.5, seed)
+def share_of_yes(claim: Claim, seed: int) -> Iterator[Evidence]:
     for answer in (0, 1):
-        what = f"the share of yes among those whose answer is {answer}"
-        yield _matches(
-            responses[answers == answer], RandomizedResponse().chance_of_yes(answer), what
-        )
+        yes = frequency(_responses(answer, _PEOPLE, numpy_generator(seed, answer)))
+        found = yes.interval(_SURE)
+        what = f"In a simulated survey, {found.estimate:.4f} say yes when the answer is {answer}."
+        case = {"b": answer, claim.conclusion.lhs: yes}
+        yield Measurements(claim, [case]).evidence(what, **vars(found))
 
 
 @CHECKS.of("homework-2b")
-def posterior_is_a_frequency(claim: Claim, seed: int) -> Iterator[Evidence]:
-    answers, responses = _survey(0.25, seed)
-    what = "with q = 1/4, the share of true answers among those who said yes"
-    yield _matches(answers[responses == 1], RandomizedResponse().posterior("1/4"), what)
+def share_of_true_answers(claim: Claim, seed: int) -> Iterator[Evidence]:
+    cases = list[Measurement]()
+    for share in (Fraction(1, 4), Fraction(1, 5), Fraction(3, 10)):
+        answers, responses = _survey(share, seed)
+        cases.append({"q": share, posterior: frequency(answers[responses == 1])})
+    found = cases[0][posterior].interval(_SURE)
+    what = f"Surveys were simulated. With q = 1/4, {found.estimate:.4f} of the yeses are true."
+    yield Measurements(claim, cases).evidence(what, **vars(found))
 
 
 @CHECKS.of("homework-2c")
-def estimator_finds_the_share(claim: Claim, seed: int) -> Iterator[Evidence]:
-    found = RandomizedResponse().estimate(_survey(0.3, seed)[1], _SURE)
-    summary = (
+def estimate_of_the_share(claim: Claim, seed: int) -> Iterator[Evidence]:
+    responses = _survey(share := Fraction(3, 10), seed)[1]
+    estimate = Sampled(partial(RandomizedResponse().estimate, responses))
+    found = estimate.interval(_SURE)
+    case = {"q": share, "n": _PEOPLE, "E_A": frequency(responses), "E_estimate": estimate}
+    what = (
         f"From {_PEOPLE:,} responses with q = 0.3, the estimate is {found.estimate:.4f} "
         f"[{found.low:.4f}, {found.high:.4f}]."
     )
-    yield checked(found.low <= 0.3 <= found.high, summary, **vars(found), intervals=1)
+    yield Measurements(claim, [case]).evidence(what, **vars(found))
 
 
 @CHECKS.of("homework-2d")
-def audit_approaches_ln_3(claim: Claim, seed: int) -> Iterator[Evidence]:
-    def sampler(answer: int, count: int, rng: np.random.Generator) -> np.ndarray:
-        return RandomizedResponse().respond(np.full(count, answer), rng)
-
-    found = audit_privacy(sampler, 0, 1, seed=seed, confidence=_SURE).epsilon
-    summary = f"An audit of a million draws for each answer gives ε ≥ {found:.4f}; ln 3 is 1.0986."
-    yield checked(found <= math.log(3), summary, audited_epsilon=found, intervals=1)
+def each_set_of_responses(claim: Claim, seed: int) -> Iterator[Evidence]:
+    responses = [_responses(answer, _PEOPLE, numpy_generator(seed, answer)) for answer in (0, 1)]
+    cases = list[Measurement]()
+    for b, b_2, s_0, s_1 in product((0, 1), repeat=4):
+        inside = frequency(np.array([s_0, s_1])[responses[b]])
+        cases.append({"b": b, "b_2": b_2, "s_0": s_0, "s_1": s_1, PRIVATE.lhs: inside})
+    audited = audit_privacy(_responses, 0, 1, seed=seed, confidence=_SURE).epsilon
+    if audited > RandomizedResponse().epsilon:
+        yield disagreement("the exact privacy loss", RandomizedResponse().epsilon, audited)
+    found = Measurements(claim, cases)
+    what = (
+        "The left side was sampled for each set and pair of answers, and an audit of a million "
+        f"draws for each answer gives ε ≥ {audited:.4f}."
+    )
+    yield found.evidence(what, audited_epsilon=audited, intervals=found.intervals + 1)
 
 
 @CHECKS.of("homework-2d-any-size")
-def exact_ratio_for_many_participants(claim: Claim, seed: int) -> Iterator[Evidence]:
-    mechanism, largest = RandomizedResponse(), set()
+def exact_laws_of_the_mean(claim: Claim, seed: int) -> Iterator[Evidence]:
+    mechanism, cases = RandomizedResponse(), list[Measurement]()
     for size in range(1, 13):
         laws = [mechanism.count_law([1] * ones + [0] * (size - ones)) for ones in range(size + 1)]
-        pairs = [pair for i in range(size) for pair in zip(laws[i], laws[i + 1], strict=True)]
-        largest.add(max(max(a / b, b / a) for a, b in pairs))
-    summary = (
-        "For 1 to 12 participants, over all neighbouring data sets and all outcomes, the largest "
-        f"ratio of probabilities is exactly {', '.join(map(str, sorted(largest)))}."
+        for first, second in (order for pair in pairwise(laws) for order in permutations(pair)):
+            p_1, p_2 = max(zip(first, second, strict=True), key=lambda p: p[0] / p[1])
+            cases.append(
+                {"n": size, "p_1": p_1, "p_2": p_2, "ratio_all": laws[-1][-1] / laws[-2][-1]}
+            )
+    what = (
+        "For 1 to 12 participants and all neighbouring data sets, the outcome that tells them "
+        "apart best was found exactly."
     )
-    yield checked(largest == {3}, summary)
+    yield Measurements(claim, cases).evidence(what)
 
 
 def sign_mechanism(mu_over_lam: float) -> RandomizedResponse:
@@ -106,29 +127,29 @@ def _fgsm_sign(gradient: Fraction, count: int, rng: np.random.Generator) -> torc
 
 
 @CHECKS.of("sign-is-randomized-response")
-def audit_of_the_attacks_own_sign(claim: Claim, seed: int) -> Iterator[Evidence]:
-    rows: list[dict[str, Any]] = []
-    sound = True
-    for ratio in (0.1, 0.3, FAIR_COINS, 0.9, 1.2, 1.5):
-        gradient, mechanism, own = Fraction(ratio), sign_mechanism(ratio), derive(seed, ratio)
-        audited = audit_privacy(
-            _fgsm_sign, gradient, -gradient, draws=_PEOPLE, seed=own, confidence=_SURE
+def the_attacks_own_sign(claim: Claim, seed: int) -> Iterator[Evidence]:
+    rows, cases = list[dict[str, Any]](), list[Measurement]()
+    for index, ratio in enumerate((0.1, 0.3, FAIR_COINS, 0.9, 1.2, 1.5)):
+        u, mechanism, own = (
+            (-1) ** index * Fraction(ratio),
+            sign_mechanism(ratio),
+            derive(seed, ratio),
         )
-        kept = int((_fgsm_sign(gradient, _PEOPLE, numpy_generator(own)) > 0).sum())
-        share = binomial_interval(kept, _PEOPLE, _SURE)
-        sound &= audited.epsilon <= mechanism.epsilon
-        sound &= share.low <= mechanism.chance_of_yes(1) <= share.high
-        exact = {
-            "mu_over_lam": ratio,
-            "truth": float(mechanism.truth),
-            "epsilon": mechanism.epsilon,
-        }
-        rows.append(
-            exact | {"sampled_truth": 2 * share.estimate - 1, "audited_epsilon": audited.epsilon}
-        )
-    fair = next(row for row in rows if row["mu_over_lam"] == FAIR_COINS)
-    summary = (
-        f"FGSM's own sign was audited at {len(rows)} values of μ/λ. At 2 − √2 the audit gives "
-        f"ε ≥ {fair['audited_epsilon']:.3f}, where the exact value is {fair['epsilon']:.4f}."
+        audit = audit_privacy(_fgsm_sign, u, -u, draws=_SIGNS, seed=own, confidence=_SURE)
+        if audit.epsilon > mechanism.epsilon:
+            yield disagreement("the exact privacy loss", mechanism.epsilon, audit.epsilon)
+        agreement = _fgsm_sign(u, _SIGNS, numpy_generator(own)) * float(u)
+        true, false = frequency(agreement > 0), frequency(agreement < 0)
+        cases.append({"u": u, "mu": ratio, "lam": 1, "p_true": true, "p_false": false})
+        row = {"mu_over_lam": ratio, "truth": float(mechanism.truth), "epsilon": mechanism.epsilon}
+        row["sampled_truth"] = 2 * true.interval(_SURE).estimate - 1
+        rows.append({**row, "audited_epsilon": audit.epsilon})
+    fair, found = (
+        next(r for r in rows if r["mu_over_lam"] == FAIR_COINS),
+        Measurements(claim, cases),
     )
-    yield checked(sound, summary, audits=rows, intervals=2 * len(rows))
+    what = (
+        f"FGSM's own sign was sampled and audited at {len(rows)} values of μ/λ. At 2 − √2 the "
+        f"audit gives ε ≥ {fair['audited_epsilon']:.3f}, and exactly it is {fair['epsilon']:.4f}."
+    )
+    yield found.evidence(what, audits=rows, intervals=found.intervals + len(rows))

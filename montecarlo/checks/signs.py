@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-import torch
-
 from constructions.random_networks import random_network, random_points
 from constructions.scenario import Scenario
-from montecarlo.intervals import binomial_interval
+from montecarlo.intervals import frequency
 from montecarlo.laws import M, U
 from montecarlo.rates.exact import chance_of_step_down
 from montecarlo.rates.exact_victim import ExactVictim
@@ -16,42 +14,49 @@ from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.rates.splines import Spline
 from theorems.claims import Claim
 from theorems.errors import WorkLimit
-from theorems.verdicts import ERROR_EACH, Checks, Evidence, checked, replayed_step
+from theorems.measurements import Measurement, Measurements
+from theorems.verdicts import Checks, Evidence, replayed_step
 from torch_impl.seeds import numpy_generator, torch_generator
 
 CHECKS = Checks()
 
 
 @CHECKS.of("equation-11")
-def uniform_directions_meet_the_chance_rate(claim: Claim, seed: int) -> Iterator[Evidence]:
-    rng, trials, covered = numpy_generator(seed), 20_000, []
+def uniform_directions(claim: Claim, seed: int) -> Iterator[Evidence]:
+    rng, trials, cases = numpy_generator(seed), 70_000, list[Measurement]()
     for _ in range(400):
         network = random_network(rng)
-        points = random_points(rng, 4, network.dimension)
+        points, size = random_points(rng, 4, network.dimension), network.dimension
         scenario = Scenario(network, points, (0,) * 4, Fraction(1, 3))
-        exact = chance_rate(ExactVictim(scenario), SamplingPlan(1, seed=seed)).estimate
-        if 0 < exact < 1:
+        chance = chance_rate(ExactVictim(scenario), SamplingPlan(1, seed=seed)).exact
+        if chance not in (0, 1):
             index = rng.integers(len(points), size=trials)
-            ends = scenario.moved(index, rng.choice([-1, 1], (trials, network.dimension)), 1)
-            changed = int((network.labels(ends) != network.labels(points)[index]).sum())
-            sampled = binomial_interval(changed, trials, 1 - ERROR_EACH)
-            covered.append(sampled.low <= exact <= sampled.high)
-        if len(covered) == 10:
+            ends = scenario.moved(index, rng.choice([-1, 1], (trials, size)), 1)
+            rate = frequency(network.labels(ends) != network.labels(points)[index])
+            cases.append({"n": size, "p_corner": Fraction(1, 2**size), "rate": rate, "C": chance})
+        if len(cases) == 6:
             break
-    summary = (
-        f"On {sum(covered)} of {len(covered)} random networks, the rate of {trials:,} uniform "
-        "directions has the enumerated C within its interval."
-    )
-    yield checked(bool(covered) and all(covered), summary, intervals=len(covered))
+    what = f"On random networks, C was enumerated and {trials:,} uniform directions were tried."
+    yield Measurements(claim, cases).evidence(what)
 
 
 @CHECKS.of("equation-13")
-def rows_of_m_are_apart(claim: Claim, seed: int) -> Iterator[Evidence]:
-    masks = M(1).sample(200, 10, 784, torch_generator(seed))
-    gap = float(masks.sort(1).values.diff(dim=1).min())
-    decided = torch.equal((masks[:, 1:] - masks[:, :1]).sign(), masks[:, 1:].sign())
-    summary = f"In 200 masks of 10 × 784 from M(1), the closest two rows differ by {gap:.4f}."
-    yield checked(gap >= 1 and decided, summary, smallest_gap=gap)
+def closest_rows_of_m(claim: Claim, seed: int) -> Iterator[Evidence]:
+    rows = M(1).sample(200, 10, 784, torch_generator(seed)).transpose(0, 1).flatten(1)
+    cases, gaps = list[Measurement](), []
+    for i in range(len(rows) - 1):
+        gap, closest = (rows[i + 1] - rows[i]).abs().min(0)
+        w_i, w_j = rows[i : i + 2, closest].tolist()
+        gaps.append(gap.item())
+        for size in (Fraction(499, 1000), Fraction(3, 5)):
+            against = size if w_j > w_i else -size
+            case = {"i": i, "j": i + 1, "w_i": w_i, "w_j": w_j, "lam": 1}
+            cases.append({**case, "G": size, "u_i": against, "u_j": -against})
+    what = (
+        "In 200 masks of 10 × 784 from M(1), the gradient was set against the closest entries of "
+        f"each two neighbouring rows, which differ by {min(gaps):.4f} or more."
+    )
+    yield Measurements(claim, cases).evidence(what, smallest_gap=min(gaps))
 
 
 @CHECKS.of("theorem-4.4")

@@ -107,6 +107,7 @@ def _sections(claim: Claim) -> dict[str, list[str]]:
         "Witness": [plain(witness.story) for witness in claim.witnesses],
         "Repair": [claim.repair],
         "Proof": [f"{i}. {_step(step)}" for i, step in enumerate(claim.proof, 1)],
+        "Why it is not proved": [plain(claim.missing)],
         "Faulty printed steps": [
             f"{s.place}: {plain(s.printed)} {plain(s.witness.story)} {plain(s.repair)}"
             for s in claim.broken_steps

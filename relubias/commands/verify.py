@@ -113,6 +113,9 @@ def _print_results(results: list["Result"], out: Path) -> None:
     counts = Counter(result.verdict for result in results)
     say("\n" + ", ".join(f"{counts[v]} {v}" for v in Verdict if counts[v]) + ".")
     for result in results:
+        if result.verdict is Verdict.SUPPORTED and result.claim.missing:
+            say(f"\nWhy {result.claim.id} is not proved:")
+            terminal.say_indented(plain(result.claim.missing))
         if result.expected is None or not result.as_expected:
             usual = result.expected in (None, result.verdict)
             surprise = "" if usual else f", but {result.expected} was expected"

@@ -21,6 +21,7 @@ TRIALS, RARE = "tests/montecarlo/rates/test_trials.py", "tests/montecarlo/rates/
 PERTURBATIONS = "tests/montecarlo/rates/test_perturbations.py"
 RESUMING = "tests/montecarlo/parallel/test_resuming.py"
 DIRECTIONS, PARTS = "tests/torch_impl/test_directions.py", "tests/torch_impl/test_decomposition.py"
+MEASUREMENTS = "tests/theorems/test_measurements.py"
 KERNEL = "tests/theorems/formal/test_kernel.py"
 ALTERED = "test_an_altered_claim_loses_its_proof_whatever_its_id"
 WHOLE = "test_only_a_whole_proof_from_the_four_axioms_is_accepted"
@@ -53,11 +54,19 @@ FAULTS = [
     Fault("coqchk is not heeded", "theorems/formal/kernel.py",
           "_check_files(space, list(unread), users)", "pass", f"{KERNEL}::{WHOLE}[no guard check]"),
     Fault("T falls again past 2λ", "theorems/functions.py",
-          "sympy.Max(0, 2 * scale - a)", "(2 * scale - a)", claim("lemma-4.3")),
+          "sympy.Max(0, 2 * scale - a)", "(2 * scale - a)", "tests/theorems/test_evaluation.py"),
     Fault("a vacuous bound holds", "theorems/comparison.py",
           "return Status.VACUOUS", "return Status.HOLDS", VERDICTS),
     Fault("C's uncertainty ignored", "theorems/comparison.py",
           "if measured.low > bound.high or", "if measured.low > bound.middle or", VERDICTS),
+    Fault("a case outside the hypotheses counts", "theorems/measurements.py",
+          "if not self._applies(values):", "if False:", MEASUREMENTS),
+    Fault("a construction that misses refutes", "theorems/measurements.py",
+          "if not p.has(*self._constructed)", "if True", MEASUREMENTS),
+    Fault("an unconfirmed interval refutes", "theorems/measurements.py",
+          "1 - (1 - CONFIRMATION) / max(self.intervals, 1)", "1 - ERROR_EACH", MEASUREMENTS),
+    Fault("a stack mixes up its classes", "constructions/existence/lemmas.py",
+          "for row in rows]", "for row in rows[::-1]]", claim("lemma-2.2")),
     Fault("a solver that gives up proves", "theorems/proving/solver.py",
           "solve(relations)[0] == z3.unsat", "solve(relations)[0] != z3.sat",
           "tests/theorems/test_proving.py"),

@@ -16,12 +16,23 @@ TWO_POINTS = {
     "iterations": 20,
 }
 
+J_before, J_after = symbols("J_before J_after", real=True)
+loss_start, loss_moved, loss_after = symbols("loss_start loss_moved loss_after", real=True)
+MOVED = "the loss of (6) at the inputs that an iteration's inner loop ends with"
+
 TRAINING = Claim(
     id="algorithm-1",
     title="The printed training steps solve problem (6)",
     source="Yu and Gao, Algorithm 1",
     statement="""Each iteration of Algorithm 1 moves the inputs toward the inner maximum of (6), and
     the parameters toward its outer minimum.""",
+    quantities={
+        loss_start: "the loss of (6) at the given inputs",
+        loss_moved: MOVED,
+        J_before: "the objective of (6), which is the inner maximum, before that iteration",
+        J_after: "that objective after the outer step",
+    },
+    conclusion=(loss_moved >= loss_start) & (J_after <= J_before),
     witnesses=[
         Witness("Two points on a line and an affine network, for which (6) is convex.", TWO_POINTS)
     ],
@@ -43,7 +54,7 @@ TRAINING = Claim(
     notes=["Problems (5) and (6) print one maximum outside the sum; it is read as one per input."],
 )
 
-slope = Symbol("g", real=True)
+slope = Symbol("g", nonnegative=True)
 step, curvature = symbols("eta L", positive=True)
 
 TRAINING_REPAIRED = Claim(
@@ -53,19 +64,23 @@ TRAINING_REPAIRED = Claim(
     statement="""Move each input by projected ascent on the loss of $F$, then step against the
     gradient of (6)'s loss at those inputs. Off the kinks, unless that gradient $g$ is 0, a short
     enough step lowers that loss. Nothing is promised of the global minimum.""",
+    quantities={
+        loss_moved: MOVED,
+        loss_after: "the loss at those inputs after an outer step of size η",
+        slope: "the length of that loss's gradient in the parameters",
+        curvature: "a bound on its curvature along that step, which crosses no kink",
+    },
+    hypotheses={"the gradient is not 0": slope > 0, "a short step": step * curvature < 2},
+    conclusion=loss_after < loss_moved,
     proof=[
         Written(
             "the loss is smooth nearby",
             """Off the kinks the gates stay fixed under a small change of the parameters, so the
-            loss has some bound $L$ on its curvature. A step $η$ changes it by at most the amount
-            below.""",
-        ),
-        Inequality(
-            "which is negative",
-            -step * slope**2 + curvature * step**2 * slope**2 / 2 < 0,
-            given=(step * curvature < 2) & (slope**2 > 0),
+            loss has some bound $L$ on its curvature. Taylor's theorem then bounds its change.""",
+            gives=loss_after <= loss_moved - step * slope**2 + curvature * step**2 * slope**2 / 2,
         ),
     ],
+    missing="Taylor's theorem for the loss as a function of the parameters is only written down.",
 )
 
 w, b, x, x_2 = symbols("w b x x_2", real=True)

@@ -18,7 +18,7 @@ from theorems.formal.settings import attackers as of
 from theorems.functions import T, shifted
 from theorems.ledger.lemmas_4 import a
 from theorems.ledger.networks import counting_votes
-from theorems.symbols import C, G, lam, m, mu, n, rate
+from theorems.symbols import MEANINGS, C, G, lam, m, mu, n, rate
 
 SLOPES = [1] * 6 + [-1] * 5
 TWO_QUERIES = Witness(
@@ -63,6 +63,8 @@ SAFETY = Claim(
     source="Yu and Gao, Sections 1.1 and 6",
     statement="""An attack that uses only the values and gradients of the masked network does no
     better than a random corner.""",
+    quantities={rate: "the success rate of such an attack, equation (10)", C: MEANINGS[C]},
+    conclusion=rate <= C,
     witnesses=[TWO_QUERIES, ONE_QUERY],
     false_if="""a gradient-based attack is any that uses only values and gradients, as Section 3.1
     defines it.""",
@@ -70,7 +72,7 @@ SAFETY = Claim(
     repair="gradient-safety-repaired",
 )
 
-w_x, w_ref, w_R, z, value, norm = symbols("W_x W_0 W_R z F W_F", real=True)
+w_x, w_ref, w_R, z, value = symbols("W_x W_0 W_R z F", real=True)
 UNMASKED = (
     Eq(of.seen_z - of.seen_0, of.W_z - of.W_0)
     & Eq(of.oracle, of.F_z - of.linear_0)
@@ -134,6 +136,9 @@ LEAK = Claim(
     ],
 )
 
+p_seeing, p_blind, norm = symbols("p_seeing p_blind W_F", nonnegative=True)
+LIMITED = p_seeing <= shifted(p_blind, norm / lam)
+
 GAUSSIAN = Claim(
     id="gradient-safety-repaired",
     title="A Gaussian mask limits every attacker who makes one query",
@@ -142,6 +147,13 @@ GAUSSIAN = Claim(
     value and gradient at $x$ alone succeeds with probability at most
     $Φ(Φ^{-1}(p) + |W_x|_F/λ)$, where $p$ is the same attacker's success when shown the same bias
     part and the mask in place of the masked gradient.""",
+    quantities={
+        p_seeing: "the probability that such an attacker succeeds at x",
+        p_blind: "that probability when it is shown the mask in place of the masked gradient",
+        norm: "the Frobenius norm of the network's gradient at x",
+    },
+    hypotheses={"p is a probability": p_blind <= 1},
+    conclusion=LIMITED,
     proof=[
         Uses("the value adds only the bias part to the gradient", "equation-9"),
         Identity(
@@ -153,8 +165,10 @@ GAUSSIAN = Claim(
             "a half-space gains the most",
             """By the Neyman–Pearson lemma, among sets of a given probability under the mask alone,
             a half-space normal to $W_x$ is likeliest once the mean is shifted by $W_x$.""",
+            gives=LIMITED,
         ),
     ],
+    missing="The Neyman–Pearson lemma for normal laws is cited, and not checked.",
 )
 
 GAUSSIAN_FGSM = RateBound(
@@ -180,6 +194,8 @@ GAUSSIAN_FGSM = RateBound(
             gives=rate <= shifted(C, mu * sqrt(n / 2) / lam),
         ),
     ],
+    missing="""It averages gradient-safety-repaired over the points, and so rests on the
+    Neyman–Pearson lemma for normal laws, which is cited.""",
     cases=[
         Case(name="one coordinate", scenario=counting_votes(1, 1)),
         Case(name="votes", scenario=counting_votes(5, 4)),

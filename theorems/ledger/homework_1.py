@@ -3,7 +3,20 @@
 from itertools import product
 from typing import Any
 
-from sympy import And, Derivative, Eq, Implies, Max, Min, Ne, Or, Piecewise, Rational, symbols
+from sympy import (
+    And,
+    Derivative,
+    Eq,
+    Implies,
+    Max,
+    Min,
+    Ne,
+    Or,
+    Piecewise,
+    Rational,
+    Symbol,
+    symbols,
+)
 
 from theorems import Claim, Coq, Enumeration, Identity, Inequality, Witness, Written
 from theorems.formal.settings import homework as of
@@ -130,11 +143,15 @@ GRADIENT = Claim(
     notes=["On a kink the toolkit takes the unit, or the hinge, to be off."],
 )
 
+least_loss = Symbol("least_loss", nonnegative=True)
+
 ANY_DATA = Claim(
     id="homework-1d",
     title="Enough units fit any data set",
     source=f"{SOURCE}(d)",
     statement="For any data set in the plane, some network of this form has zero hinge loss.",
+    quantities={least_loss: "the least mean hinge loss of such a network on a given data set"},
+    conclusion=Eq(least_loss, 0),
     witnesses=[
         Witness(
             "One point with both labels: no prediction is both at least $1$ and at most $-1$.",

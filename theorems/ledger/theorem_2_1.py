@@ -149,6 +149,7 @@ SLAB_SHARP = Claim(
             gives=V_slab <= sqrt(2) * 2 * a / W_2,
         ),
     ],
+    missing="The second bound needs Ball's cube-slicing theorem, which is cited, and not checked.",
 )
 
 # The shift of the printed proof, with the smallest nonzero row norm in place of the largest.

@@ -5,14 +5,17 @@ from fractions import Fraction
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from torch import Tensor, nn
 
 from constructions.network import Network
 from constructions.random_networks import random_network, random_points
+from constructions.rationals import Rationals
 from theorems import symbols
 from theorems.claims import Claim
 from theorems.evaluation import decide
-from theorems.verdicts import Checks, Evidence, checked, replayed_step
+from theorems.measurements import Measurement, Measurements, rounded
+from theorems.verdicts import Checks, Evidence, replayed_step
 from torch_impl.attacks.unclipped import sign_attack
 from torch_impl.conversion import from_exact
 from torch_impl.decomposition import Masked, decompose, jacobian
@@ -20,55 +23,94 @@ from torch_impl.directions import cross_entropy_weights
 from torch_impl.streams import weighted_gradient
 
 CHECKS = Checks()
-# Far above float64's rounding in networks this small, and far below any real disagreement.
-_ROUNDING = 1e-9
+_HUGE = 1e8
 
 
-def _cases(seed: int) -> Iterator[tuple[nn.Module, Tensor, Tensor]]:
-    """Networks with points and a mask of entries in [−1, 1]."""
+def _masked_networks(seed: int) -> Iterator[tuple[Network, Rationals, Tensor, np.ndarray]]:
+    """Networks with points, a mask of entries in [−1, 1], and a row and column for each point."""
     rng = np.random.default_rng(seed)
-    for _ in range(30):
+    for _ in range(15):
         network = random_network(rng)
-        x = torch.tensor(random_points(rng, 8, network.dimension).floats())
-        mask = torch.tensor(rng.uniform(-1, 1, (network.classes, network.dimension)))
-        yield from_exact(network), x, mask
+        shape = network.classes, network.dimension
+        mask = torch.tensor(rng.uniform(-1, 1, shape))
+        yield network, random_points(rng, 5, shape[1]), mask, rng.integers(shape, size=(5, 2))
 
 
 @CHECKS.of("equation-9")
-def mask_moves_only_the_gradient(claim: Claim, seed: int) -> Iterator[Evidence]:
-    worst, same = 0.0, True
-    for model, x, mask in _cases(seed):
-        masked, bias = Masked(model, mask), decompose(model, x).bias
+def masked_against_exact(claim: Claim, seed: int) -> Iterator[Evidence]:
+    """Under a huge mask, the subtraction would cancel the bias part. The toolkit's must not."""
+    cases = list[Measurement]()
+    for network, points, mask, entries in _masked_networks(seed):
+        model, x = from_exact(network), torch.tensor(points.floats())
+        masked = Masked(model, mask)
         gradient = jacobian(masked, x)
-        by_equation_4 = masked(x) - (gradient @ x.unsqueeze(2)).squeeze(2)
-        errors = (gradient - jacobian(model, x) - mask, by_equation_4 - bias)
-        worst = max(worst, *(error.abs().max().item() for error in errors))
-        same &= torch.equal(decompose(Masked(model, 1e8 * mask), x).bias, bias)
-    summary = (
-        f"On 30 random networks, autograd gives both formulas to {worst:.0e}. Under a mask of size "
-        f"1e8 the bias part is {'the same' if same else 'not the same'} to the last bit."
+        by_subtraction = masked(x).detach() - (gradient @ x.unsqueeze(2)).squeeze(2)
+        toolkits = decompose(Masked(model, _HUGE * mask), x).bias.tolist()
+        for at, (i, j) in enumerate(entries):
+            piece = network.piece_at(points[at])
+            case = {"W_x": piece.weight[i][j], "B_x": piece.bias[i], "W_R": mask[i, j].item()}
+            case["seen"] = rounded(gradient[at, i, j])
+            cases += [
+                {**case, "B_seen": b} for b in (rounded(by_subtraction[at, i]), toolkits[at][i])
+            ]
+    found = Measurements(claim, cases)
+    what = (
+        "On random networks, autograd under a mask was set against exact fractions, and so was "
+        "the toolkit's bias part under a mask of size 1e8."
     )
-    yield checked(worst < _ROUNDING and same, summary, largest_error=worst)
+    yield found.evidence(what, largest_error=found.largest_error())
 
 
 @CHECKS.of("equation-15")
-def loss_gradient_is_a_softmax_average(claim: Claim, seed: int) -> Iterator[Evidence]:
-    worst = 0.0
-    for model, x, mask in _cases(seed):
-        masked, y = Masked(model, mask), torch.arange(len(x)) % len(mask)
-        output = masked(x.requires_grad_())
+def loss_gradient_two_ways(claim: Claim, seed: int) -> Iterator[Evidence]:
+    cases = list[Measurement]()
+    for network, points, mask, entries in _masked_networks(seed):
+        masked, y = Masked(from_exact(network), mask), torch.tensor(entries[:, 0])
+        x = torch.tensor(points.floats(), requires_grad=True)
+        output = masked(x)
         loss = nn.functional.cross_entropy(output, y, reduction="sum")
-        gradient = torch.autograd.grad(loss, x)[0]
-        chances, rows = output.detach().softmax(1), jacobian(masked, x)
-        average = (chances.unsqueeze(2) * (rows - rows[range(len(x)), y].unsqueeze(1))).sum(1)
+        by_autograd = torch.autograd.grad(loss, x)[0]
         climbed = weighted_gradient(masked, x, cross_entropy_weights(output.detach(), y))
-        rescaled = climbed * (1 - chances[range(len(x)), y]).unsqueeze(1)
-        worst = max(worst, *((gradient - v).abs().max().item() for v in (average, rescaled)))
-    summary = (
-        "On 30 random masked networks, autograd's gradient of cross-entropy matches the formula, "
-        f"and the toolkit's FGSM vector rescaled, to {worst:.0e}."
+        for at, (label, j) in enumerate(entries):
+            if not network.on_kink(points[at]):
+                rows = np.array(network.piece_at(points[at]).weight, dtype=float) + mask.numpy()
+                p = softmax(
+                    network.outputs(points[at]).floats() + mask.numpy() @ points[at].floats()
+                )
+                gaps, rivals = rows[:, j] - rows[label, j], np.delete(np.arange(len(p)), label)
+                rival = rivals[p[rivals].argmax()]
+                case = {"average": p @ gaps, "p_rival": p[rival], "gap": gaps[rival]}
+                for slope in (by_autograd[at, j], climbed[at, j] * p[rivals].sum()):
+                    floats = {name: rounded(v) for name, v in {**case, "L_j": slope}.items()}
+                    cases.append({**floats, "m": len(p)})
+    found = Measurements(claim, cases)
+    what = (
+        "On random masked networks, the gradient was taken by autograd, and as the toolkit's "
+        "FGSM vector rescaled. The average came from the exact network."
     )
-    yield checked(worst < _ROUNDING, summary, largest_error=worst)
+    yield found.evidence(what, largest_error=found.largest_error())
+
+
+@CHECKS.of("two-queries")
+def oracle_against_exact(claim: Claim, seed: int) -> Iterator[Evidence]:
+    cases = list[Measurement]()
+    for network, points, mask, entries in _masked_networks(seed):
+        masked, x = Masked(from_exact(network), 100 * mask), torch.tensor(points.floats())
+        seen, values, reference = (
+            jacobian(masked, x),
+            masked(x).detach(),
+            network.piece_at(points[0]),
+        )
+        for at, (i, j) in list(enumerate(entries))[1:3]:
+            z, piece = points[at].fractions(), network.piece_at(points[at])
+            oracle = values[at, i] - seen[0, i] @ x[at]
+            floats = {"seen_z": seen[at, i, j], "seen_0": seen[0, i, j], "oracle": oracle}
+            floats["B_oracle"] = oracle - (seen[at, i] - seen[0, i]) @ x[at]
+            exact = {"W_z": piece.weight[i][j], "W_0": reference.weight[i][j], "B_z": piece.bias[i]}
+            exact |= {"F_z": network(z)[i], "linear_0": np.dot(reference.weight[i], z)}
+            cases.append(exact | {name: rounded(value) for name, value in floats.items()})
+    what = "On random networks, what autograd shows the attacker was set against fractions."
+    yield Measurements(claim, cases).evidence(what)
 
 
 @CHECKS.of("theorem-4.3")

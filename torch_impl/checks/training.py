@@ -1,19 +1,20 @@
 """Algorithm 1, as printed and repaired, and the problem set's gradients."""
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import torch
+from sympy import Derivative
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from constructions.hinge import loss_gradient
 from constructions.scenario import Scenario
 from theorems.claims import Claim
 from theorems.ledger.algorithms import TWO_POINTS
-from theorems.verdicts import Checks, Evidence, checked, replayed, replayed_step
+from theorems.ledger.homework_1 import GIVEN, LOSS, PARAMETERS
+from theorems.measurements import ROUNDING, Measurement, Measurements, rounded
+from theorems.verdicts import Checks, Evidence, replayed_step
 from torch_impl.attacks.unclipped import sign_attack
 from torch_impl.conversion import from_exact
 from torch_impl.streams import Streams
@@ -35,6 +36,9 @@ class _Problem:
         output, bias = (cross_entropy(part, self.y, reduction="none") for part in parts)
         return bias + output
 
+    def loss(self, x: Tensor) -> float:
+        return self.losses(x).mean().item()
+
     def objective(self) -> float:
         """The loss is convex in x, so its maximum over an interval is at an end."""
         ends = [self.losses(self.x + side * self.eps).detach() for side in (-1, 1)]
@@ -46,61 +50,78 @@ class _Problem:
         loss = cross_entropy(bias, self.y, reduction="sum")
         return self.x - self.step_size * torch.autograd.grad(loss, x, materialize_grads=True)[0]
 
-    def train(self, repaired: bool) -> list[float]:
-        history = [self.objective()]
-        optimiser = torch.optim.SGD(self.model.parameters(), self.step_size, maximize=not repaired)
-        for _ in range(self.iterations):
-            if repaired:
-                x = sign_attack(self.model, self.x, self.y, attack="fgsm", rho=self.eps)
-            else:
-                x = self.printed_inner_step()
-            optimiser.zero_grad()
-            self.losses(x).mean().backward()
-            optimiser.step()
-            history.append(self.objective())
-        return history
+    def curvature(self, x: Tensor) -> float:
+        """A bound, in the parameters. In the outputs w x + b and b, cross-entropy's is 1/2."""
+        return float((x.square().mean() + 2) / 2)
+
+    def iterate(self, repaired: bool) -> dict[str, Any]:
+        """One iteration, with all that either claim says of it."""
+        before, start = self.objective(), self.loss(self.x)
+        if repaired:
+            x = sign_attack(self.model, self.x, self.y, attack="fgsm", rho=self.eps)
+        else:
+            x = self.printed_inner_step()
+        moved, parameters = self.loss(x), list(self.model.parameters())
+        gradient = torch.autograd.grad(self.losses(x).mean(), parameters)
+        for parameter, slope in zip(parameters, gradient, strict=True):
+            parameter.data += self.step_size * (-slope if repaired else slope)
+        found = {"J_before": before, "J_after": self.objective(), "loss_start": start}
+        found |= {"loss_moved": moved, "loss_after": self.loss(x), "L": self.curvature(x)}
+        found["g"] = float(torch.nn.utils.parameters_to_vector(gradient).norm())
+        return {"eta": self.step_size, **{name: rounded(value) for name, value in found.items()}}
+
+    def train(self, repaired: bool) -> tuple[list[dict[str, Any]], list[float]]:
+        """The iterations, and the objective at the start and after each."""
+        start = self.objective()
+        cases = [self.iterate(repaired) for _ in range(self.iterations)]
+        return cases, [start, *(case["J_after"].middle for case in cases)]
 
 
 @CHECKS.of("algorithm-1")
-def printed_steps_raise_the_loss(claim: Claim, seed: int) -> Iterator[Evidence]:
+def printed_steps(claim: Claim, seed: int) -> Iterator[Evidence]:
     (witness,) = claim.witnesses
-    history = _Problem(witness.values).train(repaired=False)
-    rises = [b > a + 1e-6 for a, b in pairwise(history)]
+    cases, history = _Problem(witness.values).train(repaired=False)
     summary = (
-        f"{witness.story} In float64, the objective of (6) rises at {sum(rises)} of "
-        f"{len(rises)} iterations, from {history[0]:.3f} to {history[-1]:.3f}."
+        f"{witness.story} In float64, over {len(cases)} iterations, the objective of (6) goes from "
+        f"{history[0]:.3f} to {history[-1]:.3f}."
     )
-    yield replayed(all(rises), summary, exact=False, objective=history, values=dict(witness.values))
+    yield Measurements(claim, cases).replay(summary, objective=history, values=dict(witness.values))
 
     step = claim.broken_step("the inner loop finds a hard input")
     problem = _Problem(step.witness.values)
     moved = float((problem.printed_inner_step() - problem.x).abs().max())
-    gain = problem.objective() - float(problem.losses(problem.x).detach().mean())
+    gain = problem.objective() - problem.loss(problem.x)
     summary = (
         f"{step.witness.story} It moves them by {moved:g}, where a move of ε would add {gain:.3f}."
     )
-    yield replayed_step(step.name, moved == 0 and gain > 1e-6, summary)
+    yield replayed_step(step.name, moved == 0 and gain > ROUNDING, summary)
 
 
 @CHECKS.of("algorithm-1-repaired")
-def repaired_steps_lower_the_loss(claim: Claim, seed: int) -> Iterator[Evidence]:
-    history = _Problem(TWO_POINTS).train(repaired=True)
-    summary = (
+def repaired_steps(claim: Claim, seed: int) -> Iterator[Evidence]:
+    cases, history = _Problem(TWO_POINTS).train(repaired=True)
+    for longer in (1.5, 3, 30):
+        cases += _Problem({**TWO_POINTS, "step_size": longer, "iterations": 3}).train(True)[0]
+    what = (
         f"On the witness against Algorithm 1, the objective of (6) goes from {history[0]:.3f} to "
-        f"{history[-1]:.3f} in {len(history) - 1} iterations."
+        f"{history[-1]:.3f} in {len(history) - 1} iterations. Longer steps were tried too."
     )
-    yield checked(all(b < a for a, b in pairwise(history)), summary, objective=history)
+    yield Measurements(claim, cases).evidence(what, objective=history)
 
 
 @CHECKS.of("homework-1c")
-def sympy_agrees_with_autograd(claim: Claim, seed: int) -> Iterator[Evidence]:
-    rng, worst = np.random.default_rng(seed), 0.0
-    for _ in range(100):
-        units, x, y = rng.normal(size=(5, 4)), rng.normal(size=2), int(rng.choice([-1, 1]))
-        rows = torch.tensor(units, requires_grad=True)
-        output = rows[:, 0] @ (rows[:, 1:3] @ torch.tensor(x) + rows[:, 3]).relu()
-        loss = (1 - y * output).relu() + 0.3 / 2 * rows[:, :3].square().sum()
-        error = torch.autograd.grad(loss, rows)[0].numpy() - loss_gradient(units, x, y, 0.3)
-        worst = max(worst, float(np.abs(error).max()))
-    summary = f"On 100 random networks of five units, they match autograd to {worst:.0e}."
-    yield checked(worst < 1e-12, summary, largest_error=worst)
+def gradients_by_autograd(claim: Claim, seed: int) -> Iterator[Evidence]:
+    rng, weight, cases = np.random.default_rng(seed), 0.25, list[Measurement]()
+    for _ in range(40):
+        rows = torch.tensor(rng.normal(size=(5, 4)), requires_grad=True)
+        x, y = torch.tensor(rng.normal(size=2)), int(rng.choice([-1, 1]))
+        terms = rows[:, 0] * (rows[:, 1:3] @ x + rows[:, 3]).relu()
+        loss = (1 - y * terms.sum()).relu() + weight / 2 * rows[:, :3].square().sum()
+        given = [*rows[0].tolist(), *x.tolist(), y, terms[1:].sum().item(), weight]
+        case = {s.name: v for s, v in zip((*PARAMETERS, *GIVEN), given, strict=True)}
+        slopes = zip(PARAMETERS, torch.autograd.grad(loss, rows)[0][0], strict=True)
+        # A dozen operations on numbers below 100.
+        cases.append(case | {Derivative(LOSS, p): rounded(slope, 1e-12) for p, slope in slopes})
+    found = Measurements(claim, cases)
+    what = "Autograd took the derivatives, on random networks of five units."
+    yield found.evidence(what, largest_error=found.largest_error())

@@ -15,10 +15,11 @@ from constructions import (
     slab_volume,
     stack,
 )
+from constructions.checks.hinge import stated_gradient
 from constructions.hinge import descend
 from constructions.strategies import points
 from theorems import InputError
-from theorems.ledger.homework_1 import LABELS, POINTS
+from theorems.ledger.homework_1 import GRADIENT, LABELS, POINTS
 
 NUMBERS = st.integers(-4, 4).map(lambda top: F(top, 4))
 
@@ -96,7 +97,7 @@ def test_a_point_with_both_labels_is_refused():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_descent_reaches_zero_hinge_loss(seed):
-    network, epochs = descend(POINTS, LABELS, units=16, seed=seed)
+    network, epochs = descend(POINTS, LABELS, stated_gradient(GRADIENT), units=16, seed=seed)
     assert epochs > 0
     assert min(y * network(x)[0] for x, y in zip(POINTS, LABELS, strict=True)) >= 1
     assert hinge_loss(network, POINTS, [-y for y in LABELS]) >= 2

@@ -1,0 +1,176 @@
+"""The checks read their claim: a false version of each is caught, with its proofs taken away."""
+
+import re
+from dataclasses import replace
+from functools import cache
+
+import pytest
+import sympy
+from sympy import Abs, And, Derivative, Eq, Equivalent, Max, Product, Rational, exp, log, sqrt
+
+from montecarlo.bounds.evidence import replay, sweep_evidence
+from montecarlo.bounds.sweeps import Sweeps
+from montecarlo.rates.sampling_plan import SamplingPlan
+from relubias.verification import checks_of
+from theorems import RateBound, Verdict, built_in
+from theorems.expected import EXPECTED
+from theorems.functions import T, shifted
+from theorems.ledger import homework_1, homework_2, lemmas_4
+from theorems.proving.evidence import symbolic_evidence
+from theorems.symbols import C, G, lam, m, mu, n, theta
+
+LEDGER = built_in()
+HALF, LESS = Rational(1, 2), Rational(19, 20)
+
+
+class Symbols:
+    """A claim's symbols, by name."""
+
+    def __init__(self, claim):
+        stated = sympy.Tuple(claim.conclusion, *claim.hypotheses.values())
+        vars(self).update({symbol.name: symbol for symbol in stated.atoms(sympy.Symbol)})
+
+
+def concludes(formula):
+    return lambda claim: {"conclusion": formula(Symbols(claim))}
+
+
+def assumes(formula):
+    return lambda claim: {"hypotheses": {"changed": formula(Symbols(claim))}}
+
+
+def swaps(old, new):
+    return lambda claim: {"conclusion": claim.conclusion.xreplace({old: new})}
+
+
+def bounded_by(bound):
+    return lambda claim: {"bound": bound, "uniform": False}
+
+
+def lowered(claim):
+    return {"bound": LESS * claim.bound, "uniform": False}
+
+
+def without_regularisation(claim):
+    *others, (v, d) = reversed(homework_1.GRADIENTS.items())
+    stated = [*others, (v, d - homework_1.weight * v)]
+    equalities = (Eq(Derivative(homework_1.LOSS, v), d, evaluate=False) for v, d in stated)
+    return {"conclusion": And(*equalities)}
+
+
+# Where a bound is attained, 5% less is false. For the rest, a term or a factor is left out.
+FALSE = {
+    "theorem-4.1-binary": lowered,
+    "theorem-4.1-repaired": lowered,
+    "theorem-4.2": lowered,
+    "theorem-4.3": bounded_by(C + (m - 2) ** 2 / sqrt(lam)),
+    "theorem-4.3-sharp": bounded_by(C + m / lam),
+    "theorem-4.4-binary": bounded_by(C + n * mu / lam / 50),
+    "theorem-4.4-repaired": bounded_by(C + 1 - (1 - mu / lam) ** n),
+    "theorem-4.4-one-step": bounded_by((1 + theta) ** n * C),
+    "theorem-4.4-sharp": lowered,
+    "theorem-4.5": bounded_by(exp(n * mu / lam / 2) * C),
+    "theorem-4.5-sharp": lowered,
+    "theorem-4.6": bounded_by(C + n * mu / lam + (m - 2) ** 2 / sqrt(lam)),
+    "theorem-4.6-sharp": bounded_by(C + n * mu / lam),
+    "theorem-4.5-gaussian": bounded_by(shifted(C, mu * sqrt(n / 8) / lam)),
+    "gradient-safety-repaired": concludes(
+        lambda s: s.p_seeing <= shifted(s.p_blind, s.W_F / (2 * s.lam))
+    ),
+    "two-queries": concludes(lambda s: Eq(s.oracle, s.F_z)),
+    "one-query-leak": concludes(lambda s: Eq(s.p_sign, T(s.lam, Abs(s.u)))),
+    "no-uniform-law": concludes(lambda s: s.p_down <= 1 / s.m - Rational(1, 3)),
+    "lemma-4.1-repaired": concludes(lambda s: s.p_inside <= LESS * s.d * s.t / Abs(s.x_j)),
+    "lemma-4.2-repaired": concludes(
+        lambda s: s.p_apart >= Product(Max(0, 1 - s.i * s.psi * s.d), (s.i, 0, s.K - 1))
+    ),
+    "lemma-4.3": concludes(lambda s: Eq(lemmas_4.BELOW, T(2 * s.lam, s.a), evaluate=False)),
+    "gap-lemma": concludes(lambda s: s.w_rest <= s.K * s.d * log(s.r) / 2),
+    "theorem-2.1": concludes(lambda s: s.V_D < s.epsilon - Rational(1, 100)),
+    "theorem-2.1-boxes": concludes(lambda s: (s.V_D < s.epsilon) & Eq(s.layers, 0)),
+    "lemma-2.1": concludes(lambda s: (s.V_D < s.epsilon) & (s.error < s.epsilon - HALF)),
+    "lemma-2.2": concludes(lambda s: s.V_D < s.epsilon - Rational(1, 100)),
+    "lemma-2.3": concludes(lambda s: s.V_slab <= 2 * s.a / s.W_2),
+    "lemma-2.3-largest-weight": concludes(lambda s: s.V_slab < 2 * s.a / s.W_max),
+    "lemma-2.3-sharp": concludes(lambda s: s.V_slab <= LESS * 2 * sqrt(2) * s.a / s.W_2),
+    "lemma-2.4": concludes(lambda s: (s.V_D < s.epsilon - Rational(1, 100)) & (s.b_min > 0)),
+    "lemma-2.5": concludes(lambda s: Eq(s.B_x, Abs(s.G_x))),
+    "equation-3": concludes(lambda s: Eq(s.F_z, s.linear_z - s.B_x)),
+    "equation-4": concludes(lambda s: Eq(s.B_x, s.F_x + s.along)),
+    "equation-9": concludes(lambda s: Eq(s.seen, s.W_x + s.W_R * Rational(999_999, 10**6))),
+    "equation-11": concludes(lambda s: Eq(s.rate, LESS * s.C)),
+    "equation-13": assumes(lambda s: s.G < s.lam),
+    "equation-15": concludes(lambda s: Eq(s.L_j, s.p_rival * s.gap)),
+    "algorithm-1-repaired": assumes(lambda s: s.g > 0),
+    "correlation-attack-repaired": concludes(lambda s: Equivalent(s.W_1 >= s.W_2, s.B_1 >= s.B_2)),
+    "homework-1a": concludes(lambda s: s.r_any < HALF),
+    "homework-1b": swaps(Rational(1, 4), Rational(26, 100)),
+    "homework-1b-fewest": concludes(lambda s: homework_1.TWO_FAIL.args[0]),
+    "homework-1c": without_regularisation,
+    "homework-1d-repaired": concludes(lambda s: (s.N_units < s.N) & Eq(s.misfit, 0)),
+    "homework-2a": concludes(lambda s: Eq(*[Rational(26, 100) + s.b / 2] * 2, evaluate=False)),
+    "homework-2b": concludes(lambda s: Eq(homework_2.posterior, 2 * s.q / (1 + s.q))),
+    "homework-2c": concludes(lambda s: Eq(s.E_A, s.q)),
+    "homework-2d": concludes(lambda s: homework_2.PRIVATE.lhs <= LESS * homework_2.PRIVATE.rhs),
+    "homework-2d-any-size": concludes(lambda s: s.p_1 < 3 * s.p_2),
+    "sign-is-randomized-response": concludes(lambda s: Eq(s.p_true, HALF + mu / (2 * lam))),
+    "bernoulli-inequality": concludes(lambda s: (1 - s.t) ** s.N >= 1 - s.N * s.t / 2),
+    "compound-growth": concludes(lambda s: (1 + s.t) ** s.N <= exp(s.N * s.t / 2)),
+}
+# These say that something exists, so a construction that misses cannot refute them.
+EXISTENCE = r"theorem-2\.1.*|lemma-2\.[124]|no-uniform-law|homework-1d-repaired"
+
+TRUE = {
+    "theorem-4.1": bounded_by((m - 1) * C),
+    "theorem-4.4": lambda claim: {"hypotheses": {"small": G < mu / 2, "two classes": Eq(m, 2)}},
+    "lemma-4.1": assumes(lambda s: Eq(s.h, s.lam) & (s.x_1 > s.a) & (s.a > 0)),
+    "lemma-4.2": assumes(lambda s: (s.a > 1) & (s.n >= 2) & (2 * s.n * s.psi * s.a < 1)),
+    "gradient-safety": concludes(lambda s: s.rate <= 1),
+    "algorithm-1": concludes(lambda s: s.loss_moved >= s.loss_start),
+    "correlation-attack": assumes(lambda s: s.w * s.x >= s.w * s.x_2),
+    "homework-1d": concludes(lambda s: s.least_loss <= 1),
+}
+
+
+def planted(claim_id, change):
+    claim = LEDGER[claim_id]
+    return replace(claim, formal=None, proof=(), printed_steps=(), **change(claim))
+
+
+@cache
+def sweeps():
+    return Sweeps(SamplingPlan(4000, seed=0))
+
+
+def findings(claim):
+    """Of its sweeps or its checks. The solver is asked only about a formula that has neither."""
+    if isinstance(claim, RateBound):
+        original, claim = LEDGER[claim.id], replace(claim, clauses=())
+        panels = [p for p in sweeps().panels(LEDGER.family(original)) if original in p.claims]
+        return (item.finding for panel in panels for item in sweep_evidence(claim, panel))
+    evidence = checks_of(claim, 0) or symbolic_evidence(claim, LEDGER.find)
+    return (item.finding for item in evidence if item.kind != "broken step")
+
+
+@pytest.mark.parametrize("claim_id", [i for i in LEDGER if EXPECTED[i] is not Verdict.REFUTED])
+def test_a_false_version_is_caught(claim_id):
+    found = findings(planted(claim_id, FALSE[claim_id]))
+    if re.fullmatch(EXISTENCE, claim_id):
+        assert set(found) - {"supports"} == {"fails"}
+    else:
+        assert "refutes" in found
+
+
+@pytest.mark.parametrize("claim_id", [i for i in LEDGER if EXPECTED[i] is Verdict.REFUTED])
+def test_a_true_version_is_no_longer_refuted(claim_id):
+    claim = planted(claim_id, TRUE[claim_id])
+    if isinstance(claim, RateBound):
+        found = [replay(claim, witness, 0).finding for witness in claim.witnesses]
+    else:
+        found = list(findings(claim))
+    assert set(found) == {"fails"}  # the witness no longer breaks it
+
+
+def test_each_supported_claim_says_what_its_proof_lacks():
+    supported = {i for i in LEDGER if EXPECTED[i] is Verdict.SUPPORTED}
+    assert {claim.id for claim in LEDGER.values() if claim.missing} == supported
