@@ -41,7 +41,7 @@ FAULTS = [
     Fault("a weakened gradient bound", "theorems/ledger/theorem_4_6.py",
           "G < mu / 4", "G < mu / 2", claim("theorem-4.6")),
     Fault("Coq is not asked about the claim", "theorems/formal/kernel.py",
-          "proof{i} : claim{i} :=", "proof{i} :=", f"{KERNEL}::{ALTERED}[bound]"),
+          ": claim{i} := ltac:(same_words claim{i} (", ":= ((", f"{KERNEL}::{ALTERED}[bound]"),
     Fault("a clause is left out of the statement", "theorems/formal/statements.py",
           "[_clause(clause, symbols) for clause in clauses],",
           "[_clause(clause, symbols) for clause in clauses[:1]],",

@@ -34,6 +34,12 @@ AXIOMS = (
     "FunctionalExtensionality.functional_extensionality_dep",
 )
 _UNSAFE = ("type-in-type", "unsafe (co)fixpoints", "positivity is assumed")
+_OTHER_WORDS = "its statement is not that of this claim"
+# Left to itself, Coq takes minutes to unfold two statements that differ.
+_SAME_WORDS = f"""Ltac same_words claim theorem :=
+  let wanted := eval cbv beta zeta delta [claim] in claim in
+  let stated := type of theorem in let stated := eval cbv beta zeta in stated in
+  tryif constr_eq wanted stated then exact theorem else fail "{_OTHER_WORDS}"."""
 
 
 @dataclass(frozen=True)
@@ -123,11 +129,11 @@ def _rule(space: Workspace, modules: Mapping[Goal, str], progress: Progress) -> 
 
 def _check_types(space: Workspace, modules: Mapping[Goal, str], users: bool) -> None:
     # The statements come first, so that no proof's file can change what their words mean.
-    lines = [f"From {OURS} Require Import Spec."]
+    lines = [f"From {OURS} Require Import Spec.", _SAME_WORDS]
     lines += [f"Definition claim{i} : Prop :=\n{g.statement}." for i, g in enumerate(modules)]
     lines += [f"Require {module}." for module in dict.fromkeys(modules.values())]
     lines += [
-        f"Definition proof{i} : claim{i} := @{module}.{goal.theorem}."
+        f"Definition proof{i} : claim{i} := ltac:(same_words claim{i} (@{module}.{goal.theorem}))."
         for i, (goal, module) in enumerate(modules.items())
     ]
     proofs = ", ".join(f"proof{i}" for i in range(len(modules)))
@@ -136,8 +142,8 @@ def _check_types(space: Workspace, modules: Mapping[Goal, str], users: bool) -> 
     try:
         printed = space.compile("Tie.v", users)
     except Refused as cause:
-        if "is expected to have type" in str(cause):
-            raise Refused("its statement is not that of this claim") from None
+        if _OTHER_WORDS in str(cause):
+            raise Refused(_OTHER_WORDS) from None
         raise
     if "Closed under the global context" not in printed and "Axioms:" not in printed:
         raise Unavailable("this Coq does not list a theorem's axioms as expected")

@@ -1,14 +1,16 @@
 """Spec.v against the Python that measures: Coq must prove each value that Python computes."""
 
 import random
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
 import sympy
 import torch
 
+from constructions.network import Network
 from constructions.scenario import Scenario
-from montecarlo import M, U
+from montecarlo import M, RandomizedResponse, U
 from montecarlo.rates.exact import exact_attack_rate
 from montecarlo.rates.exact_victim import ExactVictim
 from montecarlo.rates.perturbations import attack_offsets, rate_attack
@@ -27,10 +29,11 @@ pytestmark = pytest.mark.usefixtures("coq")
 TACTICS = """From Relubias Require Import Counterexamples.
 Definition vector (l : list R) : vec := fun j => nth j l 0.
 Definition matrix (l : list (list R)) : mat := fun i => vector (nth i l []).
-Definition gate t := if Rlt_dec 0 t then 1 else 0.
+Lemma step_by_cases : step = fun t => if Rlt_dec 0 t then 1 else 0.
+Proof. extensionality t; unfold step; destruct Rlt_dec; indicators; lra. Qed.
 Ltac unfolded :=
   cbv -[Rplus Rmult Rminus Ropp Rdiv Rinv IZR Rlt Rle Rgt Rge
-    Rlt_dec Rle_dec Rcase_abs exp indicator].
+    Rlt_dec Rle_dec Rcase_abs exp indicator step]; rewrite ?step_by_cases; cbv beta.
 Ltac settled t := lazymatch t with
   | context [Rlt_dec] => fail | context [Rle_dec] => fail | context [Rcase_abs] => fail | _ => idtac
   end.
@@ -41,21 +44,33 @@ Ltac compare := repeat (let fact := fresh in match goal with
   | |- context [Rcase_abs ?a] => settled a; destruct (Rcase_abs a) as [fact | fact]
   end; try (exfalso; lra); clear fact; unfolded).
 Ltac evaluate := unfolded; compare; indicators; try lra; lia.
-Lemma exp_between a : -8 < a < 8 -> (1 + a / 64) ^ 64 <= exp a /\\ (1 - a / 64) ^ 64 * exp a <= 1.
-Proof.
-  assert (Power : forall k t, -1 <= t -> (1 + t) ^ k <= exp (INR k * t)).
-  { induction k; intros t L; [simpl; rewrite Rmult_0_l, exp_0; lra |].
-    rewrite S_INR, Rmult_plus_distr_r, Rmult_1_l, exp_plus, Rmult_comm; simpl.
-    apply Rmult_le_compat; auto using exp_ineq1_le; [| apply pow_le]; lra. }
-  intros; generalize (Power 64%nat (a / 64) ltac:(lra)) (Power 64%nat (- (a / 64)) ltac:(lra)).
-  rewrite INR_IZR_INZ; simpl Z.of_nat; replace (64 * - _) with (- a) by lra.
-  replace (64 * _) with a by lra; rewrite exp_Ropp; pose proof (exp_pos a); split; auto.
-  apply (Rmult_le_reg_r (/ exp a)); [now apply Rinv_0_lt_compat |].
-  rewrite Rmult_assoc, Rinv_r by lra; unfold Rminus; lra.
-Qed.
+(* Unfolded all at once, an attack is too large. So each part is replaced by its value in turn. *)
+Ltac index_value part := let E := fresh in
+  eassert (E : part = _) by (unfolded; compare; reflexivity); rewrite E; clear E.
+Ltac indices := repeat match goal with
+  | |- context [label ?s ?x] => index_value (label s x)
+  | |- context [target ?s ?W ?x ?y] => index_value (target s W x y) end.
+Ltac chance := unfold chance_rate, over_points, chance, fraction, mean, changes_label;
+  cbn -[label Rplus Rdiv INR]; indices; evaluate.
+Lemma next_step s W x y stride k V : walk s W x y stride k = V -> walk s W x y stride (S k) =
+  fun j => V j + signs (dimension s) (slope s W (move x stride V) y (target s W x y)) j.
+Proof. now intros <-. Qed.
+Ltac step_after earlier := rewrite (next_step _ _ _ _ _ _ _ earlier); indices;
+  apply functional_extensionality; intros [| [| [| j]]]; evaluate.
 Lemma sign_quotient a b : 0 < b -> sign (a / b) = sign a.
 Proof. intros P%Rinv_0_lt_compat; unfold Rdiv; rewrite Rmult_comm; now apply sign_scale. Qed.
-Ltac enclose a := pose proof (exp_between a ltac:(lra)); pose proof (exp_pos a).
+Lemma exp_between a : -8 < a < 8 ->
+  0 < exp a /\\ (1 + a / 8) ^ 8 <= exp a /\\ (1 - a / 8) ^ 8 * exp a <= 1.
+Proof.
+  assert (Power : forall t, -8 < t -> (1 + t / 8) ^ 8 <= exp t).
+  { intros t L; replace (exp t) with (exp (t / 8) ^ 8).
+    - apply pow_incr; split; [lra | apply exp_ineq1_le].
+    - simpl; rewrite Rmult_1_r, <- !exp_plus; f_equal; lra. }
+  intros; pose proof (exp_pos a); repeat split; auto; [apply Power; lra |].
+  replace (1 - a / 8) with (1 + - a / 8) by lra; rewrite <- (Rinv_l (exp a)) at 2 by lra.
+  rewrite <- exp_Ropp; apply Rmult_le_compat_r, Power; lra.
+Qed.
+Ltac enclose a := pose proof (exp_between a ltac:(lra)).
 """
 
 
@@ -68,28 +83,21 @@ def listed(values, each=number):
     return f"[{'; '.join(map(each, values))}]"
 
 
+def network_in_coq(network):
+    text, previous = "Affine", network.dimension
+    for layer in network.layers:
+        weight, bias = listed(layer.weight.fractions(), listed), layer.bias.fractions()
+        text = f"After ({text} {previous} (matrix {weight}) (vector {listed(bias)}))"
+        previous = len(bias)
+    return text.removeprefix("After ")
+
+
 def in_coq(scenario):
-    """A scenario with one hidden layer, written out."""
-    (w1, b1), (w2, b2) = (
-        (layer.weight.fractions(), layer.bias.fractions()) for layer in scenario.network.layers
-    )
-    heights = [
-        f"({number(b)} + dot {len(row)} (vector {listed(row)}) z)"
-        for row, b in zip(w1, b1, strict=True)
-    ]
-
-    def through(row, values):
-        return " + ".join(
-            f"{number(w)} * gate {h} * {v}" for w, h, v in zip(row, heights, values, strict=True)
-        )
-
-    logits = [f"{number(b)} + {through(row, heights)}" for row, b in zip(w2, b2, strict=True)]
-    rows = [[through(row, map(number, column)) for column in zip(*w1, strict=True)] for row in w2]
-    point = f"(vector {listed(scenario.points[0].fractions())}, {scenario.labels[0]}%nat)"
+    network, x = network_in_coq(scenario.network), listed(scenario.points[0].fractions())
     return (
-        f"{{| classes := {len(w2)}; dimension := {len(w1[0])}; radius := {number(scenario.rho)};\n"
-        f"points := [{point}]; logit z := vector {listed(logits, str)};\n"
-        f"jacobian z := matrix {listed(rows, lambda row: listed(row, str))} |}}"
+        f"{{| classes := {scenario.network.classes}; dimension := {scenario.network.dimension};\n"
+        f"radius := {number(scenario.rho)}; points := [(vector {x}, {scenario.labels[0]}%nat)];\n"
+        f"logit := output {network}; jacobian := W_at {network} |}}"
     )
 
 
@@ -126,7 +134,7 @@ def seeded_case(seed):
 
 
 FLAT = ([[0, 0]], [1])
-# Each is a scenario, a mask, and the direct attack's direction, worked out by hand.
+# Each is a scenario, a mask, and the direct attack's direction, as the convention gives it.
 CONVENTIONS = {
     "a zero gradient leaves its coordinate alone": (
         scenario_of(([[1, 1]], [0]), ([[0], [1]], [1, 0]), [0.5, 0.5]),
@@ -172,6 +180,9 @@ def offsets(scenario, mask, attack, steps):
     return found[0].tolist()
 
 
+STRIDE = "(radius s / INR 3)"
+
+
 def facts_of(scenario, mask):
     x, y = scenario.points[0].fractions(), scenario.labels[0]
     at = f"(matrix {listed(mask, listed)}) (vector {listed(x)})"
@@ -191,15 +202,20 @@ def facts_of(scenario, mask):
             "rewrite sign_quotient by lra; evaluate",
         ]
     )
-    for attack, steps in (("direct", 1), ("multistep", 3), ("fgsm", 1)):
-        name = f"multistep s {steps}" if attack == "multistep" else f"{attack} s"
-        for j, offset in enumerate(offsets(scenario, mask, attack, steps)):
-            stated = f"{name} {at} {y}%nat {j}%nat = {number(Fraction(offset) / steps)}"
-            yield stated, by_logits if attack == "fgsm" else "evaluate"
+    for steps in (1, 2, 3):  # these are e0, e1 and e2
+        walked = offsets(replace(scenario, rho=scenario.rho * steps / 3), mask, "multistep", steps)
+        earlier = f"e{steps - 2}" if steps > 1 else f"(eq_refl (walk s {at} {y} {STRIDE} 0))"
+        yield f"walk s {at} {y} {STRIDE} {steps} = vector {listed(walked)}", f"step_after {earlier}"
+    for j, offset in enumerate(walked):
+        stated = f"multistep s 3 {at} {y}%nat {j}%nat = {number(Fraction(offset) / 3)}"
+        yield stated, "unfold multistep; rewrite e2; evaluate"
+    for attack, proof in (("direct", "unfold direct; indices; evaluate"), ("fgsm", by_logits)):
+        for j, offset in enumerate(offsets(scenario, mask, attack, 1)):
+            yield f"{attack} s {at} {y}%nat {j}%nat = {number(offset)}", proof
     start = scenario.network.labels(scenario.points)[0]
     yield f"label s (vector {listed(x)}) = {start}%nat", "evaluate"
     victim = ExactVictim(scenario)
-    yield f"chance_rate s = {number(victim.corner_table.double().mean().item())}", "evaluate"
+    yield f"chance_rate s = {number(victim.corner_table.double().mean().item())}", "chance"
     yield f"sup_norm 2 (vector {listed(x)}) = {number(victim.norms.high)}", "evaluate"
 
 
@@ -216,10 +232,31 @@ def test_the_attacks_agree_on_random_networks(seed, coq_proves):
     assert coq_proves(facts_of(scenario, mask), f"Definition s := {in_coq(scenario)}.") == ""
 
 
+def test_a_deep_network_has_the_parts_that_python_gives_it(coq_proves):
+    layers = [([[1, -1], [2, 1]], [0, -1]), ([[1, 2], [-1, 1]], [-1, 1]), ([[3, -2]], ["1/2"])]
+    network, facts = Network(layers), []
+    for x in ([1, 1], [2, 0], [0, 1], [0, 0], [3, -7]):  # some are on kinks
+        at, piece = f"{network_in_coq(network)} (vector {listed(x)})", network.piece_at(x)
+        values = {"output {} O": network(x)[0], "B_at {} O": piece.bias[0]}
+        values |= {f"W_at {{}} O {j}%nat": w for j, w in enumerate(piece.weight[0])}
+        facts += [(f"{name.format(at)} = {number(v)}", "evaluate") for name, v in values.items()]
+        smooth = f"{'~ ' * bool(network.on_kink(x))}off_kinks {at}"
+        facts.append((smooth, "unfolded; compare; lra"))
+    assert coq_proves(facts) == ""
+
+
+def test_the_survey_has_the_law_that_python_gives_it(coq_proves):
+    law, facts = RandomizedResponse().count_law([1, 0]), []
+    for count in range(3):
+        at_most = f"survey 2 (vector [1; 0]) (fun A => step ({count} + 1 / 2 - 2 * A))"
+        facts.append((f"{at_most} = {number(sum(law[: count + 1]))}", "evaluate"))
+    assert coq_proves(facts) == ""
+
+
 def test_another_convention_would_be_noticed(coq_proves):
     scenario, mask, _ = CONVENTIONS["a zero gradient leaves its coordinate alone"]
     stated, proof = next(facts_of(scenario, mask))
-    wrong = stated.removesuffix("(0 / 1)") + "1"
+    wrong = stated.replace("= vector [(0 / 1);", "= vector [1;")
     assert "generated.v, line" in coq_proves(
         [(wrong, proof)], f"Definition s := {in_coq(scenario)}."
     )
@@ -249,7 +286,10 @@ def test_the_refutations_are_of_the_witness_that_is_replayed(coq_proves):
             "intros z [| [| [| i]]] L; try lia; unfolded; "
             "repeat destruct Rlt_dec; repeat destruct Rle_dec; lra",
         ),
-        ("radius witness = radius s /\\ chance_rate witness = chance_rate s", "split; evaluate"),
+        (
+            "radius witness = radius s /\\ chance_rate witness = chance_rate s",
+            "split; [evaluate | rewrite witness_chance; chance]",
+        ),
     ]
     for law, theorem in ((M(1), "witness_under_M"), (U(20), "(witness_under_U 20)")):
         at_least = number(exact_attack_rate(scenario, law, direct))

@@ -1,6 +1,7 @@
 """What Coq's kernel accepts, and what it must not."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -40,7 +41,11 @@ def mine(tmp_path):
 
     def make(text, name="mine.v", **changes):
         (tmp_path / name).write_text(HEADER + text, encoding="utf-8")
-        fields = {"id": "t", "conclusion": x**2 >= 0, "formal": Coq("square", tmp_path / name)}
+        fields = {
+            "id": "t",
+            "conclusion": Ge(x**2, 0, evaluate=False),
+            "formal": Coq("square", tmp_path / name),
+        }
         return Claim(**fields | changes)
 
     return make
@@ -77,8 +82,10 @@ def test_every_theorem_has_an_example_at_which_its_bound_says_something():
 
 def test_the_development_uses_no_tactic_that_depends_on_floats_or_on_time():
     for file in building.PROOFS.glob("*.v"):
-        text = file.read_text(encoding="utf-8")
-        assert not {"Interval", "timeout", "Timeout"} & set(text.replace(".", " ").split()), file
+        text = re.sub(r"\(\*.*?\*\)", "", file.read_text(encoding="utf-8"), flags=re.S)
+        assert not re.search(
+            r"From Interval|Require.*Interval|\b(interval|[Tt]imeout)\b *[.;\d]", text
+        )
 
 
 THEOREM = LEDGER["theorem-4.5"]
