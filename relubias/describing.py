@@ -10,6 +10,7 @@ from pylatexenc.latex2text import LatexNodes2Text
 
 from theorems.claims import Claim, RateBound
 from theorems.formal.evidence import formal_data
+from theorems.formal.settings import existential
 from theorems.notation import formula, split_tex, tex
 
 ATTACK_NAMES = {
@@ -40,6 +41,7 @@ def formula_data(expression: sympy.Basic) -> dict[str, str]:
 
 
 def claim_data(claim: Claim) -> dict[str, Any]:
+    found = existential(claim.quantities)
     data: dict[str, Any] = {
         "id": claim.id,
         "title": claim.title,
@@ -53,7 +55,7 @@ def claim_data(claim: Claim) -> dict[str, Any]:
         "notes": [tidy(note) for note in claim.notes],
         "missing": tidy(claim.missing),
         "quantities": [
-            {**formula_data(symbol), "meaning": tidy(meaning)}
+            {**formula_data(symbol), "meaning": tidy(meaning), "exists": symbol in found}
             for symbol, meaning in claim.quantities.items()
         ],
         "formal": formal_data(claim),

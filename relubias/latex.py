@@ -13,6 +13,7 @@ from pylatexenc.latexencode import (
 from relubias.describing import ATTACK_NAMES, tidy
 from theorems.claims import Claim, RateBound, Witness
 from theorems.formal.evidence import formal_data
+from theorems.formal.settings import existential
 from theorems.ledger import Ledger
 from theorems.notation import split_tex, tex
 from theorems.proving.checker import StepResult, check_proof
@@ -70,7 +71,9 @@ def _body(claim: Claim, ledger: Ledger) -> Iterator[str]:
         yield "Assume:"
         yield _listed("itemize", (f"{_text(n)}: ${tex(h)}$" for n, h in claim.hypotheses.items()))
     if claim.conclusion is not None:
-        yield f"Then $\\displaystyle {tex(claim.conclusion)}$."
+        found = ", ".join(f"${tex(symbol)}$" for symbol in existential(claim.quantities))
+        opening = f"Then, for some {found}," if found else "Then"
+        yield f"{opening} $\\displaystyle {tex(claim.conclusion)}$."
     for clause in claim.clauses if isinstance(claim, RateBound) else ():
         added = " and ".join(f"${tex(h)}$" for h in clause.hypotheses.values())
         condition = f"if {added}, " if added else ""

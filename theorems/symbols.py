@@ -2,6 +2,11 @@
 
 from sympy import Max, Symbol
 
+
+class _Defined(Symbol):
+    """Stands for a formula. A symbol of the same name that a user makes is another one."""
+
+
 n = Symbol("n", integer=True, positive=True)
 m = Symbol("m", integer=True, positive=True)
 k = Symbol("k", integer=True, positive=True)
@@ -9,7 +14,7 @@ lam = Symbol("lam", positive=True)
 mu = Symbol("mu", positive=True)
 beta = Symbol("beta", positive=True)
 epsilon = Symbol("epsilon", positive=True)
-theta = Symbol("theta", positive=True)
+theta = _Defined("theta", positive=True)
 C = Symbol("C", nonnegative=True)
 rate = Symbol("rate", nonnegative=True)
 G = Symbol("G", nonnegative=True)

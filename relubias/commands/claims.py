@@ -22,6 +22,7 @@ from theorems.errors import InputError
 from theorems.expected import EXPECTED
 from theorems.files import FORMAT, reading
 from theorems.formal.evidence import formal_data
+from theorems.formal.settings import existential
 from theorems.formal.template import coq_template
 from theorems.notation import formula
 from theorems.steps import Step, Uses, Written
@@ -86,6 +87,8 @@ def show(
 
 def _sections(claim: Claim) -> dict[str, list[str]]:
     conclusions = [] if claim.conclusion is None else [formula(claim.conclusion)]
+    if found := existential(claim.quantities):
+        conclusions = [f"for some {', '.join(map(formula, found))}: {c}" for c in conclusions]
     setting, meanings = [], claim.quantities
     if isinstance(claim, RateBound):
         setting = [f"Masks from {claim.law}(λ); {ATTACK_NAMES.get(claim.attack, claim.attack)}."]

@@ -98,6 +98,8 @@ Theorem no_uniform_law : forall (P : (mat -> Prop) -> R) (m n : nat),
   is_inner_probability P -> (0 < m)%nat -> (0 < n)%nat -> INR m >= 3 ->
   exists (s : scenario) (F : network) (x : vec) (y : nat) (p_down : R),
   runs s F /\
+  W_at F = (fun _ _ _ => 0) /\
+  in_unit_cube n x /\
   classes s = m /\
   dimension s = n /\
   label s x = y /\
@@ -123,7 +125,8 @@ Proof.
     destruct (0 <? n); repeat destruct Rlt_dec; lra. }
   destruct (rarest_event P (fun y W => direct (s y) W x y O = -1) m) as (y & Ly & Rare); auto.
   { intros i k W L Ai Ak; apply (Top i k) in Ai; try lia; apply (Top k i) in Ak; lia || lra. }
-  exists (s y), (F y), x, y; eexists; repeat split.
+  exists (s y), (F y), x, y; eexists; repeat match goal with |- _ /\ _ => split end; try easy.
+  - intros j _; unfold x, set; index_cases; lra.
   - pose proof (argmax_top (seq 0 m) (bias_part (s y) x) y ltac:(now apply in_range)) as Best.
     unfold label; simpl classes; set (best := argmax _ _) in *; clearbody best; revert Best.
     unfold bias_part; simpl; unfold set at 1 2; index_cases; try congruence; lra.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -43,19 +44,20 @@ def formal_evidence(claims: Iterable[Claim], progress: Progress = quiet) -> dict
                 goals[claim] = Goal(data["statement"], claim.formal.theorem, _file(claim.formal))
     found = check(goals.values(), progress)
     rulings |= {claim: found[goal] for claim, goal in goals.items()}
-    return {c: _evidence(c.formal, ruling) for c, ruling in rulings.items() if c.formal}
+    return {c: _evidence(c, c.formal, ruling) for c, ruling in rulings.items() if c.formal}
 
 
 def _file(formal: Coq) -> Path | None:
     return None if formal.file is None else Path(formal.file)
 
 
+@cache
 def _meaningless(claim: Claim) -> str:
     """Coq would prove anything from hypotheses that nothing meets, and takes x/0 to be 0.
 
-    The checker guards against both, here or when it goes through the claim's own written proof.
+    The checker guards against both, with no help from steps that are only written down.
     """
-    if claim.proof or (claim.formal and claim.formal.refutes):
+    if claim.formal and claim.formal.refutes:
         return ""
     from theorems.proving.checker import check_proof  # z3 is imported only when a proof runs
 
@@ -68,7 +70,7 @@ def _meaningless(claim: Claim) -> str:
     return next((result.answer.reason for result in results if not result.sound), "")
 
 
-def _evidence(formal: Coq, ruling: Ruling) -> Evidence:
+def _evidence(claim: Claim, formal: Coq, ruling: Ruling) -> Evidence:
     accepted = ruling.status is Status.ACCEPTED
     shows = "is false" if formal.refutes else "holds"
     reason = ruling.reason.rstrip(".")
@@ -78,7 +80,8 @@ def _evidence(formal: Coq, ruling: Ruling) -> Evidence:
         Status.REFUSED: f"The Coq theorem {formal.theorem} is refused: {reason}.",
         Status.UNAVAILABLE: f"The Coq theorem {formal.theorem} was not checked: {reason}.",
     }[ruling.status]
-    # A refutation only seconds a witness, which is replayed with Coq or without it.
-    finding = Finding.PROVES if accepted and not formal.refutes else Finding.SILENT
+    finding = Finding.PROVES if accepted else Finding.SILENT
+    if accepted and formal.refutes:  # only a witness refutes, but without one the claim is open
+        finding = Finding.SILENT if claim.witnesses and not claim.quantities else Finding.FAILS
     data = {"status": ruling.status, "reason": ruling.reason, "checked_by": ["coq"] * accepted}
     return Evidence("formal", finding, summary, data)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -77,7 +77,7 @@ def statement(claim: Claim) -> Statement:
     at_points = isinstance(claim, RateBound)
     if at_points and x_norm in _free([claim.conclusion, *(c.bound for c in clauses)]):
         raise InputError("Coq has no form for |x|∞ in a bound, as it differs from point to point")
-    if assumed := _free(hypotheses) & set(setting.found):
+    if assumed := _free([*hypotheses, *_conditions(claim.conclusion)]) & set(setting.found):
         raise InputError(f"the claim finds a value of {min(map(str, assumed))}, so it assumes none")
     bound = sorted(symbols - {*defined, *setting.found, *[x_norm] * at_points}, key=str)
     premises = [
@@ -108,6 +108,15 @@ def _setting(claim: Claim) -> tuple[Setting, list[str]]:
         if setting.quantities == claim.quantities and not isinstance(claim, RateBound):
             return setting, []
     raise InputError(f"Coq has no form for the quantities {', '.join(map(str, claim.quantities))}")
+
+
+def _conditions(conclusion: sympy.Basic) -> Iterator[sympy.Basic]:
+    """Its parts that are not plainly asserted."""
+    for part in sympy.And.make_args(conclusion):
+        if isinstance(part, sympy.Implies):
+            yield from (part.args[0], *_conditions(part.args[1]))
+        elif not part.is_Relational:
+            yield part
 
 
 def _formulas(clause: Clause) -> list[sympy.Basic]:

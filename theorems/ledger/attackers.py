@@ -207,8 +207,8 @@ NO_LAW = Claim(
     title="With three or more classes, no law makes the direct attack uniform",
     source="Why Theorem 4.1 cannot be saved by another law",
     statement="""For any law of masks that does not depend on the input or its label, there are a
-    network, an input and a label at which the direct attack lowers the first coordinate with a
-    probability $p$ of at most $1/m$.""",
+    constant network, an input in the cube and its label at which the direct attack lowers the first
+    coordinate with a probability of at most $1/m$.""",
     quantities=of.ANY_LAW.quantities,
     hypotheses={"three or more classes": m >= 3},
     conclusion=(of.p_down <= 1 / m) & (of.p_down < Rational(1, 2)),

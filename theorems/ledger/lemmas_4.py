@@ -63,8 +63,7 @@ DENSITY_REPAIRED = Claim(
     title="Adding independent terms does not raise a density",
     source="A repair of Lemma 4.1",
     statement="""If $u_1, …, u_K$ are independent and $u_j$ has a density of at most $d$, then
-    $\\sum_i x_i u_i$ has a density of at most $d/|x_j|$. Under both of the paper's laws,
-    $d = 1/(2λ)$.""",
+    $\\sum_i x_i u_i$ has a density of at most $d/|x_j|$.""",
     quantities=WEIGHTED_SUM.quantities,
     hypotheses={"a weight that is not 0": Ne(x_j, 0)},
     conclusion=p_inside <= d * t / Abs(x_j),
@@ -81,6 +80,9 @@ DENSITY_REPAIRED = Claim(
             shifted copies of that one's, and an average is at most the supremum.""",
             gives=p_inside * Abs(x_j) <= d * t,
         ),
+    ],
+    notes=[
+        """Under both of the paper's laws, $d = 1/(2λ)$.""",
     ],
 )
 

@@ -21,8 +21,8 @@ SHARP = RateBound(
     id="theorem-4.3-sharp",
     title="Theorem 4.3 with an error of order m·ln(m)/λ, and no condition on β",
     source="A sharper Theorem 4.3",
-    statement="""With a mask from $M(λ)$, FGSM agrees with the direct attack unless the two leading
-    rivals are close, which has probability of order $m \\ln(m) / λ$.""",
+    statement="""With a mask from $M(λ)$, FGSM does no better than $m - 1$ independent random
+    corners, up to a term of order $m \\ln(m) / λ$.""",
     law="M",
     attack="fgsm",
     hypotheses={
@@ -60,6 +60,10 @@ SHARP = RateBound(
         ),
     ],
     refines="theorem-4.3",
+    notes=[
+        """FGSM agrees with the direct attack unless the two leading rivals are close. The added
+        term bounds how often they are.""",
+    ],
 )
 
 LARGE_MASK = (lam - mu) * exp(-2 * beta - n * mu + sqrt(lam)) > (2 * m * lam + mu) * m

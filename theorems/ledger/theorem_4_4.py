@@ -91,10 +91,10 @@ LARGE_GAP_WINS = Inequality(
 
 SHARP = RateBound(
     id="theorem-4.4-sharp",
-    title="With two classes, the exact worst case for several steps",
+    title="With two classes, a smaller bound for several steps",
     source="A sharper Theorem 4.4, for m = 2",
-    statement="""With two classes and a mask from $U(λ)$, the $k$-step attack goes to a uniform
-    corner unless some coordinate of the mask's two rows differs by less than $μ$.""",
+    statement="""With two classes and a mask from $U(λ)$, the $k$-step attack fails at least $(1 -
+    θ)^n$ times as often as chance does.""",
     law="U",
     attack="multistep",
     hypotheses={**SMALL_GRADIENT, "two classes": Eq(m, 2)},
@@ -113,8 +113,10 @@ SHARP = RateBound(
         ),
     ],
     notes=[
+        """The attack goes to a uniform corner unless some coordinate of the mask's two rows differs
+        by less than $μ$.""",
         """The network with traps attains it, with $C = 0$. So an attack of several steps does need
-        $λ$ of order $nμ$, and no bound for it is proportional to $C$."""
+        $λ$ of order $nμ$, and no bound for it is proportional to $C$.""",
     ],
     refines="theorem-4.4-binary",
 )
@@ -196,8 +198,8 @@ ONE_STEP = RateBound(
     id="theorem-4.4-one-step",
     title="In one step, the direct attack stays proportional to chance",
     source="A repair of Theorem 4.4, for k = 1",
-    statement="""With a mask from $U(λ)$, the direct attack in one step does at most $m - 1$ times
-    as well as against a single rival, for which theorem-4.5-sharp gives the worst case $g$.""",
+    statement="""With a mask from $U(λ)$, the direct attack in one step succeeds with probability at
+    most $(m - 1) g$, where $g$ is the bound of theorem-4.5-sharp for a single rival.""",
     law="U",
     attack="direct",
     hypotheses={**SMALL_GRADIENT, "two or more classes": m >= 2},

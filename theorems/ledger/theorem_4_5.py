@@ -67,7 +67,7 @@ flip = (1 - bias / theta) / 2
 
 SHARP = RateBound(
     id="theorem-4.5-sharp",
-    title="The exact worst case of Theorem 4.5: λ of order √n·μ is enough",
+    title="In Theorem 4.5, λ of order √n·μ is enough",
     source="A sharper Theorem 4.5",
     statement="""With two classes and a mask from $U(λ)$, FGSM succeeds with probability at most
     $g(C, n, θ)$: the broken line through the points

@@ -117,10 +117,11 @@ FORM_B = (m - 1) * g(C, n, theta) + DENSITY * (1 + log(n * (1 + mu / (2 * lam)))
 
 SHARP = RateBound(
     id="theorem-4.6-sharp",
-    title="Theorem 4.6 at every λ, with an error of order m·ln(n)/λ",
+    title="At every λ, FGSM comes close to the bounds on the direct attack",
     source="A sharper Theorem 4.6",
-    statement="""With a mask from $U(λ)$, at every $λ$, FGSM is close to the direct attack. The
-    function $g$ is that of theorem-4.5-sharp, and $μ$ is half of the paper's.""",
+    statement="""With a mask from $U(λ)$, at every $λ$, FGSM's rate exceeds neither of two bounds on
+    the direct attack by more than a term of order $m \\ln(n(1 + μ/λ))/λ$. The function $g$ is that
+    of theorem-4.5-sharp, and $μ$ is half of the paper's.""",
     law="U",
     attack="fgsm",
     hypotheses={

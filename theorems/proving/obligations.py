@@ -11,6 +11,7 @@ import sympy
 from theorems.claims import Claim, RateBound
 from theorems.errors import InputError, unknown_name
 from theorems.evaluation import exact_expression
+from theorems.formal.settings import existential
 from theorems.proving import rules
 from theorems.proving.definedness import UnknownFunction
 from theorems.proving.examples import find_example
@@ -158,11 +159,18 @@ def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
 
 
 def _means_the_same(used: Claim, claim: Claim, where: Mapping[Any, Any]) -> bool:
-    """A quantity may depend on any symbol of its claim, so replacing one makes it another."""
+    """A quantity may depend on any symbol of its claim, so replacing one makes it another.
+
+    Of one that merely exists, nothing follows for the value that another claim has in mind.
+    """
     if not used.quantities:
         return True
     kept = all(symbol == value for symbol, value in where.items())
-    return kept and used.quantities.items() <= claim.quantities.items()
+    return (
+        kept
+        and not existential(used.quantities)
+        and used.quantities.items() <= claim.quantities.items()
+    )
 
 
 def _symbol_of(claim: Claim, key: Any) -> sympy.Symbol:

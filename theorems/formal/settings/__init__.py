@@ -3,6 +3,10 @@
 Like Spec.v, these files are trusted: they say in Coq what each quantity's words mean.
 """
 
+from collections.abc import Mapping
+
+from sympy import Symbol
+
 from theorems.formal.settings import attackers, existence, homework, lemmas, networks, rates
 from theorems.formal.settings.setting import Setting
 
@@ -16,3 +20,9 @@ SETTINGS = (
         if isinstance(value, Setting)
     ),
 )
+
+
+def existential(quantities: Mapping[Symbol, str]) -> list[Symbol]:
+    """Those of which a claim says only that some values will do."""
+    known = (s for s in SETTINGS if s.quantities.items() <= quantities.items())
+    return sorted({symbol for setting in known for symbol in setting.found}, key=str)

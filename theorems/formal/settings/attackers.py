@@ -89,7 +89,8 @@ ONE_SIGN = Setting(
 ANY_LAW = Setting(
     quantities={
         p_down: "the probability, under any one law of masks, that the direct attack lowers the "
-        "first coordinate, for some network with m classes and some input that it labels rightly"
+        "first coordinate, for some constant network with m classes, at a point of the unit cube "
+        "that it labels rightly"
     },
     objects="(P : (mat -> Prop) -> R)",
     parameters=(m, n),
@@ -98,6 +99,8 @@ ANY_LAW = Setting(
     found=(p_down,),
     such_that=(
         "runs s F",
+        "W_at F = (fun _ _ _ => 0)",
+        "in_unit_cube n x",
         "classes s = m",
         "dimension s = n",
         "label s x = y",

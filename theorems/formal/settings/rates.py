@@ -30,7 +30,8 @@ p_corner = Symbol("p_corner", real=True)
 
 ANY_ATTACK = Setting(
     quantities={
-        p_corner: "the probability of each sign vector at each point, under any law and attack",
+        p_corner: "the probability of each sign vector at each point, for any attack and any mask "
+        "whose entries are independent, and alike within a row",
         **{symbol: MEANINGS[symbol] for symbol in (n, rate, C)},
     },
     objects="(s : scenario) (Q : law) (A : attack)",
