@@ -1,6 +1,7 @@
 """What a user sees of Coq: with it, without it, and with one that does not work."""
 
 import os
+import runpy
 import shutil
 import subprocess
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from theorems.formal import kernel
+from theorems.formal.evidence import formal_evidence
 from theorems.ledger import Ledger, built_in
 
 ROOT = Path(__file__).parents[2]
@@ -130,3 +132,9 @@ def test_make_installs_coq_only_where_no_password_is_needed(
     printed = subprocess.check_output(command, env={"PATH": path, "COQ": skip}, text=True)
     assert (done.exists(), printed.count("\n")) == (installs, bool(says))
     assert says in printed
+
+
+@pytest.mark.usefixtures("coq")
+def test_the_example_builds_on_one_of_the_toolkits_theorems():
+    claim = runpy.run_path(str(ROOT / "examples" / "coq_claim.py"))["CLAIM"]
+    assert formal_evidence([claim])[claim].finding == "proves"
