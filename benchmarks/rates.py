@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from benchmarks.harness import Row, interleaved
 from montecarlo import U, attack_rate
 from montecarlo.intervals import Rate
-from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.rates.trials import AttackTrials
 from montecarlo.rates.victim import Victim

@@ -20,7 +20,7 @@ from torch import nn
 from benchmarks.harness import seconds
 from montecarlo import U, attack_rate
 from montecarlo.bounds.experiment import Experiment
-from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.rates.victim import Victim
 from torch_impl.devices import choose_device

@@ -41,12 +41,13 @@ class Constants:
         return Span(self.gradient if self.certainty is Certainty.EXACT else 0, self.gradient)
 
 
-def constants_near(network: Network, points: Rationals, radius: Fraction) -> Constants:
+def constants_near(network: Network, points: Rationals, radius: Fraction | None) -> Constants:
     """G and B over the closed boxes of this radius around the points, kinks included.
 
     For a small network they are exact, at radius 0 and wherever the linear regions can be
-    enumerated. Otherwise they are sound upper bounds.
+    enumerated. Otherwise they are sound upper bounds. With no radius, they hold everywhere.
     """
+    points = points[:1] if radius is None else points
     if not gradients_are_cheap(network, len(points)):
         return upper_bounds(network, points, radius)
     if radius == 0 or network.hidden_units == 0:
@@ -72,24 +73,26 @@ def gradients_are_cheap(network: Network, points: int) -> bool:
     return points * network.classes * size * words <= _MOST_MULTIPLICATIONS
 
 
-def _patterns_near(network: Network, points: Rationals, radius: Fraction) -> list[list[np.ndarray]]:
+def _patterns_near(
+    network: Network, points: Rationals, radius: Fraction | None
+) -> list[list[np.ndarray]]:
     if network.hidden_units > _MOST_UNITS or network.dimension > _MOST_DIMENSIONS:
         raise TooMuchWork
     work = WorkLimit(_MOST_QUESTIONS)
     found = []
     for point in points.fractions():
         work.spend(20)
-        box = [x - radius for x in point], [x + radius for x in point]
-        found += [list(pattern) for pattern in PatternSearch(network, *box, work).patterns()]
+        box = [] if radius is None else [(x - radius, x + radius) for x in point]
+        found += [list(pattern) for pattern in PatternSearch(network, box, work).patterns()]
     return found
 
 
-def upper_bounds(network: Network, points: Rationals, radius: Fraction) -> Constants:
+def upper_bounds(network: Network, points: Rationals, radius: Fraction | None) -> Constants:
     """Interval arithmetic, in which a unit that may switch within the box has a gate in [0, 1]."""
     layers = [(layer.weight.floats(), layer.bias.floats()) for layer in network.layers]
     gradient = bias = 0.0
     for point in points.floats():
-        gates = _gates(layers, point, float(radius))
+        gates = _gates(layers, point, radius)
         jacobian = Ball(layers[-1][0].T, np.zeros_like(layers[-1][0].T))
         for (weight, _), gate in zip(layers[-2::-1], gates[::-1], strict=True):
             jacobian = jacobian.gated(gate[0][:, None], gate[1][:, None]).mapped(weight.T, 0.0)
@@ -101,10 +104,12 @@ def upper_bounds(network: Network, points: Rationals, radius: Fraction) -> Const
 
 
 def _gates(
-    layers: list[tuple[np.ndarray, np.ndarray]], point: np.ndarray, radius: float
+    layers: list[tuple[np.ndarray, np.ndarray]], point: np.ndarray, radius: Fraction | None
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each hidden layer, the units that are surely on and those that may be."""
-    values = Ball(point, np.full_like(point, radius))
+    if radius is None:
+        return [(np.zeros(len(bias), bool), np.ones(len(bias), bool)) for _, bias in layers[:-1]]
+    values = Ball(point, np.full_like(point, float(radius)))
     gates = []
     for weight, bias in layers[:-1]:
         values = values.mapped(weight, bias)

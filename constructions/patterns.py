@@ -47,7 +47,7 @@ def linear_regions(
     start, end = Rationals.of(corners).fractions()
     if any(a > b for a, b in zip(start, end, strict=True)):
         raise InputError("low must not exceed high")
-    search = PatternSearch(network, start, end, WorkLimit(MOST_QUESTIONS))
+    search = PatternSearch(network, list(zip(start, end, strict=True)), WorkLimit(MOST_QUESTIONS))
     try:
         return [
             LinearRegion(
@@ -70,8 +70,9 @@ class PatternSearch:
     """Switches the units on and off in turn, and lets z3's exact simplex prune what is empty."""
 
     def __init__(
-        self, network: Network, low: Sequence[Fraction], high: Sequence[Fraction], work: WorkLimit
+        self, network: Network, box: Sequence[tuple[Fraction, Fraction]], work: WorkLimit
     ) -> None:
+        """`box` has the ends of each coordinate, or is empty for the whole space."""
         import z3  # slow to import, and one-step attacks never need it
 
         self._z3, self._network, self._work = z3, network, work
@@ -80,7 +81,7 @@ class PatternSearch:
         self._solver = z3.SolverFor("QF_LRA", ctx=self._context)
         self._solver.set("ctrl_c", False)  # which must reach Python
         self._strict: list[Any] = []
-        for x, start, end in zip(self._x, low, high, strict=True):
+        for x, (start, end) in zip(self._x, box, strict=False):
             self._solver.add(x >= self._real(start), x <= self._real(end))
             self._strict += [x > self._real(start), x < self._real(end)]
 

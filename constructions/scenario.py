@@ -17,7 +17,10 @@ from theorems.errors import InputError, RelubiasWarning
 
 MOST_LAYERS = 1000
 # What a file may suggest to `relubias rate`, so that a saved witness replays with no flags.
-_SETTINGS = ("law", "attack", "steps", "lam", "mu", "beta", "epsilon", "bound", "assume")
+_SETTINGS = (
+    *("law", "attack", "steps", "queries"),
+    *("lam", "mu", "beta", "epsilon", "bound", "assume"),
+)
 
 
 @dataclass(frozen=True, eq=False)

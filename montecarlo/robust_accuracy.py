@@ -64,6 +64,7 @@ def audit_row(audit: Audit, alone: int) -> dict[str, Any]:
     return {
         "eps": audit.eps,
         "pixels": audit.pixels,
+        "norm": audit.norm,
         "attacks": attacks,
         "worst_case": proportion(audit.robust),
         "flipped": proportion(~audit.robust[audit.correct]),

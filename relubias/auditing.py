@@ -146,9 +146,9 @@ class ModelAudit:
             arrays[f"{head}_robust"] = torch.stack([r.robust for r in results])
             arrays[f"{head}_correct"] = results[0].correct
         arrays = {name: tensor.cpu().numpy() for name, tensor in arrays.items()}
-        arrays["eps" if self._budgets[0].norm == "linf" else "pixels"] = [
-            b.size for b in self._budgets
-        ]
+        if (norm := self._budgets[0].norm) == "l2":
+            arrays["norm"] = 2
+        arrays["pixels" if norm == "l0" else "eps"] = [budget.size for budget in self._budgets]
         content = io.BytesIO()
         np.savez_compressed(content, format=files.FORMAT, **arrays)
         return content.getvalue()

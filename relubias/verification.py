@@ -12,7 +12,7 @@ from montecarlo.bounds.sweeps import Panel, Sweeps
 from montecarlo.checks import CHECKS as SAMPLED_CHECKS
 from montecarlo.laws import law_named
 from montecarlo.parallel.runner import IN_PROCESS, Runner
-from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.search.falsify import falsify
 from relubias.defaults import VERIFY_TRIALS

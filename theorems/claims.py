@@ -23,8 +23,8 @@ COQ_NAME = r"[A-Za-z][A-Za-z0-9_']*"
 class Witness:
     """A counterexample as plain data. `values` are what its replay needs, by name.
 
-    For a rate: `scenario` and `lam`, and if they matter `mu`, `beta`, `epsilon`, `steps` and the
-    `clause` that it breaks.
+    For a rate: `scenario` and `lam`, and if they matter `mu`, `beta`, `epsilon`, `steps`, `queries`
+    and the `clause` that it breaks.
     """
 
     story: str

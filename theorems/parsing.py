@@ -16,7 +16,7 @@ MOST_CHARACTERS = 400
 _LARGEST_NUMBER = 10**30
 _LARGEST_EXPONENT = 1000
 
-_SYMBOLS = {name: getattr(symbols, name) for name in ("C", "n", "m", "k", "mu", "lam", "theta")}
+_SYMBOLS = {s: getattr(symbols, s) for s in ("C", "n", "m", "k", "q", "mu", "lam", "theta")}
 _SPELLINGS = {"^": "**", "λ": "lam", "μ": "mu", "θ": "theta", "·": "*", "×": "*", "−": "-"}
 _SPELLINGS |= {"≤": "<=", "≥": ">=", "≠": "!="}
 _FUNCTIONS = {"exp": sympy.exp, "log": sympy.log, "sqrt": sympy.sqrt, "min": sympy.Min}

@@ -11,7 +11,7 @@ from theorems.errors import InputError, require_count
 from theorems.evaluation import Span, Undefined, enclose, meant
 from theorems.expected import EXPECTED
 from theorems.ledger import built_in
-from theorems.symbols import B, C, G, beta, epsilon, k, lam, m, mu, n, x_norm
+from theorems.symbols import B, C, G, beta, epsilon, k, lam, m, mu, n, q, x_norm
 from theorems.verdicts import Evidence, Finding, Verdict
 
 PAPER_SCALE = 100
@@ -77,6 +77,8 @@ def least_scale(claim: RateBound, facts: dict[Any, Any], target: Fraction) -> fl
 
 def size_evidence(claim: RateBound, refined: RateBound) -> Iterator[Evidence]:
     """Whether the bound is empty in the paper's own setting, and what a sharper one saves."""
+    if any(f.has(q) for c in (claim, refined) for f in (c.bound, *c.hypotheses.values())):
+        return  # that setting has no budget of queries
     yield from _empty_at_the_papers_scale(claim)
     true = EXPECTED.get(refined.id) is not Verdict.REFUTED
     if claim is not refined and true:

@@ -10,6 +10,7 @@ class _Defined(Symbol):
 n = Symbol("n", integer=True, positive=True)
 m = Symbol("m", integer=True, positive=True)
 k = Symbol("k", integer=True, positive=True)
+q = Symbol("q", integer=True, positive=True)
 lam = Symbol("lam", positive=True)
 mu = Symbol("mu", positive=True)
 beta = Symbol("beta", positive=True)
@@ -27,6 +28,7 @@ MEANINGS = {
     n: "the dimension of the input",
     m: "the number of classes, which is at least 2",
     k: "the number of steps of the attack",
+    q: "the number of queries that the attack may make to the masked network",
     lam: "the scale of the mask",
     G: "the largest entry of the network's gradient, wherever the attack can ask for it",
     mu: "a bound on the gradient, tied to G by a hypothesis",
@@ -50,6 +52,7 @@ __all__ = [
     "m",
     "mu",
     "n",
+    "q",
     "rate",
     "theta",
     "x_norm",

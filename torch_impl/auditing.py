@@ -45,6 +45,7 @@ class Audit(Attacked):
     head: str
     rounds: dict[str, Round]
     warnings: tuple[str, ...]
+    norm: str
 
 
 @overload
@@ -68,8 +69,11 @@ def audit(  # type: ignore[misc]
     attacks: Iterable[str] | None = None,
     alone: int = 0,
     seed: int = 0,
+    norm: str = "linf",
 ) -> Audit | list[Audit]:
     """Attacks the bias part (or the output) of `model` within `eps`, or a list of them.
+
+    `norm` is "linf" or "l2".
 
     An image that has fallen is dropped from later attacks, unless it is among the first `alone`,
     on which each attack's own strength can then be read. A `mask` adds the attacks on the masked
@@ -77,7 +81,8 @@ def audit(  # type: ignore[misc]
     and may name a `custom_attack`.
     """
     several = isinstance(eps, Iterable) and not isinstance(eps, str) and getattr(eps, "ndim", 1) > 0
-    budgets = [Budget.of(size, pixels) for size in (eps if several else [eps])]  # type: ignore[arg-type,union-attr]
+    sizes: Any = eps if several else [eps]
+    budgets = [Budget.of(size, pixels, norm) for size in sizes]
     x = check_images(model, x)
     defender = Defender(
         model, x, "bias" if is_just(BiasClassifier, model) else head, mask, surrogate
@@ -139,9 +144,9 @@ def audits(
             if attack.access is Access.GRADIENTS:
                 flat = flat or outcome.flat_warning(int(tried.sum()))
         notes = tuple(filter(None, (flat, _masking(defender.head, rounds, len(x)))))
-        eps, pixels = (budget.size, None) if budget.norm == "linf" else (None, int(budget.size))
+        eps, pixels = (budget.size, None) if budget.norm != "l0" else (None, int(budget.size))
         found[budget] = Audit(
-            adversarial, correct, robust, eps, pixels, defender.head, rounds, notes
+            adversarial, correct, robust, eps, pixels, defender.head, rounds, notes, budget.norm
         )
     return [found[budget] for budget in budgets]
 

@@ -29,9 +29,21 @@ def _rivals(logits: Tensor, y: Tensor) -> Tensor:
     return logits.scatter(-1, y.unsqueeze(-1), -torch.inf)
 
 
-def walk(first_gradient: Tensor, gradient_after: Callable[[Tensor], Tensor], steps: int) -> Tensor:
-    """The sum of the signs over the steps of (16). `gradient_after` takes the sum so far."""
-    offset = first_gradient.sign()
+def steepest(gradient: Tensor, norm: str) -> Tensor:
+    """For each row, the move of length 1 that gains most: in l2, or else in l∞."""
+    if norm != "l2":
+        return gradient.sign()
+    rows = gradient.nan_to_num().flatten(1)
+    # By the largest entry first, so that no square overflows or rounds to 0.
+    rows = rows / rows.abs().amax(1, keepdim=True).clamp_min(torch.finfo(rows.dtype).tiny)
+    return torch.nn.functional.normalize(rows).view(gradient.shape)
+
+
+def walk(
+    first: Tensor, gradient_after: Callable[[Tensor], Tensor], steps: int, norm: str = "linf"
+) -> Tensor:
+    """The sum of the steps of (16), each of length 1. `gradient_after` takes the sum so far."""
+    offset = steepest(first, norm)
     for _ in range(steps - 1):
-        offset = offset + gradient_after(offset).sign()
+        offset = offset + steepest(gradient_after(offset), norm)
     return offset

@@ -12,7 +12,7 @@ from montecarlo.bounds.sweeps import Panel
 from montecarlo.laws import law_named
 from montecarlo.parallel.runner import IN_PROCESS, Runner
 from montecarlo.rates.exact_victim import ExactVictim
-from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.named_attacks import attack_of
 from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems import symbols
 from theorems.claims import Clause, RateBound, Witness
@@ -43,7 +43,8 @@ def replay(
             raise InputError(f"it has no {needed!r}")
         victim = ExactVictim(Scenario.from_dict(values["scenario"]))
         lam = read_positive(values["lam"], "lam")
-        attack = rate_attack(claim.attack, read_whole(values.get("steps", 1), "steps"))
+        queries = read_whole(values["queries"], "queries") if "queries" in values else None
+        attack = attack_of(claim, read_whole(values.get("steps", 1), "steps"), queries)
         clause = _clause(claim, values.get("clause"))
         plan = SamplingPlan(trials, None, derive(seed, "replay"), CONFIRMATION, runner)
         whole = Experiment(victim, law_named(claim.law), attack, plan, fixed_constants(values))
@@ -74,8 +75,10 @@ def replay(
 def _settings(experiment: Experiment, lam: Fraction) -> dict[str, Any]:
     """What makes a scenario file replay this very experiment."""
     constants = {symbol.name: written(value) for symbol, value in experiment.constants.items()}
-    names = {"law": experiment.law.name, "attack": experiment.attack.name}
-    return {**names, "steps": experiment.attack.steps, "lam": written(lam), **constants}
+    attack = experiment.attack
+    names = {"law": experiment.law.name, "attack": attack.full_name, "steps": attack.steps}
+    budget = {"queries": attack.queries} if attack.queries else {}
+    return {**names, **budget, "lam": written(lam), **constants}
 
 
 def _clause(claim: RateBound, name: str | None) -> Clause | None:

@@ -6,11 +6,14 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+import torch
+
 from constructions.constants import Certainty, Constants
 from montecarlo.intervals import Rate, ratio_interval
 from montecarlo.laws import Law
 from montecarlo.rates.exact import exact_attack_rate
 from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.named_attacks import unmet_setting
 from montecarlo.rates.perturbations import direction_batches
 from montecarlo.rates.rare.importance import RareRates
 from montecarlo.rates.sampled import chance_rate, sample_attack_rates
@@ -19,10 +22,11 @@ from montecarlo.rates.victim import Victim
 from montecarlo.uniformity_tests import Uniformity, uniformity_of_batches
 from theorems import symbols
 from theorems.claims import Clause, RateBound
-from theorems.comparison import Comparison, assumes_unit_norm, compare, with_constants
+from theorems.comparison import Comparison, Status, assumes_unit_norm, compare, with_constants
 from theorems.evaluation import Span, as_float
 from theorems.verdicts import CONFIRMATION
 from torch_impl.attacks.protocol import Attack
+from torch_impl.attacks.unclipped import query_count
 from torch_impl.seeds import derive
 
 DIRECTION_DRAWS = 4096
@@ -55,13 +59,15 @@ class Experiment:
 
     @cached_property
     def rare(self) -> RareRates | None:
+        if self.attack.norm != "linf":  # its method counts corners
+            return None
         return RareRates.of(self.victim, derive(self.plan.seed, "pilot"))
 
     @cached_property
     def chance(self) -> Rate:
         plan = self.plan.times(_CHANCE_SURPLUS).seeded_for("chance")
         rare = None if self.victim.corners_are_few else self.rare
-        return (rare and rare.chance(plan)) or chance_rate(self.victim, plan)
+        return (rare and rare.chance(plan)) or chance_rate(self.victim, plan, self.attack.norm)
 
     @cached_property
     def on_unit_norm(self) -> "Experiment":
@@ -107,9 +113,10 @@ class Experiment:
         return self._measured[lam]
 
     def uniformity(self, lam: Fraction, draws: int = DIRECTION_DRAWS) -> Uniformity:
-        """Of the attack's direction at the first point."""
+        """Of the attack's direction at the first point; in l2, of its signs."""
         law, seed = self.law(lam), derive(self.plan.seed, "directions", lam)
         batches = direction_batches(self.victim, law, self.attack, draws, seed)
+        batches = map(torch.sign, batches) if self.attack.norm == "l2" else batches
         along = self.victim.x[0].double().cpu().numpy()
         return uniformity_of_batches((b.float().cpu().numpy() for b in batches), draws, along)
 
@@ -120,6 +127,7 @@ class Experiment:
             symbols.n: self.victim.n,
             symbols.m: self.victim.m,
             symbols.k: self.attack.steps,
+            symbols.q: query_count(self.attack),
             symbols.C: self.chance.span,
             symbols.G: self.network_constants.gradient_span,
             symbols.B: self.network_constants.bias,
@@ -136,6 +144,8 @@ class Experiment:
         return {**with_constants(claim, values), symbols.G: constants.gradient_span}
 
     def compare(self, claim: RateBound, lam: Fraction, clause: Clause | None = None) -> Comparison:
+        if unmet := unmet_setting(claim, self.attack):
+            return Comparison(Status.INAPPLICABLE, None, unmet, self.values(claim, lam))
         return compare(claim, self.values(claim, lam), self.measured(lam).best.span, clause)
 
     def description(self) -> dict[str, Any]:
@@ -144,6 +154,9 @@ class Experiment:
             "law": self.law.name,
             "attack": self.attack.name,
             "steps": self.attack.steps,
+            "queries": query_count(self.attack),
+            "fresh_masks": self.attack.fresh_masks,
+            "norm": self.attack.norm,
             "n": self.victim.n,
             "m": self.victim.m,
             "points": len(self.victim),
@@ -170,10 +183,6 @@ class Experiment:
         ]
         constants = {s.name: float(comparison.values[s]) for s in (symbols.mu, symbols.beta)}
         return {"claim": claim.id, **comparison_data(comparison), **constants, "clauses": clauses}
-
-
-def covers(claim: RateBound, attack: Attack) -> bool:
-    return any(claim.covers(name, attack.steps) for name in attack.names)
 
 
 def comparison_data(comparison: Comparison) -> dict[str, Any]:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from constructions.scenario import Scenario
-from montecarlo.bounds.experiment import Experiment, covers
+from montecarlo.bounds.experiment import Experiment
 from montecarlo.bounds.trained_network import trained_scenario
 from montecarlo.laws import law_named
 from montecarlo.rates.exact_victim import ExactVictim
-from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.named_attacks import attack_of, covers, rate_attack, split_name
 from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems import symbols
 from theorems.claims import Case, RateBound
@@ -44,8 +44,9 @@ class Panel:
 
     @property
     def title(self) -> str:
-        victim, steps = self.experiment.victim, self.experiment.attack.steps
-        sizes = f"n = {victim.n}, m = {victim.m}" + (f", k = {steps}" if steps > 1 else "")
+        victim, attack = self.experiment.victim, self.experiment.attack
+        sizes = f"n = {victim.n}, m = {victim.m}" + f", k = {attack.steps}" * (attack.steps > 1)
+        sizes += f", q = {attack.queries}" * bool(attack.queries)
         return f"{self.name[:1].upper()}{self.name[1:]} ({sizes})"
 
     @property
@@ -94,13 +95,13 @@ class Sweeps:
                     self._victims[key] = ExactVictim(Scenario.from_dict(case.scenario))
                 except InputError as cause:
                     raise InputError(f"{owner.id}, case {case.name!r}: {cause}") from None
-            attack = rate_attack(owner.attack, case.steps)
+            attack = attack_of(owner, case.steps)
             yield from self._panel(family, case.name, key, attack, False)
         # The root's attack, and any that a refinement needs and that one does not give it.
         attacks = [_usual_attack(root)]
         for claim in family:
             if not any(covers(claim, attack) for attack in attacks):
-                attacks.append(rate_attack(claim.attack, 1))
+                attacks.append(attack_of(claim, 1))
         sizes = (PAPER_CLASSES, *range(2, PAPER_CLASSES))
         classes = next((size for size in sizes if admits(root, {symbols.m: size})), 2)
         names = {PAPER_CLASSES: "digits", 2: "digits, even or odd"}
@@ -114,7 +115,7 @@ class Sweeps:
         self, family: Sequence[RateBound], name: str, key: str, attack: Attack, trained: bool
     ) -> Iterator[Panel]:
         victim, law = self._victims[key], law_named(family[0].law)
-        if (attack.name, attack.steps) == ("multistep", 1):
+        if (attack.full_name, attack.steps) == ("multistep", 1):
             attack = rate_attack("direct")
         whole = self._experiments.setdefault(
             (key, law, attack), Experiment(victim, law, attack, self._plan.seeded_for(key))
@@ -128,7 +129,9 @@ class Sweeps:
 
 
 def _usual_attack(claim: RateBound) -> Attack:
-    return rate_attack(claim.attack, _MULTISTEP_STEPS if claim.attack == "multistep" else None)
+    return attack_of(
+        claim, _MULTISTEP_STEPS if split_name(claim.attack)[0] == "multistep" else None
+    )
 
 
 def _standard_cases(claim: RateBound) -> list[Case]:
@@ -142,7 +145,7 @@ def _standard_cases(claim: RateBound) -> list[Case]:
     classes = next((c for c in range(3, 101) if admits(claim, {symbols.m: c})), None)
     if classes:
         cases.append(Case(name="far corner", scenario=networks.far_corner(3, classes), steps=steps))
-    if attack.weights and steps == 1 and law_named(claim.law)(1).bands(0):
+    if attack.weights and (steps, attack.norm) == (1, "linf") and law_named(claim.law)(1).bands(0):
         if admits(claim, {symbols.m: 2}):
             cases.append(Case(name="one winning corner", scenario=networks.counting_votes(30, 30)))
         if classes:

@@ -17,7 +17,8 @@ from montecarlo.intervals import frequency
 from montecarlo.laws import U
 from montecarlo.privacy import RandomizedResponse, audit_privacy
 from montecarlo.rates.exact_victim import ExactVictim
-from montecarlo.rates.perturbations import rate_attack, sample_directions
+from montecarlo.rates.named_attacks import rate_attack
+from montecarlo.rates.perturbations import sample_directions
 from theorems import symbols
 from theorems.claims import Claim
 from theorems.evaluation import enclose

@@ -36,7 +36,7 @@ def has_one_target(attack: Attack, classes: int) -> bool:
 
 def exact_attack_rate(scenario: Scenario, law: Law, attack: Attack) -> Fraction | None:
     """Equation (10) exactly, or None where it is not rational or would take too much work."""
-    rational = has_one_target(attack, scenario.network.classes)
+    rational = attack.norm == "linf" and has_one_target(attack, scenario.network.classes)
     if not rational or not law.bands(0) or scenario.network.dimension > 12:
         return None
     work, points = WorkLimit(_WORK), range(len(scenario.labels))

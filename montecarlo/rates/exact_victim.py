@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from constructions.constants import Constants, constants_near, gradients_are_cheap
+from constructions.constants import Certainty, Constants, constants_near, gradients_are_cheap
 from constructions.rationals import Rationals
 from constructions.scenario import Scenario
 from montecarlo.rates.victim import Victim
@@ -80,10 +80,14 @@ class ExactVictim(Victim):
             )
         return gradient
 
-    def _constants_within(self, reach: Fraction) -> Constants:
-        near = constants_near(self._network, self.scenario.points, self.scenario.rho * reach)
-        bias = self._constants_within(Fraction(0)).bias if reach else near.bias
-        return Constants(near.gradient, bias, near.certainty)
+    def _constants_within(self, reach: Fraction | None, norm: str) -> Constants:
+        radius = None if reach is None else self.scenario.rho * reach
+        near = constants_near(self._network, self.scenario.points, radius)
+        if reach == 0:
+            return near
+        loose = reach and norm == "l2"  # the box reaches further than the ball in it
+        bias = self._constants_within(Fraction(0), norm).bias
+        return Constants(near.gradient, bias, Certainty.UPPER_BOUND if loose else near.certainty)
 
     def _with_gates_of(self, points: Rationals) -> Callable[[Tensor], Tensor]:
         """For each point, the model's affine piece there: in floats, but with exact gates."""

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import chain, count, repeat
 
 import torch
 from torch import Tensor
@@ -10,33 +11,24 @@ from montecarlo.laws import Law, masks_at_each_scale
 from montecarlo.parallel.threads import one_thread
 from montecarlo.rates.victim import Jacobians, Victim
 from theorems.errors import InputError
-from torch_impl.attacks.catalogue import CUSTOM, attack_named
-from torch_impl.attacks.protocol import Access, Attack
+from torch_impl.attacks.protocol import Attack
+from torch_impl.attacks.queries import JACOBIAN_ENTRIES
 from torch_impl.attacks.unclipped import last_iterate
-from torch_impl.directions import walk
+from torch_impl.directions import steepest, walk
 from torch_impl.seeds import derive
 
-_JACOBIAN_ENTRIES_PER_BATCH = 2**21
 _MASK_ENTRIES_PER_BATCH = 2**20
-
-
-def rate_attack(name: str, steps: int | None = None) -> Attack:
-    """The attack of that name, if it has a rate; in its usual number of steps, unless told."""
-    attack = CUSTOM[name] if isinstance(name, str) and name in CUSTOM else attack_named(name)
-    if attack.access is not Access.GRADIENTS:
-        raise InputError(
-            f"the attack {name!r} sees {attack.access.value}, and a rate is that of an attack on "
-            "the masked network; audit it instead"
-        )
-    return attack if steps is None else attack.with_steps(steps)
+_PROBED_TRIALS = 32
 
 
 def most_trials_at_once(victim: Victim, attack: Attack) -> int:
     if attack.weights:
         return sys.maxsize
-    if attack.direction:  # it is handed a masked Jacobian for each trial
-        return max(1, _JACOBIAN_ENTRIES_PER_BATCH // (victim.m * victim.n))
-    return victim.streams.block  # each keeps its graph until the backward pass
+    with_jacobians = max(1, JACOBIAN_ENTRIES // (victim.m * victim.n))
+    if attack.direction:
+        return with_jacobians
+    with_graphs = victim.streams.block  # each keeps its graph until the backward pass
+    return min(with_graphs, with_jacobians) if attack.queries else with_graphs
 
 
 def attack_offsets(
@@ -46,11 +38,13 @@ def attack_offsets(
     index: Tensor,
     seed: int,
     table: Jacobians | None = None,
+    law: Law | None = None,
 ) -> Tensor:
     """The attack's total move for each trial, in units of rho / attack.steps.
 
     `masks` has shape (draws, m, n), and `index` (draws, points) picks the points of each draw. One
     row of `index` may serve all draws. Without a `table` of W_x, each trial takes a backward pass.
+    Fresh masks, after the first, are drawn from `law`.
     """
     logits, common, steps = masked_logits(victim, masks, index), len(index) == 1, attack.steps
     index = index.expand(len(masks), -1)
@@ -59,9 +53,11 @@ def attack_offsets(
         own = victim.jacobian_at(each) if table is None else table.at(each)
         gradient = own.view(*index.shape, victim.m, victim.n) + masks.unsqueeze(1)
         seen = (logits, gradient, victim.x.flatten(1)[index], y)
-        return attack.direction(*(part.flatten(0, 1) for part in seen))
+        direction = attack.direction(*(part.flatten(0, 1) for part in seen))
+        return steepest(direction, attack.norm).to(victim.x)
     if not attack.weights:
-        return _played_offsets(victim, attack, masks, each, seed)
+        later = _fresh_masks(law, masks, seed) if attack.fresh_masks else repeat(masks.double())
+        return _played_offsets(victim, attack, chain([masks.double()], later), index, seed)
     weights = attack.weights(logits, y)
     each_weights = weights.flatten(0, 1)
 
@@ -79,7 +75,9 @@ def attack_offsets(
         first = first.flatten(0, 1)
     else:
         first = with_mask(table.weighted(each, each_weights))
-    return first.sign_() if steps == 1 else walk(first, gradient_after, steps)
+    if steps == 1 and attack.norm == "linf":
+        return first.sign_()  # in place, since this is the usual case
+    return walk(first, gradient_after, steps, attack.norm)
 
 
 def masked_logits(victim: Victim, masks: Tensor, index: Tensor) -> Tensor:
@@ -99,17 +97,51 @@ def _masks_times_points(x: Tensor, masks: Tensor, index: Tensor) -> Tensor:
     return products[place, torch.arange(len(masks), device=index.device).unsqueeze(1)]
 
 
+def _fresh_masks(law: Law | None, like: Tensor, seed: int) -> Iterator[Tensor]:
+    assert law is not None
+    draws, m, n = like.shape
+    for query in count(1):
+        (masks,) = masks_at_each_scale([law], (draws, m, n), derive(seed, "query", query), like)
+        yield masks.double()
+
+
 def _played_offsets(
-    victim: Victim, attack: Attack, masks: Tensor, index: Tensor, seed: int
+    victim: Victim, attack: Attack, masks: Iterator[Tensor], index: Tensor, seed: int
 ) -> Tensor:
-    x, y, stride = victim.x[index], victim.y[index], victim.rho / attack.steps
+    """`index` has a row for each draw."""
+    x, y, stride = victim.x[index.flatten()], victim.y[index.flatten()], victim.rho / attack.steps
     generator = torch.Generator(x.device).manual_seed(derive(seed, "attack"))
-    end = last_iterate(attack, victim.streams.output, masks, x, y, victim.rho, generator)
+    end, _ = last_iterate(
+        attack, victim.streams.output, masks, len(index), x, y, victim.rho, generator
+    )
     offsets = (end - x).div_(stride).nan_to_num_(0, 0, 0)
     # What is a whole number of steps but for rounding becomes one, so that a corner is a corner.
     rounding = (attack.steps + 1) * torch.finfo(x.dtype).eps * (x.abs() + victim.rho)
     whole = offsets.round()
     return torch.where((offsets - whole).abs() * stride <= rounding, whole, offsets).flatten(1)
+
+
+def require_separate_trials(victim: Victim, law: Law, attack: Attack, seed: int) -> None:
+    """Refuses an attack that pools the answers of a batch, and so has more than its budget.
+
+    Half of a batch gets other answers, and the moves of the other half must stay as they were.
+    """
+    trials = torch.arange(min(_PROBED_TRIALS, most_trials_at_once(victim, attack)))
+    index, like = (trials % len(victim))[:, None].to(victim.x.device), victim.x[:1].flatten(1)
+    others = _fresh_masks(law, like.expand(len(trials), victim.m, -1), seed)
+    fixed = next(others)
+    with one_thread():
+        usual = _played_offsets(victim, attack, repeat(fixed), index, seed)
+        for kept in (trials % 2 == 0, trials % 2 == 1):
+            rows = kept.to(fixed.device).view(-1, 1, 1)
+            mixed = (torch.where(rows, fixed, other) for other in others)
+            found = _played_offsets(victim, attack, mixed, index, seed)
+            if not torch.allclose(found[kept], usual[kept], atol=1e-4):
+                raise InputError(
+                    f"the attack {attack.name!r} moves one row differently when only other rows' "
+                    "answers change; each row is a trial with its own budget, so treat it alone, "
+                    "and take random numbers from `generator`"
+                )
 
 
 def direction_batches(
@@ -124,7 +156,7 @@ def direction_batches(
         shape, own_seed = (min(size, draws - first), victim.m, victim.n), derive(seed, first)
         with one_thread():
             (masks,) = masks_at_each_scale([law], shape, own_seed, like=victim.x)
-            moves = attack_offsets(victim, attack, masks, index, own_seed, table)
+            moves = attack_offsets(victim, attack, masks, index, own_seed, table, law)
         yield moves / attack.steps
 
 

@@ -9,12 +9,15 @@ from torch import Tensor, nn
 
 from montecarlo.intervals import Rate
 from montecarlo.laws import Law
-from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.named_attacks import rate_attack, split_name
+from montecarlo.rates.perturbations import require_separate_trials
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.rates.trials import AttackTrials, ChanceTrials
 from montecarlo.rates.victim import Victim
 from theorems.errors import InputError, RelubiasWarning
+from torch_impl.attacks.budgets import check_norm
 from torch_impl.attacks.protocol import Attack
+from torch_impl.seeds import derive
 
 DEFAULT_TRIALS = 100_000
 # Masks with more entries than this cost more to draw than to use, so points share them.
@@ -37,6 +40,9 @@ def attack_rate(
     precision: float | None = None,
     seed: int = 0,
     confidence: float = 0.99,
+    norm: str | None = None,
+    queries: int | None = None,
+    fresh_masks: bool = False,
 ) -> Rate:
     """Equation (10): how often an attack on the masked network changes the bias part's label.
 
@@ -45,12 +51,16 @@ def attack_rate(
     `steps`, "multistep" takes one, and the others as many as is usual for them. The work is done on
     the device of the model and `x`.
 
+    `rho` is a radius in l∞, or with `norm="l2"` in l2. `queries` replaces the budget of an attack
+    that has one, such as "two-query". With `fresh_masks`, each query is answered under a new mask.
+
     It runs `trials` trials, by default 100,000. With `precision` it runs until high − low is at
     most that, and `trials`, if given, is the most that it may take.
     """
     if not isinstance(law, Law):
         raise InputError(f"law must be a law at some scale, such as U(100), not {law!r}")
-    chosen = rate_attack(attack, 1 if steps is None and attack == "multistep" else steps)
+    steps = 1 if steps is None and split_name(attack)[0] == "multistep" else steps
+    chosen = rate_attack(attack, steps, queries, norm, fresh_masks)
     plan = SamplingPlan.asked(trials, precision, DEFAULT_TRIALS, seed=seed, confidence=confidence)
     victim = Victim(model, x, y, rho)
     victim.streams.warn_if_biasless()
@@ -66,15 +76,17 @@ def random_rate(
     precision: float | None = None,
     seed: int = 0,
     confidence: float = 0.99,
+    norm: str = "linf",
 ) -> Rate:
     """Equation (11): how often a random corner changes the label. Exact when corners are few.
 
+    With `norm="l2"`, the move is to a uniform point of the sphere of radius `rho` instead.
     `trials` and `precision` are those of `attack_rate`.
     """
     plan = SamplingPlan.asked(trials, precision, DEFAULT_TRIALS, seed=seed, confidence=confidence)
     victim = Victim(model, x, None, rho)
     victim.streams.warn_if_biasless()
-    return _warn_if_wide(chance_rate(victim, plan), plan)
+    return _warn_if_wide(chance_rate(victim, plan, check_norm(norm)), plan)
 
 
 def _warn_if_wide(rate: Rate, plan: SamplingPlan) -> Rate:
@@ -88,6 +100,8 @@ def sample_attack_rates(
     victim: Victim, laws: Sequence[Law], attack: Attack, plan: SamplingPlan
 ) -> list[Rate]:
     """Under one law at several scales. Each rate is what it would be if it were asked for alone."""
+    if laws and attack.queries:
+        require_separate_trials(victim, laws[0], attack, derive(plan.seed, "separate"))
     together = [laws] if laws and not plan.precision else [[law] for law in laws]
     jobs = [AttackTrials(victim, 0, 0, some, attack, 1) for some in together]
     shared = [replace(job, points_per_draw=choose_points_per_draw(job, plan)) for job in jobs]
@@ -97,6 +111,8 @@ def sample_attack_rates(
 def choose_points_per_draw(unshared: AttackTrials, plan: SamplingPlan) -> int:
     """Sharing saves drawing, but an interval can only be as narrow as the draws are many."""
     victim = unshared.victim
+    if unshared.attack.queries:  # a second point under its mask would be a second budget
+        return 1
     room = len(victim) if victim.table_fits else victim.table_room // 2
     most = min(room, victim.m * victim.n // _CHEAP_MASK, _MOST_POINTS_PER_DRAW)
     most = min(most, plan.trials // (plan.fewest_draws if plan.precision else _FEWEST_DRAWS))
@@ -109,8 +125,8 @@ def choose_points_per_draw(unshared: AttackTrials, plan: SamplingPlan) -> int:
     return max(1, most)
 
 
-def chance_rate(victim: Victim, plan: SamplingPlan) -> Rate:
-    if victim.corners_are_few:
+def chance_rate(victim: Victim, plan: SamplingPlan, norm: str = "linf") -> Rate:
+    if victim.corners_are_few and norm == "linf":
         table = victim.corner_table
         return Rate.exactly(Fraction(int(table.sum()), table.numel()))
-    return plan.rates(ChanceTrials(victim, 0, 0))[0]
+    return plan.rates(ChanceTrials(victim, 0, 0, norm))[0]

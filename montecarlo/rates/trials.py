@@ -15,6 +15,7 @@ from montecarlo.parallel.threads import one_thread
 from montecarlo.rates.perturbations import attack_offsets, most_trials_at_once
 from montecarlo.rates.victim import Jacobians, tensor_digest
 from torch_impl.attacks.protocol import Attack
+from torch_impl.directions import steepest
 from torch_impl.seeds import derive, numpy_generator
 
 _MASK_ENTRIES_PER_BATCH = 2**21
@@ -24,15 +25,27 @@ _DRAWS_PER_OWN_TABLE = 256
 
 @dataclass(frozen=True, eq=False)
 class ChanceTrials(Job):
+    """Each draw is a point, and a corner of its l∞ ball or a uniform point of its l2 sphere."""
+
+    norm: str = "linf"
+
     def tallies(self, block: int) -> Iterator[np.ndarray]:
         victim = self.victim
         for draws, seed in self.batches(block):
             rng = numpy_generator(seed)
             index = torch.from_numpy(rng.integers(len(victim), size=len(draws)))
-            noise = rng.integers(256, size=(len(draws), -(-victim.n // 8)), dtype=np.uint8)
-            bits = torch.from_numpy(np.unpackbits(noise, axis=1, count=victim.n))
-            corners = bits.to(victim.x).mul_(2).sub_(1)
-            yield binary_tally(victim.changed(index.to(victim.x.device), corners))
+            moves = self._moves(len(draws), rng)
+            yield binary_tally(victim.changed(index.to(victim.x.device), moves))
+
+    def identity(self) -> list[object]:
+        return [*super().identity(), self.norm]
+
+    def _moves(self, draws: int, rng: np.random.Generator) -> Tensor:
+        x, n = self.victim.x, self.victim.n
+        if self.norm == "l2":
+            return steepest(torch.from_numpy(rng.standard_normal((draws, n))), "l2").to(x)
+        noise = rng.integers(256, size=(draws, -(-n // 8)), dtype=np.uint8)
+        return torch.from_numpy(np.unpackbits(noise, axis=1, count=n)).to(x).mul_(2).sub_(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +91,9 @@ class AttackTrials(Job):
             windows = (places[:, None] + np.arange(self.points_per_draw)) % len(victim)
             index = torch.from_numpy(self._order[windows]).to(device)
             tally = np.zeros(self.shape, dtype=np.int64)
-            for row, masks in zip(tally, self._masks(len(starts), seed), strict=True):
-                offsets = attack_offsets(victim, self.attack, masks, index, seed, table)
+            drawn = self._masks(len(starts), seed)
+            for row, law, masks in zip(tally, self.laws, drawn, strict=True):
+                offsets = attack_offsets(victim, self.attack, masks, index, seed, table, law)
                 successes = self._changed(index.flatten(), offsets).view(len(masks), -1).sum(1)
                 row += np.bincount(successes.cpu().numpy(), minlength=len(row))
             yield tally
@@ -87,12 +101,13 @@ class AttackTrials(Job):
     def identity(self) -> list[object]:
         """A user's law or attack is known by what it does, as well as by its name."""
         index = torch.zeros(min(self.batch_draws, 8), 1, dtype=torch.long).to(self.victim.x.device)
-        seen = []
+        attack, drawn, seen = self.attack, self._masks(len(index), derive(self.seed, "probe")), []
         with one_thread():
-            for masks in self._masks(len(index), derive(self.seed, "probe")):
-                moves = attack_offsets(self.victim, self.attack, masks, index, self.seed)
+            for law, masks in zip(self.laws, drawn, strict=True):
+                moves = attack_offsets(self.victim, attack, masks, index, self.seed, law=law)
                 seen.append(tensor_digest([masks, moves]))
-        return [*super().identity(), list(self.laws), self.attack.name, self.attack.steps, seen]
+        named = [attack.full_name, attack.queries, attack.steps]
+        return [*super().identity(), list(self.laws), named, seen]
 
     def _masks(self, draws: int, seed: int) -> Iterator[Tensor]:
         shape = (draws, self.victim.m, self.victim.n)
@@ -146,7 +161,7 @@ class AttackTrials(Job):
 
     @property
     def _looks_up_corners(self) -> bool:
-        few = self.victim.corners_are_few and self.attack.steps == 1
+        few = self.victim.corners_are_few and (self.attack.steps, self.attack.norm) == (1, "linf")
         return few and len(self.victim) << self.victim.n <= self.draws * self.points_per_draw
 
     def _changed(self, index: Tensor, offsets: Tensor) -> Tensor:

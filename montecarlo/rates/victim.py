@@ -22,6 +22,7 @@ from theorems.files import digest
 from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.referee import check_labels
 from torch_impl.devices import full_precision
+from torch_impl.directions import steepest
 from torch_impl.seeds import torch_generator
 from torch_impl.streams import Streams
 
@@ -71,7 +72,7 @@ class Victim:
         if not self.output.isfinite().all():
             raise InputError("the model has outputs that are not finite")
         self.y = check_labels(torch.zeros(len(x), dtype=torch.long) if y is None else y, x, self.m)
-        self._constants: dict[tuple[Fraction, bool], Constants] = {}
+        self._constants: dict[tuple[Fraction | None, str], Constants] = {}
 
     def __len__(self) -> int:
         return len(self.x)
@@ -162,27 +163,23 @@ class Victim:
         """G wherever the attack can ask for it, and B at the points."""
         straight = attack.weights or attack.direction  # its last step asks for nothing
         reach = 1 - Fraction(1, attack.steps) if straight else Fraction(1)
-        if (key := (reach, attack.queries)) not in self._constants:
-            measure = self._constants_in_floats if attack.queries else self._constants_within
-            self._constants[key] = measure(reach)
+        if (key := (None if attack.anywhere else reach, attack.norm)) not in self._constants:
+            self._constants[key] = self._constants_within(*key)
         return self._constants[key]
 
-    def _constants_within(self, reach: Fraction) -> Constants:
-        """`reach` is a multiple of rho."""
-        return self._constants_in_floats(reach)
-
-    def _constants_in_floats(self, reach: Fraction) -> Constants:
-        """Away from the points, G can only be sampled."""
+    def _constants_within(self, reach: Fraction | None, norm: str) -> Constants:
+        """Within so many times rho, or anywhere. Away from the points, G can only be sampled."""
         gradient = self._largest(self.jacobian_at, len(self), self.m)
         bias = self._largest(lambda i: self.streams.bias(self.x[i]), len(self), 1)
-        if not reach:
+        if reach == 0:
             return Constants(gradient, bias, Certainty.EXACT)
 
         def nearby(index: Tensor) -> Tensor:
             # A fixed seed: G belongs to the victim, and not to one run's draws.
             generator, shape = torch_generator(0, "nearby", int(index[0])), (len(index), self.n)
             signs = 2 * torch.randint(2, shape, generator=generator, device="cpu") - 1
-            return self.streams.jacobian(self._moved(index, float(reach) * signs.to(self.x), 1))
+            offsets = float(reach or 1) * steepest(signs.to(self.x), norm)
+            return self.streams.jacobian(self._moved(index, offsets, 1))
 
         further = self._largest(nearby, min(len(self), _MOST_MOVED_POINTS), self.m)
         return Constants(max(gradient, further), bias, Certainty.SAMPLED)

@@ -48,6 +48,10 @@ class _Search:
         self.polished: list[Score] = []
 
     def run(self) -> Evidence:
+        if self.scorer.attack.norm != "linf":  # it builds networks around the corners of a cube
+            summary = "The search covers only attacks in the l∞ norm, so nothing was searched."
+            data = {"searched": self._searched(), "closest": None}
+            return Evidence("search", Finding.SILENT, summary, data)
         everything = self._space([n for dimensions, _ in _ROUNDS for n in dimensions], True)
         for index, (dimensions, work) in enumerate(_ROUNDS):
             space = self._space(dimensions, index == len(_ROUNDS) - 1)
@@ -101,7 +105,8 @@ class _Search:
             seen.add(candidate)
             score = self.scorer.score(candidate, _ROUGH_DRAWS)
             if score:
-                spent += 0.25 + _ROUGH_DRAWS * candidate.trial_work / 1e6 / 3
+                queries = self.scorer.attack.queries or 1
+                spent += 0.25 + queries * _ROUGH_DRAWS * candidate.trial_work / 1e6 / 3
                 niche = (*candidate.size, score.at_chance)
                 if niche not in self.best or score.fitness > self.best[niche].fitness:
                     self.best[niche] = score

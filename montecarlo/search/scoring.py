@@ -13,13 +13,15 @@ import torch
 
 from montecarlo.laws import law_named
 from montecarlo.rates.exact import exact_attack_rate
-from montecarlo.rates.perturbations import rate_attack, sample_directions
+from montecarlo.rates.named_attacks import attack_of
+from montecarlo.rates.perturbations import sample_directions
 from montecarlo.rates.victim import Victim
 from montecarlo.search.candidates import Candidate, HalfSpace
 from theorems import symbols
 from theorems.claims import RateBound
 from theorems.comparison import JUST_ABOVE, applicability, with_constants
 from theorems.evaluation import as_float
+from torch_impl.attacks.unclipped import query_count
 from torch_impl.conversion import from_exact
 
 _ARGUMENTS = [s for s in symbols.MEANINGS if s not in (symbols.rate, symbols.theta)]
@@ -67,7 +69,7 @@ class Score:
 class Scorer:
     def __init__(self, claim: RateBound, seed: int) -> None:
         self.claim, self.seed = claim, seed
-        self.law, self.attack = law_named(claim.law), rate_attack(claim.attack)
+        self.law, self.attack = law_named(claim.law), attack_of(claim)
         self.candidates_tried = self.trials_spent = 0
         formulas = [claim.bound, *claim.hypotheses.values()]
         plain = [formula.subs(symbols.DEFINITIONS) for formula in formulas]
@@ -79,6 +81,7 @@ class Scorer:
             symbols.n: candidate.n,
             symbols.m: candidate.m,
             symbols.k: candidate.steps,
+            symbols.q: query_count(self.attack.with_steps(candidate.steps)),
             symbols.lam: candidate.lam,
             symbols.G: candidate.gradient,
             symbols.B: max(candidate.lags) * candidate.lam + candidate.gradient * candidate.n,

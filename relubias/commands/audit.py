@@ -24,8 +24,9 @@ def audit(
         str | None, typer.Option(help=DATA_HELP, metavar="NAME|PATH", show_default="digits")
     ] = None,
     eps: Annotated[
-        str | None, option("Radii in l∞, as in 0.1,0.3 or 8/255.", "that of training", "LIST")
+        str | None, option("Radii, as in 0.1,0.3 or 8/255.", "that of training", "LIST")
     ] = None,
+    norm: Annotated[str, typer.Option(help="Of --eps: linf or l2.", metavar="NAME")] = "linf",
     pixels: Annotated[
         str | None, option("Budgets in l0 instead, as in 40,60.", "none", "LIST")
     ] = None,
@@ -59,6 +60,8 @@ def audit(
         raise unknown_name("head", head, (*HEAD_NAMES, "both"))
     if eps is not None and pixels is not None:
         raise InputError("choose one of --eps and --pixels")
+    if norm == "l2" and eps is None:
+        raise InputError("--norm l2 needs --eps, a radius in that norm, as in --eps 1.5")
     given = eps if pixels is None else pixels
     sizes = _entries(given or "")
     if given is not None and not 0 < len(sizes) <= _MOST_BUDGETS:
@@ -69,12 +72,13 @@ def audit(
 
     from montecarlo.laws import law_named
     from relubias.auditing import ModelAudit
-    from torch_impl.attacks.budgets import Budget
+    from torch_impl.attacks.budgets import Budget, check_norm
     from torch_impl.devices import choose_device
     from torch_impl.training.runs import split_digest
 
+    check_norm(norm)
     if pixels is None:
-        budgets = {Budget.of(float(parsing.read_number(size, "--eps")), None) for size in sizes}
+        budgets = {Budget.of(float(parsing.read_number(s, "--eps")), None, norm) for s in sizes}
     else:
         budgets = {Budget.of(None, parsing.read_whole(size, "--pixels")) for size in sizes}
     mask_law, place = law_named(law)(lam), choose_device(device)
@@ -122,6 +126,7 @@ def _print_audit(document: dict[str, Any]) -> None:
         say(
             "\nAccuracy in %, "
             + (f"{rows[0]['pixels']} pixels" if size is None else f"ε = {size:.4g}")
+            + " in l2" * (rows[0]["norm"] == "l2")
         )
         at_budget = dict(zip(heads, rows, strict=True))
         side_by_side = terminal.console().width >= _WIDE or not alone

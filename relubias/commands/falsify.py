@@ -18,7 +18,7 @@ from theorems.verdicts import Verdict, judge
 
 def falsify(
     bound: Annotated[
-        str, typer.Option(help="In C, n, m, k, mu, lam and theta.", metavar="FORMULA")
+        str, typer.Option(help="In C, n, m, k, q, mu, lam and theta.", metavar="FORMULA")
     ],
     law: Annotated[str, typer.Option(help="M, U or gaussian.", metavar="NAME")] = "U",
     attack: Annotated[

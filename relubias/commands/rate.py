@@ -41,6 +41,13 @@ def rate(
     law: Annotated[str | None, option("M, U or gaussian.", "U", "NAME")] = None,
     attack: Annotated[str | None, option("Any that sees F, such as pgd.", "fgsm", "NAME")] = None,
     steps: Annotated[int | None, option("The attack's steps.", "its usual number", "K")] = None,
+    queries: Annotated[
+        int | None, option("The budget of an attack that has one.", "its own", "Q")
+    ] = None,
+    fresh_masks: Annotated[
+        bool, typer.Option("--fresh-masks", help="Answer each query under a new mask.")
+    ] = False,
+    norm: Annotated[str | None, option("Of --rho: linf or l2.", "linf", "NAME")] = None,
     lam: Annotated[str | None, option("Scales, as in 2,20.", "1,10,100", "LIST")] = None,
     rho: Annotated[str | None, option("The attack's radius.", "the scenario's")] = None,
     mu: Annotated[str | None, option("The bounds' μ.", "the least allowed")] = None,
@@ -83,28 +90,34 @@ def rate(
     from montecarlo.bounds.rate_table import rate_table
     from montecarlo.laws import law_named
     from montecarlo.rates.exact_victim import ExactVictim
-    from montecarlo.rates.perturbations import rate_attack
+    from montecarlo.rates.named_attacks import rate_attack
     from montecarlo.rates.sampling_plan import SamplingPlan
     from torch_impl.devices import choose_device
 
-    mask_law, chosen = law_named(law), rate_attack(attack, steps)
-    # Another attack than the file's keeps its own number of steps.
-    if steps is None and chosen.steps > 1 and attack in ("multistep", saved.get("attack")):
-        with files.reading(file):
-            steps = parsing.read_whole(saved.get("steps", chosen.steps), "steps")
-        chosen = chosen.with_steps(steps)
+    mask_law, usual = law_named(law), rate_attack(attack)
+    # Another attack than the file's keeps its own numbers.
+    is_saved = attack == saved.get("attack")
+    with files.reading(file):
+        if steps is None and usual.steps > 1 and (is_saved or usual.name == "multistep"):
+            steps = parsing.read_whole(saved.get("steps", usual.steps), "steps")
+        if queries is None and usual.queries and is_saved:
+            queries = parsing.read_whole(saved.get("queries", usual.queries), "queries")
+    chosen = rate_attack(attack, steps, queries, norm, fresh_masks)
     plan = SamplingPlan.asked(trials, precision, RATE_TRIALS, seed=seed)
     victim: Victim
     if scenario:
         victim = ExactVictim(scenario, choose_device(device or "cpu"))
     else:
         victim = _images(file, model, str(data), images or _USUAL_IMAGES, radius, device, seed)
+        if victim.rho > 1 and chosen.norm == "linf":
+            hint = f"did you mean --rho {radius}/255?"
+            terminal.say(f"warning: images lie in [0, 1]; {hint}", stderr=True)
     with terminal.progress() as bar:
         # C takes four times the trials of one λ.
         total = None if precision else plan.trials * (len(scales) + 4)
         advance = partial(bar.advance, bar.add_task("sampling", total=total))
-        settings = ["rate", victim.digest, law, attack, chosen.steps, scales, seed]
-        settings += [plan.trials, precision]
+        settings = ["rate", victim.digest, law, chosen.full_name, chosen.steps, scales, seed]
+        settings += [chosen.queries, plan.trials, precision]
         with running.runner(settings, claims, resume_folder, scheduler, workers, advance) as runner:
             constants = fixed_constants({**saved, **given})
             experiment = Experiment(
@@ -153,8 +166,6 @@ def _images(
     chosen = sample_images(loaded.test, count, seed)
     victim = Victim(network.to(place), chosen.x.to(place), chosen.y, rho)
     victim.streams.warn_if_biasless()
-    if victim.rho > 1:
-        terminal.say(f"warning: images lie in [0, 1]; did you mean --rho {rho}/255?", stderr=True)
     return victim
 
 

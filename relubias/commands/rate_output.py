@@ -10,6 +10,10 @@ from relubias.describing import ATTACK_NAMES, rate_text, rounded_up
 def print_rates(document: dict[str, Any]) -> None:
     attack, gradient = document["attack"], document["largest_gradient"]
     steps = f", k = {document['steps']}" if attack == "multistep" or document["steps"] > 1 else ""
+    if (queries := document["queries"]) != document["steps"] or document["fresh_masks"]:
+        masks = "a fresh mask for each" if document["fresh_masks"] else "one mask for all"
+        steps += f", q = {queries} queries, with {masks}"
+    in_l2 = document["norm"] == "l2"
     if "model" in document:
         say(
             f"{document['model']} on test images of {document['data']}. "
@@ -17,7 +21,7 @@ def print_rates(document: dict[str, Any]) -> None:
         )
     say(f"Masks from {document['law']}(λ); {ATTACK_NAMES.get(attack, attack)}{steps}.")
     say(
-        f"n = {document['n']}, m = {document['m']}, ρ = {document['rho']:g}, "
+        f"n = {document['n']}, m = {document['m']}, ρ = {document['rho']:g}{' in l2' * in_l2}, "
         f"{document['points']:,} point{'s' * (document['points'] > 1)}. "
         f"Largest gradient entry G = {gradient['value']:.4g} ({gradient['kind']})."
     )
@@ -34,7 +38,7 @@ def print_rates(document: dict[str, Any]) -> None:
         )
         if row["exact_rate"]:
             say(f"  exactly      {rate_text(row['exact_rate'])}")
-        zero = "C is 0" if chance["high"] == 0 else "no random corner changed the label"
+        zero = "C is 0" if chance["high"] == 0 else "no random move changed the label"
         say(f"  ratio to C   {f'undefined, since {zero}' if ratio is None else f'{ratio:.4g}'}")
         found = f"not uniform: {min(test['tests'], key=test['tests'].get)}"
         say(f"  direction    {found if test['rejected'] else 'no departure from uniform found'}")
@@ -44,7 +48,8 @@ def print_rates(document: dict[str, Any]) -> None:
         say("\nNo claim gives a bound for this law and attack.")
     terminal.console().print(
         f"\nIntervals hold together at {document['confidence']:.0%}. Success means that the bias "
-        "part's label changed, and nothing is clipped. The direction is tested at the first point."
+        "part's label changed, and nothing is clipped. The direction is tested at the first point"
+        + (", by its signs. Chance is a uniform point of the sphere." if in_l2 else ".")
     )
 
 

@@ -21,6 +21,10 @@ def _size(row: dict[str, Any]) -> float:
     return float(row["pixels"] if row["eps"] is None else row["eps"])
 
 
+def _in_norm(norm: str) -> str:
+    return " in l2" if norm == "l2" else ""
+
+
 def save_accuracy_figure(document: dict[str, Any], path: Path) -> None:
     heads, column = document["heads"], "alone" if document["alone"] else "standing"
     looks = dict(zip(document["attacks"], zip(cycle(_STROKES), cycle(_COLOURS)), strict=False))
@@ -51,7 +55,7 @@ def save_accuracy_figure(document: dict[str, Any], path: Path) -> None:
             axes.fill_between(sizes, low, high, color="black", alpha=0.15, linewidth=0)
             (handles[_WORST],) = axes.plot(sizes, worst, color="black", linewidth=2, zorder=1)
             axes.locator_params(axis="x", nbins=5)
-            unit = "pixels changed" if rows[0]["eps"] is None else "ε"
+            unit = "pixels changed" if rows[0]["eps"] is None else "ε" + _in_norm(rows[0]["norm"])
             axes.set(title=_TITLES[head], xlabel=unit, ylim=(0, 100), xlim=(0, None))
         panels[0].set(ylabel="accuracy, % (an upper bound)")
         names = [*document["attacks"], _WORST]
@@ -84,6 +88,7 @@ def save_image_grid(
     for head, audits in results.items():
         for audit, found in zip(audits, labels[head], strict=True):
             size = f"{audit.pixels} pixels" if audit.eps is None else f"ε = {audit.eps:.3g}"
+            size += _in_norm(audit.norm)
             rows.append((f"{_TITLES[head]}\n{size}", audit.adversarial[shown], found))
     with style.styled():
         figure = Figure(

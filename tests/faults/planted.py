@@ -19,6 +19,7 @@ RATES, LAWS = "tests/montecarlo/rates/test_sampled_and_exact.py", "tests/monteca
 INTERVALS, VERDICTS = "tests/montecarlo/test_intervals.py", "tests/theorems/test_verdicts.py"
 TRIALS, RARE = "tests/montecarlo/rates/test_trials.py", "tests/montecarlo/rates/rare/test_rare.py"
 PERTURBATIONS = "tests/montecarlo/rates/test_perturbations.py"
+QUERIES = "tests/montecarlo/rates/test_queries.py"
 RESUMING = "tests/montecarlo/parallel/test_resuming.py"
 DIRECTIONS, PARTS = "tests/torch_impl/test_directions.py", "tests/torch_impl/test_decomposition.py"
 MEASUREMENTS = "tests/theorems/test_measurements.py"
@@ -46,7 +47,7 @@ FAULTS = [
           "[_clause(clause, symbols) for clause in clauses],",
           "[_clause(clause, symbols) for clause in clauses[:1]],",
           f"{KERNEL}::{ALTERED}[clause added]"),
-    Fault("the statement names another law", "theorems/formal/settings.py",
+    Fault("the statement names another law", "theorems/formal/settings/rates.py",
           '"M": "M lam"', '"M": "U lam"', f"{KERNEL}::{ALTERED}[law]"),
     Fault("any axiom is allowed", "theorems/formal/kernel.py",
           "if name not in AXIOMS]", "if False]",
@@ -121,15 +122,26 @@ FAULTS = [
     Fault("the weakest rival as target", "torch_impl/directions.py",
           "_rivals(logits, y).argmax(", "logits.argmin(", DIRECTIONS),
     Fault("a stale gradient in later steps", "torch_impl/directions.py",
-          "gradient_after(offset).sign()", "first_gradient.sign()", RATES),
+          "steepest(gradient_after(offset),", "steepest(first,", RATES),
     Fault("success against the true label", "montecarlo/rates/victim.py",
           "!= self.labels[index]", "!= self.y[index]", RATES),
     Fault("a rate's attack is clipped", "torch_impl/attacks/unclipped.py",
-          ".clamp(low, high)", ".clamp(low, high).clamp(0, 1)", PERTURBATIONS),
+          "move.point, low, high)", "move.point, low, high).clamp(0, 1)", PERTURBATIONS),
     Fault("all draws share their reference points", "torch_impl/attacks/unclipped.py",
-          "draws=len(masks)", "draws=1", PERTURBATIONS),
+          "draws=draws", "draws=1", PERTURBATIONS),
     Fault("G only within the budget, for unmasking", "montecarlo/rates/victim.py",
-          "if attack.queries else", "if False else", RATES),
+          "if attack.anywhere else", "if False else", QUERIES),
+    Fault("one query too many", "torch_impl/attacks/queries.py",
+          "asked == budget.queries", "asked > budget.queries", QUERIES),
+    Fault("the fresh masks are all one", "montecarlo/rates/perturbations.py",
+          'derive(seed, "query", query)', 'derive(seed, "query")', QUERIES),
+    Fault("trials with a budget share a mask", "montecarlo/rates/sampled.py",
+          "if unshared.attack.queries:", "if False:", QUERIES),
+    Fault("chance in l2 is not on the sphere", "montecarlo/rates/trials.py",
+          "rng.standard_normal((draws, n))", "rng.uniform(-1, 1, (draws, n))",
+          "tests/montecarlo/rates/test_l2.py"),
+    Fault("a theorem for the cube judges the ball", "montecarlo/rates/named_attacks.py",
+          "if norm != attack.norm:", "if False:", "tests/relubias/commands/test_rate_attackers.py"),
     # The decomposition
     Fault("a unit is on at 0", "torch_impl/graph/gates.py",
           "aten.threshold_backward(z.b, z.h.detach(), 0)", "z.b * (z.h >= 0)", PARTS),
@@ -188,7 +200,7 @@ FAULTS = [
           "range(done, job.blocks)", "range(job.blocks)",
           f"{RESUMING}::test_an_interrupted_run_resumes_and_is_left_alone_by_other_runs"),
     Fault("a law is known by its name alone", "montecarlo/rates/trials.py",
-          "steps, seen]", "steps]",
+          "named, seen]", "named]",
           f"{RESUMING}::test_counts_of_a_law_that_has_since_changed_are_not_used"),
     Fault("a changed record is trusted", "theorems/records.py",
           "if is_sound(document):", "if True:", "tests/theorems/test_files.py"),

@@ -4,7 +4,8 @@ import pytest
 from constructions import Scenario
 from montecarlo import M, U, uniformity
 from montecarlo.rates.exact_victim import ExactVictim
-from montecarlo.rates.perturbations import rate_attack, sample_directions
+from montecarlo.rates.named_attacks import rate_attack
+from montecarlo.rates.perturbations import sample_directions
 from theorems.ledger.networks import counting_votes, far_corner
 
 

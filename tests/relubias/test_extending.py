@@ -118,12 +118,3 @@ def test_every_claims_latex_compiles(relubias):
     )
     assert compiled.returncode == 0, compiled.stdout[-800:]
     assert "texttt{U+" not in "".join(documents)
-
-
-def test_a_claim_about_an_attack_that_asks_anywhere_meets_no_hypothesis_on_g(relubias):
-    Path("c.py").write_text(HEADER + CLAIM.format("C + mu / lam").replace("fgsm", "unmasking-once"))
-    outcome = relubias("verify", "--claims", "c.py", "--no-search", "--trials", 20, "--json")
-    (claim,) = outcome.json["claims"]
-    rows = [row for found in claim["evidence"] for row in found.get("rows", [])]
-    assert claim["verdict"] == "open"
-    assert {row["bound"]["status"] for row in rows} == {"inapplicable"}

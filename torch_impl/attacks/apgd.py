@@ -11,7 +11,17 @@ import torch
 from torch import Tensor
 
 from torch_impl.attacks.gradient_sign import all_rivals, one_rival, ranked_rivals, sign_steps
-from torch_impl.attacks.protocol import Access, Attack, Images, Moves, Proposal, Query, Settings
+from torch_impl.attacks.protocol import (
+    EVERY_NORM,
+    Access,
+    Attack,
+    Images,
+    Moves,
+    Proposal,
+    Query,
+    Settings,
+)
+from torch_impl.directions import steepest
 
 SOFTNESSES = (0.3, 0.1, 1.0, 0.03)
 _DEPTHS = (1.0, 0.5)
@@ -44,8 +54,9 @@ def _ascend(
     images.just_halved = torch.ones_like(images.y, dtype=torch.bool)
     period, waited = max(1, round(0.22 * steps)), 0
     for step in range(steps):
-        ahead = torch.addcmul(images.point, images.gradient.sign(), images.stride.view(column))
-        ahead.clamp_(images.low, images.high)
+        direction = steepest(images.gradient, settings.budget.norm)
+        ahead = torch.addcmul(images.point, direction, images.stride.view(column))
+        ahead = settings.budget.project(images.x, ahead, images.low, images.high)
         if step:
             ahead = ahead.lerp_(2 * images.point - images.previous, 0.25)  # momentum
         images.previous = images.point
@@ -127,9 +138,9 @@ _on_bias = partial(Attack, access=Access.WEIGHTS, heads=("bias",), steps=100)
 
 ATTACKS = [
     _on_output("adaptive", moves=apgd, aliases=("apgd",)),
-    Attack("dimmed", Access.GRADIENTS, partial(dimmed, 0.0), steps=50),
+    Attack("dimmed", Access.GRADIENTS, partial(dimmed, 0.0), ("linf",), steps=50),
     _on_output("targeted", moves=targeted, aliases=("apgd-targeted",)),
-    _on_bias("smoothed", moves=smoothed, norms=("linf", "l0")),
-    _on_bias("smoothed-dimmed", moves=partial(dimmed, 0.3), steps=50),
+    _on_bias("smoothed", moves=smoothed, norms=EVERY_NORM),
+    _on_bias("smoothed-dimmed", moves=partial(dimmed, 0.3), norms=("linf",), steps=50),
     _on_bias("smoothed-targeted", moves=smoothed_targeted),
 ]

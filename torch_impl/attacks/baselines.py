@@ -3,13 +3,21 @@
 import torch
 
 from torch_impl.attacks.budgets import by_pixel
-from torch_impl.attacks.protocol import Access, Attack, Images, Moves, Proposal, Settings
+from torch_impl.attacks.protocol import (
+    EVERY_NORM,
+    Access,
+    Attack,
+    Images,
+    Moves,
+    Proposal,
+    Settings,
+)
 
 
 def noise(images: Images, settings: Settings) -> Moves:
-    """R2 under l∞: uniform noise. R1 under l0: random pixels go from b to 1 − b."""
+    """R2 under l∞ or l2: uniform noise. R1 under l0: random pixels go from b to 1 − b."""
     for _ in range(settings.steps):
-        if settings.budget.norm == "linf":
+        if settings.budget.norm != "l0":
             yield Proposal(settings.nearby(images.x))
             continue
         pixels = by_pixel(images.x)
@@ -21,10 +29,10 @@ def noise(images: Images, settings: Settings) -> Moves:
 def corner(images: Images, settings: Settings) -> Moves:
     """The move of C(F, ρ), clipped like any other attack on images."""
     for _ in range(settings.steps):
-        yield Proposal(images.x + settings.budget.size * settings.signs(images.x))
+        yield Proposal(images.x + settings.full_step(images.x))
 
 
 ATTACKS = [
-    Attack("noise", Access.NOTHING, noise, ("linf", "l0")),
+    Attack("noise", Access.NOTHING, noise, EVERY_NORM),
     Attack("corner", Access.NOTHING, corner),
 ]

@@ -1,24 +1,26 @@
 """Every attack by name: those that each family's file lists, and the user's own."""
 
+import inspect
 import warnings
 from collections.abc import Callable, Iterable
-from functools import partial
+from typing import Any, TypeVar
 
 from theorems.errors import InputError, RelubiasWarning, unknown_name
-from torch_impl.attacks import apgd, baselines, gradient_sign, square
-from torch_impl.attacks.custom import checked_signs, one_step
-from torch_impl.attacks.protocol import Access, Attack, Direction
+from torch_impl.attacks import apgd, baselines, gradient_sign, queries, square
+from torch_impl.attacks.protocol import Attack
+from torch_impl.attacks.queries import one_step_attack, query_attack
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 MASKED = "+mask"
 # Weakest first, so that what is left after each attack is close to what it leaves alone.
+_LISTED = [
+    a for family in (baselines, queries, gradient_sign, apgd, square) for a in family.ATTACKS
+]
 AUDIT_ORDER = {
-    attack.name + MASKED * attack.masked: attack
-    for family in (baselines, gradient_sign, apgd, square)
-    for attack in family.ATTACKS
+    attack.name + MASKED * attack.masked: attack for attack in _LISTED if attack.in_audit
 }
-BUILT_IN = {
-    name: attack.with_mask(False) for attack in AUDIT_ORDER.values() for name in attack.names
-}
+BUILT_IN = {name: attack.with_mask(False) for attack in _LISTED for name in attack.names}
 CUSTOM: dict[str, Attack] = {}
 
 
@@ -37,12 +39,16 @@ def audit_attacks(names: Iterable[str]) -> dict[str, Attack]:
     }
 
 
-def custom_attack(name: str) -> Callable[[Direction], Direction]:
-    """Registers a one-step attack under `name`, for rates, audits, claims and commands to use.
+def custom_attack(name: str, *, queries: int | None = None) -> Callable[[Function], Function]:
+    """Registers an attack under `name`, for rates, audits, claims and commands to use.
 
     The function gets what the paper's attacker sees, for a batch of N trials: the masked
     network's `output` (N, m) and `gradient` (N, m, n), the point `x` (N, n) and its label `y` (N).
-    It returns a direction (N, n), and the attack moves by ρ along its signs.
+    It returns a direction (N, n), and the attack moves by ρ along it: in l∞, along its signs.
+
+    With `queries`, it is a generator function of `x`, `y`, a `budget` and a torch `generator`. Up
+    to `budget.queries` times it may ask `output, gradient = yield points`, about any points (N, n).
+    It returns the points that it ends at, which are projected to within `budget.size` of x.
     """
     if not isinstance(name, str):
         raise InputError('custom_attack takes a name, as in @custom_attack("weakest-rival")')
@@ -53,9 +59,13 @@ def custom_attack(name: str) -> Callable[[Direction], Direction]:
         message = f"{name!r} is also a built-in attack: rates will run yours, and audits that one"
         warnings.warn(message, RelubiasWarning, stacklevel=2)
 
-    def register(direction: Direction) -> Direction:
-        signs = partial(checked_signs, name, direction)
-        CUSTOM[name] = Attack(name, Access.GRADIENTS, partial(one_step, signs), direction=signs)
-        return direction
+    def register(function: Function) -> Function:
+        if queries is not None:
+            CUSTOM[name] = query_attack(name, function, queries)
+        elif inspect.isgeneratorfunction(function):
+            raise InputError(f"{name!r} yields queries, so it needs a budget, as in queries=10")
+        else:
+            CUSTOM[name] = one_step_attack(name, function)
+        return function
 
     return register

@@ -1,5 +1,6 @@
 """The classifier under attack, and its answers to each kind of attacker."""
 
+from itertools import repeat
 from typing import NamedTuple
 
 import torch
@@ -7,7 +8,7 @@ from torch import Tensor, nn
 
 from theorems.errors import InputError, InternalError, unknown_name
 from torch_impl.attacks.budgets import Budget
-from torch_impl.attacks.masking import mean_jacobians, observe
+from torch_impl.attacks.masking import masked_answers, mean_answers, observe
 from torch_impl.attacks.protocol import HEADS, Access, Attack, Images, Proposal
 from torch_impl.decomposition import BiasClassifier, Masked
 from torch_impl.devices import full_precision
@@ -103,6 +104,8 @@ class Defender:
     def refusal(self, attack: Attack, budget: Budget) -> str:
         """Why the attack cannot be run here, if it cannot."""
         if budget.norm not in attack.norms:
+            if budget.norm == "l2" and "linf" in attack.norms:
+                return "has no form in the l2 norm"
             other = "eps" if budget.norm == "l0" else "pixels"
             return f"takes {other} (--{other}) as its budget"
         if self.head not in attack.heads:
@@ -140,7 +143,7 @@ class Defender:
         )
         return Answer(*joined)  # type: ignore[arg-type]
 
-    def reply(self, attack: Attack, points: Tensor) -> Tensor:
+    def reply(self, attack: Attack, points: Tensor) -> Tensor | tuple[Tensor, Tensor]:
         """To a `Query`."""
         access = attack.access
         if access is Access.VALUES:
@@ -148,7 +151,10 @@ class Defender:
                 return self.scores(points) if self._streams else self._network.tuned(points)
         if access is not Access.GRADIENTS:
             raise InternalError(f"an attack that sees {access.value} asked for other points")
-        return mean_jacobians(self._network.tuned, points, self._masks if attack.masked else None)
+        bare = mean_answers(self._network.tuned, points)
+        if self._masks is None or not attack.masked:
+            return bare
+        return masked_answers(bare, points, repeat(self._masks))
 
     def _look(self, access: Access, x: Tensor, softness: float) -> tuple[Tensor, Tensor | None]:
         """The classifier's scores, and those that the attacker sees, before any mask."""

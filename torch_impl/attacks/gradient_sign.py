@@ -11,6 +11,7 @@ from torch.nn.functional import one_hot
 from torch_impl.attacks.budgets import by_pixel
 from torch_impl.attacks.masking import linear_gradient, linear_logits
 from torch_impl.attacks.protocol import (
+    EVERY_NORM,
     Access,
     Attack,
     Images,
@@ -20,7 +21,7 @@ from torch_impl.attacks.protocol import (
     Settings,
     Weigh,
 )
-from torch_impl.directions import cross_entropy_weights, margin_weights
+from torch_impl.directions import cross_entropy_weights, margin_weights, steepest
 
 
 def all_rivals(scores: Tensor, images: Images) -> Tensor:
@@ -47,20 +48,20 @@ def sign_steps(
     softness: float = 0.0,
     direction: Callable[[Images], Tensor] = lambda images: images.gradient,
 ) -> Moves:
-    """Steps along the gradient's signs under l∞; under l0, one pixel at each step."""
+    """The steepest steps in the budget's norm; under l0, one pixel at each step."""
     budget = settings.budget
     if budget.norm == "l0":
         steps = min(int(budget.size), by_pixel(images.x).shape[2])
     else:
         steps = settings.steps
     stride = 2.5 * budget.size / steps if settings.step_size is None else settings.step_size
-    random = settings.random_start and budget.norm == "linf"
+    random = settings.random_start and budget.norm != "l0"
     yield Proposal(settings.nearby(images.x) if random else images.x, weigh, softness)
     for left in reversed(range(steps)):
         if budget.norm == "l0":
             point = _with_most_salient_pixel(images, direction(images))
         else:
-            point = images.point.add(direction(images).sign(), alpha=stride)
+            point = images.point.add(steepest(direction(images), budget.norm), alpha=stride)
         yield Proposal(point, weigh if left else None, softness)
 
 
@@ -121,7 +122,7 @@ def correlation(images: Images, settings: Settings) -> Moves:
 def unmasking(references: int, images: Images, settings: Settings) -> Moves:
     """The mask is the same at every point, so subtracting a Jacobian from elsewhere cancels it."""
     elsewhere = settings.uniform(images.x, settings.draws, references, *images.x.shape[1:])
-    reference = yield Query(elsewhere)
+    _, reference = yield Query(elsewhere)
 
     def weigh(scores: Tensor, images: Images) -> Tensor:
         return all_rivals(scores - linear_logits(images.point, reference), images)
@@ -132,21 +133,27 @@ def unmasking(references: int, images: Images, settings: Settings) -> Moves:
     yield from sign_steps(images, settings, weigh, direction=direction)
 
 
-_BIAS, _BOTH = ("bias",), ("linf", "l0")
+_BIAS = ("bias",)
 _FGSM = Attack("fgsm", Access.GRADIENTS, fgsm, weights=cross_entropy_weights)
 _JSMA = Attack("jsma", Access.GRADIENTS, pgd, ("l0",), steps=40)
 _ORIGINAL_MODEL = Attack(
     "original-model", Access.GRADIENTS, original_model, heads=_BIAS, steps=10, longest_step=0.01
 )
 _unmasking = partial(
-    Attack, access=Access.GRADIENTS, norms=_BOTH, heads=_BIAS, steps=40, queries=True, masked=True
+    Attack,
+    access=Access.GRADIENTS,
+    norms=EVERY_NORM,
+    heads=_BIAS,
+    steps=40,
+    anywhere=True,
+    masked=True,
 )
 
 ATTACKS = [
     _FGSM.with_mask(),
     _ORIGINAL_MODEL.with_mask(),
     _JSMA.with_mask(),
-    Attack("transfer", Access.SURROGATE, pgd, _BOTH, steps=40),
+    Attack("transfer", Access.SURROGATE, pgd, EVERY_NORM, steps=40),
     _FGSM,
     Attack("direct", Access.GRADIENTS, direct, weights=margin_weights),
     Attack("multistep", Access.GRADIENTS, multistep, steps=10, weights=margin_weights),
@@ -155,5 +162,5 @@ ATTACKS = [
     _ORIGINAL_MODEL,
     Attack("pgd", Access.GRADIENTS, pgd, steps=40),
     _JSMA,
-    Attack("correlation", Access.GRADIENTS, correlation, _BOTH, _BIAS, steps=10),
+    Attack("correlation", Access.GRADIENTS, correlation, EVERY_NORM, _BIAS, steps=10),
 ]

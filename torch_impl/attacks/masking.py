@@ -4,7 +4,8 @@
 float64, so that rounding does not hide F any better than a mask does.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from torch import Tensor
 
@@ -38,14 +39,24 @@ def observe(
     return scores, gradient if masks is None else gradient + linear_gradient(weights, masks, x)
 
 
-def mean_jacobians(
-    forward: Callable[[Tensor], Tensor], points: Tensor, masks: Tensor | None
-) -> Tensor:
-    """One (m, n) for each group of `points`, which have shape (groups, count, ...)."""
+def mean_answers(forward: Callable[[Tensor], Tensor], points: Tensor) -> tuple[Tensor, Tensor]:
+    """F and its Jacobian, averaged in each group of `points`, of shape (groups, count, ...)."""
     groups, count = points.shape[:2]
-    sums = (
-        jacobian_of(forward, some.flatten(0, 1)).unflatten(0, (groups, -1)).double().sum(1)
-        for some in points.split(max(1, _POINTS_AT_ONCE // groups), dim=1)
-    )
-    mean = sum(sums, next(sums)) / count
-    return mean if masks is None else mean + masks
+    pieces = [some.flatten(0, 1) for some in points.split(max(1, _POINTS_AT_ONCE // groups), dim=1)]
+
+    def mean(function: Callable[[Tensor], Tensor]) -> Tensor:
+        sums = (function(some).unflatten(0, (groups, -1)).double().sum(1) for some in pieces)
+        return sum(sums, next(sums)) / count
+
+    return mean(forward), mean(partial(jacobian_of, forward))
+
+
+def masked_answers(
+    bare: tuple[Tensor, Tensor], points: Tensor, masks: Iterator[Tensor]
+) -> tuple[Tensor, Tensor]:
+    """What `mean_answers` gave for `points`, when each point of a group takes the next masks."""
+    values, jacobians, count = bare[0].clone(), bare[1].clone(), points.shape[1]
+    for column, drawn in zip(points.unbind(1), masks, strict=False):
+        values.add_(linear_logits(column, drawn), alpha=1 / count)
+        jacobians.view(len(drawn), -1, *drawn.shape[1:]).add_(drawn.unsqueeze(1), alpha=1 / count)
+    return values, jacobians

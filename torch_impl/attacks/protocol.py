@@ -13,6 +13,10 @@ from theorems.errors import InputError, require_count
 from torch_impl.attacks.budgets import Budget
 
 HEADS = ("bias", "output")
+EVERY_NORM = ("linf", "l2", "l0")
+MOST_QUERIES = 10_000
+# After an attack's name, these say how a rate runs it: in l2, and with a mask for each query.
+L2, FRESH = "+l2", "+fresh"
 
 
 class Access(Enum):
@@ -54,7 +58,8 @@ class Query(NamedTuple):
     """Asks about points that may be anywhere, and are not judged.
 
     An attacker who sees values gets their scores. One who sees gradients gives groups of points,
-    of shape (groups, count, ...), and gets each group's mean Jacobian (groups, m, n).
+    of shape (groups, count, ...), and gets each group's mean scores (groups, m) and mean Jacobian
+    (groups, m, n).
     """
 
     points: Tensor
@@ -63,7 +68,7 @@ class Query(NamedTuple):
 Moves = Generator[Proposal | Query, Any, None]
 
 
-def next_move(moves: Moves, reply: Tensor | None) -> Proposal | Query | None:
+def next_move(moves: Moves, reply: Any) -> Proposal | Query | None:
     try:
         return moves.send(reply)
     except StopIteration:
@@ -101,8 +106,17 @@ class Settings:
         return (self.uniform(like, *shape) < 0.5).to(like.dtype) * 2 - 1
 
     def nearby(self, x: Tensor) -> Tensor:
-        """A uniform point of the l∞ ball."""
-        return x + self.budget.size * (2 * self.uniform(x) - 1)
+        """A uniform point of the ball."""
+        if self.budget.norm != "l2":
+            return x + self.budget.size * (2 * self.uniform(x) - 1)
+        radius = self.uniform(x, len(x), *[1] * (x.ndim - 1)) ** (1 / x.shape[1:].numel())
+        return x + radius * self.full_step(x)
+
+    def full_step(self, x: Tensor) -> Tensor:
+        """The move of the chance rate: to a random corner, or a uniform point of the l2 sphere."""
+        if self.budget.norm != "l2":
+            return self.budget.size * self.signs(x)
+        return self.budget.step(torch.empty_like(x).normal_(generator=self.generator))
 
 
 @dataclass(frozen=True)
@@ -112,19 +126,26 @@ class Attack:
     name: str
     access: Access
     moves: Callable[[Images, Settings], Moves]
-    norms: tuple[str, ...] = ("linf",)
+    norms: tuple[str, ...] = ("linf", "l2")
     heads: tuple[str, ...] = HEADS
     aliases: tuple[str, ...] = ()
     steps: int = 1
     # An audit takes more steps where the budget would make them longer than this.
     longest_step: float = torch.inf
-    # Whether it asks for gradients outside its budget.
-    queries: bool = False
+    # Whether it asks for gradients outside its ball.
+    anywhere: bool = False
+    # How many queries it may make, if it chooses them itself.
+    queries: int = 0
+    # Whether an audit runs it unasked.
+    in_audit: bool = True
     # Whether an audit shows it F + W_R x in place of F. A rate always does.
     masked: bool = False
+    # A rate runs it in this norm, and perhaps with a fresh mask for each query.
+    norm: str = "linf"
+    fresh_masks: bool = False
     # Shortcuts for rates, which then need not play `moves`. With `weights`, each step follows the
-    # gradient's signs for one weighted sum of logits, chosen from the logits at x and the label.
-    # `direction` gives the signs of an attack's only step.
+    # gradient of one weighted sum of logits, chosen from the logits at x and the label.
+    # `direction` gives that of an attack's only step.
     weights: Callable[[Tensor, Tensor], Tensor] | None = None
     direction: Direction | None = None
 
@@ -132,13 +153,24 @@ class Attack:
     def names(self) -> tuple[str, ...]:
         return self.name, *self.aliases
 
+    @property
+    def full_name(self) -> str:
+        """As a claim or a scenario file names it."""
+        return self.name + L2 * (self.norm == "l2") + FRESH * self.fresh_masks
+
+    def with_queries(self, queries: int) -> "Attack":
+        if not self.queries:
+            raise InputError(
+                f"the attack {self.name!r} has no budget of queries to set; its steps decide them"
+            )
+        return replace(self, queries=require_count("queries", queries, 1, MOST_QUERIES))
+
     def with_mask(self, masked: bool = True) -> "Attack":
         return replace(self, masked=masked)
 
     def with_steps(self, steps: int) -> "Attack":
         steps = require_count("steps", steps, 1, 1000)
         if steps > 1 and self.steps == 1:
-            raise InputError(
-                f"the attack {self.name!r} takes one step; use 'multistep' for {steps}"
-            )
+            other = "set its queries instead" if self.queries else f"use 'multistep' for {steps}"
+            raise InputError(f"the attack {self.name!r} takes one step; {other}")
         return replace(self, steps=steps)

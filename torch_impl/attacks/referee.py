@@ -1,7 +1,7 @@
 """The one place that checks range and budget, recomputes labels, and keeps first successes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -99,8 +99,8 @@ def run_refereed(
 ) -> Outcome:
     """Attacks the `chosen` images, which the defender gets right, a chunk at a time."""
     generator = torch.Generator(x.device).manual_seed(derive(seed, attack.name))
-    steps = steps or max(attack.steps, math.ceil(budget.size / attack.longest_step - 1e-9))
-    settings = Settings(budget, generator, steps, **options)
+    steps = steps or max(attack.steps, math.ceil(budget.per_entry(x) / attack.longest_step - 1e-9))
+    settings = Settings(replace(budget, queries=attack.queries), generator, steps, **options)
     found = Outcome(x.clone(), torch.zeros_like(chosen), torch.zeros_like(chosen))
     if chosen.any() and budget.size:
         for rows in chosen.nonzero().squeeze(1).split(chunk_size(x)):
@@ -120,7 +120,7 @@ def _play(
         if isinstance(move, Query):
             reply = defender.reply(attack, move.points)
             continue
-        point, reply = move.point.to(x.dtype).clamp(record.low, record.high), None
+        point, reply = settings.budget.project(record.x, move.point, record.low, record.high), None
         admitted = settings.budget.admits(record.x, point)
         if not admitted.all():
             point[~admitted] = record.point[~admitted]

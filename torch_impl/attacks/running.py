@@ -47,13 +47,14 @@ def run_attack(
     step_size: float | None = None,
     random_start: bool = False,
     seed: int = 0,
+    norm: str = "linf",
 ) -> Attacked:
-    """One attack, by name, on images in [0, 1]: within `eps` in l∞, or on so many `pixels`.
+    """One attack, by name, on images in [0, 1]: within `eps` in `norm`, or on so many `pixels`.
 
     `head` says whether the bias part or the output is the classifier. An image that is wrong from
     the start is returned as it is.
     """
-    budget, x = Budget.of(eps, pixels), check_images(model, x)
+    budget, x = Budget.of(eps, pixels, norm), check_images(model, x)
     if steps is not None:
         require_count("steps", steps, 1)
     if step_size is not None and not 0 <= step_size < torch.inf:
@@ -80,12 +81,13 @@ def pgd(
     random_start: bool = False,
     *,
     seed: int = 0,
+    norm: str = "linf",
 ) -> Tensor:
-    """Projected gradient descent in l∞ on any differentiable module, run in eval mode.
+    """Projected gradient descent in l∞ or l2 on any differentiable module, run in eval mode.
 
     It returns each image's first success, or else its last iterate. Without `step_size`, the steps
     add up to 2.5 `eps`.
     """
     options: dict[str, Any] = {"steps": steps, "step_size": step_size, "random_start": random_start}
-    found = run_attack(model, x, y, attack="pgd", eps=eps, head="output", seed=seed, **options)
-    return found.adversarial
+    options |= {"seed": seed, "norm": norm}
+    return run_attack(model, x, y, attack="pgd", eps=eps, head="output", **options).adversarial

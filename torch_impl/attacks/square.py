@@ -1,4 +1,7 @@
-"""Square: random search over patches of ±ε (Andriushchenko, Croce, Flammarion and Hein, 2020)."""
+"""Square: random search over patches of ±ε (Andriushchenko, Croce, Flammarion and Hein, 2020).
+
+In l2 it searches the corners of the largest cube in the ball.
+"""
 
 import bisect
 import math
@@ -51,7 +54,11 @@ def _search(images: Images, settings: Settings, query: int, last: int) -> Moves:
 
 
 def _moved(x: Tensor, signs: Tensor, settings: Settings) -> Tensor:
-    return x.add(signs.view(-1, *x.shape), alpha=settings.budget.size).clamp_(0, 1).flatten(0, 1)
+    return (
+        x.add(signs.view(-1, *x.shape), alpha=settings.budget.per_entry(x))
+        .clamp_(0, 1)
+        .flatten(0, 1)
+    )
 
 
 def _patch(trials: Tensor, settings: Settings, query: int) -> None:

@@ -3,8 +3,9 @@
 The attacker sees only the masked network, so it is never told that it has succeeded.
 """
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import repeat
 
 import torch
 from torch import Tensor, nn
@@ -12,8 +13,8 @@ from torch import Tensor, nn
 from theorems.errors import InternalError, unknown_name
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import BUILT_IN
-from torch_impl.attacks.masking import mean_jacobians, observe
-from torch_impl.attacks.protocol import Attack, Images, Query, Settings, next_move
+from torch_impl.attacks.masking import masked_answers, mean_answers, observe
+from torch_impl.attacks.protocol import Attack, Images, Proposal, Query, Settings, next_move
 from torch_impl.attacks.referee import check_floats
 from torch_impl.directions import walk
 from torch_impl.streams import differentiating, weighted_gradient
@@ -41,31 +42,56 @@ def sign_attack(
 def last_iterate(
     attack: Attack,
     forward: Callable[[Tensor], Tensor],
-    masks: Tensor,
+    masks: Iterator[Tensor],
+    draws: int,
     x: Tensor,
     y: Tensor,
     rho: float,
     generator: torch.Generator,
-) -> Tensor:
-    """Where any attack that sees F ends, within `rho` of x in l∞. See `masking` for `masks`.
+) -> tuple[Tensor, int]:
+    """Where any attack that sees F ends, within `rho` of x in its norm, and how often it asked.
 
-    An attack in l0 moves one pixel at each step. One that tries several rivals in turn takes only
-    the leading one, since it ends at a single point.
+    Each query takes the next `masks`, which hold so many `draws`; see `masking`. An attack in l0
+    moves one pixel by `rho` at each step. One that tries several rivals in turn takes only the
+    leading one, since it ends at a single point.
     """
     check_floats(x)
-    budget = Budget("linf", rho) if "linf" in attack.norms else Budget("l0", attack.steps)
-    settings = Settings(budget, generator, attack.steps, most_rivals=1, draws=len(masks))
-    low, high, masks = x - rho, x + rho, masks.double()
+    in_l0 = attack.norm not in attack.norms
+    budget = Budget("l0", attack.steps) if in_l0 else Budget(attack.norm, rho, attack.queries)
+    settings = Settings(budget, generator, attack.steps, most_rivals=1, draws=draws)
+    reach = torch.inf if attack.norm == "l2" else rho
+    low, high = x - reach, x + reach
     images = Images(x=x, y=y, point=x, low=low, high=high)
-    moves, reply, point = attack.moves(images, settings), None, x
+    moves, point, queries = attack.moves(images, settings), x, 0
+    reply = proposed = asked = None
     while move := next_move(moves, reply):
         if isinstance(move, Query):
-            if not attack.queries:
-                raise InternalError(f"{attack.name} asked for other points, without `queries`")
-            reply = mean_jacobians(forward, move.points, masks)
+            if not attack.anywhere:
+                raise InternalError(f"{attack.name} asked for other points, without `anywhere`")
+            if asked is None or not torch.equal(asked, move.points):  # else only the mask is new
+                asked, bare = move.points, mean_answers(forward, move.points)
+            reply, queries = masked_answers(bare, asked, masks), queries + asked.shape[1]
             continue
-        images.point = point = move.point.to(x.dtype).clamp(low, high)
+        if not _goes_on(proposed, move):
+            mask, queries = next(masks), queries + 1
+        images.point = point = budget.project(x, move.point, low, high)
         with differentiating(point) as at:
-            images.scores, images.gradient = observe(forward(at), at, masks, move.weigh, images)
-        reply = None
-    return point
+            images.scores, images.gradient = observe(forward(at), at, mask, move.weigh, images)
+        reply, proposed = None, move
+    # A last proposal with no gradient only says where the attack ends.
+    return point, queries - (proposed is not None and proposed.weigh is None)
+
+
+def _goes_on(before: Proposal | None, move: Proposal) -> bool:
+    """The values at a point and then the gradient there are one query, under one mask."""
+    return before is not None and before.weigh is None and before.point is move.point
+
+
+@cache
+def query_count(attack: Attack) -> int:
+    """Its budget of queries; or if it has none, how many it makes in a dry run."""
+    if attack.queries or attack.direction or attack.weights:
+        return attack.queries or attack.steps
+    x = torch.zeros(1, attack.steps + 1, device="cpu")  # a pixel for each step, and two for logits
+    masks, y = repeat(x.new_zeros(1, 2, x.shape[1]).double()), x.new_zeros(1).long()
+    return last_iterate(attack, lambda at: at[:, :2], masks, 1, x, y, 1, torch.Generator())[1]

@@ -20,7 +20,7 @@ from torch import nn
 from montecarlo import U
 from montecarlo.parallel import cluster, jobs
 from montecarlo.parallel.runner import IN_PROCESS, Runner
-from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.trials import AttackTrials
 from montecarlo.rates.victim import Victim
 from tests.montecarlo.parallel.own_code import ENVIRONMENT, ONE_UNIT, OWN, drawn

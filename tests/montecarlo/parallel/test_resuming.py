@@ -13,7 +13,7 @@ from montecarlo import U
 from montecarlo.parallel import journal
 from montecarlo.parallel.runner import Runner
 from montecarlo.rates.exact_victim import ExactVictim
-from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.trials import AttackTrials
 from tests.montecarlo.parallel.own_code import ENVIRONMENT, ONE_UNIT, OWN, drawn
 from theorems.records import Record

@@ -10,7 +10,8 @@ from torch import nn
 from constructions import Scenario
 from montecarlo import U, attack_rate, custom_attack
 from montecarlo.rates.exact_victim import ExactVictim
-from montecarlo.rates.perturbations import attack_offsets, rate_attack
+from montecarlo.rates.named_attacks import rate_attack
+from montecarlo.rates.perturbations import attack_offsets
 from montecarlo.rates.victim import Victim
 from theorems import InputError, InternalError, RelubiasWarning
 from theorems.ledger.networks import counting_votes
@@ -80,12 +81,12 @@ def test_pgd_in_a_rate_is_the_textbook_loop_on_each_masked_network_without_clipp
     torch.testing.assert_close(offsets * 0.4 / 7, torch.cat(ends))
 
 
-@pytest.mark.parametrize("name", ["fgsm", "direct", "multistep"])
+@pytest.mark.parametrize("name", ["fgsm", "direct", "multistep", "fgsm+l2", "multistep+l2"])
 def test_an_attacks_shortcut_goes_where_its_moves_go(name):
     victim, attack, index = perceptron(), rate_attack(name), torch.arange(4)[None]
     quick = attack_offsets(victim, attack, two_masks(), index, 0)
     played = attack_offsets(victim, replace(attack, weights=None), two_masks(), index, 0)
-    assert torch.equal(played, quick)
+    torch.testing.assert_close(played, quick, rtol=0, atol=1e-8 * (attack.norm == "l2"))
 
 
 def test_jsma_in_a_rate_moves_one_pixel_by_rho_at_each_step():
@@ -117,7 +118,7 @@ def test_each_draw_has_reference_points_of_its_own():
 
 
 def test_an_attack_must_declare_that_it_asks_outside_its_budget():
-    sly = replace(rate_attack("unmasking"), queries=False)
+    sly = replace(rate_attack("unmasking"), anywhere=False)
     with pytest.raises(InternalError, match="asked for other points"):
         attack_offsets(perceptron(), sly, two_masks(), torch.tensor([[0]]), 0)
 

@@ -13,7 +13,8 @@ from constructions.strategies import scenarios
 from montecarlo import Gaussian, M, U, attack_rate, random_rate
 from montecarlo.rates.exact import exact_attack_rate
 from montecarlo.rates.exact_victim import ExactVictim
-from montecarlo.rates.perturbations import attack_offsets, rate_attack
+from montecarlo.rates.named_attacks import rate_attack
+from montecarlo.rates.perturbations import attack_offsets
 from montecarlo.rates.sampled import chance_rate, sample_attack_rates
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.rates.victim import Victim
@@ -117,7 +118,7 @@ def test_the_gradient_counts_wherever_the_attack_can_ask_for_it():
     assert [constants.gradient for constants in found] == [0, 0, F(2, 5)]
     # PGD's first step goes all the way, and unmasking asks about points anywhere.
     assert victim.constants(rate_attack("pgd", 2)).gradient == F(2, 5)
-    assert victim.constants(rate_attack("unmasking")).gradient_span.high == float("inf")
+    assert victim.constants(rate_attack("unmasking")).gradient == F(2, 5)
 
 
 @given(scenarios())

@@ -9,7 +9,7 @@ from constructions import Scenario
 from montecarlo import U, attack_rate, random_rate
 from montecarlo.intervals import Rate
 from montecarlo.rates.exact_victim import ExactVictim
-from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampled import sample_attack_rates
 from montecarlo.rates.sampling_plan import SamplingPlan, until_narrow
 from theorems.errors import InputError, RelubiasWarning

@@ -14,7 +14,7 @@ from montecarlo.laws import masks_at_each_scale
 from montecarlo.parallel import jobs
 from montecarlo.parallel.runner import IN_PROCESS
 from montecarlo.rates import trials
-from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.trials import AttackTrials, ChanceTrials
 from montecarlo.rates.victim import Victim
 from montecarlo.uniformity_tests import uniformity_of_batches

@@ -29,6 +29,19 @@ def model(tmp_path_factory):
     return path
 
 
+def test_an_audit_in_l2_keeps_to_the_ball_and_says_its_norm(relubias, model):
+    options = ["--images", 30, "--attacks", "pgd,two-query+mask,smoothed", "--save-images"]
+    outcome = relubias("audit", model, "--norm", "l2", "--eps", 1.5, *options)
+    assert "ε = 1.5 in l2" in outcome.out
+    saved = np.load("audit/adversarial.npz")
+    moves = (saved["bias_adversarial"][0].astype(float) - saved["x"]).reshape(30, -1)
+    assert 1.4 < np.linalg.norm(moves, axis=1).max() <= 1.5
+    (row,) = json.loads(Path("audit/audit.json").read_text())["heads"]["bias"]["rows"]
+    assert (row["norm"], row["eps"], saved["norm"], len(row["attacks"])) == ("l2", 1.5, 2, 3)
+    relubias("audit", model, "--norm", "l2").refuses("needs --eps")
+    relubias("audit", model, "--norm", "l3").refuses("unknown norm")
+
+
 def test_the_figures_are_those_of_the_saved_images(relubias, model):
     attacks = "noise,original-model+mask,pgd,transfer,unmasking+mask,smoothed,adaptive"
     options = ["--eps", "0.15,1/20", "--images", 40, "--alone", 25, "--attacks", attacks]

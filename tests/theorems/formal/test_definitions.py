@@ -13,7 +13,8 @@ from constructions.scenario import Scenario
 from montecarlo import M, RandomizedResponse, U
 from montecarlo.rates.exact import exact_attack_rate
 from montecarlo.rates.exact_victim import ExactVictim
-from montecarlo.rates.perturbations import attack_offsets, rate_attack
+from montecarlo.rates.named_attacks import rate_attack
+from montecarlo.rates.perturbations import attack_offsets
 from theorems import built_in
 from theorems.evaluation import Undefined, enclose
 from theorems.formal.kernel import Goal, check

@@ -5,6 +5,7 @@ import warnings
 
 import pytest
 import torch
+from scipy.stats import kstest
 from torch import nn
 
 from montecarlo import custom_attack
@@ -15,6 +16,7 @@ from torch_impl.attacks.catalogue import BUILT_IN, CUSTOM
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Access, Attack, Proposal, Query
 from torch_impl.attacks.referee import run_refereed
+from torch_impl.seeds import torch_generator
 
 
 @custom_attack("steepest-rival")
@@ -50,7 +52,8 @@ def labels(model, x, head):
 
 
 def attacked(name, head, norm, model, x, y, eps=0.3, pixels=2, **options):
-    budget = {"eps": eps} if norm == "linf" else {"pixels": pixels}
+    eps *= x.shape[1:].numel() ** 0.5 if norm == "l2" else 1  # the ball around the same cube
+    budget = {"pixels": pixels} if norm == "l0" else {"eps": eps, "norm": norm}
     surrogate = {"surrogate": model} if name == "transfer" else {}
     return run_attack(
         model, x, y, attack=name, head=head, steps=6, **budget, **surrogate, **options
@@ -72,15 +75,17 @@ def test_the_contract_of_every_attack(name, head, norm, shape, classes):
     moved = found.adversarial
     assert (moved.shape, moved.dtype) == (x.shape, x.dtype)
     assert ((moved >= 0) & (moved <= 1)).all()
-    if norm == "linf":
-        assert (moved.double() - x.double()).abs().max() <= 0.3
+    if norm != "l0":
+        lengths = (moved.double() - x).flatten(1).norm(2 if norm == "l2" else torch.inf, dim=1)
+        assert lengths.max() <= 0.3 * (x[0].numel() ** 0.5 if norm == "l2" else 1)
     else:
         changed = (moved != x).any(1) if len(shape) == 3 else moved != x
         assert changed.flatten(1).sum(1).max() <= 2
     assert torch.equal(found.robust, labels(model, moved, head) == y)
     assert found.correct.tolist() == [True] * 59 + [False]
     assert torch.equal(moved[-1], x[-1])
-    assert (found.correct & ~found.robust).any()
+    # That one stands or falls by a single random point, and has an exact test below.
+    assert (found.correct & ~found.robust).any() or name == "unmasking-once"
     after = (x, y, model.state_dict(), torch.get_rng_state())
     torch.testing.assert_close(after, before, rtol=0, atol=0)
     assert all(parameter.grad is None for parameter in model.parameters())
@@ -123,6 +128,55 @@ def test_on_a_linear_classifier_exactly_the_points_within_reach_fall(name):
     assert torch.equal(found.robust, margin.abs() > 0.1 * weight.abs().sum())
 
 
+@pytest.mark.parametrize(
+    "name", ["fgsm", "direct", "multistep", "pgd", "apgd", "apgd-targeted", "steepest-rival"]
+)
+def test_in_l2_exactly_the_points_within_eps_of_the_hyperplane_fall(name):
+    weight, x = torch.tensor([1.0, -2, 0.5, 3]), 0.2 + 0.6 * torch.rand(200, 4, generator=seeded())
+    model = linear([weight.tolist(), [0.0] * 4], [-1.2, 0.0])
+    distance = (x @ weight - 1.2) / weight.norm()
+    options = {"attack": name, "eps": 0.15, "norm": "l2", "head": "output"}
+    found = run_attack(model, x, (distance < 0).long(), **options)
+    assert torch.equal(found.robust, distance.abs() > 0.15)
+
+
+def test_l2_pgd_that_never_succeeds_is_the_textbook_loop():
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Linear(6, 9), nn.GELU(), nn.Linear(9, 3)).double()
+    model[2].bias.data[0] += 5
+    x = point = 0.3 + 0.4 * torch.rand(8, 6).double()
+    y = torch.zeros(8, dtype=torch.long)
+    for _ in range(7):
+        point = point.clone().requires_grad_()
+        (gradient,) = torch.autograd.grad(nn.functional.cross_entropy(model(point), y), point)
+        point = point.detach() + 0.05 * gradient / gradient.norm(dim=1, keepdim=True)
+        point = x + (point - x).renorm(2, 0, 0.2)
+    found = pgd(model, x, y, eps=0.2, step_size=0.05, steps=7, norm="l2")
+    torch.testing.assert_close(found, point, rtol=0, atol=1e-6)  # renorm divides by 1e-7 too much
+
+
+def test_in_l2_the_random_baselines_are_uniform_in_the_ball_and_on_the_sphere():
+    model, x = linear([[0.0] * 3] * 2, [1.0, 0.0]), torch.full((2000, 3), 0.5)
+    inside, on = (
+        (run_attack(model, x, [0] * 2000, attack=name, eps=0.25, norm="l2").adversarial - x) * 4
+        for name in ("noise", "corner")
+    )
+    torch.testing.assert_close(on.norm(dim=1), torch.ones(2000))
+    # In three dimensions, one coordinate on the sphere is uniform, and so is the radius cubed.
+    assert kstest(on[:, 0], "uniform", (-1, 2)).pvalue > 1e-6
+    assert kstest(inside.norm(dim=1) ** 3, "uniform").pvalue > 1e-6
+
+
+def test_two_queries_cancel_a_mask_on_images_in_batches_of_any_size(monkeypatch):
+    model, x = random_network(12, 3), torch.rand(30, 3, 2, 2)
+    y, mask = labels(model, x, "bias"), 1e6 * torch.randn(3, 12)
+    bare = run_attack(model, x, y, attack="two-query", eps=0.1).adversarial
+    monkeypatch.setattr("torch_impl.attacks.queries.JACOBIAN_ENTRIES", 7 * 3 * 12)
+    masked = run_attack(model, x, y, attack="two-query", eps=0.1, mask=mask).adversarial
+    assert (bare != x).any(1).all()
+    assert torch.equal(masked, bare)
+
+
 def seeded():
     return torch.Generator().manual_seed(0)
 
@@ -136,7 +190,7 @@ def test_auto_pgd_answers_to_both_its_names(alias, name):
 
 
 def test_a_users_attack_sees_the_masked_network_at_each_image(monkeypatch):
-    monkeypatch.setattr("torch_impl.attacks.custom._JACOBIAN_ENTRIES", 7 * 3 * 12)
+    monkeypatch.setattr("torch_impl.attacks.queries.JACOBIAN_ENTRIES", 7 * 3 * 12)
     model, x, mask, seen = random_network(12, 3), torch.rand(20, 3, 2, 2), torch.randn(3, 12), []
     y = labels(model, x, "bias")
 
@@ -258,6 +312,17 @@ def test_unmasking_cancels_a_mask_of_any_size_and_pgd_does_not(name):
     assert (images("pgd", 1e6) == images("pgd", 0)).float().mean() < 0.8
 
 
+@pytest.mark.parametrize("norm", ["linf", "l2", "l0"])
+def test_unmasking_once_attacks_f_less_its_jacobian_at_a_random_point(norm):
+    model, x = random_network(12, 3), torch.rand(60, 12)
+    y, reference = labels(model, x, "bias"), torch_generator(0, "unmasking-once")
+    less = -jacobian(model, torch.rand(1, 12, generator=reference))[0]
+    plain = attacked("jsma" if norm == "l0" else "pgd", "bias", norm, model, x, y, mask=less)
+    found = attacked("unmasking-once", "bias", norm, model, x, y, mask=torch.randn(3, 12))
+    assert not found.robust.all()
+    torch.testing.assert_close(found.adversarial, plain.adversarial)
+
+
 class BySubtraction(nn.Module):
     """Equation (4) as users write it. Its gradient is rounding noise."""
 
@@ -307,6 +372,7 @@ def test_the_referee_admits_nothing_beyond_range_budget_or_the_finite():
     assert (clipped.adversarial.tolist(), bool(clipped.broken)) == ([[0.625, 1]], False)
     for found in (
         refereed(proposing([0.75, torch.nan])),
+        refereed(proposing([0.75, torch.nan]), budget=("l2", 0.3)),
         refereed(proposing([0.75, 0.0]), budget=("l0", 1)),
     ):
         assert not found.broken
@@ -374,6 +440,10 @@ def test_a_surrogate_learns_the_classifiers_labels():
         ({"attack": "transfer", "eps": 0.1}, "needs a surrogate"),
         ({"attack": "pgd", "eps": 0.1, "mask": torch.zeros(2, 5)}, r"of shape \(2, 3\)"),
         ({"attack": "pgd", "eps": 0.1, "steps": 0}, "steps"),
+        ({"attack": "pgd", "eps": 0.1, "norm": "L2"}, "unknown norm 'L2'"),
+        ({"attack": "pgd", "eps": -1, "norm": "l2"}, "0 or more"),
+        ({"attack": "jsma", "pixels": 2, "norm": "l2"}, "either eps"),
+        ({"attack": "dimmed", "eps": 0.1, "norm": "l2"}, "no form in the l2 norm"),
     ],
 )
 def test_bad_options_are_named(options, message):

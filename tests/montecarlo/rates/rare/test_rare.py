@@ -16,7 +16,7 @@ from montecarlo import M, U
 from montecarlo.bounds.experiment import Experiment
 from montecarlo.rates.exact import exact_attack_rate
 from montecarlo.rates.exact_victim import ExactVictim
-from montecarlo.rates.perturbations import rate_attack
+from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.rare.corners import winning_corners
 from montecarlo.rates.rare.events import pairs_apart
 from montecarlo.rates.rare.importance import RareRates
