@@ -9,8 +9,9 @@ BIN := $(VENV)/bin
 verify: coq $(VENV)/installed
 	$(BIN)/relubias verify
 
+# Torch's idle threads would otherwise spin on the other workers' cores.
 test: coq $(VENV)/installed
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 faults: coq $(VENV)/installed
 	$(BIN)/python -m tests.faults

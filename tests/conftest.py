@@ -1,5 +1,7 @@
 import json
 import os
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +10,9 @@ from hypothesis import HealthCheck, settings
 
 from relubias.cli import run
 from relubias.verification import Verification
+from tests.claims_table import print_claims
 from theorems import built_in
+from theorems.files import cache_folder
 from theorems.formal.evidence import formal_evidence
 
 settings.register_profile(
@@ -29,10 +33,20 @@ def pytest_addoption(parser):
     parser.addoption("--list-skipped", metavar="FILE", help="write each skipped test, and why")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With several workers, tests that share a costly fixture go to the same one."""
+    shared = {item.path for item in items if "verification" in item.fixturenames}
+    for item in items:
+        group = "verification" if item.path in shared else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 def pytest_terminal_summary(terminalreporter, config):
+    print_claims(terminalreporter)
     if file := config.getoption("--list-skipped"):
         skipped = terminalreporter.stats.get("skipped", [])
-        lines = (f"{report.nodeid}\t{report.longrepr[2]}\n" for report in skipped)
+        lines = (f"{re.sub(r'@[a-z0-9_]+$', '', r.nodeid)}\t{r.longrepr[2]}\n" for r in skipped)
         Path(file).write_text("".join(lines), encoding="utf-8")
 
 
@@ -88,11 +102,12 @@ def relubias(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory, pytestconfig):
-    """No test reads or writes the user's cache. Coq's builds are kept in pytest's."""
-    folder = tmp_path_factory.mktemp("cache")
-    if hasattr(pytestconfig, "cache"):
-        (folder / "coq").symlink_to(pytestconfig.cache.mkdir("coq"), target_is_directory=True)
+def _own_cache(tmp_path_factory):
+    """Of the user's cache, tests share only Coq's builds, which are keyed by their content."""
+    folder, builds = tmp_path_factory.mktemp("cache"), cache_folder() / "coq"
+    with suppress(OSError):  # they are then built again
+        builds.mkdir(parents=True, exist_ok=True)
+        (folder / "coq").symlink_to(builds, target_is_directory=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RELUBIAS_CACHE", str(folder))
         yield

@@ -1,19 +1,23 @@
-"""The verification suite: one test for each claim, named by its id."""
+"""The verification suite: one test for each claim, named by what it asserts."""
 
 import pytest
 
+from tests.claims_table import row_of
 from theorems import Verdict, built_in
 from theorems.expected import EXPECTED
 from theorems.verdicts import Finding
 
+pytestmark = pytest.mark.claims
 
-@pytest.mark.parametrize("claim_id", built_in())
-def test_claim(claim_id, verification, request):
+
+@pytest.mark.parametrize("claim_id", built_in(), ids=lambda name: f"{name}-is-{EXPECTED[name]}")
+def test_claim(claim_id, verification, request, record_property):
     claim = built_in()[claim_id]
     needs_coq = any(c.formal for c in built_in().with_premises([claim]))
     if needs_coq and EXPECTED[claim_id] is Verdict.PROVED:
         request.getfixturevalue("coq")
     result = verification.result(claim)
+    record_property("claim", row_of(result))
     assert result.verdict is EXPECTED[claim_id], result
     assert not [item.summary for item in result.evidence if item.finding is Finding.FAILS]
     assert {item.finding for item in result.evidence if item.kind == "check"} <= {Finding.SUPPORTS}

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from theorems.expected import EXPECTED
+
 
 class Fault(NamedTuple):
     name: str
@@ -12,7 +14,7 @@ class Fault(NamedTuple):
 
 
 def claim(claim_id):
-    return f"tests/test_claims.py::test_claim[{claim_id}]"
+    return f"tests/test_claims.py::test_claim[{claim_id}-is-{EXPECTED[claim_id]}]"
 
 
 RATES, LAWS = "tests/montecarlo/rates/test_sampled_and_exact.py", "tests/montecarlo/test_laws.py"
