@@ -133,25 +133,36 @@ class Verification:
         self.plan = SamplingPlan.asked(trials, precision, VERIFY_TRIALS, seed=seed, runner=runner)
         self._sweeps = Sweeps(self.plan)
         self._results: dict[Claim, Result] = {}
-        self._formal: dict[Claim, Evidence] = {}
+        self._found: dict[Claim, list[Evidence]] = {}
 
-    def check_in_coq(self, claims: Sequence[Claim], progress: Progress = quiet) -> None:
-        """Coq checks many claims together in little more time than one."""
-        self._formal |= formal_evidence((c for c in claims if c not in self._formal), progress)
+    def gather(
+        self, claims: Sequence[Claim], starting: Progress = quiet, in_coq: Progress = quiet
+    ) -> None:
+        """Coq checks all the claims together, while the other evidence on each is collected."""
+        fresh, found = [claim for claim in claims if claim not in self._found], {}
+
+        def collect() -> None:
+            for claim in fresh:
+                starting(claim.id)
+                found[claim] = list(self._evidence(claim))
+
+        for claim, formal in formal_evidence(fresh, in_coq, collect).items():
+            found[claim].append(formal)
+        self._found |= found
 
     def result(self, wanted: Claim) -> Result:
         needed = [c for c in self.ledger.with_premises([wanted]) if c not in self._results]
-        self.check_in_coq(needed)
+        self.gather(needed)
         for claim in needed:
             premises = [self._results[used] for used in self.ledger.rests_on(claim)]
-            found = list(self._evidence(claim))
+            found = self._found[claim]
             evidence = [
                 *(_qualified(item, premises) for item in found),
                 *untested_clauses(claim, found),
                 *_conflict(claim, found, premises),
             ]
             # A proof in Coq is whole. The claims that the written one uses only explain it.
-            if claim in self._formal and self._formal[claim].finding is Finding.PROVES:
+            if any(item.kind == "formal" and item.finding is Finding.PROVES for item in found):
                 premises = []
             verdict = judge(claim.id, evidence, (premise.verdict for premise in premises))
             self._results[claim] = Result(claim, verdict, evidence, premises)
@@ -192,8 +203,6 @@ class Verification:
                 yield falsify(claim, seed)
         yield from checks_of(claim, seed)
         yield from symbolic_evidence(claim, self.ledger.find)
-        if claim in self._formal:
-            yield self._formal[claim]
 
 
 def checks_of(claim: Claim, seed: int) -> list[Evidence]:

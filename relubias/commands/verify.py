@@ -72,11 +72,13 @@ def verify(
         settings = ["verify", [claim.id for claim in wanted], seed, trials, precision]
         with running.runner(settings, claims, resume_folder, scheduler, workers) as runner:
             run = Verification(ledger, seed, trials, searched, precision, runner)
-            run.check_in_coq(needed, lambda step: _show_coq(bar, task, step))
-            for claim in needed:
-                bar.update(task, description=claim.id)
-                run.result(claim)
-                bar.advance(task)
+            coq = bar.add_task("Coq", total=None, visible=False)
+            run.gather(
+                needed,
+                lambda name: bar.update(task, description=name, advance=1),
+                lambda step: _show_coq(bar, coq, step),
+            )
+            bar.remove_task(coq)
             results = [run.result(claim) for claim in wanted]
             bar.update(task, description="drawing the report")
             document = write_report(run, results, out, findings)
@@ -92,7 +94,7 @@ def verify(
 
 
 def _show_coq(bar: Progress, task: TaskID, step: str) -> None:
-    bar.update(task, description=f"Coq: {step}")
+    bar.update(task, description=f"Coq: {step}", visible=True)
     if bar.disable and step.startswith("building"):  # a log shows why a first run takes longer
         say(f"Coq: {step}", stderr=True)
 

@@ -6,11 +6,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from threading import Event
 
 from theorems.claims import COQ_NAME
 from theorems.errors import InputError, RelubiasError
@@ -67,8 +69,10 @@ def seconds_allowed() -> int:
 class Workspace:
     """A folder in which modules are built. Runs share nothing but whole entries of the cache."""
 
-    def __init__(self, folder: Path, sources: Mapping[str, Path], progress: Progress) -> None:
-        self.folder, self._sources, self._progress = folder, sources, progress
+    def __init__(
+        self, folder: Path, sources: Mapping[str, Path], progress: Progress, stop: Event
+    ) -> None:
+        self.folder, self._sources, self._progress, self._stop = folder, sources, progress, stop
         self._built: dict[str, str] = {}
         for program in ("coqc", "coqdep", "coqchk"):
             if shutil.which(program) is None:
@@ -86,7 +90,7 @@ class Workspace:
         seconds = seconds_allowed() if users else _SECONDS_FOR_OURS
         command = [program, *LOAD_PATH, *arguments]
         try:
-            status, printed = _run(command, self.folder, seconds)
+            status, printed = _run(command, self.folder, seconds, self._stop)
         except subprocess.TimeoutExpired:
             stopped = f"{program} was stopped after {seconds} s"
             if users:
@@ -113,11 +117,7 @@ class Workspace:
             raise Refused(f"these files require each other: {' → '.join(cause.args[1])}") from None
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             while ready := order.get_ready():
-                ours = [module for module in ready if module.startswith(OURS)]
-                list(pool.map(self._build, ours))
-                # A user's file may never finish, so it runs where Ctrl-C can stop it.
-                for module in ready:
-                    self._build(module)
+                list(pool.map(self._build, ready))
                 order.done(*ready)
         return {module: self._built[module] for module in needed}
 
@@ -202,7 +202,7 @@ def _cached(entry: Path) -> bytes | None:
     return stored[64:] if stored[:64] == digest(stored[64:]).encode() else None
 
 
-def _run(command: list[str], folder: Path, seconds: int) -> tuple[int, str]:
+def _run(command: list[str], folder: Path, seconds: int, stop: Event) -> tuple[int, str]:
     """Output goes to a file, since a tactic that loops may print without end."""
     with (
         tempfile.TemporaryFile(dir=folder) as log,
@@ -212,7 +212,12 @@ def _run(command: list[str], folder: Path, seconds: int) -> tuple[int, str]:
             if sys.platform == "linux":  # so that it also ends if this process is killed
                 with suppress(OSError):
                     resource.prlimit(process.pid, resource.RLIMIT_CPU, (seconds + 5, seconds + 5))
-            status = process.wait(seconds)
+            deadline = time.monotonic() + seconds
+            while (status := process.poll()) is None:
+                if stop.wait(0.01):
+                    raise CancelledError
+                if time.monotonic() > deadline:
+                    raise subprocess.TimeoutExpired(command, seconds)
         finally:
             process.kill()
         log.seek(max(0, log.seek(0, os.SEEK_END) - 2**20))

@@ -1,6 +1,6 @@
 """What Coq says of a claim, turned into evidence."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -33,7 +33,9 @@ def formal_data(claim: Claim) -> dict[str, Any] | None:
         return {**data, "statement": "", "unstated": str(cause)}
 
 
-def formal_evidence(claims: Iterable[Claim], progress: Progress = quiet) -> dict[Claim, Evidence]:
+def formal_evidence(
+    claims: Iterable[Claim], progress: Progress = quiet, meanwhile: Callable[[], object] = tuple
+) -> dict[Claim, Evidence]:
     """For each claim that names a theorem. One that Coq does not accept just loses that proof."""
     goals, rulings = {}, {}
     for claim in claims:
@@ -42,7 +44,7 @@ def formal_evidence(claims: Iterable[Claim], progress: Progress = quiet) -> dict
                 rulings[claim] = Ruling(Status.REFUSED, fault)
             else:
                 goals[claim] = Goal(data["statement"], claim.formal.theorem, _file(claim.formal))
-    found = check(goals.values(), progress)
+    found = check(goals.values(), progress, meanwhile)
     rulings |= {claim: found[goal] for claim, goal in goals.items()}
     return {c: _evidence(c, c.formal, ruling) for c, ruling in rulings.items() if c.formal}
 

@@ -7,10 +7,12 @@ import re
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from threading import Event
 
 from theorems.errors import unknown_name
 from theorems.files import digest
@@ -68,17 +70,32 @@ _RULINGS: dict[tuple[Goal, str], Ruling] = {}
 _SOUND_FILES: set[str] = set()
 
 
-def check(goals: Iterable[Goal], progress: Progress = quiet) -> dict[Goal, Ruling]:
-    """Goals are checked together where they can be, since loading Coq takes most of the time."""
+def check(
+    goals: Iterable[Goal], progress: Progress = quiet, meanwhile: Callable[[], object] = tuple
+) -> dict[Goal, Ruling]:
+    """Coq works in the background while `meanwhile` runs, and stops if that fails."""
     by_file = defaultdict(list)
     for goal in dict.fromkeys(goals):
         by_file[goal.file].append(goal)
+    groups, stop = [(group, sources_for(file)) for file, group in by_file.items()], Event()
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            rulings = pool.submit(_check_groups, groups, progress, stop)
+            meanwhile()
+            return rulings.result()
+        finally:
+            stop.set()
+
+
+def _check_groups(
+    groups: Iterable[tuple[list[Goal], Mapping[str, Path]]], progress: Progress, stop: Event
+) -> dict[Goal, Ruling]:
+    """Goals are checked together where they can be, since loading Coq takes most of the time."""
     rulings = {}
-    for file, group in by_file.items():
-        sources = sources_for(file)
+    for group, sources in groups:
         state = digest(shutil.which("coqc"), *(digest(p.read_bytes()) for p in sources.values()))
         if fresh := [goal for goal in group if (goal, state) not in _RULINGS]:
-            found = _check_in_workspace(fresh, sources, progress)
+            found = _check_in_workspace(fresh, sources, progress, stop)
             _RULINGS.update({(goal, state): ruling for goal, ruling in found.items()})
         rulings |= {goal: _RULINGS[goal, state] for goal in group}
     return rulings
@@ -98,12 +115,12 @@ def module_with(theorem: str, file: Path | None) -> str:
 
 
 def _check_in_workspace(
-    goals: Sequence[Goal], sources: Mapping[str, Path], progress: Progress
+    goals: Sequence[Goal], sources: Mapping[str, Path], progress: Progress, stop: Event
 ) -> dict[Goal, Ruling]:
     modules = {goal: module_with(goal.theorem, goal.file) for goal in goals}
     with tempfile.TemporaryDirectory(prefix="relubias-") as folder:
         try:
-            return _rule(Workspace(Path(folder), sources, progress), modules, progress)
+            return _rule(Workspace(Path(folder), sources, progress, stop), modules, progress)
         except Unavailable as cause:
             return dict.fromkeys(goals, Ruling(Status.UNAVAILABLE, str(cause)))
 

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
 
@@ -202,6 +203,18 @@ def test_a_file_that_does_not_finish_is_stopped(mine, monkeypatch):
     ((status, reason),) = rulings(mine("Goal True. do 1000000 do 1000000 idtac. Abort.\n" + SOUND))
     assert status == "refused"
     assert "mine.v: coqc was stopped after 2 s" in reason
+
+
+def test_an_interruption_stops_coq_too(mine, monkeypatch):
+    monkeypatch.setenv("RELUBIAS_COQ_SECONDS", "1000000")
+    claim, started = mine("Goal True. do 1000000 do 1000000 idtac. Abort."), threading.Event()
+
+    def interrupted():
+        started.wait()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        formal_evidence([claim], lambda step: "mine" in step and started.set(), interrupted)
 
 
 def test_a_missing_file_or_theorem_is_bad_input(tmp_path):
