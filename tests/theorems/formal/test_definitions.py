@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 from fractions import Fraction
+from threading import Event
 
 import pytest
 import sympy
@@ -17,7 +18,7 @@ from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.perturbations import attack_offsets
 from theorems import built_in
 from theorems.evaluation import Undefined, enclose
-from theorems.formal.kernel import Goal, check
+from theorems.formal.building import Refused, Workspace, module_of, quiet, sources_for
 from theorems.formal.terms import term
 from theorems.functions import g
 from theorems.ledger.networks import ONE_UNIT
@@ -114,11 +115,15 @@ def coq_proves(tmp_path, monkeypatch):
     monkeypatch.setenv("RELUBIAS_COQ_SECONDS", "900")  # for a slow or busy machine
 
     def run(facts, definitions=""):
-        file = tmp_path / "generated.v"
+        file, folder = tmp_path / "generated.v", tmp_path / "build"
+        folder.mkdir()
         examples = [f"Example e{i} : {s}.\nProof. {p}. Qed." for i, (s, p) in enumerate(facts)]
-        file.write_text("\n".join([TACTICS, definitions, *examples, "Definition done := I."]))
-        (ruling,) = check([Goal("True", "done", file)]).values()
-        return ruling.reason
+        file.write_text("\n".join([TACTICS, definitions, *examples]))
+        try:
+            Workspace(folder, sources_for(file), quiet, Event()).build([module_of(file)])
+        except Refused as cause:
+            return str(cause)
+        return ""
 
     return run
 
