@@ -26,7 +26,8 @@ from theorems.formal.building import Progress, quiet
 from theorems.formal.evidence import formal_evidence
 from theorems.formal.kernel import Status
 from theorems.ledger import Ledger, built_in
-from theorems.proving.evidence import example_of, symbolic_evidence
+from theorems.proving.evidence import derivation, example_of, symbolic_evidence
+from theorems.reasons import why_open
 from theorems.sizing import size_evidence
 from theorems.verdicts import (
     ERROR_EACH,
@@ -66,6 +67,13 @@ class Result:
         return sorted(found)
 
     @property
+    def reason(self) -> str | None:
+        """Why it is `open`, if it is."""
+        if self.verdict is not Verdict.OPEN:
+            return None
+        return why_open(self.claim, self.evidence, {r.claim.id: r.verdict for r in self.rests_on})
+
+    @property
     def coq_missing(self) -> str:
         """Why a Coq proof of this claim, or of one that it rests on, could not be checked here."""
         reasons = [self._coq_reason(Status.UNAVAILABLE), *(r.coq_missing for r in self.rests_on)]
@@ -101,6 +109,7 @@ class Result:
         return {
             **claim_data(self.claim),
             "verdict": self.verdict,
+            "reason": self.reason,
             "checked_by": self.checked_by,
             "expected": self.expected,
             "rests_on": [{"id": r.claim.id, "verdict": r.verdict} for r in self.rests_on],
@@ -113,7 +122,8 @@ class Result:
 
     def __repr__(self) -> str:
         lines = (f"\n  {item.finding}: {item.summary}" for item in self.evidence)
-        return f"{self.claim.id} is {self.verdict}" + "".join(lines)
+        reason = f". {self.reason}" if self.reason else ""
+        return f"{self.claim.id} is {self.verdict}{reason}" + "".join(lines)
 
 
 class Verification:
@@ -160,6 +170,7 @@ class Verification:
                 *(_qualified(item, premises) for item in found),
                 *untested_clauses(claim, found),
                 *_conflict(claim, found, premises),
+                *self._derivation(claim, found),
             ]
             # A proof in Coq is whole. The claims that the written one uses only explain it.
             if any(item.kind == "formal" and item.finding is Finding.PROVES for item in found):
@@ -203,6 +214,13 @@ class Verification:
                 yield falsify(claim, seed)
         yield from checks_of(claim, seed)
         yield from symbolic_evidence(claim, self.ledger.find)
+
+    def _derivation(self, claim: Claim, found: Sequence[Evidence]) -> Iterator[Evidence]:
+        unproved = claim.id not in built_in() and not (claim.proof or claim.formal)
+        refuted = any(item.finding is Finding.REFUTES for item in found)
+        if isinstance(claim, RateBound) and unproved and not refuted:
+            known = [c for c in built_in().rate_bounds() if EXPECTED[c.id] is not Verdict.REFUTED]
+            yield from derivation(claim, known, self.ledger.find)
 
 
 def checks_of(claim: Claim, seed: int) -> list[Evidence]:
@@ -251,8 +269,9 @@ def verify(
 ) -> Result:
     """Checks one claim, given itself or its id, and returns its `.verdict` and `.evidence`.
 
-    `.checked_by` names what checked a proof or a refutation. A true claim may be `proved` where Coq
-    is installed and `supported` elsewhere, so a test should ask `.verdict.at_least("supported")`.
+    `.checked_by` names what checked a proof or a refutation, and `.reason` says why a claim is
+    `open`. A true claim may be `proved` where Coq is installed and `supported` elsewhere, so a test
+    should ask `.verdict.at_least("supported")`.
 
     Each measured point takes `trials` trials, by default 50,000. With `precision` it is sampled
     until its interval is at most that wide, and `trials`, if given, is the most that it may take.

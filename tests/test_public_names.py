@@ -16,7 +16,13 @@ from relubias.commands.app import app
 PROMISED = Path(__file__).parent / "stored" / "public-names.json"
 MODULES = (
     *("relubias", "montecarlo", "torch_impl", "constructions", "theorems"),
-    *("theorems.symbols", "torch_impl.data", "constructions.strategies", "montecarlo.strategies"),
+    *(
+        "theorems.symbols",
+        "theorems.functions",
+        "torch_impl.data",
+        "constructions.strategies",
+        "montecarlo.strategies",
+    ),
 )
 
 

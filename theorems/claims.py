@@ -1,9 +1,12 @@
 """What a claim is. Everything here is data; the packages above measure and replay it."""
 
 import inspect
+import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from fractions import Fraction
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +15,13 @@ from sympy.logic.boolalg import Boolean
 
 from theorems.errors import InputError, unknown_name
 from theorems.evaluation import exact_expression
+from theorems.proving.declarations import admits
 from theorems.steps import Step
-from theorems.symbols import MEANINGS, B, G, beta, mu, rate, theta
+from theorems.symbols import MEANINGS, B, G, beta, epsilon, mu, rate, theta
 
 Hypotheses = Mapping[str, Any]
 COQ_NAME = r"[A-Za-z][A-Za-z0-9_']*"
+_MOST_SETTINGS = 64
 
 
 @dataclass(frozen=True)
@@ -150,6 +155,9 @@ class RateBound(Claim):
 
     With `uniform`, it says that the attack's direction is uniform, so that the rate equals the
     bound. A claim that `refines` another is measured and drawn with it.
+
+    `parameters` are symbols of its own, each with values to measure and search at. The claim is
+    made, and proved, for all their values.
     """
 
     law: str
@@ -159,6 +167,7 @@ class RateBound(Claim):
     clauses: Sequence[Clause] = ()
     cases: Sequence[Case] = ()
     refines: str = ""
+    parameters: Mapping[sympy.Symbol, Sequence[Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -170,8 +179,10 @@ class RateBound(Claim):
             formulas += [clause.bound, *clause.hypotheses.values()]
         used = set().union(*(formula.free_symbols for formula in formulas))
         known = set(MEANINGS) - {rate}
-        for symbol in sorted(used - known, key=str):
+        object.__setattr__(self, "parameters", _parameters(self.parameters, self.id))
+        for symbol in sorted(used - known - set(self.parameters), key=str):
             hint = f"import one of {', '.join(sorted(map(str, known)))} from theorems.symbols"
+            hint += f", or declare it with parameters={{{symbol}: [1, 2]}}"
             raise unknown_name(f"symbol in {self.id}:", symbol.name, (), hint)
         # mu and beta mean nothing until a hypothesis ties them to the network.
         tied = set().union(*(relation.free_symbols for relation in self.hypotheses.values()))
@@ -181,6 +192,23 @@ class RateBound(Claim):
         if beta in used and B not in tied:
             implied["bias part below beta"] = B < beta
         object.__setattr__(self, "hypotheses", {**implied, **self.hypotheses})
+
+    @property
+    def settings(self) -> list[dict[sympy.Symbol, Fraction]]:
+        """Each combination of the values listed for its parameters."""
+        combinations = product(*self.parameters.values())
+        return [dict(zip(self.parameters, values, strict=True)) for values in combinations]
+
+    def of_clause(self, name: str) -> "RateBound":
+        """One of its clauses, as a bound by itself."""
+        clauses = {clause.name: clause for clause in self.clauses}
+        if name not in clauses:
+            raise unknown_name(f"clause of {self.id}:", name, clauses)
+        hypotheses = dict(self.hypotheses)
+        for label, relation in clauses[name].hypotheses.items():
+            hypotheses[label] = relation & hypotheses.get(label, sympy.true)
+        bound = clauses[name].bound
+        return replace(self, hypotheses=hypotheses, bound=bound, uniform=False, clauses=())
 
     def covers(self, attack: str, steps: int | None = None) -> bool:
         """Whether the claim speaks of this attack. The direct attack is `multistep` with k = 1."""
@@ -196,6 +224,32 @@ def _formula(expression: Any, owner: str) -> sympy.Expr:
     if formula.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
         raise InputError(f"{owner}: the bound divides by zero or is not a real number")
     return formula
+
+
+def _parameters(given: Any, owner: str) -> dict[sympy.Symbol, tuple[Fraction, ...]]:
+    if not isinstance(given, Mapping) or not all(isinstance(s, sympy.Symbol) for s in given):
+        raise InputError(
+            f'{owner}: parameters map symbols to values, as in {{Symbol("t"): [1, 2]}}'
+        )
+    taken, parameters = {symbol.name for symbol in MEANINGS}, {}
+    for symbol, listed in given.items():
+        if symbol.name in taken and symbol != epsilon:
+            raise InputError(f"{owner}: the name {symbol} is taken; give the parameter another")
+        taken.add(symbol.name)
+        values = [] if isinstance(listed, str) or not isinstance(listed, Iterable) else list(listed)
+        if not values:
+            raise InputError(f"{owner}: the parameter {symbol} needs a list of values")
+        numbers = [exact_expression(value) for value in values]
+        for value, number in zip(values, numbers, strict=True):
+            if not (number.is_Rational and admits(symbol, Fraction(number.p, number.q))):
+                raise InputError(
+                    f"{owner}: {value} is not a rational number of the kind that the parameter "
+                    f"{symbol} is declared to be"
+                )
+        parameters[symbol] = tuple(dict.fromkeys(Fraction(r.p, r.q) for r in numbers))
+    if (count := math.prod(map(len, parameters.values()))) > _MOST_SETTINGS:
+        raise InputError(f"{owner}: {count} settings of parameters; the limit is {_MOST_SETTINGS}")
+    return parameters
 
 
 def _relations(hypotheses: Hypotheses, owner: str) -> dict[str, Boolean]:

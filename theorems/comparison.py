@@ -1,5 +1,6 @@
 """One measured rate set against one bound."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
@@ -53,13 +54,23 @@ def admits(claim: RateBound, values: Values) -> bool:
 
 def with_constants(claim: RateBound, values: Values) -> dict[sympy.Symbol, Any]:
     """`values` with mu and beta just above the least that the claim allows, unless given."""
-    complete: dict[sympy.Symbol, Any] = {epsilon: DEFAULT_EPSILON, **values}
+    complete: dict[sympy.Symbol, Any] = dict(values)
+    if epsilon not in claim.parameters:
+        complete.setdefault(epsilon, DEFAULT_EPSILON)
     for constant, measured, usual in ((mu, G, 2 * G), (beta, B, B)):
         if constant not in complete and measured in complete:
             floors = _floors(tuple(claim.hypotheses.values()), constant, measured) or (usual,)
-            least = max(Fraction(enclose(floor, complete).high) for floor in floors)
+            settings = _with_parameters(claim, complete)
+            least = max(Fraction(enclose(f, each).high) for f in floors for each in settings)
             complete[constant] = least * (1 + JUST_ABOVE) if least > 0 else JUST_ABOVE
     return complete
+
+
+def _with_parameters(claim: RateBound, values: Values) -> list[Values]:
+    """`values` at each setting of the claim's parameters, unless they already have one."""
+    if set(claim.parameters) <= set(values):
+        return [values]
+    return [{**setting, **values} for setting in claim.settings]
 
 
 @cache
@@ -80,24 +91,47 @@ def _floors(
 def applicability(
     claim: RateBound, values: Values, clause: Clause | None = None
 ) -> tuple[Span | None, str | None]:
-    """The bound's value, and the first hypothesis that is not certainly met."""
-    hypotheses = {**claim.hypotheses, **(clause.hypotheses if clause else {})}
-    failed = next((name for name, h in hypotheses.items() if not decide(h, values)), None)
+    """The bound's value, and the first hypothesis that is not certainly met.
+
+    Of the settings of the claim's parameters, it takes the tightest that applies.
+    """
+    found = [_applicability(claim, each, clause) for each in _with_parameters(claim, values)]
+    return min(found, key=lambda pair: _looseness(*pair))
+
+
+def _applicability(
+    claim: RateBound, values: Values, clause: Clause | None
+) -> tuple[Span | None, str | None]:
+    hypotheses = [*claim.hypotheses.items(), *(clause.hypotheses.items() if clause else ())]
+    failed = next((name for name, h in hypotheses if not decide(h, values)), None)
     try:
         return enclose((clause or claim).bound, values), failed
     except Undefined as cause:
         return None, failed or f"the bound is defined (it has {cause})"
 
 
+def _looseness(bound: Span | None, failed: str | None) -> tuple[bool, Fraction | float]:
+    return bool(failed), bound.high if bound else math.inf
+
+
 def compare(
     claim: RateBound, values: Values, measured: Span, clause: Clause | None = None
 ) -> Comparison:
-    """Where a measured rate stands against the claim, or against one of its clauses."""
-    values = with_constants(claim, values)
-    bound, failed = applicability(claim, values, clause)
-    if bound is None or failed:
-        return Comparison(Status.INAPPLICABLE, bound, failed, values)
-    return Comparison(_status(measured, bound, claim.uniform), bound, None, values)
+    """Where a measured rate stands against the claim, or against one of its clauses.
+
+    Of the settings of its parameters, it takes one that is violated, or else the tightest.
+    """
+    comparisons = []
+    for each in _with_parameters(claim, with_constants(claim, values)):
+        bound, failed = _applicability(claim, each, clause)
+        if bound is None or failed:
+            comparisons.append(Comparison(Status.INAPPLICABLE, bound, failed, each))
+        else:
+            comparisons.append(
+                Comparison(_status(measured, bound, claim.uniform), bound, None, each)
+            )
+    violated = [c for c in comparisons if c.status is Status.VIOLATED]
+    return min(violated or comparisons, key=lambda c: _looseness(c.bound, c.failed))
 
 
 def _status(measured: Span, bound: Span, equality: bool) -> Status:

@@ -7,9 +7,12 @@ from typing import Any
 
 import sympy
 from mpmath.libmp import to_rational
+from sympy import erf
 
-from theorems.evaluation import Number, Undefined, interval, iv
+from theorems.evaluation import Number, Undefined, exact_expression, interval, iv
 from theorems.normal import normal_cdf, normal_quantile
+
+__all__ = ["Phi", "Phi_inv", "Psi", "T", "erf", "g", "shifted"]
 
 _EXACT_UP_TO = 64
 _TINY = iv.mpf(2) ** -(10**6)
@@ -20,12 +23,68 @@ def T(scale: Any, a: Any) -> sympy.Expr:
 
     Lemma 4.3's closed form falls again past a = 2·scale, where the probability stays at 1.
     """
+    scale, a = exact_expression(scale), exact_expression(a)
     return 1 - sympy.Max(0, 2 * scale - a) ** 2 / (8 * scale**2)
 
 
-def any_of(count: Any, chance: Any) -> sympy.Expr:
-    """The chance that at least one of `count` independent tries succeeds."""
-    return 1 - (1 - chance) ** count
+def Psi(count: Any, chance: Any) -> sympy.Expr:
+    """Ψ: the chance that at least one of `count` independent tries succeeds."""
+    return 1 - (1 - exact_expression(chance)) ** exact_expression(count)
+
+
+any_of = Psi
+
+
+class Phi(sympy.Function):
+    """Φ, the distribution function of the standard normal law."""
+
+    nargs = 1
+    is_real = True
+
+    @staticmethod
+    def enclosure(x: Number) -> Number:
+        return Fraction(1, 2) if isinstance(x, Fraction) and x == 0 else normal_cdf(interval(x))
+
+    def domain(self) -> list[sympy.Basic]:
+        return []
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return sympy.exp(-(self.args[0] ** 2) / 2) / sympy.sqrt(2 * sympy.pi)
+
+    def _eval_rewrite_as_erf(self, x: sympy.Expr, **_: Any) -> sympy.Expr:
+        return (1 + sympy.erf(x / sympy.sqrt(2))) / 2
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        return _raised(rf"\Phi\left({printer._print(self.args[0])}\right)", exp)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"Φ({printer._print(self.args[0])})"
+
+
+class Phi_inv(sympy.Function):
+    """Φ⁻¹, the quantile function of the standard normal law, strictly between 0 and 1."""
+
+    nargs = 1
+    is_real = True
+
+    @staticmethod
+    def enclosure(chance: Number) -> Number:
+        low, high = _limits(chance)
+        if low == 0 or high == 1:
+            raise Undefined("Φ⁻¹ of 0 or of 1")
+        if low == high == Fraction(1, 2):
+            return Fraction(0)
+        return iv.mpf([_quantile(low).a, _quantile(high).b])
+
+    def domain(self) -> list[sympy.Basic]:
+        """What must hold of its argument."""
+        return [_at_most(0, self.args[0], "<"), _at_most(self.args[0], 1, "<")]
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        return _raised(rf"\Phi^{{-1}}\left({printer._print(self.args[0])}\right)", exp)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"Φ⁻¹({printer._print(self.args[0])})"
 
 
 class g(sympy.Function):
@@ -75,15 +134,25 @@ class shifted(sympy.Function):
         """What must hold of its arguments."""
         return _is_probability(self.args[0])
 
-    def _latex(self, printer: Any) -> str:
-        return r"\Phi\left(\Phi^{{-1}}({}) + {}\right)".format(*map(printer._print, self.args))
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        chance, distance = map(printer._print, self.args)
+        return _raised(rf"\Phi\left(\Phi^{{-1}}({chance}) + {distance}\right)", exp)
 
     def _sympystr(self, printer: Any) -> str:
         return "Φ(Φ⁻¹({}) + {})".format(*map(printer._print, self.args))
 
 
 def _is_probability(value: sympy.Expr) -> list[sympy.Basic]:
-    return [value >= 0, value <= 1]
+    return [_at_most(0, value), _at_most(value, 1)]
+
+
+def _at_most(small: Any, large: Any, sign: str = "<=") -> sympy.Basic:
+    """Left for the checker to decide, since SymPy would settle it on a numerical guess."""
+    return sympy.Rel(small, large, sign, evaluate=False)
+
+
+def _raised(call: str, exponent: str | None) -> str:
+    return call if exponent is None else f"{call}^{{{exponent}}}"
 
 
 @lru_cache(maxsize=256)

@@ -8,19 +8,24 @@ from typing import Any, NoReturn
 
 import sympy
 
-from theorems import symbols
+from theorems import functions, symbols
 from theorems.claims import RateBound
 from theorems.errors import InputError, require_count, unknown_name
 
 MOST_CHARACTERS = 400
 _LARGEST_NUMBER = 10**30
 _LARGEST_EXPONENT = 1000
+_COUNTS = f"a count such as n or k*n, with no power and no number above {_LARGEST_EXPONENT}"
 
 _SYMBOLS = {s: getattr(symbols, s) for s in ("C", "n", "m", "k", "q", "mu", "lam", "theta")}
 _SPELLINGS = {"^": "**", "λ": "lam", "μ": "mu", "θ": "theta", "·": "*", "×": "*", "−": "-"}
+_SPELLINGS |= {"Φ": "Phi", "Ψ": "Psi", "⁻": "_", "¹": "inv", "π": "pi"}  # so Φ⁻¹ is Phi_inv
 _SPELLINGS |= {"≤": "<=", "≥": ">=", "≠": "!="}
 _FUNCTIONS = {"exp": sympy.exp, "log": sympy.log, "sqrt": sympy.sqrt, "min": sympy.Min}
 _FUNCTIONS |= {"max": sympy.Max, "ln": sympy.log}
+_FUNCTIONS |= {name: getattr(functions, name) for name in functions.__all__}
+# Any other takes one, but for min and max.
+_ARGUMENT_COUNTS = {"g": 3, "T": 2, "Psi": 2, "shifted": 2}
 _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 _ARITHMETIC |= {ast.Div: operator.truediv, ast.Pow: operator.pow}
 _COMPARISONS = {ast.Lt: sympy.Lt, ast.LtE: sympy.Le, ast.Gt: sympy.Gt, ast.GtE: sympy.Ge}
@@ -41,6 +46,14 @@ def conjecture(
     if classes is not None and _divides_by_zero(formula, classes):
         raise InputError(f"the bound {bound!r} divides by zero with {classes} classes")
     return RateBound(id="conjecture", law=law, attack=attack, bound=formula, hypotheses=hypotheses)
+
+
+def _is_count(size: sympy.Expr) -> bool:
+    """The work of g grows with its number of bits."""
+    if not (size.is_integer and size.is_polynomial()):
+        return False
+    small = all(abs(number) <= _LARGEST_EXPONENT for number in size.atoms(sympy.Integer))
+    return small and not size.has(sympy.Pow)
 
 
 def _divides_by_zero(formula: sympy.Expr, classes: int) -> bool:
@@ -105,7 +118,7 @@ class _Parser:
                     self._refuse_at(node, "this number is larger than 1e30")
                 return sympy.Rational(Fraction(repr(number)))
             case ast.Name(id=name):
-                return self._known(node, "symbol", name, _SYMBOLS)
+                return self._known(node, "symbol", name, _SYMBOLS | {"pi": sympy.pi})
             case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
                 return self._value(node.operand) * (-1 if isinstance(node.op, ast.USub) else 1)
             case ast.BinOp() if type(node.op) in _ARITHMETIC:
@@ -115,11 +128,16 @@ class _Parser:
                 return _ARITHMETIC[type(node.op)](left, right)
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 function = self._known(node, "function", name, _FUNCTIONS)
-                if not node.args or (len(node.args) > 1 and name not in ("min", "max")):
+                counted = len(node.args) == _ARGUMENT_COUNTS.get(name, 1)
+                if not (counted or (node.args and name in ("min", "max"))):
                     self._refuse_at(node, f"{name} cannot take {len(node.args)} arguments")
                 arguments = [self._value(argument) for argument in node.args]
                 if name == "exp" and arguments[0].has(sympy.log):
                     self._limit_power(node, sympy.E, arguments[0])
+                if name == "Psi":
+                    self._limit_power(node, arguments[1], arguments[0])
+                if name == "g" and not _is_count(arguments[1]):
+                    self._refuse_at(node, f"the second argument of g must be {_COUNTS}")
                 return function(*arguments)
         self._refuse_at(node, f"only arithmetic, powers and {', '.join(_FUNCTIONS)} are allowed")
 

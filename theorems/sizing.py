@@ -90,7 +90,7 @@ def _empty_at_the_papers_scale(claim: RateBound) -> Iterator[Evidence]:
     anything = dict.fromkeys((mu, beta, G, B, epsilon), Span(0, 1e300))
     every_network = {**setting, **anything, C: Span(0, 1), lam: PAPER_SCALE}
     try:
-        least = enclose(claim.bound, every_network).low
+        least = min(enclose(claim.bound, every_network | each).low for each in claim.settings)
     except Undefined:
         return
     if least >= 1 and admits(claim, setting):

@@ -78,11 +78,13 @@ class Uses(Step):
     """The conclusion of another claim (or its id), once its hypotheses are shown to hold.
 
     `where` replaces that claim's symbols, given as such or by name, with expressions in this one's.
+    With `clause`, the fact is that clause of a bound, whose added hypotheses must hold too.
     """
 
     kind = "uses"
     claim: Any
     where: Mapping[Any, Any] = field(default_factory=dict)
+    clause: str | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)

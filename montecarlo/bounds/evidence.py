@@ -7,7 +7,7 @@ from typing import Any
 
 from constructions.parsing import read_positive, read_whole, written
 from constructions.scenario import Scenario
-from montecarlo.bounds.experiment import Experiment, comparison_data
+from montecarlo.bounds.experiment import Experiment, comparison_data, parameter_data
 from montecarlo.bounds.sweeps import Panel
 from montecarlo.laws import law_named
 from montecarlo.parallel.runner import IN_PROCESS, Runner
@@ -58,7 +58,8 @@ def replay(
         outcome = f"It does not meet the hypothesis “{comparison.failed}”."
     else:
         outcome = f"Replayed {how}: the rate is {shown(rate.span)}, against a bound of "
-        outcome += f"{shown(comparison.bound)}."
+        at = ", ".join(f"{s} = {comparison.values[s]}" for s in claim.parameters)
+        outcome += f"{shown(comparison.bound)}{f' at {at}' if at else ''}."
     return replayed(
         comparison.status is Status.VIOLATED,
         f"{witness.story} {outcome}",
@@ -69,6 +70,7 @@ def replay(
         **experiment.row(lam),
         mu=float(comparison.values[symbols.mu]),
         bound=comparison_data(comparison),
+        parameters=parameter_data(claim, comparison),
     )
 
 

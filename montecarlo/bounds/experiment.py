@@ -182,7 +182,15 @@ class Experiment:
             for clause in claim.clauses
         ]
         constants = {s.name: float(comparison.values[s]) for s in (symbols.mu, symbols.beta)}
-        return {"claim": claim.id, **comparison_data(comparison), **constants, "clauses": clauses}
+        entry = {"claim": claim.id, **comparison_data(comparison), **constants, "clauses": clauses}
+        if claim.parameters:
+            values, rate = self.values(claim, lam), self.measured(lam).best.span
+            each = [compare(claim, setting | values, rate) for setting in claim.settings]
+            entry["parameters"] = parameter_data(claim, comparison)
+            entry["settings"] = [
+                {"parameters": parameter_data(claim, c), **comparison_data(c)} for c in each
+            ]
+        return entry
 
 
 def comparison_data(comparison: Comparison) -> dict[str, Any]:
@@ -194,3 +202,7 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
         "high": bound and as_float(bound.high),
         "failed_hypothesis": comparison.failed,
     }
+
+
+def parameter_data(claim: RateBound, comparison: Comparison) -> dict[str, float]:
+    return {symbol.name: float(comparison.values[symbol]) for symbol in claim.parameters}

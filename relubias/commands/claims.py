@@ -100,6 +100,8 @@ def _sections(claim: Claim) -> dict[str, list[str]]:
             formulas += [clause.bound, *clause.hypotheses.values()]
         used = set().union(*(f.free_symbols for f in formulas))
         meanings = {symbol: meaning for symbol, meaning in MEANINGS.items() if symbol in used}
+        for symbol, values in claim.parameters.items():
+            meanings[symbol] = f"a parameter, measured at {', '.join(map(str, values))}"
     return {
         "Statement": [plain(claim.statement), *setting],
         "Hypotheses": [f"{name}:  {formula(h)}" for name, h in claim.hypotheses.items()],

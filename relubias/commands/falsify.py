@@ -15,10 +15,16 @@ from theorems import files
 from theorems.parsing import conjecture
 from theorems.verdicts import Verdict, judge
 
+_NOTHING = "Finding nothing proves nothing."
+
 
 def falsify(
     bound: Annotated[
-        str, typer.Option(help="In C, n, m, k, q, mu, lam and theta.", metavar="FORMULA")
+        str,
+        typer.Option(
+            help="In C, n, m, k, q, mu, lam and theta, with exp, Phi, g and more.",
+            metavar="FORMULA",
+        ),
     ],
     law: Annotated[str, typer.Option(help="M, U or gaussian.", metavar="NAME")] = "U",
     attack: Annotated[
@@ -59,6 +65,7 @@ def falsify(
                 "format": files.FORMAT,
                 "seed": seed,
                 "verdict": verdict,
+                "reason": None if witness else f"{tidy(evidence.summary)} {_NOTHING}",
                 "claim": claim_data(claim),
                 "summary": tidy(evidence.summary),
                 "witness": witness,
@@ -72,7 +79,7 @@ def falsify(
             loaded = "".join(f" --claims {path}" for path in claims or ())
             say(f"Replay it with: relubias rate {out}{loaded}")
         else:
-            say("Finding nothing proves nothing.")
+            say(_NOTHING)
     if witness:
         raise typer.Exit(1)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from rich.progress import Progress, TaskID
@@ -39,6 +39,10 @@ def verify(
     search: Annotated[
         bool | None,
         typer.Option(help="Search for counterexamples too.", show_default="for your own claims"),
+    ] = None,
+    require: Annotated[
+        Literal["proved", "supported"] | None,
+        typer.Option(help="Exit with 1 unless each claim is at least this."),
     ] = None,
     experiments: Annotated[
         Path | None,
@@ -89,8 +93,17 @@ def verify(
         _print_results(results, out)
     _explain_missing_coq(results, stderr=json)
     say(f"Report: {(out / 'index.html').absolute()}", stderr=json)
-    if not all(result.as_expected for result in results):
+    short = _short_of(require, results) if require else []
+    if short:
+        say(f"--require {require} is not met: {', '.join(short)}.", stderr=True)
+    if short or not all(result.as_expected for result in results):
         raise typer.Exit(1)
+
+
+def _short_of(least: str, results: list["Result"]) -> list[str]:
+    """Built-in claims that are known to be false are not asked to be true."""
+    asked = [result for result in results if result.expected is not Verdict.REFUTED]
+    return [f"{r.claim.id} is {r.verdict}" for r in asked if not r.verdict.at_least(least)]
 
 
 def _show_coq(bar: Progress, task: TaskID, step: str) -> None:
@@ -124,8 +137,11 @@ def _print_results(results: list["Result"], out: Path) -> None:
             say(f"\n{result.claim.id} is {result.verdict}{surprise}:")
             for item in result.evidence:
                 against = item.finding in (Finding.FAILS, Finding.REFUTES)
-                if result.expected is None or against or item.kind == "formal":
+                told = result.reason and item.summary in result.reason
+                if not told and (result.expected is None or against or item.kind == "formal"):
                     terminal.say_indented(f"- {plain(item.summary)}")
+            if result.reason:
+                terminal.say_indented(f"Why it is open: {plain(result.reason)}")
         for item in result.evidence:
             if item.kind == "search" and result.expected and result.as_expected:
                 terminal.console().print(f"\n{result.claim.id}: {item.summary}")

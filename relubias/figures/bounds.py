@@ -1,6 +1,7 @@
 """Bound against measurement, for one family of claims."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from relubias.describing import ATTACK_NAMES
 from relubias.figures import style
 from theorems.claims import RateBound
 from theorems.evaluation import Span
+from theorems.notation import formula
 from theorems.sizing import PAPER_SCALE
 
 _BOUND_STYLES: list[dict[str, Any]] = [
@@ -83,6 +85,8 @@ def _draw_panel(axes: Axes, panel: Panel, family: Sequence[RateBound]) -> None:
         y = np.array([min(bound.middle, 10) if bound else np.nan for _, bound in curve])
         line = _BOUND_STYLES[family.index(claim) % len(_BOUND_STYLES)]
         axes.plot(x, y, label=claim.id, zorder=3, **line)
+        if len(claim.settings) > 1:
+            _draw_settings(axes, panel, claim, line["color"])
         if experiment.chance.exact is None:
             ends = np.array(
                 [(min(b.low, 10), min(b.high, 10)) if b else (np.nan,) * 2 for _, b in curve]
@@ -107,6 +111,15 @@ def _draw_panel(axes: Axes, panel: Panel, family: Sequence[RateBound]) -> None:
     axes.xaxis.set_major_locator(LogLocator(numticks=6))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_title(style.literal(panel.title).replace(" (n =", "\n(n ="), y=1)
+
+
+def _draw_settings(axes: Axes, panel: Panel, claim: RateBound, color: str) -> None:
+    """A thin line for each setting of its parameters. The claim's own line is the least of them."""
+    for setting in claim.settings:
+        curve = panel.curve(replace(claim, parameters={s: [v] for s, v in setting.items()}))
+        y = [min(bound.middle, 10) if bound else np.nan for _, bound in curve]
+        label = f"{claim.id} at each listed {', '.join(map(formula, setting))}"
+        axes.plot([x for x, _ in curve], y, color=color, lw=0.5, alpha=0.7, zorder=2, label=label)
 
 
 def _rare_top(sampled: Sequence[Rate], chance: Rate) -> float:

@@ -118,3 +118,87 @@ def test_every_claims_latex_compiles(relubias):
     )
     assert compiled.returncode == 0, compiled.stdout[-800:]
     assert "texttt{U+" not in "".join(documents)
+
+
+COROLLARY = """from sympy import Eq, log
+A = RateBound(
+    id="twice-chance", law="U", attack="fgsm", bound=2 * C,
+    hypotheses={{"small": G < mu / 2, "two": Eq(m, 2), "large": lam >= n * mu / log(2)}},
+    proof={},
+)
+"""
+
+
+def verified(relubias, body, *options):
+    Path("c.py").write_text(HEADER + body)
+    return relubias("verify", "--claims", "c.py", *QUICKLY, *options)
+
+
+@pytest.mark.usefixtures("coq")
+def test_a_corollary_of_a_theorem_in_coq_is_proved_in_python_alone(relubias):
+    proof = '[Uses("4.5", "theorem-4.5"), Inequality("the factor is 2", rate <= 2 * C)]'
+    outcome = verified(relubias, COROLLARY.format(proof), "--require", "proved", "--json")
+    (claim,) = outcome.json["claims"]
+    assert (outcome.status, claim["verdict"], claim["reason"]) == (0, "proved", None)
+    assert {"coq", "z3"} <= set(claim["checked_by"])
+
+
+def test_a_corollary_with_no_steps_is_told_its_proof_and_may_be_required_to_have_one(relubias):
+    outcome = verified(relubias, COROLLARY.format([]), "--require", "proved")
+    assert 'proof=[Uses("by theorem-4.5", "theorem-4.5")]' in " ".join(outcome.out.split())
+    assert outcome.status == 1
+    assert outcome.err.endswith("--require proved is not met: twice-chance is supported.\n")
+
+
+def test_an_open_claim_passes_unless_more_is_required(relubias):
+    body = "A = Claim(id='mine', statement='All is well.')"
+    outcome = verified(relubias, body)
+    assert outcome.status == 0
+    assert "Why it is open: It is stated only in words" in outcome.out
+    assert "It is stated only in words" in Path("report/index.html").read_text(encoding="utf-8")
+    assert verified(relubias, body, "--require", "supported").status == 1
+    verified(relubias, body, "--require", "open").refuses("--require", "proved")
+
+
+def test_every_open_claim_has_its_own_reason(relubias):
+    body = """from sympy import Symbol, sin
+x, TWO = Symbol("x", positive=True), {"two": m <= 2}
+def bound(id, bound, **hypotheses):
+    return RateBound(id=id, law="U", attack="fgsm", bound=bound, hypotheses=TWO | hypotheses)
+HARD = Claim(id="hard", conclusion=sin(x) <= x)
+ALL = [
+    bound("vacuous", 1 + C),
+    bound("never", C, huge=lam > 10**30),
+    bound("nowhere", C, wide=n > 10**4),
+    Claim(id="broken", conclusion=x < x**2 + 1, proof=[Inequality("s", x < 1)]),
+    Claim(id="leaning", conclusion=sin(x) <= 2 * x, proof=[Uses("s", HARD)]),
+    Claim(id="written", conclusion=x < x**2 + 1, proof=[Written("s", "Clearly.")]),
+]
+"""
+    reasons = {c["id"]: c["reason"] for c in verified(relubias, body, "--json").json["claims"]}
+    expected = {
+        "hard": "lacked a bound on sin(x) from above",
+        "vacuous": "never fell below 1",
+        "never": "“huge” failed most often",
+        "nowhere": "add a Case",
+        "broken": "Step 's' fails",
+        "leaning": "uses hard, which is open",
+        "written": "only written down",
+    }
+    assert [name for name, words in expected.items() if words not in reasons[name]] == []
+
+
+def test_each_value_of_a_parameter_is_measured(relubias):
+    body = "from sympy import Symbol\nt = Symbol('t', positive=True)\n"
+    body += CLAIM.format("C + t * n * theta, hypotheses={'two': m <= 2}, parameters={t: [0.01, 1]}")
+    (claim,) = verified(relubias, body, "--json").json["claims"]
+    rows = [row["bound"] for found in claim["evidence"] for row in found.get("rows", [])]
+    violated = {
+        s["parameters"]["t"] for r in rows for s in r["settings"] if s["status"] == "violated"
+    }
+    assert (claim["verdict"], claim["parameters"], violated) == (
+        "refuted",
+        {"t": [0.01, 1]},
+        {0.01},
+    )
+    assert "a parameter, measured at 1/100, 1" in relubias("show", "mine", "--claims", "c.py").out

@@ -220,7 +220,7 @@ def test_even_a_square_is_positive_only_if_it_has_a_value(part, has_value):
 )
 def test_a_true_value_that_sympy_gets_wrong_is_not_refuted(left, right, hypotheses):
     claim = Claim(id="t", hypotheses=hypotheses, conclusion=Eq(left, right, evaluate=False))
-    assert verdict(claim) == "open"
+    assert verdict(claim) in ("open", "proved")
 
 
 def test_a_false_value_is_refuted_by_the_checked_one():

@@ -180,7 +180,8 @@ KINDS += [inequalities, enumerations, inductions, uses]
 def test_no_step_proves_a_false_statement(statements, monkeypatch):
     # The rules must be right on their own, and no counterexample is needed.
     monkeypatch.setattr(checker, "require_agreement", lambda *_: None)
-    monkeypatch.setattr(checker, "find_example", lambda _: None)
+    for search in ("find_example", "simple_example"):
+        monkeypatch.setattr(checker, search, lambda *_: None)
     accepted = {True: [], False: []}
     for seed in range(CASES):
         for step, wrong in statements(random.Random(seed)):

@@ -1,9 +1,13 @@
+import math
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import norm
 from sympy import Eq, Lt, Max, Rational, exp, sqrt
 
 from theorems import InputError
+from theorems.evaluation import enclose
 from theorems.parsing import conjecture
 from theorems.symbols import C, G, lam, m, mu, n, theta
 
@@ -40,6 +44,10 @@ def test_assumptions_become_named_hypotheses():
         ("1e999", "larger than"),
         ("C + n*mu/lamda", "column 10: unknown symbol 'lamda' .did you mean 'lam'"),
         ("C^2 + cos(n)", "column 7: unknown function"),
+        ("g(C, n)", "g cannot take 2 arguments"),
+        ("g(C, 1e29*n, theta)", "second argument of g"),
+        ("g(C, lam, theta)", "second argument of g"),
+        ("Psi(1e29, 1/3)", "exponent above"),
         ("C + mu/lambda", "write lam"),
         ("2 C", "products need"),
         ("C +", "ends too soon"),
@@ -75,3 +83,23 @@ def test_any_text_is_read_or_refused(text):
     except InputError as refusal:
         outcome = "column" in str(refusal)
     assert outcome
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Phi(Phi_inv(C) + mu/lam)", norm.cdf(norm.ppf(0.25) + 0.5)),
+        ("Φ(Φ⁻¹(C) + μ/λ)", norm.cdf(norm.ppf(0.25) + 0.5)),
+        ("shifted(C, mu/lam)", norm.cdf(norm.ppf(0.25) + 0.5)),
+        ("C + erf(mu/lam)/sqrt(2*pi)", 0.25 + math.erf(0.5) / math.sqrt(2 * math.pi)),
+        # A quarter of the corners of a square is one corner, and θ is 7/16.
+        ("g(C, n, theta)", (23 / 32) ** 2),
+        ("T(lam, mu)", 1 - 9 / 32),
+        ("Ψ(m - 1, C)", 1 - 0.75**2),
+    ],
+)
+def test_a_bound_may_use_the_functions_of_the_theorems(text, expected):
+    values = {C: 0.25, n: 2, m: 3, mu: 1, lam: 2}
+    found = enclose(conjecture("U", "fgsm", text).bound, values)
+    assert found.middle == pytest.approx(expected, abs=1e-11)
+    assert found.width < 1e-11

@@ -99,7 +99,7 @@ def test_a_false_step_returns_a_true_counterexample():
 def test_a_solver_that_gives_up_proves_nothing(monkeypatch):
     claim = LEDGER["equation-13"]
     assert verdict(claim) == "proved"
-    monkeypatch.setattr(solver, "_WORK", (1,))
+    monkeypatch.setattr(solver, "WORK", (1,))
     assert verdict(claim) == "open"
     assert outcome(Inequality("s", x**2 + y**2 >= 2 * x * y)).outcome == "unknown"
 
@@ -107,7 +107,7 @@ def test_a_solver_that_gives_up_proves_nothing(monkeypatch):
 @pytest.mark.parametrize("proof", [[], [Inequality("s", p**2 >= p)]])
 def test_a_false_formula_is_refuted_by_values_that_the_solver_finds(proof):
     assert verdict(Claim(id="t", conclusion=p**2 >= p, proof=proof)) == "refuted"
-    assert verdict(Claim(id="t", hypotheses={"large": p > 1}, conclusion=p**2 >= p)) == "open"
+    assert verdict(Claim(id="t", hypotheses={"large": p > 1}, conclusion=p**2 >= p)) == "proved"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Runs a proof from its hypotheses to its conclusion, one step at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -11,10 +11,11 @@ from theorems.errors import InputError, unknown_name
 from theorems.proving import solver
 from theorems.proving.declarations import require_plain_reading
 from theorems.proving.definedness import users_functions
-from theorems.proving.examples import find_example
+from theorems.proving.examples import find_example, simple_example
 from theorems.proving.formulas import Unchecked, compare, sympy_may_fail
 from theorems.proving.obligations import Find, as_relation, domain_of, obligation, statement_of
 from theorems.proving.premises import GAVE_UP, Premises
+from theorems.proving.refinement import refine
 from theorems.proving.second_opinion import require_agreement
 from theorems.steps import Inequality, Step, Uses, Written
 from theorems.symbols import rate
@@ -127,9 +128,8 @@ class _Proof:
             argument = f"The domain and the enclosure of {names} are taken on trust."
             yield Written("functions from outside the toolkit", argument)
         if isinstance(claim, RateBound) and claim.uniform:
-            used = [
-                self.find(s.claim) for s in claim.proof if isinstance(s, Uses) and s.given is True
-            ]
+            steps = [s for s in claim.proof if isinstance(s, Uses) and s.clause is None]
+            used = [self.find(step.claim) for step in steps if step.given is True]
             if not any(isinstance(other, RateBound) and other.uniform for other in used):
                 argument = "The steps give the rate, which does not make the direction uniform."
                 yield Written("the direction is uniform", argument)
@@ -145,7 +145,7 @@ class _Proof:
             with sympy_may_fail():
                 owed = obligation(step, self.claim, self.find)
                 fact = owed.fact if given == sympy.true else sympy.Implies(given, owed.fact)
-                owed.rule(premises)
+                _apply(owed.rule, premises)
         except InputError as cause:
             raise InputError(f"{self.claim.id}, step {step.name!r}: {cause}") from None
         except Unchecked as cause:
@@ -167,7 +167,20 @@ class _Proof:
         return self.known[name]
 
 
+def _apply(rule: Callable[[Premises], None], premises: Premises) -> None:
+    """Only a step that no simple values refute is worth the solver's thorough try."""
+    try:
+        rule(premises)
+    except Unchecked as cause:
+        if cause.denial and simple_example(cause.denial) is not None:
+            raise
+        rule(replace(premises, thorough=True))
+
+
 def _failure(cause: Unchecked) -> Answer:
-    if cause.denial and (values := find_example(cause.denial)) is not None:
+    if not cause.denial:
+        return Answer(Outcome.UNKNOWN, str(cause))
+    if (values := find_example(cause.denial)) is not None:
         return Answer(Outcome.FALSE, str(cause).replace(GAVE_UP, "it does not follow"), values)
-    return Answer(Outcome.UNKNOWN, str(cause))
+    lacked = refine(cause.denial).lacked
+    return Answer(Outcome.UNKNOWN, f"{cause}. {lacked}" if lacked else str(cause))

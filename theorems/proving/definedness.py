@@ -10,18 +10,18 @@ from sympy.logic.boolalg import BooleanAtom
 
 from theorems.errors import InputError
 from theorems.evaluation import CONNECTIVES
-from theorems.functions import g, shifted
+from theorems.functions import Phi, Phi_inv, g, shifted
 from theorems.proving.declarations import require_real
 from theorems.proving.formulas import NOT_REAL, Unchecked, compare, is_calculus, negation
 
 Guards = tuple[sympy.Basic, ...]
 
 # Defined and differentiable on the whole line.
-SMOOTH = (sympy.exp, sympy.sin, sympy.cos, sympy.atan, sympy.erf)
+SMOOTH = (sympy.exp, sympy.sin, sympy.cos, sympy.atan, sympy.erf, Phi)
 JUMPS = (sympy.Piecewise, sympy.Heaviside, sympy.sign)
 BRANCHING = (*JUMPS, sympy.Abs, sympy.Min, sympy.Max)
 _TOTAL = (sympy.Add, sympy.Mul, *SMOOTH, *BRANCHING)
-_ENCLOSED = (g, shifted)
+_ENCLOSED = (Phi, Phi_inv, g, shifted)
 
 
 class UnknownFunction(InputError):
@@ -105,7 +105,7 @@ def switches(function: sympy.Expr, *variables: sympy.Symbol) -> list[sympy.Expr]
 def off_the_kinks(function: sympy.Expr, *variables: sympy.Symbol) -> list[sympy.Basic]:
     """Where these hold and `function` is defined, it is smooth nearby."""
     for part in function.atoms(sympy.Function):
-        if hasattr(part, "enclosure") and part.has(*variables):
+        if hasattr(part, "enclosure") and part.func not in SMOOTH and part.has(*variables):
             raise Unchecked(f"the checker does not know where {part.func.__name__} is smooth")
     roots = {
         p.base for p in function.atoms(sympy.Pow) if not p.exp.is_integer and p.has(*variables)

@@ -1,6 +1,7 @@
 """Proofs and numerical witnesses, turned into evidence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -15,7 +16,7 @@ from theorems.proving.declarations import require_plain_reading
 from theorems.proving.examples import confirmed, find_example, holds_at
 from theorems.proving.formulas import Unchecked, negation, symbols_of
 from theorems.proving.obligations import Find, domain_of, statement_of
-from theorems.steps import Written
+from theorems.steps import Uses, Written
 from theorems.verdicts import Evidence, Finding, replayed, replayed_step
 
 
@@ -37,7 +38,8 @@ def symbolic_evidence(claim: Claim, find: Find) -> Iterator[Evidence]:
     if results:
         yield _proof_evidence("proof", results)
     if not results or not all(result.sound for result in results):
-        yield from _counterexample_to(claim)
+        refuting = list(_counterexample_to(claim))
+        yield from refuting if refuting or results else _one_try(claim, find)
     if claim.printed_steps:
         yield _proof_evidence("printed steps", check_steps(claim, claim.printed_steps, find))
     for witness in claim.witnesses:
@@ -49,6 +51,44 @@ def symbolic_evidence(claim: Claim, find: Find) -> Iterator[Evidence]:
         if step.relation is not None:
             breaks = _breaks(step.witness, [], step.relation)
             yield replayed_step(step.name, breaks, step.witness.story, values=_shown(step.witness))
+
+
+def _one_try(claim: Claim, find: Find) -> Iterator[Evidence]:
+    """For a claim with no steps. If the try fails, that counts for nothing against the claim.
+
+    With no fact about a rate, the solver could prove only a bound that says nothing.
+    """
+    if claim.conclusion is None or claim.witnesses or claim.formal or isinstance(claim, RateBound):
+        return
+    try:
+        results = check_proof(claim, find)
+    except InputError as cause:  # such as a function that only a check of the claim can evaluate
+        reason = str(cause)
+    else:
+        if (failed := next((result for result in results if not result.sound), None)) is None:
+            yield _proof_evidence("proof", results)
+            return
+        reason = failed.answer.reason
+    summary = f"It has no steps, and one try by the solver did not prove it: {reason}."
+    yield Evidence("attempt", Finding.SILENT, summary)
+
+
+def derivation(claim: RateBound, known: Iterable[RateBound], find: Find) -> Iterator[Evidence]:
+    """The one try for a bound with no steps: whether it follows from one of the `known` bounds."""
+    for other in known:
+        if other.law == claim.law and other.covers(claim.attack):
+            step = Uses(f"by {other.id}", other.id)
+            if not all(result.sound for result in check_steps(claim, [step], find)):
+                continue
+            if all(result.sound for result in check_proof(replace(claim, proof=[step]), find)):
+                summary = (
+                    f"The solver derives it from {other.id}. To make that its proof, add "
+                    f'proof=[Uses("{step.name}", "{other.id}")].'
+                )
+                yield Evidence("attempt", Finding.SILENT, summary, {"follows_from": other.id})
+                return
+    summary = "It has no steps, and the solver does not derive it from one built-in bound alone."
+    yield Evidence("attempt", Finding.SILENT, summary, {"follows_from": None})
 
 
 def _is_for_all_values(claim: Claim) -> bool:
@@ -103,7 +143,8 @@ def _proof_evidence(kind: str, results: Sequence[StepResult]) -> Evidence:
         summary += f"{trusted} {'is' if trusted == 1 else 'are'} only written down or cited."
         return Evidence(kind, Finding.SILENT, summary, data)
     finding = Finding.PROVES if kind == "proof" else Finding.SILENT
-    return Evidence(kind, finding, f"All {len(own)} steps are machine-checked.", data)
+    count = f"All {len(own)} steps are" if len(own) > 1 else "Its one step is"
+    return Evidence(kind, finding, f"{count} machine-checked.", data)
 
 
 def _by_name(values: solver.Assignment) -> dict[str, str]:

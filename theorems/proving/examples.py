@@ -22,6 +22,7 @@ from theorems.proving.formulas import (
     unfolded,
 )
 from theorems.proving.premises import Premises
+from theorems.proving.refinement import refine
 from theorems.proving.solver import Assignment
 from theorems.proving.translation import Translation
 from theorems.symbols import DEFINITIONS
@@ -33,6 +34,13 @@ _WHOLE = [Fraction(v) for v in (1, 2, 3, 10, 4, 0, 100, -1)]
 
 def find_example(relations: Sequence[sympy.Basic]) -> Assignment | None:
     """Values that meet every relation, confirmed in exact or interval arithmetic."""
+    simple = simple_example(tuple(relations))
+    return refine(relations).values if simple is None else dict(simple)
+
+
+@lru_cache(maxsize=16)
+def simple_example(relations: tuple[sympy.Basic, ...]) -> Assignment | None:
+    """As `find_example`, but only among z3's first model and round numbers."""
     answer, values = solver.solve(relations)
     if answer == z3.unsat:
         return None
@@ -44,9 +52,13 @@ def find_example(relations: Sequence[sympy.Basic]) -> Assignment | None:
         translation.formula(relation)
     inner = set().union(*map(symbols_of, translation.atoms))
     symbols = sorted(inner or set(translation.variables) - set(DEFINITIONS), key=str)
-    plain = [r for r in relations if r.free_symbols <= set(symbols) and not r.has(*CALCULUS)]
+    plain = [r for r in relations if symbols_of(r) <= set(symbols) and not r.has(*CALCULUS)]
+    all_pinned = set().union(*map(symbols_of, relations)) <= set(symbols)
     for attempt, pinned in enumerate(_spread(symbols)):
-        if all(holds_at(relation, pinned) for relation in plain):
+        if all_pinned:
+            if confirmed(relations, pinned):
+                return pinned
+        elif all(holds_at(relation, pinned) for relation in plain):
             try:
                 values = solver.solve(relations, partial(_pins, pinned, attempt % 2 == 0))[1]
             except (Undefined, OverflowError, InputError):

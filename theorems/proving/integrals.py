@@ -5,6 +5,7 @@ from itertools import pairwise
 import sympy
 from sympy import oo
 
+from theorems.functions import Phi
 from theorems.proving.branches import without_branches
 from theorems.proving.definedness import JUMPS, conditions, off_the_kinks, switches
 from theorems.proving.formulas import (
@@ -107,7 +108,7 @@ def _over_piece(
 def _proposal(inside: Premises, function: sympy.Expr, x: sympy.Dummy) -> sympy.Expr:
     """SymPy's antiderivative, in functions that the checker knows. Nothing here is trusted."""
     signs = inside.silent_on(x).known_signs(function)
-    found = sympy.integrate(substituted(function, signs), x)
+    found = sympy.integrate(substituted(function, signs).rewrite([Phi], sympy.erf), x)
     if found.has(sympy.Integral):
         raise Unchecked(f"SymPy proposes no antiderivative of {function}")
     found = found.xreplace({dummy: symbol for symbol, dummy in signs.items()})

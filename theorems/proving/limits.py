@@ -7,6 +7,7 @@ import sympy
 from sympy import oo
 
 from theorems.evaluation import COMPARISONS
+from theorems.functions import Phi
 from theorems.proving.branches import branch_of
 from theorems.proving.definedness import BRANCHING, SMOOTH
 from theorems.proving.formulas import INFINITIES, Unchecked, compare, negation
@@ -18,6 +19,7 @@ _AT_INFINITY = {
     sympy.exp: (oo, sympy.S.Zero),
     sympy.atan: (sympy.pi / 2, -sympy.pi / 2),
     sympy.erf: (sympy.S.One, -sympy.S.One),
+    Phi: (sympy.S.One, sympy.S.Zero),
 }
 
 

@@ -136,11 +136,17 @@ def _enumeration(step: Enumeration) -> Obligation:
 
 
 def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
+    if step.clause is not None:
+        if not isinstance(used, RateBound):
+            raise InputError(f"{used.id} is not a bound on a rate, so it has no clauses")
+        used = used.of_clause(step.clause)
     where = {_symbol_of(used, key): _as_number(value) for key, value in step.where.items()}
     needs, conclusion = list(used.hypotheses.values()), used.conclusion
     if isinstance(used, RateBound):
-        if set(where) - {mu, beta, epsilon}:
-            raise InputError("only mu, beta and epsilon of a rate's bound can be replaced")
+        if set(where) - {mu, beta, epsilon, *used.parameters}:
+            raise InputError(
+                "only mu, beta and epsilon of a rate's bound, and its parameters, can be replaced"
+            )
         same = isinstance(claim, RateBound) and claim.law == used.law and used.covers(claim.attack)
         if same:
             needs += _RATE_DOMAIN

@@ -1,12 +1,13 @@
 """What is known at one place in a proof, and what can be shown from it without calculus."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import sympy
 
 from theorems.errors import InputError
 from theorems.evaluation import decide
+from theorems.functions import Phi
 from theorems.proving import solver
 from theorems.proving.declarations import sign_of, unmet_declaration
 from theorems.proving.definedness import conditions
@@ -19,26 +20,31 @@ from theorems.proving.formulas import (
     substituted,
     symbols_of,
 )
+from theorems.proving.refinement import refine
 
 GAVE_UP = "the solver gave up, which proves nothing"
 
 
 @dataclass(frozen=True)
 class Premises:
-    """`tools` collects what did the showing: "exact" arithmetic, "sympy" or "z3"."""
+    """`tools` collects what did the showing: "exact" arithmetic, "sympy" or "z3".
+
+    If `thorough`, z3 is given far more facts about what is required, which takes far longer.
+    """
 
     facts: tuple[sympy.Basic, ...] = ()
     tools: set[str] = field(default_factory=set)
+    thorough: bool = False
     _answers: dict[object, bool] = field(default_factory=dict)
 
     def assuming(self, *relations: sympy.Basic) -> "Premises":
         added = [part for r in relations for part in sympy.And.make_args(r) if part != sympy.true]
-        return Premises((*self.facts, *added), self.tools, self._answers)
+        return replace(self, facts=(*self.facts, *added))
 
     def silent_on(self, *symbols: sympy.Symbol) -> "Premises":
         """The facts that stay true as these symbols take other values."""
         kept = (f for f in self.facts if not (symbols_of(f) | f.free_symbols) & set(symbols))
-        return Premises(tuple(kept), self.tools, self._answers)
+        return replace(self, facts=tuple(kept))
 
     def show(self, goal: sympy.Basic) -> bool:
         """Whether `goal` follows, given that it is defined."""
@@ -49,8 +55,14 @@ class Premises:
         return self._answers[self.facts, goal]
 
     def require(self, goal: sympy.Basic, reason: str = "") -> None:
-        if not self.show(goal):
-            raise Unchecked(reason or GAVE_UP, (*self.facts, negation(goal)))
+        if self.show(goal):
+            return
+        for chosen in self._selections(goal) if self.thorough else ():
+            if refine([*chosen, negation(goal)]).contradictory:
+                self._answers[self.facts, goal] = True
+                self.tools.add("z3")
+                return
+        raise Unchecked(reason or GAVE_UP, (*self.facts, negation(goal)))
 
     def require_defined(self, formula: sympy.Basic) -> None:
         """For a formula with no calculus left in it."""
@@ -128,19 +140,24 @@ class Premises:
         return holds
 
     def _by_z3(self, goal: sympy.Basic) -> bool:
-        symbols = goal.free_symbols | symbols_of(goal)
-        near = tuple(fact for fact in self.facts if fact.free_symbols <= symbols)
-        for chosen in dict.fromkeys((near, self.facts)):
+        for chosen in self._selections(goal):
             if solver.contradictory([*chosen, negation(goal)]):
                 self.tools.add("z3")
                 return True
         return False
+
+    def _selections(self, goal: sympy.Basic) -> list[tuple[sympy.Basic, ...]]:
+        """The facts in the goal's own symbols, which are quicker, and then all of them."""
+        symbols = goal.free_symbols | symbols_of(goal)
+        near = tuple(fact for fact in self.facts if fact.free_symbols <= symbols)
+        return list(dict.fromkeys((near, self.facts)))
 
 
 def _cancels(gap: sympy.Expr) -> bool:
     """Whether it is 0 by the laws of a field and of exponents alone, with no `simplify`."""
     if gap.has(*CALCULUS):  # they are quantities like any other here, and are not looked into
         gap = gap.xreplace({part: sympy.Dummy(real=True) for part in gap.atoms(*CALCULUS)})
+    gap = gap.rewrite([Phi], sympy.erf) if gap.has(Phi) else gap
     if gap.has(sympy.sin, sympy.cos):
         gap = gap.rewrite([sympy.sin, sympy.cos], sympy.exp)
     if sympy.expand(gap) == 0:
