@@ -1,19 +1,17 @@
 """A law of one's own: Laplace noise, the usual choice for differential privacy."""
 
-import torch
-from sympy import Eq, exp
+from sympy import Eq, Symbol, exp
 
 from montecarlo import Law
-from theorems import RateBound
-from theorems.symbols import C, G, lam, m, mu, n
+from theorems import RateBound, Uses
+from theorems.symbols import C, G, d, lam, m, mu, n
+
+x = Symbol("x", real=True)
 
 
 class Laplace(Law):
     name = "laplace"
-
-    def draw(self, shape, generator):
-        first, second = torch.empty((2, *shape)).exponential_(generator=generator)
-        return first - second
+    density = exp(-abs(x)) / 2
 
 
 CLAIM = RateBound(
@@ -23,4 +21,12 @@ CLAIM = RateBound(
     attack="fgsm",
     hypotheses={"small gradient": G < mu / 2, "two classes": Eq(m, 2)},
     bound=exp(n * mu / lam) * C,
+    proof=[
+        Uses(
+            "the density is at most 1/(2λ)",
+            "theorem-4.5-any-law",
+            {d: 1 / (2 * lam)},
+            clause="as an exponential",
+        )
+    ],
 )

@@ -3,16 +3,21 @@
 import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
 import numpy as np
 import torch
+from sympy import Basic
 from torch import Tensor
 
 from constructions.parsing import read_positive
+from montecarlo.distributions import quantile_function, require_agreement
+from theorems.claims import ANY_LAW
 from theorems.errors import InputError, unknown_name, users_code
+from theorems.files import reading
+from theorems.laws import DISTRIBUTIONS, NORMAL, UNIFORM, Distribution, Kind
 
 SMALLEST_SCALE = Fraction(1, 10**30)
 
@@ -21,23 +26,31 @@ _BUILT_IN: dict[str, type["Law"]] = {}
 _DOUBLE = torch.empty(0, dtype=torch.float64, device="cpu")
 
 Shape = tuple[int, int, int]
+# A sampler is tested at these scales and shapes.
+_TRIED = ((1, (60_000, 2, 3)), (8, (4000, 10, 7)))
 
 
 class Law(ABC):
     """A law of masks at the scale `lam`.
 
-    To add one, subclass this with a `name` and a `draw`. Claims and commands find it by that name.
+    To add one, subclass this with a `name`, by which claims and commands find it. If its entries
+    are independent and alike, give their `density` or their `quantile` function at scale 1, as a
+    SymPy formula; a proof can then use it. Otherwise, or to sample faster, give a `draw`.
     """
 
     name: ClassVar[str]
+    density: ClassVar[Any] = None
+    quantile: ClassVar[Any] = None
 
     def __init_subclass__(cls) -> None:
         own = cls.__dict__
         if "bands" not in own and ("draw" in own or "sample" in own):
             cls.bands = Law.bands  # type: ignore[method-assign]  # a parent's no longer hold
         name = own.get("name")
-        if name in _BUILT_IN:  # theorems and their proofs speak of it by that name
+        if name in (*_BUILT_IN, ANY_LAW):  # theorems and their proofs speak of it by that name
             raise InputError(f"the law {name!r} is built in; give yours another name")
+        if _BUILT_IN:  # whose own formulas are in theorems/laws.py
+            _take_formula(cls, name)
         if name:
             _BY_NAME[name] = cls
 
@@ -75,6 +88,56 @@ class Law(ABC):
         return []
 
 
+def _take_formula(cls: type[Law], name: str | None) -> None:
+    """Derives the sampler from it or tests the sampler against it, and then lets proofs see it."""
+    law = f"the law {name or cls.__name__!r}"
+    with reading(law):
+        if distribution := _formula_of(cls):
+            quantile_function(distribution)
+    if distribution and _own_draw(cls) is None:
+        cls.draw = _sampler(distribution)  # type: ignore[method-assign]
+    if distribution and name:
+        for lam, shape in _TRIED:
+            with users_code(law):
+                scaled = cls(lam)
+            masks = scaled.sample(*shape, torch.Generator().manual_seed(0))
+            with reading(law):
+                require_agreement(distribution, masks.cpu().numpy() / lam)
+        DISTRIBUTIONS[name] = distribution
+    elif name:
+        DISTRIBUTIONS.pop(name, None)
+
+
+def _own_draw(cls: type[Law]) -> Callable[..., Tensor] | None:
+    return None if cls.draw is Law.draw or hasattr(cls.draw, "derived") else cls.draw
+
+
+def _formula_of(cls: type[Law]) -> Distribution | None:
+    """A parent's formula holds only of a law that draws as the parent does."""
+    owner = next(c for c in cls.__mro__ if {"density", "quantile"} & set(vars(c)))
+    if issubclass(owner, Law):
+        own, parents = ((_own_draw(c), c.sample, c.__init__) for c in (cls, owner))
+        if own != parents:
+            return None
+    # A sampler may have its own use for these words, as in density = 0.1.
+    given = {kind: vars(owner).get(kind) for kind in get_args(Kind)}
+    given = {
+        k: value for k, value in given.items() if isinstance(value, Basic) and value.free_symbols
+    }
+    if len(given) > 1:
+        raise InputError("give its density or its quantile function, not both")
+    return Distribution.read(*given.popitem()) if given else None
+
+
+def _sampler(distribution: Distribution) -> Callable[..., Tensor]:
+    def draw(self: Law, shape: Shape, generator: torch.Generator) -> Tensor:
+        levels = (_fast_generator(generator).integers(2**52, size=shape) + 0.5) / 2**52  # never 0
+        return torch.from_numpy(quantile_function(distribution)(levels))
+
+    draw.derived = True  # type: ignore[attr-defined]
+    return draw
+
+
 def _scale(law: Law, masks: Tensor) -> Tensor:
     return masks.mul_(float(law.lam))
 
@@ -100,6 +163,7 @@ class U(Law):
     """Independent entries, uniform on [−λ, λ]."""
 
     name = "U"
+    density = UNIFORM
 
     def draw(self, shape: Shape, generator: torch.Generator, like: Tensor = _DOUBLE) -> Tensor:
         return _uniform(shape, generator, like)
@@ -127,6 +191,7 @@ class Gaussian(Law):
     """Independent normal entries, of mean 0 and standard deviation λ."""
 
     name = "gaussian"
+    density = NORMAL
 
     def draw(self, shape: Shape, generator: torch.Generator, like: Tensor = _DOUBLE) -> Tensor:
         normal = _fast_generator(generator).standard_normal(shape, f"f{like.itemsize}")  # type: ignore[call-overload]
@@ -155,5 +220,8 @@ def law_named(name: str) -> type[Law]:
     if not isinstance(name, str) or name not in _BY_NAME:
         raise unknown_name("law", name, _BY_NAME)
     if inspect.isabstract(_BY_NAME[name]):
-        raise InputError(f"the law {name!r} has no draw method")
+        raise InputError(
+            f"the law {name!r} has no draw method, and no density or quantile function that is a "
+            "SymPy formula in one variable"
+        )
     return _BY_NAME[name]

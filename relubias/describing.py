@@ -62,6 +62,7 @@ def claim_data(claim: Claim) -> dict[str, Any]:
     }
     if isinstance(claim, RateBound):
         data |= {"law": claim.law, "attack": claim.attack, "refines": claim.refines}
+        data["masks"] = claim.masks
         data["parameters"] = {s.name: list(map(float, v)) for s, v in claim.parameters.items()}
         data["clauses"] = [
             {"name": c.name, "hypotheses": _named(c.hypotheses), "bound": formula_data(c.bound)}

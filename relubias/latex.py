@@ -66,7 +66,7 @@ def _body(claim: Claim, ledger: Ledger) -> Iterator[str]:
     yield _prose(claim.statement)
     if isinstance(claim, RateBound):
         attack = ATTACK_NAMES.get(claim.attack, claim.attack)
-        yield _text(f"Masks are drawn from {claim.law}(λ), and the attack is {attack}.")
+        yield _text(f"Masks are drawn from {claim.masks}, and the attack is {attack}.")
     if claim.hypotheses:
         yield "Assume:"
         yield _listed("itemize", (f"{_text(n)}: ${tex(h)}$" for n, h in claim.hypotheses.items()))

@@ -25,6 +25,7 @@ from theorems.files import FORMAT, reading
 from theorems.formal.building import Progress, quiet
 from theorems.formal.evidence import formal_evidence
 from theorems.formal.kernel import Status
+from theorems.laws import instances
 from theorems.ledger import Ledger, built_in
 from theorems.proving.evidence import derivation, example_of, symbolic_evidence
 from theorems.reasons import why_open
@@ -202,16 +203,17 @@ class Verification:
             example_of(claim)  # which refuses contradictory hypotheses
         if isinstance(claim, RateBound):
             with reading(claim.id):
-                law_named(claim.law)
+                law_named(instances(claim)[0].law)
                 rate_attack(claim.attack)
             for witness in claim.witnesses:
                 yield replay(claim, witness, seed, runner=self._runner)
             for panel in self.panels(claim):
-                if claim in panel.claims:
-                    yield from sweep_evidence(claim, panel)
+                for instance in instances(claim):
+                    if instance in panel.claims:
+                        yield from sweep_evidence(instance, panel)
             yield from size_evidence(claim, self.ledger.family(claim)[0])
             if claim in self._searched:
-                yield falsify(claim, seed)
+                yield from _searches(claim, seed)
         yield from checks_of(claim, seed)
         yield from symbolic_evidence(claim, self.ledger.find)
 
@@ -226,6 +228,16 @@ class Verification:
 def checks_of(claim: Claim, seed: int) -> list[Evidence]:
     """What the packages' `checks/` find."""
     return [item for checks in _CHECKS for item in checks.run(claim, seed)]
+
+
+def _searches(claim: RateBound, seed: int) -> Iterator[Evidence]:
+    """A claim about any law is searched under each built-in one, until it falls."""
+    for instance in instances(claim):
+        found = falsify(instance, seed)
+        under = "" if instance is claim else f"Under {instance.masks}: "
+        yield replace(found, summary=under + found.summary)
+        if found.finding is Finding.REFUTES:
+            return
 
 
 def _qualified(evidence: Evidence, premises: Sequence[Result]) -> Evidence:

@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 import sympy
-from sympy import Abs, And, Derivative, Eq, Equivalent, Max, Product, Rational, exp, log, sqrt
+from sympy import Abs, And, Derivative, Eq, Equivalent, Max, Min, Product, Rational, exp, log, sqrt
 
 from montecarlo.bounds.evidence import replay, sweep_evidence
 from montecarlo.bounds.sweeps import Sweeps
@@ -14,10 +14,11 @@ from montecarlo.rates.sampling_plan import SamplingPlan
 from relubias.verification import checks_of
 from theorems import RateBound, Verdict, built_in
 from theorems.expected import EXPECTED
-from theorems.functions import T, shifted
+from theorems.functions import T, g, shifted
+from theorems.laws import instances
 from theorems.ledger import homework_1, homework_2, lemmas_4
 from theorems.proving.evidence import symbolic_evidence
-from theorems.symbols import C, G, lam, m, mu, n, theta
+from theorems.symbols import C, G, d, lam, m, mu, n, theta
 
 LEDGER = built_in()
 HALF, LESS = Rational(1, 2), Rational(19, 20)
@@ -52,9 +53,8 @@ def lowered(claim):
 
 
 def without_regularisation(claim):
-    *others, (v, d) = reversed(homework_1.GRADIENTS.items())
-    stated = [*others, (v, d - homework_1.weight * v)]
-    equalities = (Eq(Derivative(homework_1.LOSS, v), d, evaluate=False) for v, d in stated)
+    stated = {v: slope.subs(homework_1.weight, 0) for v, slope in homework_1.GRADIENTS.items()}
+    equalities = (Eq(Derivative(homework_1.LOSS, v), stated[v], evaluate=False) for v in stated)
     return {"conclusion": And(*equalities)}
 
 
@@ -74,6 +74,10 @@ FALSE = {
     "theorem-4.6": bounded_by(C + n * mu / lam + (m - 2) ** 2 / sqrt(lam)),
     "theorem-4.6-sharp": bounded_by(C + n * mu / lam),
     "theorem-4.5-gaussian": bounded_by(shifted(C, mu * sqrt(n / 8) / lam)),
+    "theorem-4.5-any-law": bounded_by(g(C, n, Min(1, d * mu))),
+    "theorem-4.4-any-law": bounded_by(C + 2 * d * n * mu),
+    "theorem-4.4-any-law-one-step": bounded_by(g(C, n, Min(1, 2 * d * mu))),
+    "theorem-4.5-gaussian-by-density": bounded_by(g(C, n, Min(1, mu / (4 * lam)))),
     "gradient-safety-repaired": concludes(
         lambda s: s.p_seeing <= shifted(s.p_blind, s.W_F / (2 * s.lam))
     ),
@@ -145,9 +149,14 @@ def sweeps():
 def findings(claim):
     """Of its sweeps or its checks. The solver is asked only about a formula that has neither."""
     if isinstance(claim, RateBound):
-        original, claim = LEDGER[claim.id], replace(claim, clauses=())
-        panels = [p for p in sweeps().panels(LEDGER.family(original)) if original in p.claims]
-        return (item.finding for panel in panels for item in sweep_evidence(claim, panel))
+        versions = zip(
+            instances(LEDGER[claim.id]), instances(replace(claim, clauses=())), strict=True
+        )
+        panels = sweeps().panels(LEDGER.family(LEDGER[claim.id]))
+        measured = (
+            (new, panel) for old, new in versions for panel in panels if old in panel.claims
+        )
+        return (item.finding for pair in measured for item in sweep_evidence(*pair))
     evidence = checks_of(claim, 0) or symbolic_evidence(claim, LEDGER.find)
     return (item.finding for item in evidence if item.kind != "broken step")
 

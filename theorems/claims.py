@@ -17,9 +17,10 @@ from theorems.errors import InputError, unknown_name
 from theorems.evaluation import exact_expression
 from theorems.proving.declarations import admits
 from theorems.steps import Step
-from theorems.symbols import MEANINGS, B, G, beta, epsilon, mu, rate, theta
+from theorems.symbols import MEANINGS, B, G, beta, d, epsilon, lam, mu, rate, theta
 
 Hypotheses = Mapping[str, Any]
+ANY_LAW = "any"
 COQ_NAME = r"[A-Za-z][A-Za-z0-9_']*"
 _MOST_SETTINGS = 64
 
@@ -154,7 +155,8 @@ class RateBound(Claim):
     """A claim that an attack's success rate under a law of masks is at most `bound`.
 
     With `uniform`, it says that the attack's direction is uniform, so that the rate equals the
-    bound. A claim that `refines` another is measured and drawn with it.
+    bound. A claim that `refines` another is measured and drawn with it. With `law="any"` it
+    speaks of every law whose entries are independent and alike, with a density of at most `d`.
 
     `parameters` are symbols of its own, each with values to measure and search at. The claim is
     made, and proved, for all their values.
@@ -179,8 +181,11 @@ class RateBound(Claim):
             formulas += [clause.bound, *clause.hypotheses.values()]
         used = set().union(*(formula.free_symbols for formula in formulas))
         known = set(MEANINGS) - {rate}
-        object.__setattr__(self, "parameters", _parameters(self.parameters, self.id))
-        for symbol in sorted(used - known - set(self.parameters), key=str):
+        if self.law == ANY_LAW:
+            known = known - {lam, theta} | {d}
+        parameters = _parameters(self.parameters, self.id, known | set(MEANINGS))
+        object.__setattr__(self, "parameters", parameters)
+        for symbol in sorted(used - known - set(parameters), key=str):
             hint = f"import one of {', '.join(sorted(map(str, known)))} from theorems.symbols"
             hint += f", or declare it with parameters={{{symbol}: [1, 2]}}"
             raise unknown_name(f"symbol in {self.id}:", symbol.name, (), hint)
@@ -192,6 +197,11 @@ class RateBound(Claim):
         if beta in used and B not in tied:
             implied["bias part below beta"] = B < beta
         object.__setattr__(self, "hypotheses", {**implied, **self.hypotheses})
+
+    @property
+    def masks(self) -> str:
+        """Its law, in words."""
+        return "any law" if self.law == ANY_LAW else f"{self.law}(λ)"
 
     @property
     def settings(self) -> list[dict[sympy.Symbol, Fraction]]:
@@ -226,12 +236,14 @@ def _formula(expression: Any, owner: str) -> sympy.Expr:
     return formula
 
 
-def _parameters(given: Any, owner: str) -> dict[sympy.Symbol, tuple[Fraction, ...]]:
+def _parameters(
+    given: Any, owner: str, reserved: Iterable[sympy.Symbol]
+) -> dict[sympy.Symbol, tuple[Fraction, ...]]:
     if not isinstance(given, Mapping) or not all(isinstance(s, sympy.Symbol) for s in given):
         raise InputError(
             f'{owner}: parameters map symbols to values, as in {{Symbol("t"): [1, 2]}}'
         )
-    taken, parameters = {symbol.name for symbol in MEANINGS}, {}
+    taken, parameters = {symbol.name for symbol in reserved}, {}
     for symbol, listed in given.items():
         if symbol.name in taken and symbol != epsilon:
             raise InputError(f"{owner}: the name {symbol} is taken; give the parameter another")

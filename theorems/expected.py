@@ -6,6 +6,8 @@ _PROVED = """
     theorem-4.1-binary theorem-4.1-repaired theorem-4.2 theorem-4.3 theorem-4.3-sharp
     theorem-4.4-binary theorem-4.4-repaired theorem-4.4-one-step theorem-4.4-sharp
     theorem-4.5 theorem-4.5-sharp theorem-4.6 theorem-4.6-sharp
+    theorem-4.5-any-law theorem-4.4-any-law theorem-4.4-any-law-one-step
+    theorem-4.5-gaussian-by-density
     lemma-4.1-repaired lemma-4.2-repaired lemma-4.3 gap-lemma
     equation-3 equation-4 equation-9 equation-11 equation-13 equation-15
     theorem-2.1 theorem-2.1-boxes

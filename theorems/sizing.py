@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from theorems.claims import RateBound
+from theorems.claims import ANY_LAW, RateBound
 from theorems.comparison import JUST_ABOVE, admits, applicability, with_constants
 from theorems.errors import InputError, require_count
 from theorems.evaluation import Span, Undefined, enclose, meant
@@ -38,7 +38,9 @@ def smallest_lambda(
     return {
         claim.id: least_scale(claim, facts, meant(float(rate)))
         for claim in built_in().rate_bounds()
-        if EXPECTED[claim.id] is not Verdict.REFUTED and admits(claim, facts)
+        if claim.law != ANY_LAW
+        and EXPECTED[claim.id] is not Verdict.REFUTED
+        and admits(claim, facts)
     }
 
 
@@ -79,6 +81,8 @@ def size_evidence(claim: RateBound, refined: RateBound) -> Iterator[Evidence]:
     """Whether the bound is empty in the paper's own setting, and what a sharper one saves."""
     if any(f.has(q) for c in (claim, refined) for f in (c.bound, *c.hypotheses.values())):
         return  # that setting has no budget of queries
+    if claim.law == ANY_LAW:  # it has no λ
+        return
     yield from _empty_at_the_papers_scale(claim)
     true = EXPECTED.get(refined.id) is not Verdict.REFUTED
     if claim is not refined and true:

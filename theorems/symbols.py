@@ -16,6 +16,7 @@ mu = Symbol("mu", positive=True)
 beta = Symbol("beta", positive=True)
 epsilon = Symbol("epsilon", positive=True)
 theta = _Defined("theta", positive=True)
+d = Symbol("d", positive=True)
 C = Symbol("C", nonnegative=True)
 rate = Symbol("rate", nonnegative=True)
 G = Symbol("G", nonnegative=True)
@@ -39,6 +40,9 @@ MEANINGS = {
     epsilon: "any positive number",
 }
 
+# A claim about any law has this in place of λ and θ.
+DENSITY = {d: "a bound on the density of the mask's entries, which are independent and alike"}
+
 DEFINITIONS = {theta: 1 - Max(0, 1 - mu / (2 * lam)) ** 2}
 
 __all__ = [
@@ -46,6 +50,7 @@ __all__ = [
     "C",
     "G",
     "beta",
+    "d",
     "epsilon",
     "k",
     "lam",

@@ -15,10 +15,11 @@ from montecarlo.rates.exact_victim import ExactVictim
 from montecarlo.rates.named_attacks import attack_of
 from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems import symbols
-from theorems.claims import Clause, RateBound, Witness
+from theorems.claims import ANY_LAW, Clause, RateBound, Witness
 from theorems.comparison import Status
 from theorems.errors import InputError, unknown_name
 from theorems.evaluation import shown
+from theorems.laws import instances
 from theorems.verdicts import CONFIRMATION, ERROR_EACH, Evidence, Finding, checked, replayed
 from torch_impl.seeds import derive
 
@@ -41,6 +42,7 @@ def replay(
     try:
         for needed in {"scenario", "lam"} - set(values):
             raise InputError(f"it has no {needed!r}")
+        claim = _instance(claim, values.get("law"))
         victim = ExactVictim(Scenario.from_dict(values["scenario"]))
         lam = read_positive(values["lam"], "lam")
         queries = read_whole(values["queries"], "queries") if "queries" in values else None
@@ -81,6 +83,14 @@ def _settings(experiment: Experiment, lam: Fraction) -> dict[str, Any]:
     names = {"law": experiment.law.name, "attack": attack.full_name, "steps": attack.steps}
     budget = {"queries": attack.queries} if attack.queries else {}
     return {**names, **budget, "lam": written(lam), **constants}
+
+
+def _instance(claim: RateBound, law: str | None) -> RateBound:
+    """A witness against a claim about any law says under which."""
+    by_law = {instance.law: instance for instance in instances(claim)}
+    if claim.law == ANY_LAW and law not in by_law:
+        raise InputError(f"its 'law' must be {' or '.join(map(repr, by_law))}")
+    return by_law.get(law or "", claim)
 
 
 def _clause(claim: RateBound, name: str | None) -> Clause | None:

@@ -17,10 +17,11 @@ from montecarlo.rates.exact_victim import ExactVictim
 from montecarlo.rates.named_attacks import attack_of, covers, rate_attack, split_name
 from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems import symbols
-from theorems.claims import Case, RateBound
+from theorems.claims import ANY_LAW, Case, RateBound
 from theorems.comparison import RARE, admits, applicability, assumes_unit_norm
 from theorems.errors import InputError
 from theorems.evaluation import Span
+from theorems.laws import instances
 from theorems.ledger import networks
 from theorems.sizing import PAPER_CLASSES, PAPER_SCALE
 from theorems.verdicts import ERROR_EACH
@@ -82,8 +83,17 @@ class Sweeps:
 
     def panels(self, family: Sequence[RateBound]) -> list[Panel]:
         if tuple(family) not in self._panels:
-            self._panels[tuple(family)] = list(self._lay_out(family))
+            general = family[0].law == ANY_LAW
+            laid_out = self._under_each_law(family) if general else self._lay_out(family)
+            self._panels[tuple(family)] = list(laid_out)
         return self._panels[tuple(family)]
+
+    def _under_each_law(self, family: Sequence[RateBound]) -> Iterator[Panel]:
+        """The trained network is slow to measure and far from the bounds, so it gets one law."""
+        for index, under in enumerate(zip(*map(instances, family), strict=True)):
+            for panel in self._lay_out(under):
+                if index == 0 or not panel.trained:
+                    yield replace(panel, name=f"{panel.name}, under {under[0].law}")
 
     def _lay_out(self, family: Sequence[RateBound]) -> Iterator[Panel]:
         root = family[0]

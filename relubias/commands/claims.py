@@ -17,7 +17,7 @@ from relubias.commands.terminal import (
 )
 from relubias.describing import ATTACK_NAMES, claim_data, plain
 from relubias.user_claims import load_ledger
-from theorems.claims import Claim, RateBound
+from theorems.claims import ANY_LAW, Claim, RateBound
 from theorems.errors import InputError
 from theorems.expected import EXPECTED
 from theorems.files import FORMAT, reading
@@ -26,7 +26,7 @@ from theorems.formal.settings import existential
 from theorems.formal.template import coq_template
 from theorems.notation import formula
 from theorems.steps import Step, Uses, Written
-from theorems.symbols import MEANINGS
+from theorems.symbols import DENSITY, MEANINGS
 
 
 def list_claims(claims: ClaimFiles = None, json: Json = False) -> None:
@@ -91,7 +91,7 @@ def _sections(claim: Claim) -> dict[str, list[str]]:
         conclusions = [f"for some {', '.join(map(formula, found))}: {c}" for c in conclusions]
     setting, meanings = [], claim.quantities
     if isinstance(claim, RateBound):
-        setting = [f"Masks from {claim.law}(λ); {ATTACK_NAMES.get(claim.attack, claim.attack)}."]
+        setting = [f"Masks from {claim.masks}; {ATTACK_NAMES.get(claim.attack, claim.attack)}."]
         formulas = [claim.conclusion, *claim.hypotheses.values()]
         for clause in claim.clauses:
             added = " and ".join(map(formula, clause.hypotheses.values()))
@@ -99,7 +99,8 @@ def _sections(claim: Claim) -> dict[str, list[str]]:
             conclusions.append(f"furthermore, {condition}rate ≤ {formula(clause.bound)}")
             formulas += [clause.bound, *clause.hypotheses.values()]
         used = set().union(*(f.free_symbols for f in formulas))
-        meanings = {symbol: meaning for symbol, meaning in MEANINGS.items() if symbol in used}
+        known = MEANINGS | DENSITY if claim.law == ANY_LAW else MEANINGS
+        meanings = {symbol: meaning for symbol, meaning in known.items() if symbol in used}
         for symbol, values in claim.parameters.items():
             meanings[symbol] = f"a parameter, measured at {', '.join(map(str, values))}"
     return {

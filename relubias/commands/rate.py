@@ -20,6 +20,7 @@ from relubias.user_claims import load_ledger
 from theorems import files
 from theorems.claims import RateBound
 from theorems.errors import InputError
+from theorems.laws import instances
 from theorems.parsing import conjecture
 
 if TYPE_CHECKING:
@@ -83,7 +84,9 @@ def rate(
             listed = saved.get("lam", [1, 10, 100])
             scales = _read_scales(listed if isinstance(listed, list) else [listed], "lam")
         bounds = _saved_conjecture(saved)
-    bounds += load_ledger(claims)[0].rate_bounds()
+    ledger, own = load_ledger(claims)
+    for claim in ledger.rate_bounds():  # the built-in laws have sharper bounds than any law has
+        bounds += instances(claim) if claim in own else [claim]
 
     from montecarlo.bounds.evidence import fixed_constants
     from montecarlo.bounds.experiment import Experiment

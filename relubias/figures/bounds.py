@@ -51,7 +51,7 @@ def draw_family(family: Sequence[RateBound], panels: Sequence[Panel], stem: Path
             legend |= dict(zip(labels, handles, strict=True))
         figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=3)
         attack = ATTACK_NAMES.get(root.attack, root.attack)
-        figure.suptitle(style.literal(f"{root.id}: {attack} under {root.law}(λ), without clipping"))
+        figure.suptitle(style.literal(f"{root.id}: {attack} under {root.masks}, without clipping"))
         style.save_with_numbers(figure, (row for p in panels for row in _numbers(p)), stem)
 
 
@@ -83,7 +83,8 @@ def _draw_panel(axes: Axes, panel: Panel, family: Sequence[RateBound]) -> None:
         curve = panel.curve(claim)
         x = [scale for scale, _ in curve]
         y = np.array([min(bound.middle, 10) if bound else np.nan for _, bound in curve])
-        line = _BOUND_STYLES[family.index(claim) % len(_BOUND_STYLES)]
+        place = [member.id for member in family].index(claim.id)
+        line = _BOUND_STYLES[place % len(_BOUND_STYLES)]
         axes.plot(x, y, label=claim.id, zorder=3, **line)
         if len(claim.settings) > 1:
             _draw_settings(axes, panel, claim, line["color"])
@@ -94,7 +95,7 @@ def _draw_panel(axes: Axes, panel: Panel, family: Sequence[RateBound]) -> None:
             axes.fill_between(
                 x, *ends.astype(float).T, color=line["color"], alpha=0.15, linewidth=0
             )
-        if claim is family[0]:
+        if place == 0:
             _shade(axes, curve, claim)
         if not np.isnan(y).all():
             top = max(top, 1.7 * np.nanmin(y))

@@ -14,7 +14,7 @@ from relubias.report.typesetting import math, prose
 from relubias.verification import Result, Verification
 from theorems.files import json_text, write_atomically
 from theorems.notation import tex
-from theorems.symbols import MEANINGS
+from theorems.symbols import DENSITY, MEANINGS
 
 
 def write_report(
@@ -45,7 +45,7 @@ def write_report(
         "claims": {claim["id"]: claim for claim in document["claims"]},
         "claim_rule": CLAIM_RULE,
         "attack_names": ATTACK_NAMES,
-        "symbols": [(tex(symbol), meaning) for symbol, meaning in MEANINGS.items()],
+        "symbols": [(tex(symbol), meaning) for symbol, meaning in (MEANINGS | DENSITY).items()],
         "graph": lay_out(results),
     }
     for page in ("errata.html", "index.html"):

@@ -25,6 +25,7 @@ QUERIES = "tests/montecarlo/rates/test_queries.py"
 RESUMING = "tests/montecarlo/parallel/test_resuming.py"
 DIRECTIONS, PARTS = "tests/torch_impl/test_directions.py", "tests/torch_impl/test_decomposition.py"
 MEASUREMENTS = "tests/theorems/test_measurements.py"
+ANY_LAW = "tests/theorems/test_any_law.py"
 KERNEL = "tests/theorems/formal/test_kernel.py"
 ALTERED = "test_an_altered_claim_loses_its_proof_whatever_its_id"
 WHOLE = "test_only_a_whole_proof_from_the_four_axioms_is_accepted"
@@ -109,6 +110,12 @@ FAULTS = [
           "inner_edge = 2 * torch", "inner_edge = torch", LAWS),
     Fault("U is lopsided", "montecarlo/laws.py",
           "return _uniform(shape,", "return 0.05 + _uniform(shape,", LAWS),
+    Fault("any law has a bounded density", "theorems/proving/densities.py",
+          "        require_density_at_most(premises, law, where.get(d, d))\n", "", ANY_LAW),
+    Fault("a quantile function may fall", "theorems/proving/densities.py",
+          "alone.require(rises,", "print(rises,", ANY_LAW),
+    Fault("a name keeps the formula of an earlier law", "montecarlo/laws.py",
+          "DISTRIBUTIONS.pop(name, None)", "pass", "tests/montecarlo/test_distributions.py"),
     Fault("λ ignored", "montecarlo/laws.py", ".mul_(float(law.lam))", "", RATES),
     Fault("masks are half as wide", "montecarlo/laws.py",
           "2.0 ** (1 - 8 * width", "2.0 ** (-8 * width", TRIALS),

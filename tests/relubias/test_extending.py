@@ -4,7 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from theorems import built_in
+from montecarlo.bounds.evidence import replay
+from theorems import InputError, RateBound, Witness, built_in
+from theorems.ledger.networks import ONE_UNIT
+from theorems.symbols import C, d, mu, n
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HEADER = "from theorems import *\nfrom theorems.symbols import *\n"
@@ -15,15 +18,45 @@ class Odd(Law):
     def draw(self, shape, generator):
         return 1 / 0
 """
+ONLY_A_SAMPLER = """def draw(self, shape, generator):
+        import torch
+        first, second = torch.empty((2, *shape)).exponential_(generator=generator)
+        return first - second"""
 QUICKLY = ("--no-search", "--trials", 2000)
 
 
-def test_a_custom_law_is_swept_and_drawn(relubias):
+def test_a_custom_law_is_swept_and_drawn_and_its_claim_is_proved(relubias, coq):
     outcome = relubias("verify", "--claims", EXAMPLES / "custom_law.py", *QUICKLY, "--json")
-    assert [(c["id"], c["verdict"]) for c in outcome.json["claims"]] == [
-        ("laplace-fgsm", "supported")
-    ]
+    assert [(c["id"], c["verdict"]) for c in outcome.json["claims"]] == [("laplace-fgsm", "proved")]
     assert Path("report/figures/laplace-fgsm.pdf").exists()
+
+
+@pytest.mark.parametrize(
+    ("changes", "verdict"),
+    [
+        # A difference of two entries has density 1/(4λ) at 0, so half the exponent is needed.
+        ({"n * mu / lam)": "n * mu / lam / 4)", "(2 * lam)}": "(8 * lam)}"}, "refuted"),
+        ({"density = exp(-abs(x)) / 2": ONLY_A_SAMPLER}, "open"),
+    ],
+    ids=["too small", "only a sampler"],
+)
+def test_the_custom_laws_claim_loses_its_proof(relubias, changes, verdict):
+    text = (EXAMPLES / "custom_law.py").read_text(encoding="utf-8")
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    Path("mine.py").write_text(text, encoding="utf-8")
+    (claim,) = relubias("verify", "--claims", "mine.py", *QUICKLY, "--json").json["claims"]
+    assert claim["verdict"] == verdict
+    assert [e["finding"] for e in claim["evidence"] if e["kind"] == "proof"] == ["fails"]
+
+
+def test_a_witness_against_a_claim_about_any_law_names_its_law():
+    values = {"scenario": ONE_UNIT, "lam": 20}
+    claim = RateBound(id="mine", law="any", attack="direct", bound=C + 2 * d * n * mu)
+    found = replay(claim, Witness("Theorem 4.4's.", {**values, "law": "U"}), seed=0)
+    assert (found.finding, found.data["exact_rate"]["exact"]) == ("refutes", "2/3")
+    with pytest.raises(InputError, match="its 'law' must be 'U' or 'gaussian'"):
+        replay(claim, Witness("", values), seed=0)
 
 
 def test_a_custom_attack_is_searched_and_its_witness_replays(relubias):

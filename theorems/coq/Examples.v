@@ -2,7 +2,7 @@
 
     For each theorem there are values that meet all of its hypotheses, and at which its bound says
     something. The tests print each statement here from its claim. *)
-From Relubias Require Export Witness Theorem_4_3 Theorem_4_6 Lemma_4_1 Lemma_4_2 GapLemma.
+From Relubias Require Export Witness Theorem_4_3 Theorem_4_6 AnyLaw Lemma_4_1 Lemma_4_2 GapLemma.
 
 (** The network of Witness.v, at the points 1 and -1, with radius 1/2. Its C is 1/4. *)
 Definition sample m := one_unit m (1 / 2) [(fun _ => 1, 1%nat); (fun _ => -1, O)].
@@ -127,6 +127,39 @@ Example theorem_4_5_sharp_applies : exists (s : scenario) (G lam mu rate : R),
   well_formed s /\ is_rate s (U lam) (fgsm s) rate /\ gradient_at_most s 1 G /\ 0 <= G /\
   0 < lam /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ INR m = 2 /\ g C n theta < 1.
 Proof. exists (sample 2), (2 / 5), 10, 1; routine; rewrite Rmax_right by lra; bound_g; lra. Qed.
+
+Lemma U_10_density : density_at_most (uniform 10) (1 / 20).
+Proof. intros u v _ _; unfold uniform, U; lra. Qed.
+
+Example theorem_4_5_any_law_applies : exists (s : scenario) (q : R -> R) (G d mu rate : R),
+  let m := classes s in let n := dimension s in let C := chance_rate s in
+  well_formed s /\ density_at_most q d /\ is_rate s (fun _ => q) (fgsm s) rate /\
+  gradient_at_most s 1 G /\ 0 <= G /\ 0 < d /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\ INR m = 2 /\
+  g C n (Rmin 1 (2 * d * mu)) < 1.
+Proof.
+  exists (sample 2), (uniform 10), (2 / 5), (1 / 20), 1; routine; [apply U_10_density |].
+  rewrite Rmin_right by lra; bound_g; lra.
+Qed.
+
+Example theorem_4_4_any_law_applies : exists (s : scenario) (q : R -> R) (k : nat)
+  (G d mu rate : R), let m := classes s in let n := dimension s in let C := chance_rate s in
+  well_formed s /\ density_at_most q d /\ is_rate s (fun _ => q) (multistep s k) rate /\
+  gradient_at_most s k G /\ 0 <= G /\ 0 < d /\ (0 < k)%nat /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\
+  2 - (1 - C) ^ (m - 1) - (1 - Rmin 1 (2 * d * mu)) ^ n < 1.
+Proof.
+  exists (sample 3), (uniform 10), 5%nat, (2 / 5), (1 / 20), 1; routine; [apply U_10_density |].
+  rewrite Rmin_right; lra.
+Qed.
+
+Example theorem_4_4_any_law_one_step_applies : exists (s : scenario) (q : R -> R) (G d mu rate : R),
+  let m := classes s in let n := dimension s in let C := chance_rate s in
+  well_formed s /\ density_at_most q d /\ is_rate s (fun _ => q) (direct s) rate /\
+  gradient_at_most s 1 G /\ 0 <= G /\ 0 < d /\ 0 < mu /\ INR m >= 2 /\ G < mu / 2 /\
+  (INR m - 1) * g C n (Rmin 1 (2 * d * mu)) < 1.
+Proof.
+  exists (sample 3), (uniform 10), (2 / 5), (1 / 20), 1; routine; [apply U_10_density |].
+  rewrite Rmin_right by lra; bound_g; lra.
+Qed.
 
 Example theorem_4_6_applies : exists (s : scenario) (B G beta lam mu rate : R),
   let m := classes s in let n := dimension s in let C := chance_rate s in

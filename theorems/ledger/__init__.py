@@ -15,6 +15,7 @@ _MODULES = (
     "theorem_4_4",
     "theorem_4_5",
     "theorem_4_6",
+    "any_law",
     "attackers",
     "lemmas_4",
     "theorem_2_1",

@@ -56,11 +56,11 @@ def integral(
     """Of a function that is defined between the ends. It is split where it changes branch."""
     if not premises.show(ordered(start, "<=", end)) and premises.show(ordered(end, "<=", start)):
         return -integral(premises, function, x, end, start)
-    cuts = _cuts(premises, function, x, start, end)
+    cuts = cuts_between(premises, function, x, start, end)
     return sympy.Add(*(_over_piece(premises, function, x, *ends) for ends in pairwise(cuts)))
 
 
-def _cuts(
+def cuts_between(
     premises: Premises, function: sympy.Expr, x: sympy.Dummy, start: sympy.Expr, end: sympy.Expr
 ) -> list[sympy.Expr]:
     """Points in order from `start` to `end`. A cut that is missed only leaves a branch unknown."""

@@ -8,12 +8,13 @@ from typing import Any
 
 import sympy
 
-from theorems.claims import Claim, RateBound
+from theorems.claims import ANY_LAW, Claim, RateBound
 from theorems.errors import InputError, unknown_name
 from theorems.evaluation import exact_expression
 from theorems.formal.settings import existential
 from theorems.proving import rules
 from theorems.proving.definedness import UnknownFunction
+from theorems.proving.densities import with_bounded_density
 from theorems.proving.examples import find_example
 from theorems.proving.formulas import Unchecked, compare, symbols_of, variables_of_calculus
 from theorems.proving.premises import Premises
@@ -27,7 +28,7 @@ from theorems.steps import (
     Uses,
     Written,
 )
-from theorems.symbols import C, beta, epsilon, k, m, mu, rate
+from theorems.symbols import C, beta, d, epsilon, k, m, mu, rate
 
 Find = Callable[[Any], Claim]
 
@@ -142,13 +143,17 @@ def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
         used = used.of_clause(step.clause)
     where = {_symbol_of(used, key): _as_number(value) for key, value in step.where.items()}
     needs, conclusion = list(used.hypotheses.values()), used.conclusion
+    general = isinstance(used, RateBound) and used.law == ANY_LAW
     if isinstance(used, RateBound):
-        if set(where) - {mu, beta, epsilon, *used.parameters}:
+        if set(where) - {mu, beta, epsilon, *used.parameters, *[d] * general}:
             raise InputError(
                 "only mu, beta and epsilon of a rate's bound, and its parameters, can be replaced"
             )
-        same = isinstance(claim, RateBound) and claim.law == used.law and used.covers(claim.attack)
-        if same:
+        if (
+            isinstance(claim, RateBound)
+            and used.law in (claim.law, ANY_LAW)
+            and used.covers(claim.attack)
+        ):
             needs += _RATE_DOMAIN
         else:  # its `rate` is another quantity, so only a written step can draw on it
             conclusion = None
@@ -159,7 +164,10 @@ def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
     inner = variables_of_calculus(sympy.Tuple(stated, *needs))
     for symbol in inner & symbols_of(sympy.Tuple(*where.values())):
         raise InputError(f"{symbol} is a variable of calculus in {used.id}; rename yours")
+    rule: Callable[[Premises], None]
     rule = partial(rules.instance, hypotheses=needs, conclusion=stated, where=where)
+    if general and isinstance(claim, RateBound):
+        rule = with_bounded_density(rule, claim.law, where)
     met = sympy.And(*(rules.replaced(need, where) for need in needs))
     return Obligation(rules.replaced(stated, where), rule, met, trusted=conclusion is None)
 
