@@ -14,7 +14,7 @@ from montecarlo.laws import law_named
 from montecarlo.parallel.runner import IN_PROCESS, Runner
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
-from montecarlo.search.falsify import falsify
+from montecarlo.search.falsify import searches
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import claim_data, tidy
 from theorems.claims import Claim, RateBound
@@ -213,7 +213,7 @@ class Verification:
                         yield from sweep_evidence(instance, panel)
             yield from size_evidence(claim, self.ledger.family(claim)[0])
             if claim in self._searched:
-                yield from _searches(claim, seed)
+                yield from searches(claim, seed)
         yield from checks_of(claim, seed)
         yield from symbolic_evidence(claim, self.ledger.find)
 
@@ -228,16 +228,6 @@ class Verification:
 def checks_of(claim: Claim, seed: int) -> list[Evidence]:
     """What the packages' `checks/` find."""
     return [item for checks in _CHECKS for item in checks.run(claim, seed)]
-
-
-def _searches(claim: RateBound, seed: int) -> Iterator[Evidence]:
-    """A claim about any law is searched under each built-in one, until it falls."""
-    for instance in instances(claim):
-        found = falsify(instance, seed)
-        under = "" if instance is claim else f"Under {instance.masks}: "
-        yield replace(found, summary=under + found.summary)
-        if found.finding is Finding.REFUTES:
-            return
 
 
 def _qualified(evidence: Evidence, premises: Sequence[Result]) -> Evidence:

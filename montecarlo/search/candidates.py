@@ -6,7 +6,7 @@ attack sees, and the set of winning corners is chosen afterwards, to suit where 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -91,7 +91,7 @@ class Candidate:
                 weights = tuple(entry // factor for entry in row)
                 outputs.setdefault(weights, [0] * self.m)[index] = factor * self._half_slope
         for weights, column in outputs.items():
-            yield weights, Fraction(sum(abs(w) * (1 if w > 0 else 2) for w in weights)), column
+            yield weights, Fraction(2 * sum(map(abs, weights))), column
 
     def _ridges(self) -> Iterator[Unit]:
         """Kinks half-way between the steps. The last gives the corner its old bias part back."""
@@ -116,6 +116,23 @@ class Candidate:
             threshold = height + beyond * self.rho / self.steps or self.rho / self.steps / 4
             weight = room / len(winning) * (-1 if threshold > 0 else 1)
             yield direction, -threshold, [weight * (i == rival) for i in range(self.m)]
+
+
+def with_safe_points(scenario: Scenario, share: Fraction) -> Scenario:
+    """Adds points with no kink within reach, until a candidate's own point is that share of all."""
+    if share == 1:
+        return scenario
+    (own,), (weights, offsets) = scenario.points.fractions(), scenario.network.layers[0]
+    weights, offsets = weights.fractions(), offsets.fractions()
+    reach, rng = np.abs(weights).sum(axis=1) * scenario.rho, np.random.default_rng(0)
+    for size in (1, 10, 100):  # some claims speak only of points with |x|∞ = 1
+        for tried in [np.full(len(own), -1), *rng.integers(-1, 2, (20, len(own)))]:
+            safe = tried.astype(object) * size
+            if tried.any() and (np.abs(weights @ safe + offsets) > reach).all():
+                points = [own] * share.numerator + [safe] * (share.denominator - share.numerator)
+                labels = scenario.network.labels(Rationals.of(points)).tolist()
+                return replace(scenario, points=Rationals.of(points), labels=tuple(labels))
+    return scenario
 
 
 def _round_down(value: Fraction) -> Fraction:

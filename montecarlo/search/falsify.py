@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from typing import Any
 
 from montecarlo.bounds.evidence import replay
@@ -14,6 +15,7 @@ from montecarlo.search.scoring import Score, Scorer
 from theorems import symbols
 from theorems.claims import RateBound, Witness
 from theorems.comparison import admits
+from theorems.laws import instances
 from theorems.proving.evidence import example_of
 from theorems.verdicts import Evidence, Finding
 from torch_impl.seeds import derive, numpy_generator
@@ -31,14 +33,35 @@ _CONFIRMING_WORK = 100_000_000
 
 
 def falsify(
-    claim: RateBound, seed: int = 0, report: Callable[[str], None] | None = None
+    claim: RateBound,
+    seed: int = 0,
+    report: Callable[[str], None] | None = None,
+    clause: str | None = None,
 ) -> Evidence:
     """A confirmed counterexample, or else the closest approach and what was searched."""
-    return _Search(claim, seed, report or (lambda _: None)).run()
+    return _Search(claim, clause, seed, report or (lambda _: None)).run()
+
+
+def searches(
+    claim: RateBound, seed: int = 0, report: Callable[[str], None] | None = None
+) -> Iterator[Evidence]:
+    """Of its bound and then each clause, under each law that it speaks of, until one falls."""
+    clauses = [None, *(clause.name for clause in claim.clauses)]
+    for instance, clause in product(instances(claim), clauses):
+        found = falsify(instance, seed, report, clause)
+        under = "" if instance is claim else f"Under {instance.masks}: "
+        against = f"Against the clause “{clause}”: " if clause else ""
+        yield replace(found, summary=under + against + found.summary)
+        if found.finding is Finding.REFUTES:
+            return
 
 
 class _Search:
-    def __init__(self, claim: RateBound, seed: int, report: Callable[[str], None]) -> None:
+    def __init__(
+        self, whole: RateBound, clause: str | None, seed: int, report: Callable[[str], None]
+    ) -> None:
+        claim = whole if clause is None else whole.of_clause(clause)
+        self.whole, self.clause = whole, clause
         self.claim, self.seed, self.report = claim, seed, report
         self.rng = numpy_generator(seed, "search")
         self.scorer = Scorer(claim, derive(seed, "scoring"))
@@ -172,16 +195,17 @@ class _Search:
         """By the same replay as any witness: rigorous hypotheses, and exact or fresh rates."""
         self.report("confirming it")
         candidate, mu = score.candidate, self.scorer.facts(score.candidate)[symbols.mu]
-        scenario = candidate.scenario(score.winning).to_dict()
-        n, m, steps = candidate.size
+        scenario, (n, m, steps) = score.scenario, candidate.size
         story = f"The search found a network with n = {n}, m = {m}, λ = {candidate.lam} and "
-        story += f"μ = {mu}" + (f", attacked in {steps} steps." if steps > 1 else ".")
-        values = {"scenario": scenario, "lam": candidate.lam, "mu": mu, "steps": steps}
+        story += f"μ = {mu}" + f", attacked at {len(scenario.labels)} points" * (score.share < 1)
+        story += f", attacked in {steps} steps." if steps > 1 else "."
+        values = {"scenario": scenario.to_dict(), "lam": candidate.lam, "mu": mu, "steps": steps}
+        witness = Witness(story, {**values, "clause": self.clause})
         # Enough for an interval at confidence 1 − 1e-9 to be well inside the excess.
         most = _CONFIRMING_WORK // candidate.trial_work
         trials = min(max(math.ceil(60 / score.excess**2), 200_000), most)
         trials = trials if score.error else _ROUGH_DRAWS
-        evidence = replay(self.claim, Witness(story, values), derive(self.seed, "confirm"), trials)
+        evidence = replay(self.whole, witness, derive(self.seed, "confirm"), trials)
         if evidence.finding is not Finding.REFUTES:
             return None
         return replace(
@@ -211,21 +235,25 @@ class _Search:
             f"{name} = {sizes[0]}" + f" to {sizes[-1]}" * (len(sizes) > 1)
             for name, sizes in zip("nmk", self._sizes_searched(), strict=True)
         )
+        rate, error, bound, chance = (
+            figure * closest.share
+            for figure in (closest.rate, closest.error, closest.bound, closest.chance)
+        )
         data = {
-            "scenario": candidate.scenario(closest.winning).to_dict(),
+            "scenario": closest.scenario.to_dict(),
             "lam": float(candidate.lam),
             "mu": float(self.scorer.facts(candidate)[symbols.mu]),
             "steps": candidate.steps,
-            "rate": closest.rate,
-            "standard_error": closest.error,
-            "bound": closest.bound,
-            "chance": closest.chance,
+            "rate": rate,
+            "standard_error": error,
+            "bound": bound,
+            "chance": chance,
         }
-        error = f" (standard error {closest.error:.1g})" if closest.error else ""
+        within = f" (standard error {error:.1g})" if error else ""
         summary = (
             f"The search confirmed no counterexample among {searched['designs']:,} networks with "
-            f"{ranges}. Its closest approach was a rate of {closest.rate:.4g}{error} against a "
-            f"bound of {closest.bound:.4g}, at n = {candidate.n}, m = {candidate.m}, "
-            f"λ = {data['lam']:g}, μ = {data['mu']:g} and C = {closest.chance:.3g}."
+            f"{ranges}. Its closest approach was a rate of {rate:.4g}{within} against a "
+            f"bound of {bound:.4g}, at n = {candidate.n}, m = {candidate.m}, "
+            f"λ = {data['lam']:g}, μ = {data['mu']:g} and C = {chance:.3g}."
         )
         return Evidence("search", Finding.SILENT, summary, {"searched": searched, "closest": data})

@@ -11,12 +11,13 @@ import numpy as np
 import sympy
 import torch
 
+from constructions.scenario import Scenario
 from montecarlo.laws import law_named
 from montecarlo.rates.exact import exact_attack_rate
 from montecarlo.rates.named_attacks import attack_of
 from montecarlo.rates.perturbations import sample_directions
 from montecarlo.rates.victim import Victim
-from montecarlo.search.candidates import Candidate, HalfSpace
+from montecarlo.search.candidates import Candidate, HalfSpace, with_safe_points
 from theorems import symbols
 from theorems.claims import RateBound
 from theorems.comparison import JUST_ABOVE, applicability, with_constants
@@ -27,11 +28,16 @@ from torch_impl.conversion import from_exact
 _ARGUMENTS = [s for s in symbols.MEANINGS if s not in (symbols.rate, symbols.theta)]
 _MOST_LEVELS = 6
 _LISTED_CORNERS_UP_TO = 4
+_SHARES = (Fraction(3, 4), Fraction(1, 2), Fraction(1, 4), Fraction(1, 10))
 
 
 @dataclass(frozen=True)
 class Score:
-    """A candidate with its best winning set. `error` is the standard error of `rate`."""
+    """A candidate with its best winning set. `error` is the standard error of `rate`.
+
+    Its point makes up a `share` of the data, and at the rest no attack can succeed. That breaks
+    bounds that are not concave in C. The other figures are all per attackable point.
+    """
 
     candidate: Candidate
     winning: tuple[HalfSpace, ...]
@@ -39,11 +45,16 @@ class Score:
     bound: float
     rate: float
     error: float
+    share: Fraction
 
     @property
     def excess(self) -> float:
-        """A cautious figure for the rate minus the bound."""
-        return self.rate - 2 * self.error - self.bound
+        """A cautious figure for the rate minus the bound, over all the points."""
+        return (self.rate - 2 * self.error - self.bound) * self.share
+
+    @property
+    def scenario(self) -> Scenario:
+        return with_safe_points(self.candidate.scenario(self.winning), self.share)
 
     @property
     def at_chance(self) -> bool:
@@ -59,7 +70,8 @@ class Score:
 
         The plain excess would reward candidates in which nothing happens, where it is near 0.
         """
-        return (self.excess + self.error - 0.002) / (abs(self.bound - self.chance) + 0.004)
+        excess = self.rate - self.error - self.bound
+        return (excess - 0.002) / (abs(self.bound - self.chance) + 0.004)
 
     @property
     def rank(self) -> tuple[float, bool, float]:
@@ -71,9 +83,10 @@ class Scorer:
         self.claim, self.seed = claim, seed
         self.law, self.attack = law_named(claim.law), attack_of(claim)
         self.candidates_tried = self.trials_spent = 0
+        self._parameters = [s for s in claim.parameters if s not in _ARGUMENTS]
         formulas = [claim.bound, *claim.hypotheses.values()]
         plain = [formula.subs(symbols.DEFINITIONS) for formula in formulas]
-        self._in_floats = sympy.lambdify(_ARGUMENTS, plain, "math")
+        self._in_floats = sympy.lambdify([*_ARGUMENTS, *self._parameters], plain, "math")
 
     def facts(self, candidate: Candidate) -> dict[Any, Any]:
         """With μ at a round value that the candidate's whole gradient stays under."""
@@ -101,7 +114,12 @@ class Scorer:
         def bound_at(chance: float) -> float:
             return self._bound({**facts, symbols.C: chance})
 
-        if min(map(bound_at, (0.0, 0.5**candidate.n, 0.5))) >= 1:
+        def tightest(chance: float) -> tuple[float, Fraction]:
+            """Several points are taken only where they gain more than rounding."""
+            mixed = min((bound_at(chance * share) / share, share) for share in _SHARES)
+            return mixed if mixed[0] < bound_at(chance) - 1e-9 else (bound_at(chance), Fraction(1))
+
+        if all(tightest(chance)[0] >= 1 for chance in (0.0, 0.5**candidate.n, 0.5)):
             return None
         self.candidates_tried += 1
         self.trials_spent += draws
@@ -109,10 +127,11 @@ class Scorer:
         # The first quarter of the draws suggests winning sets, and the rest measures them.
         cut, scores = draws // 4, []
         for winning, chance, wins in _winning_sets(moves[:cut], moves[cut:], candidate.steps):
-            if bound_at(chance) < 1:
+            bound, share = tightest(chance)
+            if bound < 1:
                 rate = float((wins | already[cut:]).mean())
                 error = math.sqrt((rate * (1 - rate) + 1 / draws) / (draws - cut))
-                scores.append(Score(candidate, winning, chance, bound_at(chance), rate, error))
+                scores.append(Score(candidate, winning, chance, bound, rate, error, share))
         best = max(scores, key=lambda s: s.rank, default=None)
         exact_is_quick = candidate.n <= (5 if candidate.m == 2 else 2 if candidate.m <= 4 else 0)
         if best and exactly and exact_is_quick:
@@ -122,9 +141,13 @@ class Scorer:
         return best
 
     def _bound(self, facts: dict[Any, Any]) -> float:
-        """Infinite where a hypothesis fails."""
+        """The least over the settings of its parameters, and infinite where a hypothesis fails."""
+        return min(self._bound_with(setting | facts) for setting in self.claim.settings)
+
+    def _bound_with(self, facts: dict[Any, Any]) -> float:
         try:
-            bound, *met = self._in_floats(*(float(facts[symbol]) for symbol in _ARGUMENTS))
+            values = (float(facts[symbol]) for symbol in (*_ARGUMENTS, *self._parameters))
+            bound, *met = self._in_floats(*values)
             return float(bound) if all(met) else math.inf
         except (ArithmeticError, NameError, TypeError, ValueError):  # beyond what floats can do
             span, failed = applicability(self.claim, facts)

@@ -1,8 +1,10 @@
+from dataclasses import replace
 from fractions import Fraction as F
 from itertools import product
 
 import numpy as np
 import pytest
+import sympy
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,8 +13,10 @@ from constructions import Scenario, linear_regions
 from montecarlo import attack_rate
 from montecarlo.laws import law_named
 from montecarlo.search import mutations
-from montecarlo.search.falsify import falsify
+from montecarlo.search.falsify import falsify, searches
+from theorems import Clause, RateBound
 from theorems.parsing import conjecture
+from theorems.symbols import C, m, n, theta
 from theorems.verdicts import Finding
 from torch_impl import from_exact
 
@@ -75,6 +79,35 @@ def test_a_false_bound_gets_a_witness_that_others_can_check(
     )
     assert found.high > allowed + 0.01
     assert found.low > allowed
+
+
+def test_a_bound_that_every_single_point_obeys_falls_to_several():
+    # With n = 1, a point has C = 0, 1/2 or 1, and at 1/2 a rate of at most (1 + θ)/2.
+    evidence = falsify(conjecture("U", "fgsm", "C + 2*theta*C**2", ["n <= 1"], 2))
+    assert evidence.finding is Finding.REFUTES
+    assert len(evidence.data["scenario"]["points"]) > 1
+    assert 0 < F(evidence.data["random_rate"]["exact"]) < F(1, 2)
+
+
+def test_a_false_clause_of_a_true_bound_is_found():
+    clause = Clause(name="too good", hypotheses={"wide": n >= 2}, bound=C * (1 + theta))
+    claim = replace(conjecture("U", "fgsm", "1 + C", ["n <= 3"], 2), clauses=[clause])
+    whole, of_clause = searches(claim)
+    assert (whole.finding, of_clause.finding) == (Finding.SILENT, Finding.REFUTES)
+    assert (of_clause.data["clause"], of_clause.data["n"] >= 2) == ("too good", True)
+
+
+def test_the_search_finds_the_value_of_a_parameter_that_fails():
+    t = sympy.Symbol("t", positive=True)
+    claim = RateBound(
+        id="mine",
+        law="U",
+        attack="fgsm",
+        hypotheses={"two classes": m <= 2},
+        bound=C + t * n * theta,
+        parameters={t: [1, 0.125]},
+    )
+    assert falsify(claim).data["parameters"] == {"t": 0.125}
 
 
 def test_a_true_bound_that_is_attained_is_approached_and_never_refuted():
