@@ -122,8 +122,8 @@ def with_safe_points(scenario: Scenario, share: Fraction) -> Scenario:
     """Adds points with no kink within reach, until a candidate's own point is that share of all."""
     if share == 1:
         return scenario
-    (own,), (weights, offsets) = scenario.points.fractions(), scenario.network.layers[0]
-    weights, offsets = weights.fractions(), offsets.fractions()
+    (own,), first = scenario.points.fractions(), scenario.network.layers[0]
+    weights, offsets = np.array(first.weight.fractions()), np.array(first.bias.fractions())
     reach, rng = np.abs(weights).sum(axis=1) * scenario.rho, np.random.default_rng(0)
     for size in (1, 10, 100):  # some claims speak only of points with |x|∞ = 1
         for tried in [np.full(len(own), -1), *rng.integers(-1, 2, (20, len(own)))]:

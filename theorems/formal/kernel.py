@@ -91,7 +91,7 @@ def _check_groups(
     groups: Iterable[tuple[list[Goal], Mapping[str, Path]]], progress: Progress, stop: Event
 ) -> dict[Goal, Ruling]:
     """Goals are checked together where they can be, since loading Coq takes most of the time."""
-    rulings = {}
+    rulings: dict[Goal, Ruling] = {}
     for group, sources in groups:
         state = digest(shutil.which("coqc"), *(digest(p.read_bytes()) for p in sources.values()))
         if fresh := [goal for goal in group if (goal, state) not in _RULINGS]:

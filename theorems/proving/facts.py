@@ -73,7 +73,8 @@ class Facts:
                 if not p.inverse:
                     centre = _rounded(value(p.x), _FARTHEST_EXP, digits)
                 elif value(p.y) > 0:
-                    centre = Fraction(f"{float(min(max(value(p.y), 1e-80), 1e80)):.{digits}g}")
+                    near = min(max(value(p.y), Fraction(1, 10**80)), Fraction(10**80))
+                    centre = Fraction(f"{float(near):.{digits}g}")
                 else:
                     continue
                 facts += curves.exp_bounds(p, 1, centre)
@@ -186,7 +187,8 @@ class Facts:
                 product = self.translation.named(exponent * self.term(logarithm))
                 yield from self._exp(Point(product, atoms[atom], base > 0))
         if self.on_normal:
-            middle = Point(*map(self.translation.number, (0, Fraction(1, 2))), self.always)
+            number = self.translation.number
+            middle = Point(number(0), number(Fraction(1, 2)), self.always)
             for peak in (sympy.Rational(39895, 10**5), 1 / sympy.sqrt(2 * sympy.pi)):
                 if peak.is_Rational or sympy.pi in atoms:
                     for p, q in combinations([middle, *self.on_normal], 2):

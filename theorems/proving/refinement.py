@@ -101,9 +101,9 @@ def _misjudged(translation: Translation, atoms: Mapping[sympy.Basic, Any], model
             return f"It knows only what the steps say of {formula(atom)}: add one that bounds it"
         taken = as_float(solver.value_in(model, variable))
         errors.append((abs(taken - true) / (1 + abs(true)), atom, taken, true))
-    error, atom, taken, true = max(errors, key=lambda entry: entry[0], default=(0, None, 0, 0))
-    if not error:
+    if not any(entry[0] for entry in errors):
         return "The step may be false at irrational values only, which cannot be confirmed"
+    _, atom, taken, true = max(errors, key=lambda entry: entry[0])
     own = sorted((s for s in values if atom.xreplace(DEFINITIONS).has(s)), key=str)
     at = ", ".join(f"{formula(symbol)} = {as_float(values[symbol]):.6g}" for symbol in own)
     return (
