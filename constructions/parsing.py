@@ -3,7 +3,7 @@
 import difflib
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from theorems.files import FORMAT, read_text
 
 MOST_VALUES = 20_000_000
 MOST_DIGITS = 400
+MOST_SCALES = 100
 LARGEST_NUMBER = 10**30
 
 _NUMBER = re.compile(r"[+-]?(\d+/\d+|(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?)", re.ASCII)
@@ -65,6 +66,15 @@ def read_positive(value: Any, place: str) -> Fraction:
     if number <= 0:
         raise InputError(f"{place} must be above 0, not {value}")
     return number
+
+
+def read_scales(given: Any, place: str) -> list[Fraction]:
+    """One value of λ or several, in a list or an array."""
+    given = given.tolist() if hasattr(given, "tolist") else given
+    entries = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not 0 < len(entries) <= MOST_SCALES:
+        raise InputError(f"{place} takes 1 to {MOST_SCALES} scales, not {len(entries)}")
+    return list(dict.fromkeys(read_positive(entry, place) for entry in entries))
 
 
 def read_whole(value: Any, place: str) -> int:

@@ -1,17 +1,24 @@
 """Presents: the command line, the run of all checks, the report and its figures."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from relubias.falsifying import falsify
+    from relubias.sweeping import sweep
     from relubias.verification import verify
 
-__all__ = ["verify"]
+__all__ = ["falsify", "sweep", "verify"]
+
+_HOMES = {"falsify": "falsifying", "sweep": "sweeping", "verify": "verification"}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `relubias --help` does not wait for torch.
-    if name == "verify":
-        from relubias.verification import verify
-
-        return verify
+    if name in _HOMES:
+        return getattr(import_module(f"relubias.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'relubias' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -1,6 +1,7 @@
 """A claim as plain data and as plain text, with nothing run."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from decimal import ROUND_CEILING, Context
 from typing import Any
@@ -95,3 +96,35 @@ def rate_text(rate: Mapping[str, Any]) -> str:
     if "/" in rate["exact"] and len(rate["exact"]) <= 16:
         return f"{rate['exact']} = {rate['estimate']:.4g}"
     return f"{rate['estimate']:.6g} (exact)"
+
+
+def bound_name(claim_id: str, refuted: bool, points_left_out: int) -> str:
+    """With whatever keeps it from being a guarantee on all the points."""
+    remarks = ["refuted"] * refuted + [f"{points_left_out} points left out"] * bool(points_left_out)
+    return f"{claim_id} ({', '.join(remarks)})" if remarks else claim_id
+
+
+def advice(table: Mapping[str, Any]) -> list[str]:
+    """From the document of `rate`: what would help each true bound that says nothing in it."""
+    telling = {
+        (row["law"], entry["claim"])
+        for row in table["rows"]
+        for entry in row["bounds"]
+        if entry["status"] not in ("vacuous", "inapplicable")
+    }
+    lines, hopeless = [], defaultdict(list)
+    for found in table["least_lambda"]:
+        if found["reason"]:
+            hopeless[found["reason"]].append(found["claim"])
+        elif (found["law"], found["claim"]) not in telling:
+            least = float(rounded_up(found["lam"]))
+            limit = "" if found["limit"] is None else f", and tends to {found['limit']:.3g}"
+            lines.append(f"{found['claim']} is below 1 from λ = {least:g}{limit}.")
+    lines += [f"{', '.join(dict.fromkeys(names))}: {why}." for why, names in hopeless.items()]
+    covered = {found["law"] for found in table["least_lambda"]}
+    lines += [
+        f"No claim gives a bound for this attack under {law}(λ)."
+        for law in table["laws"]
+        if law not in covered
+    ]
+    return lines

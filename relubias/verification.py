@@ -6,21 +6,27 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
+import torch
+from torch import Tensor
+
 from constructions.checks import CHECKS as EXACT_CHECKS
 from montecarlo.bounds.evidence import replay, sweep_evidence
 from montecarlo.bounds.sweeps import Panel, Sweeps
 from montecarlo.checks import CHECKS as SAMPLED_CHECKS
 from montecarlo.laws import law_named
 from montecarlo.parallel.runner import IN_PROCESS, Runner
+from montecarlo.rates.exact_victim import victim_of
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
+from montecarlo.rates.victim import Victim
 from montecarlo.search.falsify import searches
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import claim_data, tidy
+from relubias.own_network import measurable, on_network
+from theorems import comparison
 from theorems.claims import Claim, RateBound
-from theorems.comparison import TOLERANCE
-from theorems.errors import InternalError, require_count
-from theorems.expected import EXPECTED
+from theorems.errors import InputError, InternalError, require_count
+from theorems.expected import EXPECTED, is_known_false
 from theorems.files import FORMAT, reading
 from theorems.formal.building import Progress, quiet
 from theorems.formal.evidence import formal_evidence
@@ -75,6 +81,11 @@ class Result:
         return why_open(self.claim, self.evidence, {r.claim.id: r.verdict for r in self.rests_on})
 
     @property
+    def on_model(self) -> comparison.Status | None:
+        """How it stands on the user's network, if one was given, such as "holds" or "vacuous"."""
+        return next((item.data["status"] for item in self.evidence if item.kind == "model"), None)
+
+    @property
     def coq_missing(self) -> str:
         """Why a Coq proof of this claim, or of one that it rests on, could not be checked here."""
         reasons = [self._coq_reason(Status.UNAVAILABLE), *(r.coq_missing for r in self.rests_on)]
@@ -86,6 +97,8 @@ class Result:
 
     @property
     def as_expected(self) -> bool:
+        if self.on_model is comparison.Status.VIOLATED and self.expected is not Verdict.REFUTED:
+            return False
         if self.expected is None:
             return self.verdict is not Verdict.REFUTED
         return self.verdict is self.expected and not self._coq_reason(Status.REFUSED)
@@ -112,6 +125,7 @@ class Result:
             "verdict": self.verdict,
             "reason": self.reason,
             "checked_by": self.checked_by,
+            "on_model": self.on_model,
             "expected": self.expected,
             "rests_on": [{"id": r.claim.id, "verdict": r.verdict} for r in self.rests_on],
             "broken_steps": self.broken_steps,
@@ -128,7 +142,10 @@ class Result:
 
 
 class Verification:
-    """One run. A claim's numbers depend on the seed and trials, not on what else is verified."""
+    """One run. A claim's numbers depend on the seed and trials, not on what else is verified.
+
+    The claims in `measured` are also measured on the user's `own` victim.
+    """
 
     def __init__(
         self,
@@ -138,11 +155,14 @@ class Verification:
         searched: Sequence[Claim] = (),
         precision: float | None = None,
         runner: Runner = IN_PROCESS,
+        own: Victim | None = None,
+        measured: Sequence[Claim] = (),
     ) -> None:
+        self._own, self._measured = own, measured
         self._searched, self._runner = searched, runner
         self.ledger, self.seed = ledger, require_count("seed", seed, 0)
         self.plan = SamplingPlan.asked(trials, precision, VERIFY_TRIALS, seed=seed, runner=runner)
-        self._sweeps = Sweeps(self.plan)
+        self._sweeps = Sweeps(self.plan, own, measured)
         self._results: dict[Claim, Result] = {}
         self._found: dict[Claim, list[Evidence]] = {}
 
@@ -156,6 +176,10 @@ class Verification:
             for claim in fresh:
                 starting(claim.id)
                 found[claim] = list(self._evidence(claim))
+                if self._own is not None and claim in self._measured:
+                    panels = self.panels(claim) if isinstance(claim, RateBound) else []
+                    seed = derive(self.seed, claim.id)
+                    found[claim].append(on_network(claim, self._own, panels, found[claim], seed))
 
         for claim, formal in formal_evidence(fresh, in_coq, collect).items():
             found[claim].append(formal)
@@ -192,7 +216,7 @@ class Verification:
             "trials": self.plan.trials,
             "precision": self.plan.precision,
             "confidence": max(0.0, 1 - statements * ERROR_EACH),
-            "tolerance": TOLERANCE,
+            "tolerance": comparison.TOLERANCE,
             "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
             "claims": [result.as_json() for result in results],
         }
@@ -221,7 +245,7 @@ class Verification:
         unproved = claim.id not in built_in() and not (claim.proof or claim.formal)
         refuted = any(item.finding is Finding.REFUTES for item in found)
         if isinstance(claim, RateBound) and unproved and not refuted:
-            known = [c for c in built_in().rate_bounds() if EXPECTED[c.id] is not Verdict.REFUTED]
+            known = [c for c in built_in().rate_bounds() if not is_known_false(c.id)]
             yield from derivation(claim, known, self.ledger.find)
 
 
@@ -264,6 +288,10 @@ def _statements(evidence: Evidence) -> int:
 def verify(
     claim: Claim | str,
     *,
+    model: Any = None,
+    x: Tensor | None = None,
+    y: Tensor | None = None,
+    rho: float | None = None,
     seed: int = 0,
     trials: int | None = None,
     precision: float | None = None,
@@ -275,6 +303,10 @@ def verify(
     `open`. A true claim may be `proved` where Coq is installed and `supported` elsewhere, so a test
     should ask `.verdict.at_least("supported")`.
 
+    With a `model`, its points `x`, their labels `y` and a radius `rho`, a bound is measured on that
+    network too, and `.on_model` says how it stands there. Equations (3), (4) and (9) need only
+    `model` and `x`. A scenario may take the place of all four.
+
     Each measured point takes `trials` trials, by default 50,000. With `precision` it is sampled
     until its interval is at most that wide, and `trials`, if given, is the most that it may take.
     By default, a bound of your own is searched for counterexamples and a built-in one is not.
@@ -282,4 +314,13 @@ def verify(
     claim = built_in().find(claim)
     searched = [claim] if (claim.id not in built_in() if search is None else search) else []
     ledger = built_in().with_claims([claim])
-    return Verification(ledger, seed, trials, searched, precision).result(claim)
+    own = None
+    if model is not None:
+        measurable([claim])
+        if isinstance(x, Tensor) and not isinstance(claim, RateBound):
+            y, rho = torch.zeros(len(x), dtype=torch.long), 0
+        own = victim_of(model, x, y, rho)
+    elif any(value is not None for value in (x, y, rho)):
+        raise InputError("x, y and rho go with a model")
+    run = Verification(ledger, seed, trials, searched, precision, own=own, measured=[claim])
+    return run.result(claim)

@@ -30,3 +30,7 @@ EXPECTED = {
     **dict.fromkeys(_SUPPORTED.split(), Verdict.SUPPORTED),
     **dict.fromkeys(_REFUTED.split(), Verdict.REFUTED),
 }
+
+
+def is_known_false(claim_id: str) -> bool:
+    return EXPECTED.get(claim_id) is Verdict.REFUTED

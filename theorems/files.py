@@ -16,6 +16,7 @@ import platformdirs
 from theorems.errors import InputError
 
 FORMAT = 1
+CHECKPOINT_SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt", ".bin")
 MOST_BYTES = 128 * 2**20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 

@@ -1,33 +1,66 @@
 """What the bounds say at a given size, with no network at hand."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 from theorems.claims import ANY_LAW, RateBound
 from theorems.comparison import JUST_ABOVE, admits, applicability, with_constants
 from theorems.errors import InputError, require_count
-from theorems.evaluation import Span, Undefined, enclose, meant
-from theorems.expected import EXPECTED
+from theorems.evaluation import Span, Undefined, Values, as_float, enclose, meant
+from theorems.expected import is_known_false
 from theorems.ledger import built_in
-from theorems.symbols import B, C, G, beta, epsilon, k, lam, m, mu, n, q, x_norm
-from theorems.verdicts import Evidence, Finding, Verdict
+from theorems.symbols import B, C, G, beta, epsilon, k, lam, m, mu, n, q, theta, x_norm
+from theorems.verdicts import Evidence, Finding
 
 PAPER_SCALE = 100
 PAPER_CLASSES = 10
 IMAGE_SIZES = {"MNIST": 784, "CIFAR-10": 3072}
 
 _POWERS_OF_TEN = range(-12, 31)
+_JUST_UNDER_ONE = 1 - JUST_ABOVE
+
+# The value of every symbol of a claim, at a given λ.
+ValuesAt = Callable[[Fraction], Values]
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """The least `lam` at which a bound meets a target, or else the `reason` why none does.
+
+    `limit` is what the bound tends to as λ grows, if it applies there.
+    """
+
+    lam: float | None
+    limit: float | None
+    reason: str | None = None
+
+
+class LeastScales(dict[str, float | None]):
+    """A least λ by claim. Where there is none, `reasons` says why."""
+
+    def __init__(self, prospects: Mapping[str, Prospect]) -> None:
+        super().__init__({name: found.lam for name, found in prospects.items()})
+        self.reasons = {name: found.reason for name, found in prospects.items() if found.reason}
+
+    def __repr__(self) -> str:
+        remarks = {name: f"  # {reason}" for name, reason in self.reasons.items()}
+        lines = (
+            f"    {name!r}: {found!r},{remarks.get(name, '')}\n" for name, found in self.items()
+        )
+        return f"{{\n{''.join(lines)}}}"
 
 
 def smallest_lambda(
     *, n: int, m: int, mu: float, C: float, rate: float, beta: float = 0.0
-) -> dict[str, float | None]:
+) -> LeastScales:
     """For each true bound that covers m classes, the least λ at which it promises `rate` or less.
 
     The gradient is below mu/2, the bias part below beta, and points have norm 1. None means that
-    no λ up to 1e30 is enough. Each λ is rounded up, by at most one part in 10,000.
+    no λ up to 1e30 is enough, and the result's `.reasons` then says why. Each λ is rounded up, by
+    at most one part in 10,000.
 
     >>> round(smallest_lambda(n=784, m=2, mu=1, C=0.01, rate=0.011)["theorem-4.5"], -1)
     8230.0
@@ -35,13 +68,13 @@ def smallest_lambda(
     facts = _facts(n, m, mu, C, beta)
     if not 0 < rate < 1:
         raise InputError(f"rate must lie strictly between 0 and 1, not {rate}")
-    return {
-        claim.id: least_scale(claim, facts, meant(float(rate)))
-        for claim in built_in().rate_bounds()
-        if claim.law != ANY_LAW
-        and EXPECTED[claim.id] is not Verdict.REFUTED
-        and admits(claim, facts)
-    }
+    return LeastScales(
+        {
+            claim.id: prospect(claim, _with_scale(claim, facts), meant(float(rate)))
+            for claim in built_in().rate_bounds()
+            if claim.law != ANY_LAW and not is_known_false(claim.id) and admits(claim, facts)
+        }
+    )
 
 
 def _facts(size: int, classes: int, gradient: float, chance: float, bias: float) -> dict[Any, Any]:
@@ -60,11 +93,37 @@ def _facts(size: int, classes: int, gradient: float, chance: float, bias: float)
     }
 
 
-def least_scale(claim: RateBound, facts: dict[Any, Any], target: Fraction) -> float | None:
+def _with_scale(claim: RateBound, facts: Values) -> ValuesAt:
+    return lambda scale: with_constants(claim, {**facts, lam: scale})
+
+
+def prospect(claim: RateBound, values: ValuesAt, target: Fraction = _JUST_UNDER_ONE) -> Prospect:
+    """By default, the target is that the bound says anything at all."""
+    far = values(Fraction(10) ** _POWERS_OF_TEN[-1])
+    bound, failed = applicability(claim, far)
+    limit = None if failed or bound is None else as_float(bound.high)
+    # A hypothesis that has no λ in it fails at every λ.
+    unmet = claim.hypotheses.get(failed or "")
+    hopeless = unmet is not None and not unmet.has(lam, theta)
+    if least := not hopeless and least_scale(claim, values, target):
+        return Prospect(least, limit)
+    if limit is None:
+        sampled = far[G].high == math.inf if isinstance(far[G], Span) else False
+        unknown = sampled and unmet is not None and unmet.has(G)
+        advice = ", and G is only sampled; for an attack of one step it is exact" * unknown
+        return Prospect(None, None, f"it needs “{failed}”{advice}")
+    # Its limit may be the union bound over the rivals, which only a smaller C can lower.
+    if math.isclose(limit, as_float(enclose((m - 1) * C, far).high), rel_tol=1e-6):
+        floor = f"(m − 1)C = {limit:.3g}" if far[m] > 2 else f"C = {limit:.3g}"
+        return Prospect(None, limit, f"{floor} rules out every λ; a smaller ρ lowers C")
+    return Prospect(None, limit, f"as λ grows it falls only to {limit:.3g}; a smaller ρ lowers C")
+
+
+def least_scale(claim: RateBound, values: ValuesAt, target: Fraction) -> float | None:
     """By bisection, below the first power of ten that is enough."""
 
     def enough(scale: float) -> bool:
-        bound, failed = applicability(claim, with_constants(claim, {**facts, lam: scale}))
+        bound, failed = applicability(claim, values(Fraction(scale)))
         return bound is not None and not failed and bound.high <= target
 
     high = next((10.0**power for power in _POWERS_OF_TEN if enough(10.0**power)), None)
@@ -84,8 +143,7 @@ def size_evidence(claim: RateBound, refined: RateBound) -> Iterator[Evidence]:
     if claim.law == ANY_LAW:  # it has no λ
         return
     yield from _empty_at_the_papers_scale(claim)
-    true = EXPECTED.get(refined.id) is not Verdict.REFUTED
-    if claim is not refined and true:
+    if claim is not refined and not is_known_false(refined.id):
         yield from _saving(claim, refined)
 
 
@@ -113,7 +171,7 @@ def _saving(claim: RateBound, refined: RateBound) -> Iterator[Evidence]:
     rows: list[dict[str, Any]] = []
     for name, size in IMAGE_SIZES.items():
         facts = _facts(size, classes, setting["mu"], setting["C"], setting["beta"])
-        theirs, ours = least_scale(refined, facts, target), least_scale(claim, facts, target)
+        theirs, ours = (least_scale(c, _with_scale(c, facts), target) for c in (refined, claim))
         if theirs and ours:
             needs = {"theirs": theirs, "ours": ours, "ratio": theirs / ours}
             rows.append({"data": name, "n": size, **needs})

@@ -8,6 +8,7 @@ from torch_impl.checkpoints import load_model
 from torch_impl.conversion import from_exact
 from torch_impl.data import load_data
 from torch_impl.decomposition import BiasClassifier, Masked, decompose, jacobian, on_kink
+from torch_impl.training.runs import train
 
 __all__ = [
     "BiasClassifier",
@@ -22,5 +23,6 @@ __all__ = [
     "pgd",
     "run_attack",
     "sign_attack",
+    "train",
     "train_surrogate",
 ]

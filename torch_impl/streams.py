@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from theorems.errors import InputError, RelubiasWarning
 from torch_impl.devices import full_precision, keep_freed_memory
 from torch_impl.graph.capture import capture
-from torch_impl.graph.gates import Pair, Pass
+from torch_impl.graph.gates import Pair, Pass, second_stream
 from torch_impl.graph.operations import MAX_POOLS, Kind
 from torch_impl.graph.program import Program
 
@@ -108,11 +108,8 @@ class Streams:
 
     @torch.no_grad()
     def on_kink(self, x: Tensor) -> Tensor:
-        """Whether some choice is tied between pieces that differ.
-
-        Started from a random point, the second stream tells two affine pieces apart.
-        """
-        start = torch.rand(self._origin.shape, generator=torch.Generator().manual_seed(0)).to(x)
+        """Whether some choice is tied between pieces that differ."""
+        start = self._random_start()
         program = Program(self._graph.nodes, self._leaves)  # tuning would move the ties
         choices = [n for n in program.steps.values() if n.kind in (Kind.GATE, Kind.COMPARISON)]
         by_rows = all(node.shape is not None for node in choices)
@@ -124,6 +121,18 @@ class Streams:
                 rows = (t.unsqueeze(-1).flatten(1).any(1) if by_rows else t.any() for t in ties[1:])
                 found.append(sum(rows, ties[0]))
         return torch.cat(found)
+
+    @torch.no_grad()
+    def same_pattern(self, x: Tensor, z: Tensor) -> bool:
+        """Whether every layer is on the same affine piece at these two inputs."""
+        here, there = (self._program.values(at, self._random_start(), Pass(1)) for at in (x, z))
+        pairs = zip(map(second_stream, here), map(second_stream, there), strict=True)
+        return all(torch.equal(*pair) for pair in pairs if isinstance(pair[0], Tensor))
+
+    def _random_start(self) -> Tensor:
+        """Started from a random point, the second stream tells two affine pieces apart."""
+        generator = torch.Generator().manual_seed(0)
+        return torch.rand(self._origin.shape, generator=generator).to(self._origin)
 
     @torch.no_grad()
     def warn_if_biasless(self) -> None:

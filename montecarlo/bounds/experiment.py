@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -24,6 +24,7 @@ from theorems import symbols
 from theorems.claims import Clause, RateBound
 from theorems.comparison import Comparison, Status, assumes_unit_norm, compare, with_constants
 from theorems.evaluation import Span, as_float
+from theorems.sizing import Prospect, prospect
 from theorems.verdicts import CONFIRMATION
 from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.unclipped import query_count
@@ -77,6 +78,12 @@ class Experiment:
 
     def for_claim(self, claim: RateBound) -> "Experiment":
         return self.on_unit_norm if assumes_unit_norm(claim) else self
+
+    def under(self, law: type[Law]) -> "Experiment":
+        """The same under another law. C does not depend on the law, and is measured once."""
+        other = replace(self, law=law)
+        vars(other).update(rare=self.rare, chance=self.chance)
+        return other
 
     def fresh(self) -> "Experiment":
         """The same on other and more draws, at the confidence that confirms a counterexample."""
@@ -147,6 +154,12 @@ class Experiment:
         if unmet := unmet_setting(claim, self.attack):
             return Comparison(Status.INAPPLICABLE, None, unmet, self.values(claim, lam))
         return compare(claim, self.values(claim, lam), self.measured(lam).best.span, clause)
+
+    def prospect(self, claim: RateBound) -> Prospect:
+        """The least λ at which the claim says something here, or why none is enough."""
+        if unmet := unmet_setting(claim, self.attack):
+            return Prospect(None, None, f"it needs {unmet}")
+        return prospect(claim, partial(self.values, claim))
 
     def description(self) -> dict[str, Any]:
         constants = self.network_constants

@@ -1,56 +1,106 @@
-"""A user's own victim, set against every bound that speaks of its law and attack."""
+"""A user's own victim, set against every bound that speaks of its laws and attack."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 from montecarlo.bounds.experiment import DIRECTION_DRAWS, Experiment
+from montecarlo.bounds.scales import scales_around, telling_scales
+from montecarlo.laws import Law
 from montecarlo.rates.exact_victim import ExactVictim
 from montecarlo.rates.named_attacks import covers, speaks_of
 from theorems.claims import RateBound
 from theorems.comparison import assumes_unit_norm
+from theorems.expected import is_known_false
 from theorems.files import FORMAT
+
+MOST_CHOSEN_SCALES = 8
+
+
+@dataclass(frozen=True)
+class RateTable:
+    """`document` is what `relubias rate --json` prints. `bounds` pairs claims with their data."""
+
+    document: dict[str, Any]
+    scales: Sequence[Fraction]
+    bounds: Sequence[tuple[RateBound, Experiment]]
 
 
 def rate_table(
-    experiment: Experiment, claims: Iterable[RateBound], scales: Sequence[Fraction]
-) -> dict[str, Any]:
-    """The document that `relubias rate --json` prints.
+    experiment: Experiment,
+    laws: Sequence[type[Law]],
+    claims: Iterable[RateBound],
+    scales: Sequence[Fraction] | None,
+) -> RateTable:
+    """Its intervals hold together, at the confidence of the experiment's plan.
 
-    Its intervals hold together, at the confidence of the experiment's plan.
+    Without `scales`, it takes those at which the bounds say something.
     """
     victim, plan, attack = experiment.victim, experiment.plan, experiment.attack
-    claims = [c for c in claims if c.law == experiment.law.name and speaks_of(c, attack)]
-    measured = [claim for claim in claims if covers(claim, attack)]
-    two_samples = any(map(assumes_unit_norm, measured)) and victim.on_unit_norm is not victim
-    error_each = (1 - plan.confidence) / ((len(scales) + 1) * (1 + two_samples) + len(scales))
+    names = [law.name for law in laws]
+    claims = [c for c in claims if c.law in names and speaks_of(c, attack)]
+    covered = [claim for claim in claims if covers(claim, attack)]
+    two_samples = any(map(assumes_unit_norm, covered)) and victim.on_unit_norm is not victim
+    points = len(laws) * (MOST_CHOSEN_SCALES if scales is None else len(scales))
+    error_each = (1 - plan.confidence) / ((points + 1) * (1 + two_samples) + points)
     experiment = replace(experiment, plan=replace(plan, confidence=1 - error_each))
-    experiment.measure(scales)
-    for claim in measured:
-        experiment.for_claim(claim).measure(scales)
+    under = {law.name: experiment.under(law) for law in laws}
+    own = {c: under[c.law].for_claim(c) if c in covered else under[c.law] for c in claims}
+    prospects = {c: own[c].prospect(c) for c in claims if not is_known_false(c.id)}
+    if scales is None:
+        scales = _chosen_scales([(c, own[c]) for c, p in prospects.items() if p.lam], experiment)
+    for each in dict.fromkeys([*under.values(), *own.values()]):
+        each.measure(scales)
+    rows = [
+        row
+        for name in names
+        for row in _rows(under[name], {c: own[c] for c in claims if c.law == name}, scales)
+    ]
+    document = {
+        "format": FORMAT,
+        "seed": plan.seed,
+        "confidence": plan.confidence,
+        "precision": plan.precision,
+        **under[names[0]].description(),
+        "laws": names,
+        "rows": rows,
+        "least_lambda": [{"claim": c.id, "law": c.law, **vars(p)} for c, p in prospects.items()],
+    }
+    return RateTable(document, scales, [(claim, own[claim]) for claim in covered])
+
+
+def _chosen_scales(
+    bounds: Sequence[tuple[RateBound, Experiment]], experiment: Experiment
+) -> list[Fraction]:
+    if not bounds:
+        return scales_around(experiment.network_constants.gradient)
+    scales = telling_scales(bounds, MOST_CHOSEN_SCALES)
+    last, gaps = len(scales) - 1, MOST_CHOSEN_SCALES - 1
+    return sorted({scales[round(i * last / gaps)] for i in range(gaps + 1)})
+
+
+def _rows(
+    whole: Experiment, bounds: dict[RateBound, Experiment], scales: Sequence[Fraction]
+) -> Iterator[dict[str, Any]]:
     # On a large model, a run of few trials should not spend most of its time on this one test.
-    cheap = isinstance(victim, ExactVictim)
-    draws = DIRECTION_DRAWS if cheap else max(min(plan.trials // 4, DIRECTION_DRAWS), 64)
-    rows = []
+    cheap = isinstance(whole.victim, ExactVictim)
+    draws = DIRECTION_DRAWS if cheap else max(min(whole.plan.trials // 4, DIRECTION_DRAWS), 64)
     for lam in scales:
-        test = experiment.uniformity(lam, draws)
-        rows.append(
-            {
-                **experiment.row(lam),
-                "uniformity": {**test.as_json(), "rejected": test.p_value < error_each},
-                "bounds": [_entry(experiment, claim, lam) for claim in claims],
-            }
-        )
-    settings = {"seed": plan.seed, "confidence": plan.confidence, "precision": plan.precision}
-    return {"format": FORMAT, **settings, **experiment.description(), "rows": rows}
+        test = whole.uniformity(lam, draws)
+        yield {
+            "law": whole.law.name,
+            **whole.row(lam),
+            "uniformity": {**test.as_json(), "rejected": test.p_value < 1 - whole.plan.confidence},
+            "bounds": [_entry(whole, own, claim, lam) for claim, own in bounds.items()],
+        }
 
 
-def _entry(whole: Experiment, claim: RateBound, lam: Fraction) -> dict[str, Any]:
-    experiment = whole.for_claim(claim) if covers(claim, whole.attack) else whole
-    entry = experiment.bound_entry(claim, lam)
-    entry["points_left_out"] = len(whole.victim) - len(experiment.victim)
-    if experiment is not whole:
-        entry["attack_rate"] = experiment.measured(lam).best.as_json()
-        entry["random_rate"] = experiment.chance.as_json()
+def _entry(whole: Experiment, own: Experiment, claim: RateBound, lam: Fraction) -> dict[str, Any]:
+    entry = own.bound_entry(claim, lam)
+    entry["refuted"] = is_known_false(claim.id)
+    entry["points_left_out"] = len(whole.victim) - len(own.victim)
+    if own is not whole:
+        entry["attack_rate"] = own.measured(lam).best.as_json()
+        entry["random_rate"] = own.chance.as_json()
     return entry

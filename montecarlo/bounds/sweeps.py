@@ -1,24 +1,23 @@
 """A family of bounds, measured over a range of λ on small networks and on a trained one."""
 
 import json
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
 from constructions.scenario import Scenario
 from montecarlo.bounds.experiment import Experiment
+from montecarlo.bounds.scales import bound_curve, is_rare, telling_scales
 from montecarlo.bounds.trained_network import trained_scenario
 from montecarlo.laws import law_named
 from montecarlo.rates.exact_victim import ExactVictim
 from montecarlo.rates.named_attacks import attack_of, covers, rate_attack, split_name
 from montecarlo.rates.sampling_plan import SamplingPlan
+from montecarlo.rates.victim import Victim
 from theorems import symbols
-from theorems.claims import ANY_LAW, Case, RateBound
-from theorems.comparison import RARE, admits, applicability, assumes_unit_norm
+from theorems.claims import ANY_LAW, Case, Claim, RateBound
+from theorems.comparison import admits, assumes_unit_norm
 from theorems.errors import InputError
 from theorems.evaluation import Span
 from theorems.laws import instances
@@ -27,9 +26,9 @@ from theorems.sizing import PAPER_CLASSES, PAPER_SCALE
 from theorems.verdicts import ERROR_EACH
 from torch_impl.attacks.protocol import Attack
 
+OWN = "your network"
 _MULTISTEP_STEPS = 3
 _MOST_SCALES = {"trained": 8, "small": 14}
-_SCALES = [Fraction(d) * Fraction(10) ** power for power in range(-2, 19) for d in (1, 3)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +41,7 @@ class Panel:
     scales: list[Fraction]
     trained: bool
     left_out: int
+    own: bool = False
 
     @property
     def title(self) -> str:
@@ -52,32 +52,38 @@ class Panel:
 
     @property
     def rare(self) -> bool:
-        return _is_rare(self.experiment)
+        return is_rare(self.experiment)
 
     def description(self) -> dict[str, Any]:
         victim = self.experiment.victim
-        assert isinstance(victim, ExactVictim)
         return {
             "network": self.title,
+            "own": self.own,
             **self.experiment.description(),
             "points_left_out": self.left_out,
             "bias_accuracy": float((victim.labels == victim.y).double().mean()),
-            "scenario": None if self.trained else victim.scenario.to_dict(),
+            "scenario": victim.scenario.to_dict()
+            if isinstance(victim, ExactVictim) and not self.trained
+            else None,
         }
 
     def curve(self, claim: RateBound, points: int = 60) -> list[tuple[float, Span | None]]:
         """The bound between the measured scales too; None where a hypothesis fails."""
-        between = np.geomspace(float(self.scales[0]), float(self.scales[-1]), points)
-        scales = sorted({*self.scales, *(Fraction(f"{scale:.3g}") for scale in between)})
-        return [(float(scale), _bound(claim, self.experiment, scale)) for scale in scales]
+        return bound_curve(claim, self.experiment, self.scales, points)
 
 
 class Sweeps:
-    """Lays out sweeps. Claims that need the same measurement share it."""
+    """Lays out sweeps. Claims that need the same measurement share it.
 
-    def __init__(self, plan: SamplingPlan) -> None:
+    Those in `measured` are swept on the user's `own` victim too.
+    """
+
+    def __init__(
+        self, plan: SamplingPlan, own: Victim | None = None, measured: Sequence[Claim] = ()
+    ) -> None:
+        self._on_own = set() if own is None else {claim.id for claim in measured}
         self._plan = replace(plan, confidence=1 - ERROR_EACH)
-        self._victims: dict[str, ExactVictim] = {}
+        self._victims: dict[str, Victim] = {} if own is None else {OWN: own}
         self._experiments: dict[tuple[Any, ...], Experiment] = {}
         self._panels: dict[tuple[RateBound, ...], list[Panel]] = {}
 
@@ -92,7 +98,7 @@ class Sweeps:
         """The trained network is slow to measure and far from the bounds, so it gets one law."""
         for index, under in enumerate(zip(*map(instances, family), strict=True)):
             for panel in self._lay_out(under):
-                if index == 0 or not panel.trained:
+                if index == 0 or panel.own or not panel.trained:
                     yield replace(panel, name=f"{panel.name}, under {under[0].law}")
 
     def _lay_out(self, family: Sequence[RateBound]) -> Iterator[Panel]:
@@ -120,28 +126,36 @@ class Sweeps:
             self._victims[key] = ExactVictim(trained_scenario(classes, self._plan.seed))
         for attack in attacks:
             yield from self._panel(family, key, key, attack, True)
+        # One step where that will do, since only then is a model's G more than sampled.
+        fewest = (_usual_attack(claim, 1) for claim in family if claim.id in self._on_own)
+        for attack in dict.fromkeys(map(_simplest, fewest)):
+            yield from self._panel(family, OWN, OWN, attack, True)
 
     def _panel(
         self, family: Sequence[RateBound], name: str, key: str, attack: Attack, trained: bool
     ) -> Iterator[Panel]:
         victim, law = self._victims[key], law_named(family[0].law)
-        if (attack.full_name, attack.steps) == ("multistep", 1):
-            attack = rate_attack("direct")
+        attack = _simplest(attack)
         whole = self._experiments.setdefault(
             (key, law, attack), Experiment(victim, law, attack, self._plan.seeded_for(key))
         )
         experiment = whole.on_unit_norm if any(map(assumes_unit_norm, family)) else whole
         claims = [c for c in family if covers(c, attack) and admits(c, experiment.facts)]
         if claims:
-            scales = _scales(claims, experiment, trained)
+            most = _MOST_SCALES["trained" if trained else "small"]
+            also = [Fraction(PAPER_SCALE)] * trained
+            scales = telling_scales([(claim, experiment) for claim in claims], most, also)
             left_out = len(victim) - len(experiment.victim)
-            yield Panel(name, experiment, claims, scales, trained, left_out)
+            yield Panel(name, experiment, claims, scales, trained, left_out, own=key == OWN)
 
 
-def _usual_attack(claim: RateBound) -> Attack:
-    return attack_of(
-        claim, _MULTISTEP_STEPS if split_name(claim.attack)[0] == "multistep" else None
-    )
+def _simplest(attack: Attack) -> Attack:
+    one_step = (attack.full_name, attack.steps) == ("multistep", 1)
+    return rate_attack("direct") if one_step else attack
+
+
+def _usual_attack(claim: RateBound, steps: int = _MULTISTEP_STEPS) -> Attack:
+    return attack_of(claim, steps if split_name(claim.attack)[0] == "multistep" else None)
 
 
 def _standard_cases(claim: RateBound) -> list[Case]:
@@ -161,35 +175,3 @@ def _standard_cases(claim: RateBound) -> list[Case]:
         if classes:
             cases.append(Case(name="far corner", scenario=networks.far_corner(30, classes)))
     return cases
-
-
-def _is_rare(experiment: Experiment) -> bool:
-    return experiment.chance.low > 0 and experiment.chance.high < RARE
-
-
-def _bound(claim: RateBound, experiment: Experiment, scale: Fraction) -> Span | None:
-    bound, failed = applicability(claim, experiment.values(claim, scale))
-    return None if failed else bound
-
-
-def _first_near_its_least(claim: RateBound, experiment: Experiment) -> int:
-    """Where C is tiny, a bound is below 1 long before it comes close to C."""
-    bounds = [_bound(claim, experiment, scale) for scale in _SCALES]
-    highs = [bound.high if bound else math.inf for bound in bounds]
-    return next(i for i, high in enumerate(highs) if high <= max(2 * min(highs), 0))
-
-
-def _scales(claims: list[RateBound], experiment: Experiment, trained: bool) -> list[Fraction]:
-    """From a little before the first bound says something, to well after the last one does."""
-    firsts = []
-    for claim in claims:
-        bounds = (_bound(claim, experiment, scale) for scale in _SCALES)
-        first = next((i for i, bound in enumerate(bounds) if bound and bound.high < 1), None)
-        firsts += [] if first is None else [first]
-        if first is not None and _is_rare(experiment):
-            firsts.append(_first_near_its_least(claim, experiment))
-    marks = [*firsts, *([_SCALES.index(Fraction(PAPER_SCALE))] if trained else [])]
-    start = max(min(marks, default=4) - 2, 0)
-    stop = min(max(*marks, start + 4, *(first + 5 for first in firsts), 6), len(_SCALES) - 1)
-    stride = -(-(stop - start + 1) // _MOST_SCALES["trained" if trained else "small"])
-    return [_SCALES[i] for i in sorted({*range(stop, start - 1, -stride), start, *marks})]

@@ -1,20 +1,26 @@
 """A scenario as a victim: sampled in float64, and judged in fractions wherever that matters."""
 
 import json
+import os
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
+from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from constructions.constants import Certainty, Constants, constants_near, gradients_are_cheap
+from constructions.parsing import read_number
 from constructions.rationals import Rationals
-from constructions.scenario import Scenario
+from constructions.scenario import Scenario, load_scenario
 from montecarlo.rates.victim import Victim
+from theorems.errors import InputError
 from theorems.evaluation import Span
-from theorems.files import digest
+from theorems.files import CHECKPOINT_SUFFIXES, digest
 from torch_impl.conversion import from_exact
 from torch_impl.streams import jacobian_of, weighted_gradient
 
@@ -119,3 +125,26 @@ class ExactVictim(Victim):
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.tensor(values, device=self.x.device)
+
+
+def victim_of(model: Any, x: Tensor | None, y: Tensor | None, rho: Any) -> Victim:
+    """From a module with its points, or from a scenario or the path of one."""
+    if isinstance(model, nn.Module):
+        for name, value in {"x": x, "y": y, "rho": rho}.items():
+            if value is None:
+                raise InputError(f"a module needs x, y and rho, and {name} is not given")
+        victim = Victim(model, cast(Tensor, x), y, rho)
+        victim.streams.warn_if_biasless()
+        return victim
+    if not isinstance(model, Scenario | str | os.PathLike):
+        raise InputError(
+            f"model must be a torch.nn.Module or a scenario, not {type(model).__name__}"
+        )
+    if x is not None or y is not None:
+        raise InputError("a scenario has its own points and labels; x and y are for a module")
+    radius = None if rho is None else read_number(rho, "rho")
+    if not isinstance(model, Scenario):
+        if Path(model).suffix.lower() in CHECKPOINT_SUFFIXES:
+            raise InputError(f"{model} is a checkpoint; give torch_impl.load_model of it")
+        return ExactVictim(load_scenario(Path(model), radius))
+    return ExactVictim(model if radius is None else replace(model, rho=radius))

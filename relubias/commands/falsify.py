@@ -3,17 +3,16 @@
 import os
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from relubias.commands import terminal
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
-from relubias.describing import claim_data, tidy
+from relubias.describing import claim_data
 from relubias.user_claims import load_ledger
 from theorems import files
 from theorems.parsing import conjecture
-from theorems.verdicts import Verdict, judge
 
 _NOTHING = "Finding nothing proves nothing."
 
@@ -49,32 +48,30 @@ def falsify(
     load_ledger(claims)
     with terminal.progress() as bar:
         task = bar.add_task("loading", total=None)
-        from montecarlo.search import falsify as search
+        from relubias.falsifying import search
 
-        evidence = search.falsify(claim, seed, lambda doing: bar.update(task, description=doing))
-    verdict, data = judge(claim.id, [evidence]), evidence.data
-    witness: dict[str, Any] | None = None
-    if verdict is Verdict.REFUTED:
-        scenario = {**data["scenario"], "bound": bound, "assume": assume or []}
+        found = search(claim, seed, lambda doing: bar.update(task, description=doing))
+    verdict, data, witness = found.verdict, found.evidence[-1].data, found.witness
+    if witness:
+        scenario = {**witness["scenario"], "bound": bound, "assume": assume or []}
         files.write_atomically(out, files.json_text(scenario) + "\n")
-        witness = {**data, "scenario": scenario, "file": str(out)}
-        del witness["searched"]
+        witness |= {"scenario": scenario, "file": str(out)}
     if json:
         terminal.print_json(
             {
                 "format": files.FORMAT,
                 "seed": seed,
                 "verdict": verdict,
-                "reason": None if witness else f"{tidy(evidence.summary)} {_NOTHING}",
+                "reason": None if witness else f"{found.summary} {_NOTHING}",
                 "claim": claim_data(claim),
-                "summary": tidy(evidence.summary),
+                "summary": found.summary,
                 "witness": witness,
                 "closest": data.get("closest"),
                 "searched": data["searched"],
             }
         )
     else:
-        terminal.console().print(terminal.styled(verdict), tidy(evidence.summary), sep=": ")
+        terminal.console().print(terminal.styled(verdict), found.summary, sep=": ")
         if witness:
             loaded = "".join(f" --claims {path}" for path in claims or ())
             say(f"Replay it with: relubias rate {out}{loaded}")

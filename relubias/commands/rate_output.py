@@ -4,7 +4,7 @@ from typing import Any
 
 from relubias.commands import terminal
 from relubias.commands.terminal import say
-from relubias.describing import ATTACK_NAMES, rate_text, rounded_up
+from relubias.describing import ATTACK_NAMES, advice, rate_text, rounded_up
 
 
 def print_rates(document: dict[str, Any]) -> None:
@@ -19,7 +19,9 @@ def print_rates(document: dict[str, Any]) -> None:
             f"{document['model']} on test images of {document['data']}. "
             f"The bias part is right on {document['bias_accuracy']:.1%} of them."
         )
-    say(f"Masks from {document['law']}(λ); {ATTACK_NAMES.get(attack, attack)}{steps}.")
+    laws = " and ".join(f"{law}(λ)" for law in document["laws"])
+    least = {(found["law"], found["claim"]): found["lam"] for found in document["least_lambda"]}
+    say(f"Masks from {laws}; {ATTACK_NAMES.get(attack, attack)}{steps}.")
     say(
         f"n = {document['n']}, m = {document['m']}, ρ = {document['rho']:g}{' in l2' * in_l2}, "
         f"{document['points']:,} point{'s' * (document['points'] > 1)}. "
@@ -31,7 +33,7 @@ def print_rates(document: dict[str, Any]) -> None:
     say(f"Chance rate C = {rate_text(chance)}{_remarks(chance, document['precision'])}")
     for row in document["rows"]:
         sampled, ratio, test = row["attack_rate"], row["ratio"]["estimate"], row["uniformity"]
-        say(f"\nλ = {row['lam']:g}")
+        say(f"\nλ = {row['lam']:g}" + f", under {row['law']}" * (len(document["laws"]) > 1))
         say(
             f"  attack rate  {rate_text(sampled)}, from {sampled['trials']:,} trials over "
             f"{sampled['draws']:,} draws{_remarks(sampled, document['precision'])}"
@@ -43,9 +45,12 @@ def print_rates(document: dict[str, Any]) -> None:
         found = f"not uniform: {min(test['tests'], key=test['tests'].get)}"
         say(f"  direction    {found if test['rejected'] else 'no departure from uniform found'}")
         if row["bounds"]:
-            terminal.print_table(("  Claim", "Bound", "Status", ""), map(_bound_row, row["bounds"]))
-    if not document["rows"][0]["bounds"]:
-        say("\nNo claim gives a bound for this law and attack.")
+            cells = (_bound_row(b, least.get((row["law"], b["claim"]))) for b in row["bounds"])
+            terminal.print_table(("  Claim", "Bound", "Status", ""), cells)
+    if lines := advice(document):
+        say("\nWhere no bound says anything:")
+        for line in lines:
+            terminal.say_indented(line)
     terminal.console().print(
         f"\nIntervals hold together at {document['confidence']:.0%}. Success means that the bias "
         "part's label changed, and nothing is clipped. The direction is tested at the first point"
@@ -64,9 +69,11 @@ def _remarks(rate: dict[str, Any], precision: float | None) -> str:
     return "".join(remarks)
 
 
-def _bound_row(entry: dict[str, Any]) -> tuple[Any, ...]:
+def _bound_row(entry: dict[str, Any], least: float | None) -> tuple[Any, ...]:
     failed = entry["failed_hypothesis"]
-    remarks = [f"needs: {failed}"] if failed else []
+    remarks = ["a refuted claim"] * entry["refuted"] + [f"needs: {failed}"] * bool(failed)
+    if least and entry["status"] in ("vacuous", "inapplicable"):
+        remarks.append(f"below 1 from λ = {float(rounded_up(least)):g}")
     remarks += [
         f"violated too: {c['clause']}" for c in entry["clauses"] if c["status"] == "violated"
     ]

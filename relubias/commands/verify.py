@@ -7,17 +7,20 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from rich.progress import Progress, TaskID
 
-from relubias.commands import running, terminal
+from relubias.commands import running, terminal, victims
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import plain
 from relubias.experiments.result_files import stored_findings
 from relubias.user_claims import load_ledger
+from theorems.claims import RateBound
 from theorems.errors import InputError
 from theorems.verdicts import Finding, Verdict
 
 if TYPE_CHECKING:
     from relubias.verification import Result
+
+_AS_HOPED = ("holds", "consistent")
 
 
 def verify(
@@ -44,6 +47,21 @@ def verify(
         Literal["proved", "supported"] | None,
         typer.Option(help="Exit with 1 unless each claim is at least this."),
     ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            help="Measure on this network too: a checkpoint or a scenario. With --weights, an "
+            "architecture or package.module:factory.",
+            metavar="FILE|NAME",
+        ),
+    ] = None,
+    weights: Annotated[
+        Path | None, typer.Option(help="Bare weights for --model.", metavar="FILE")
+    ] = None,
+    data: victims.Data = None,
+    images: victims.Images = None,
+    rho: victims.Rho = None,
+    device: victims.Device = None,
     experiments: Annotated[
         Path | None,
         typer.Option(
@@ -63,19 +81,38 @@ def verify(
     if claims and not own and not ids:
         raise InputError(f"{claims[0]} defines no claim; assign one, as in CLAIM = RateBound(...)")
     wanted = [ledger.find(i) for i in dict.fromkeys(ids or ())] or own or list(ledger.values())
+    opening = None
+    if model is not None:
+        if data and rho is None and not any(isinstance(claim, RateBound) for claim in wanted):
+            rho = "0"  # an equation has no radius
+        file, name = _model_file(model, weights)
+        opening = victims.opener(file, name, data, images, rho, device, seed)
+    elif (weights, data, images, rho, device) != (None,) * 5:
+        raise InputError("--weights, --data, --images, --rho and --device go with --model")
     terminal.require_writable(out, folder=True)
     findings = stored_findings(experiments)
 
     with terminal.progress() as bar:
-        needed = ledger.with_premises(wanted)
-        task = bar.add_task("loading", total=len(needed) * 1.25)
+        task = bar.add_task("loading", total=None)
+        from relubias.own_network import measurable
         from relubias.report import write_report
         from relubias.verification import Verification
 
+        try:
+            victim = opening() if opening else None
+        except InputError as cause:  # here, --model may already be taken by the file
+            raise InputError(
+                str(cause).replace("(--model)", "(--model NAME --weights FILE)")
+            ) from None
+        measured = [] if victim is None else measurable(wanted)
+        wanted = wanted if ids or own else measured or wanted
+        needed = ledger.with_premises(wanted)
+        bar.update(task, total=len(needed) * 1.25)
         searched = [claim for claim in wanted if (claim in own if search is None else search)]
         settings = ["verify", [claim.id for claim in wanted], seed, trials, precision]
+        settings += [] if victim is None else [victim.digest]
         with running.runner(settings, claims, resume_folder, scheduler, workers) as runner:
-            run = Verification(ledger, seed, trials, searched, precision, runner)
+            run = Verification(ledger, seed, trials, searched, precision, runner, victim, measured)
             coq = bar.add_task("Coq", total=None, visible=False)
             run.gather(
                 needed,
@@ -100,6 +137,15 @@ def verify(
         raise typer.Exit(1)
 
 
+def _model_file(model: str, weights: Path | None) -> tuple[Path, str | None]:
+    """The file to open, and the name of its architecture if the file does not say."""
+    if weights is not None:
+        return weights, model
+    if not Path(model).suffix or (":" in model and not Path(model).exists()):
+        raise InputError(f"--model {model} needs --weights, or else --model must be a checkpoint")
+    return Path(model), None
+
+
 def _short_of(least: str, results: list["Result"]) -> list[str]:
     """Built-in claims that are known to be false are not asked to be true."""
     asked = [result for result in results if result.expected is not Verdict.REFUTED]
@@ -118,10 +164,15 @@ def _explain_missing_coq(results: list["Result"], stderr: bool) -> None:
 
 
 def _print_results(results: list["Result"], out: Path) -> None:
+    measured = any(result.on_model for result in results)
     terminal.print_table(
-        ("Claim", "Verdict", "Checked by", "What it says"),
+        ("Claim", "Verdict", "Checked by", *["On your network"] * measured, "What it says"),
         (
-            (r.claim.id, terminal.styled(r.verdict), ", ".join(r.checked_by), _described(r))
+            (
+                *(r.claim.id, terminal.styled(r.verdict), ", ".join(r.checked_by)),
+                *[terminal.styled(r.on_model or "")] * measured,
+                _described(r),
+            )
             for r in results
         ),
     )
@@ -143,6 +194,8 @@ def _print_results(results: list["Result"], out: Path) -> None:
             if result.reason:
                 terminal.say_indented(f"Why it is open: {plain(result.reason)}")
         for item in result.evidence:
+            if item.kind == "model" and result.expected and result.on_model not in _AS_HOPED:
+                terminal.console().print(f"\n{result.claim.id}: {item.summary}")
             if item.kind == "search" and result.expected and result.as_expected:
                 terminal.console().print(f"\n{result.claim.id}: {item.summary}")
             if item.kind == "search" and item.finding is Finding.REFUTES:

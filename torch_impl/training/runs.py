@@ -1,22 +1,29 @@
 """A whole run: begun or resumed, watched, and saved as it goes."""
 
 import math
+import os
 import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import nn
 
-from theorems.errors import InputError, RelubiasError, RelubiasWarning, is_out_of_memory
+from theorems.errors import (
+    InputError,
+    RelubiasError,
+    RelubiasWarning,
+    is_out_of_memory,
+    unknown_name,
+)
 from theorems.files import digest, reading
 from torch_impl import checkpoints
 from torch_impl.checkpoints import Checkpoint, Run
-from torch_impl.data import Data, Split
+from torch_impl.data import Data, Split, load_data
 from torch_impl.devices import using_threads
 from torch_impl.forward import evaluating
 from torch_impl.models import build_model, import_factory, is_factory
@@ -36,7 +43,10 @@ class TrainingStopped(RelubiasError):
 
 
 class TrainingRun:
-    """`recipe` on `data`, saved to `path`. With `resumed`, it goes on from that checkpoint."""
+    """`recipe` on `data`, saved to `path`. With `resumed`, it goes on from that checkpoint.
+
+    The recipe's model is built afresh, unless `model` is given.
+    """
 
     def __init__(
         self,
@@ -45,6 +55,7 @@ class TrainingRun:
         path: Path | None,
         world: World,
         resumed: Checkpoint | None = None,
+        model: nn.Module | None = None,
     ) -> None:
         if len(data.train.y) < 2 or len(data.classes) < 2:
             raise InputError("training needs at least 2 training images and 2 classes")
@@ -52,11 +63,12 @@ class TrainingRun:
         recipe = recipe.for_data(shape, len(data.train.y))
         self._data, self._path, self._world = data, path, world
         self._saved_step: int | None = None
-        if is_factory(recipe.model):
+        if model is None and is_factory(recipe.model):
             import_factory(recipe.model)  # before seeding, since a module's code runs only once
         with self._naming_out_of_memory():
             with seeded(world.device, recipe.seed, 0):
-                self.model = build_model(recipe.model, shape, len(data.classes))
+                classes = len(data.classes)
+                self.model = build_model(recipe.model, shape, classes) if model is None else model
                 _check_model(self.model, data, recipe)
             self.trainer = Trainer(self.model, data.train, recipe, world)
         threads = torch.get_num_threads()
@@ -67,7 +79,8 @@ class TrainingRun:
             with reading(path or "the checkpoint"):
                 self._resume(resumed)
         world.require_same((recipe, self.run.data, self.run.step))
-        checkpoints.trust(recipe.model)
+        if model is None:
+            checkpoints.trust(recipe.model)
 
     def _resume(self, checkpoint: Checkpoint) -> None:
         stored = checkpoint.run
@@ -167,7 +180,7 @@ class TrainingRun:
 
 def _check_model(model: nn.Module, data: Data, recipe: Recipe) -> None:
     """Before any time is spent. The pass also gives lazy modules their weights."""
-    x = data.train.x[:2].to(next(model.parameters(), data.train.x).dtype)
+    x = data.train.x[:2].to(next(model.parameters(), data.train.x))
     with evaluating(model), torch.no_grad():
         try:
             output = model(x)
@@ -194,3 +207,36 @@ def _check_model(model: nn.Module, data: Data, recipe: Recipe) -> None:
 def split_digest(split: Split) -> str:
     """Checkpoints store it, so it must never change."""
     return digest(*(tensor.cpu().contiguous().numpy().data for tensor in (split.x, split.y)))
+
+
+def train(
+    model: nn.Module,
+    data: Data | str | os.PathLike[str],
+    *,
+    objective: str = "bias",
+    eps: float | None = None,
+    epochs: int | None = None,
+    seed: int = 0,
+    **recipe: Any,
+) -> list[dict[str, Any]]:
+    """Trains `model` in place, on its own device, and returns what was measured after each epoch.
+
+    `data` is what `load_data` takes or returns. The other options of `relubias train`'s recipe,
+    such as `batch_size` and `learning_rate`, are given by name too. The model ends in eval mode.
+    """
+    if not isinstance(model, nn.Module):
+        raise InputError(f"the model must be a torch.nn.Module, not {type(model).__name__}")
+    known = [entry.name for entry in fields(Recipe) if entry.name != "model"]
+    for name in set(recipe) - set(known):
+        raise unknown_name("option", name, known)
+    name = f"{type(model).__module__}:{type(model).__qualname__}"
+    chosen = Recipe(name, objective, eps, epochs, seed=seed, **recipe)
+    for name in sorted(set(recipe) & chosen.unused_choices()):
+        message = f"{name} has no effect with the objective {objective}"
+        warnings.warn(message, RelubiasWarning, stacklevel=2)
+    world = World(next(model.parameters(), torch.empty(0)).device)
+    data = data if isinstance(data, Data) else load_data(data)
+    with torch.enable_grad():
+        training = TrainingRun(chosen, data, None, world, model=model)
+        training.finish()
+    return training.run.history
