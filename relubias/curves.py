@@ -7,11 +7,10 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pylatexenc.latexencode import unicode_to_latex
-
 from montecarlo.bounds.rate_table import RateTable
 from montecarlo.intervals import Rate
 from relubias.describing import advice, bound_name
+from relubias.latex import escaped
 from theorems.files import write_atomically
 
 if TYPE_CHECKING:
@@ -94,7 +93,7 @@ class Curves:
 
     def to_latex(self, path: str | Path | None = None) -> str:
         """A `tabular` that needs booktabs. With `path`, it is written there too."""
-        names = [unicode_to_latex(name) for name in self._columns().values()]
+        names = [escaped(name) for name in self._columns().values()]
         chance = _tex_rate(self.chance)
         lines = [
             rf"\begin{{tabular}}{{lrl{'r' * len(names)}}}",
@@ -158,7 +157,7 @@ class Curves:
             "--" if b is None else r"$\geq 1$" if b.status == "vacuous" else f"${_tex(b.value)}$"
             for b in self._by_column(row).values()
         )
-        return [unicode_to_latex(row.law), f"${_tex(row.lam, 'g')}$", _tex_rate(row.rate), *bounds]
+        return [escaped(row.law), f"${_tex(row.lam, 'g')}$", _tex_rate(row.rate), *bounds]
 
 
 def _rate(found: Mapping[str, Any]) -> Rate:

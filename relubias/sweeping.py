@@ -19,7 +19,7 @@ from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.rates.victim import Victim
 from relubias.curves import Curves
 from relubias.defaults import RATE_TRIALS
-from theorems.claims import RateBound
+from theorems.claims import ANY_LAW, RateBound
 from theorems.errors import InputError
 from theorems.laws import instances
 from theorems.ledger import built_in
@@ -85,7 +85,7 @@ class Sweep:
         if scales is None and "lam" in saved:
             scales = parsing.read_scales(saved["lam"], "the scenario's lam")
         chosen = _read_laws(saved.get("law", "U") if laws is None else laws)
-        bounds = [*_saved_conjecture(saved), *built_in().rate_bounds(), *_own_bounds(claims)]
+        bounds = [*_saved_conjecture(saved), *_built_in_bounds(), *_own_bounds(claims)]
         constants = fixed_constants({**saved, **({} if mu is None else {"mu": mu})})
         return cls(Experiment(victim, chosen[0], attack, plan, constants), chosen, bounds, scales)
 
@@ -132,6 +132,14 @@ def _read_laws(given: Any) -> list[type[Law]]:
     if not laws:
         raise InputError("give at least one law")
     return list(dict.fromkeys(laws))
+
+
+def _built_in_bounds() -> list[RateBound]:
+    """A theorem for any law is left out where the ledger has its own form of it, as under U."""
+    bounds = built_in().rate_bounds()
+    stated = [(claim.law, claim.bound) for claim in bounds]
+    derived = [i for claim in bounds if claim.law == ANY_LAW for i in instances(claim)]
+    return [*bounds, *(i for i in derived if i.law != "U" and (i.law, i.bound) not in stated)]
 
 
 def _own_bounds(claims: Any) -> list[RateBound]:

@@ -12,6 +12,7 @@ import sympy
 
 from constructions.hinge import descend, hinge_loss, interpolate, of_units
 from constructions.network import Network
+from constructions.nine_points import assess
 from constructions.rationals import Rationals
 from theorems.claims import Claim
 from theorems.ledger.homework_1 import GIVEN, LABELS, PARAMETERS, POINTS, WIDE, WIDEST, ZERO_LOSS
@@ -32,8 +33,7 @@ def _nearest_mistakes(network: Network) -> Iterator[np.ndarray]:
 
 
 def _margin(network: Network) -> sympy.Expr:
-    """Exact for the networks below, whose boundaries come closest at a point of the grid."""
-    return sympy.sqrt(min(int(move @ move) for move in _nearest_mistakes(network))) / _STEPS
+    return sympy.sqrt(sympy.Rational(assess(network).squared_margin))
 
 
 def _corner(cut: Fraction) -> Network:
@@ -47,7 +47,7 @@ def _widest() -> dict[str, float]:
 
 
 @CHECKS.of("homework-1a")
-def margins_on_a_grid(claim: Claim, seed: int) -> Iterator[Evidence]:
+def exact_margins(claim: Claim, seed: int) -> Iterator[Evidence]:
     corners = {cut: _margin(_corner(Fraction(cut, 4))) for cut in (5, 6, 7)}
     margins = [*corners.values(), _margin(of_units(WIDEST))]
     cases = [{"r_any": margin, "r_corner": corners[6]} for margin in margins]

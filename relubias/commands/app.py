@@ -10,7 +10,17 @@ from typing import Annotated, Any
 
 import typer
 
-from relubias.commands import audit, claims, construct, falsify, rate, reproduce, train, verify
+from relubias.commands import (
+    audit,
+    claims,
+    construct,
+    falsify,
+    homework,
+    rate,
+    reproduce,
+    train,
+    verify,
+)
 from theorems.errors import InternalError, RelubiasError, RelubiasWarning, is_out_of_memory
 
 app = typer.Typer(
@@ -25,6 +35,7 @@ app.command("show")(claims.show)
 app.command("rate")(rate.rate)
 app.command("falsify")(falsify.falsify)
 app.command("construct")(construct.construct)
+app.command("homework")(homework.homework)
 app.command("train")(train.train)
 app.command("audit")(audit.audit)
 app.command("reproduce")(reproduce.reproduce)

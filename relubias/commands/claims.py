@@ -1,7 +1,8 @@
 """`relubias list` and `relubias show`: the ledger, with nothing run."""
 
+import warnings
 from textwrap import indent
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.text import Text
@@ -18,12 +19,13 @@ from relubias.commands.terminal import (
 from relubias.describing import ATTACK_NAMES, claim_data, plain
 from relubias.user_claims import load_ledger
 from theorems.claims import ANY_LAW, Claim, RateBound
-from theorems.errors import InputError
+from theorems.errors import InputError, RelubiasWarning
 from theorems.expected import EXPECTED
 from theorems.files import FORMAT, reading
 from theorems.formal.evidence import formal_data
 from theorems.formal.settings import existential
 from theorems.formal.template import coq_template
+from theorems.ledger import Ledger, is_pattern
 from theorems.notation import formula
 from theorems.steps import Step, Uses, Written
 from theorems.symbols import DENSITY, MEANINGS
@@ -43,33 +45,62 @@ def list_claims(claims: ClaimFiles = None, json: Json = False) -> None:
 
 
 def show(
-    claim_id: Annotated[str, typer.Argument(metavar="ID", help="An id from `relubias list`.")],
+    ids: Annotated[
+        list[str],
+        typer.Argument(metavar="ID", help="Ids from `relubias list`, or patterns like 'lemma*'."),
+    ],
     claims: ClaimFiles = None,
-    latex: Annotated[bool, typer.Option("--latex", help="Print it as a LaTeX document.")] = False,
+    latex: Annotated[bool, typer.Option("--latex", help="Print one LaTeX document.")] = False,
     coq: Annotated[
-        bool, typer.Option("--coq", help="Print a Coq file that states it, ready for a proof.")
+        bool, typer.Option("--coq", help="Print a Coq file that states each, ready for a proof.")
     ] = False,
     json: Json = False,
 ) -> None:
-    """Explain one claim: its hypotheses, conclusion, proof and witnesses."""
+    """Explain claims: their hypotheses, conclusions, proofs and witnesses."""
     ledger = load_ledger(claims)[0]
-    claim = ledger.find(claim_id)
+    wanted = ledger.matching(ids)
     if latex + coq + json > 1:
         raise InputError("choose one of --latex, --coq and --json")
     if coq:
-        with reading(claim.id):
-            print(coq_template(claim, ledger.rests_on(claim)))
-        return
-    if latex:
-        from relubias.latex import latex_document
+        _print_coq(wanted, ledger)
+    elif latex:
+        from relubias.latex_sheet import latex_sheet
 
-        print(latex_document(claim, ledger))
-        return
-    if json:
-        stated = [{"story": plain(w.story), **w.values} for w in claim.witnesses]
-        extra = {"expected": EXPECTED.get(claim.id), "witnesses": stated}
-        print_json({"format": FORMAT, **claim_data(claim), **extra})
-        return
+        print(latex_sheet(wanted, ledger))
+    elif json:
+        # The form of the document follows the arguments, and not how many claims happen to match.
+        single = len(ids) == 1 and not is_pattern(ids[0])
+        entries = [_as_json(claim) for claim in wanted]
+        print_json({"format": FORMAT, **(entries[0] if single else {"claims": entries})})
+    else:
+        for claim in wanted:
+            if claim is not wanted[0]:
+                print("\n")
+            _explain(claim)
+
+
+def _print_coq(claims: list[Claim], ledger: Ledger) -> None:
+    """A claim that Coq cannot state is left out, unless that leaves nothing."""
+    templates, refusals = [], []
+    for claim in claims:
+        try:
+            with reading(claim.id):
+                templates.append(coq_template(claim, ledger.rests_on(claim)))
+        except InputError as cause:
+            refusals.append(cause)
+    if not templates:
+        raise refusals[0]
+    for refusal in refusals:
+        warnings.warn(f"left out {refusal}", RelubiasWarning, stacklevel=1)
+    print("\n\n".join(templates))
+
+
+def _as_json(claim: Claim) -> dict[str, Any]:
+    stated = [{"story": plain(w.story), **w.values} for w in claim.witnesses]
+    return {**claim_data(claim), "expected": EXPECTED.get(claim.id), "witnesses": stated}
+
+
+def _explain(claim: Claim) -> None:
     out = console()
     out.print(Text(f"{claim.id}: {claim.title}", style="bold"))
     if claim.id in EXPECTED:

@@ -26,7 +26,10 @@ _AS_HOPED = ("holds", "consistent")
 def verify(
     ids: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ID", help="By default all, or those of --claims."),
+        typer.Argument(
+            metavar="ID",
+            help="Ids, or patterns like 'lemma*'. By default all, or those of --claims.",
+        ),
     ] = None,
     claims: ClaimFiles = None,
     out: Annotated[Path, typer.Option(help="The report's folder.")] = Path("report"),
@@ -80,7 +83,7 @@ def verify(
     ledger, own = load_ledger(claims)
     if claims and not own and not ids:
         raise InputError(f"{claims[0]} defines no claim; assign one, as in CLAIM = RateBound(...)")
-    wanted = [ledger.find(i) for i in dict.fromkeys(ids or ())] or own or list(ledger.values())
+    wanted = ledger.matching(ids or ()) or own or list(ledger.values())
     opening = None
     if model is not None:
         if data and rho is None and not any(isinstance(claim, RateBound) for claim in wanted):

@@ -12,12 +12,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Patch, Rectangle
 
+from constructions.boundary import Polygon
 from constructions.existence.result import Construction
-from constructions.hinge import of_units
 from constructions.network import Network
+from constructions.nine_points import Assessment
 from relubias.describing import rounded_up
 from relubias.figures import style
-from theorems.ledger.homework_1 import LABELS, POINTS, WIDEST
+from theorems.ledger.homework_1 import LABELS, POINTS
 
 _PIXELS = 320
 _MOST_NAMED = 14
@@ -30,12 +31,13 @@ _TONES = [
     style.BLUE,
     style.VERMILION,
 ]
+_WRONG = "#B00020"
 _MARKERS = "os^DvPX<>ph*"
 
 
 def draw_construction(built: Construction, *paths: Path) -> None:
     flat = built.network.dimension == 1
-    output, bias = _parts_on_grid(built.network, 0, 1)
+    output, bias = _parts_on_grid(built.network)
     with style.styled():
         figure = Figure(figsize=(7.2, 1.7 if flat else 3.05), layout="constrained")
         planes, by_bias, by_output = figure.subplots(1, 3, sharey=True)
@@ -44,18 +46,11 @@ def draw_construction(built: Construction, *paths: Path) -> None:
             LineCollection(lines, colors="0.3", lw=min(0.7, 4 / (1 + len(lines)) ** 0.6))
         )
         planes.set_title(f"The first layer's {len(lines):,} hyperplanes")
-        palette = np.array([_colour(label) for label in range(built.network.classes)])
         for axes, part, title in (
             (by_bias, bias, "bias part $B_F$"),
             (by_output, output, "output $F$"),
         ):
-            axes.imshow(
-                palette[part.argmax(-1)],
-                origin="lower",
-                extent=(0, 1, 0, 1),
-                aspect="auto",
-                interpolation="nearest",
-            )
+            _draw_labels(axes, part)
             axes.set_title(f"Labels of the {title}")
         for axes in (planes, by_bias, by_output):
             _draw_data(axes, built, filled=axes is planes)
@@ -63,27 +58,57 @@ def draw_construction(built: Construction, *paths: Path) -> None:
                 xlim=(0, 1), ylim=(0, 1), yticks=[] if flat else [0, 0.5, 1], xticks=[0, 0.5, 1]
             )
             axes.set_box_aspect(0.3 if flat else 1)
-        boxes = [_corners(*cell) for cell in built.exceptions]
-        by_bias.add_collection(
-            PolyCollection(boxes, color="#B00020", lw=0.8, zorder=4, rasterized=True)
-        )
+        _draw_exceptions(by_bias, built)
         handles = _legend(built)
         figure.legend(handles=handles, loc="outside lower center", ncols=min(len(handles), 8))
         style.save(figure, *paths)
 
 
-def _colour(label: int) -> tuple[float, ...]:
+def draw_small_construction(built: Construction, path: Path) -> None:
+    """Only the labels that the bias part gives, for a list of claims."""
+    with style.styled():
+        figure = Figure(figsize=style.SMALL)
+        side = 0.92 * style.SMALL[1] / style.SMALL[0]
+        axes = figure.add_axes((0.02, 0.04, side, 0.92))
+        _draw_labels(axes, _parts_on_grid(built.network)[1])
+        _draw_data(axes, built, filled=False)
+        _draw_exceptions(axes, built)
+        axes.set(xlim=(0, 1), ylim=(0, 1))
+        axes.set_axis_off()
+        handles = [
+            *(
+                Patch(color=_colour(i), label=f"$B_F$ says {i}")
+                for i in range(built.network.classes)
+            ),
+            Patch(fc="none", ec="black", lw=0.6, label="a region"),
+            Patch(color=_WRONG, label="exceptions"),
+        ]
+        axes.legend(handles=handles, loc="center left", bbox_to_anchor=(1, 0.5), handlelength=1.2)
+        style.save(figure, path)
+
+
+def _draw_labels(axes: Axes, part: np.ndarray) -> None:
+    palette = np.array([_colour(label) for label in range(part.shape[-1])])
+    pixels = palette[part.argmax(-1)]
+    axes.imshow(pixels, origin="lower", extent=(0, 1, 0, 1), aspect="auto", interpolation="nearest")
+
+
+def _draw_exceptions(axes: Axes, built: Construction) -> None:
+    boxes = [_corners(*cell) for cell in built.exceptions]
+    axes.add_collection(PolyCollection(boxes, color=_WRONG, lw=0.8, zorder=4, rasterized=True))
+
+
+def _colour(label: int, strength: float = 0.7) -> tuple[float, float, float]:
     """Paler on each pass through the palette."""
-    strength = 0.7 / (1 + label // len(_TONES) % 3)
-    return tuple(1 - strength * (1 - part) for part in to_rgb(_TONES[label % len(_TONES)]))
+    strength /= 1 + label // len(_TONES) % 3
+    red, green, blue = (1 - strength * (1 - part) for part in to_rgb(_TONES[label % len(_TONES)]))
+    return red, green, blue
 
 
-def _parts_on_grid(network: Network, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+def _parts_on_grid(network: Network) -> tuple[np.ndarray, np.ndarray]:
     """F and B_F at each pixel, in floats, which is enough to draw by."""
     # Off the simple fractions, where pixels would sit on kinks.
-    across, up = (
-        low + (np.arange(_PIXELS) + shift) / _PIXELS * (high - low) for shift in (0.47, 0.531)
-    )
+    across, up = ((np.arange(_PIXELS) + shift) / _PIXELS for shift in (0.47, 0.531))
     layers = [(layer.weight.floats(), layer.bias.floats()) for layer in network.layers]
     rows = []
     for y in up[: 1 if network.dimension == 1 else None]:
@@ -152,7 +177,7 @@ def _legend(built: Construction) -> list[Any]:
         Patch(fc=_colour(label), ec="black", lw=0.6, label=_name(built, label)) for label in used
     ]
     exceptional = f"exceptional set D, of volume ≤ {rounded_up(float(built.wrong_volume))}"
-    return [*handles, Patch(color="#B00020", label=exceptional)]
+    return [*handles, Patch(color=_WRONG, label=exceptional)]
 
 
 def draw_units(rows: Sequence[Mapping[str, Any]], stem: Path) -> None:
@@ -180,21 +205,43 @@ def draw_units(rows: Sequence[Mapping[str, Any]], stem: Path) -> None:
         style.save_with_numbers(figure, rows, stem)
 
 
-def draw_nine_points(stem: Path) -> None:
-    output = _parts_on_grid(of_units(WIDEST), -0.6, 2.6)[0][..., 0]
+def draw_nine_points(found: Assessment, *paths: Path) -> None:
+    """The problem set's points, under the decision boundary of a network."""
     with style.styled():
-        figure = Figure(figsize=(7.2, 2.9), layout="compressed")
+        figure = Figure(figsize=(5.6, 3.1), layout="compressed")
         axes = figure.subplots()
-        axes.contour(output, [0], extent=(-0.6, 2.6) * 2, origin="lower", colors=style.VERMILION)
-        axes.plot([], [], color=style.VERMILION, label="the boundary of three units")
-        axes.plot([-0.6, 1.5, 1.5], [1.5, 1.5, -0.6], "k:", label="max(a, b) = 3/2")
+        pale, boundary = _colour(0, 0.3), found.boundary
+        axes.add_collection(
+            PolyCollection(
+                list(map(_floats, boundary.positive)), color=pale, lw=0.6, zorder=0, label="ŷ > 0"
+            )
+        )
+        axes.add_collection(
+            PolyCollection(
+                list(map(_floats, boundary.zero)), edgecolor=style.VERMILION, lw=1.6,
+                facecolor=_colour(_TONES.index(style.VERMILION)), joinstyle="round", zorder=2,
+            )
+        )  # fmt: skip
+        units = f"{found.units:,} unit{'s' * (found.units != 1)}"
+        axes.plot([], [], color=style.VERMILION, lw=1.6, label=f"ŷ = 0, the boundary of {units}")
+        axes.plot([-1, 1.5, 1.5], [1.5, 1.5, -1], "k:", zorder=3, label="max(a, b) = 3/2")
         for label, marker, face in ((1, "P", "black"), (-1, "o", "white")):
             own = [point for point, y in zip(POINTS, LABELS, strict=True) if y == label]
-            axes.plot(*np.array(own).T, marker, mfc=face, mec="black", label=f"label {label:+d}")
+            name = f"label {label:+d}".replace("-", "−")
+            axes.plot(*np.array(own).T, marker, mfc=face, mec="black", zorder=4, label=name)
+        if found.wrong:
+            axes.plot(
+                *np.array(found.wrong).T, "s", markersize=12, mfc="none", mec=_WRONG, mew=1.2,
+                zorder=4, label="not given its label",
+            )  # fmt: skip
         for a, b in POINTS:
-            disc = Circle((a, b), 0.5, color="0.9", lw=0, zorder=0)
-            axes.add_patch(disc)
-        disc.set_label("within 1/2 of a point")
+            axes.add_patch(Circle((a, b), 0.5, fill=False, ec="0.55", lw=0.5, zorder=1))
+        axes.plot([], [], color="0.55", lw=0.5, label="circles of radius 1/2")
         axes.set(aspect=1, xlabel="a", ylabel="b", xticks=range(3), yticks=range(3))
-        axes.legend(loc="center left", bbox_to_anchor=(1.03, 0.5))
-        style.save(figure, Path(f"{stem}.png"), Path(f"{stem}.pdf"))
+        axes.set(xlim=(-0.7, 2.7), ylim=(-0.7, 2.7))
+        axes.legend(loc="center left", bbox_to_anchor=(1.03, 0.5), labelspacing=0.8)
+        style.save(figure, *paths)
+
+
+def _floats(polygon: Polygon) -> np.ndarray:
+    return np.array(polygon, dtype=float)

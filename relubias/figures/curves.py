@@ -30,7 +30,8 @@ _LOGARITHMIC_BELOW = 0.05
 def draw_curves(axes: Axes, table: RateTable) -> None:
     """A bound is drawn where it applies and is below 1. No setting of Matplotlib's is changed."""
     document, dashes = table.document, cycle(_DASHES)
-    chance, handles = document["random_rate"], []
+    chance = document["random_rate"]
+    handles: list[Any] = []
     for law, marker in zip(document["laws"], cycle(_MARKERS)):
         rows = sorted(
             (row for row in document["rows"] if row["law"] == law), key=lambda r: r["lam"]
@@ -40,7 +41,8 @@ def draw_curves(axes: Axes, table: RateTable) -> None:
         drawn = axes.errorbar(
             [float(row["lam"]) for row in rows], estimate,
             np.maximum([estimate - low, high - estimate], 0),
-            marker=marker, linestyle="none", zorder=3, label=style.literal(f"{law}(λ), measured"),
+            marker=marker, fillstyle="none" if handles else "full", linestyle="none", zorder=3,
+            label=style.literal(f"{law}(λ), measured"),
         )  # fmt: skip
         handles += [drawn, *_draw_bounds(axes, table, law, drawn[0].get_color(), dashes)]
     ink = axes.xaxis.label.get_color()

@@ -17,6 +17,9 @@ VERMILION, BLUE, GREEN, PURPLE, ORANGE, SKY, YELLOW = (
     "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F0E442",
 )  # fmt: skip
 
+# In inches: a figure that stands beside a sentence.
+SMALL = (3.1, 1.75)
+
 _SETTINGS: dict[Any, Any] = {
     "font.size": 8,
     "axes.titlesize": 8.5,
@@ -26,6 +29,7 @@ _SETTINGS: dict[Any, Any] = {
     "hatch.linewidth": 0.5,
     "pdf.fonttype": 42,
     "savefig.dpi": 200,
+    "svg.hashsalt": "relubias",  # or its ids would be random
 }
 
 

@@ -1,6 +1,7 @@
 """The report: pages that need no network, their figures, and every number as JSON."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from relubias.describing import ATTACK_NAMES, percent, rate_text
 from relubias.experiments.markdown import CLAIM_RULE
+from relubias.report.contents import THEOREMS, Section, contents
 from relubias.report.graph import lay_out
-from relubias.report.illustrations import illustrate
+from relubias.report.illustrations import illustrate, small_figure
 from relubias.report.typesetting import math, prose
 from relubias.verification import Result, Verification
 from theorems.files import json_text, write_atomically
 from theorems.notation import tex
 from theorems.symbols import DENSITY, MEANINGS
+
+_SIGNATURE = '<meta name="generator" content="relubias">'
 
 
 def write_report(
@@ -34,6 +38,21 @@ def write_report(
                 write_atomically(path, json_text(item.data["scenario"]) + "\n")
     write_atomically(folder / "report.json", json_text(document) + "\n")
 
+    sections = contents([result.claim for result in results])
+    featured = [claim for section in sections if section.featured for claim in section.claims]
+    pages = _pages()
+    pages.globals |= {
+        "run": document,
+        "claims": {claim["id"]: claim for claim in document["claims"]},
+        "sections": sections,
+        "small_figures": {claim.id: small_figure(run, claim, folder) for claim in featured},
+        "graph": lay_out(results),
+    }
+    _write_pages(pages, sections, folder)
+    return document
+
+
+def _pages() -> Environment:
     pages = Environment(
         loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined,
         trim_blocks=True, lstrip_blocks=True,
@@ -41,13 +60,28 @@ def write_report(
     pages.filters |= {"math": math, "prose": prose, "rate": rate_text, "json": json_text}
     pages.filters["percent"] = percent
     pages.globals |= {
-        "run": document,
-        "claims": {claim["id"]: claim for claim in document["claims"]},
+        "theorems": THEOREMS,
+        "signature": _SIGNATURE,
         "claim_rule": CLAIM_RULE,
         "attack_names": ATTACK_NAMES,
         "symbols": [(tex(symbol), meaning) for symbol, meaning in (MEANINGS | DENSITY).items()],
-        "graph": lay_out(results),
     }
-    for page in ("errata.html", "index.html"):
-        write_atomically(folder / page, pages.get_template(page).render())
-    return document
+    return pages
+
+
+def _write_pages(pages: Environment, sections: Sequence[Section], folder: Path) -> None:
+    """Claims' pages have a folder of their own, so that no id can name another page."""
+    written = set()
+    for section in sections:
+        for claim in section.claims:
+            path = folder / "claims" / f"{claim.id}.html"
+            page = pages.get_template("claim.html").render(root="../", id=claim.id, section=section)
+            write_atomically(path, page)
+            written.add(path)
+    for name in ("errata.html", "symbols.html", "index.html"):
+        write_atomically(folder / name, pages.get_template(name).render(root=""))
+    # An earlier run's page would give a verdict that this run did not reach.
+    for path in set(folder.glob("claims/*.html")) - written:
+        with suppress(OSError):
+            if _SIGNATURE.encode() in path.read_bytes():
+                path.unlink()

@@ -8,7 +8,7 @@ from typing import Any
 
 from relubias.verification import Result
 
-_WIDTH, _HEIGHT, _COLUMN, _ROW, _LANE = 172, 24, 212, 32, 10
+_WIDTH, _HEIGHT, _COLUMN, _ROW, _LANE = 200, 24, 240, 32, 10
 
 # A claim and a column: its own box, or a lane that carries its edges between other claims' boxes.
 Slot = tuple[str, int]

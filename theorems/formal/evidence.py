@@ -74,10 +74,10 @@ def _meaningless(claim: Claim) -> str:
 
 def _evidence(claim: Claim, formal: Coq, ruling: Ruling) -> Evidence:
     accepted = ruling.status is Status.ACCEPTED
-    shows = "is false" if formal.refutes else "holds"
+    shows = "the claim is false" if formal.refutes else "the formal statement holds"
     reason = ruling.reason.rstrip(".")
     summary = {
-        Status.ACCEPTED: f"Coq checked that the formal statement {shows}, by {formal.theorem}, "
+        Status.ACCEPTED: f"Coq checked that {shows}, by {formal.theorem}, "
         "from the four axioms of the real numbers alone.",
         Status.REFUSED: f"The Coq theorem {formal.theorem} is refused: {reason}.",
         Status.UNAVAILABLE: f"The Coq theorem {formal.theorem} was not checked: {reason}.",

@@ -1,6 +1,7 @@
 """Every built-in claim. Each module holds one statement of a source, with its variants."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
 
@@ -8,23 +9,26 @@ from theorems.claims import Claim, RateBound
 from theorems.errors import InputError, unknown_name
 from theorems.steps import Uses
 
-_MODULES = (
-    "theorem_4_1",
-    "theorem_4_2",
-    "theorem_4_3",
-    "theorem_4_4",
-    "theorem_4_5",
-    "theorem_4_6",
-    "any_law",
-    "attackers",
-    "lemmas_4",
-    "theorem_2_1",
-    "equations",
-    "algorithms",
-    "homework_1",
-    "homework_2",
-    "inequalities",
-)
+OWN_TOPIC = "Your own claims"
+_RATES = "Attack rates under the paper's masks"
+# Each module, with the topic under which its claims are presented.
+_MODULES = {
+    "theorem_4_1": _RATES,
+    "theorem_4_2": _RATES,
+    "theorem_4_3": _RATES,
+    "theorem_4_4": _RATES,
+    "theorem_4_5": _RATES,
+    "theorem_4_6": _RATES,
+    "any_law": "Other laws of masks",
+    "attackers": "What any attacker can do",
+    "lemmas_4": "Lemmas on random variables",
+    "theorem_2_1": "Building a bias classifier",
+    "equations": "The paper's equations",
+    "algorithms": "Training, and the correlation attack",
+    "homework_1": "Problem 1: ReLU networks and hinge loss",
+    "homework_2": "Problem 2: randomized response",
+    "inequalities": "Standard inequalities",
+}
 
 
 class Ledger(Mapping[str, Claim]):
@@ -51,6 +55,18 @@ class Ledger(Mapping[str, Claim]):
         if claim not in self._claims:
             raise unknown_name("claim", claim, self, "`relubias list` shows them all")
         return self._claims[claim]
+
+    def matching(self, names: Iterable[str]) -> list[Claim]:
+        """The claims that ids or shell patterns name, each once, in the order asked for."""
+        found = []
+        for name in names:
+            if not is_pattern(name):
+                found.append(self.find(name))
+            elif matches := [claim for claim in self.values() if fnmatchcase(claim.id, name)]:
+                found += matches
+            else:
+                raise InputError(f"no claim matches {name!r}; `relubias list` shows them all")
+        return list(dict.fromkeys(found))
 
     def with_claims(self, claims: Iterable[Claim]) -> "Ledger":
         return Ledger([*self.values(), *claims])
@@ -90,7 +106,24 @@ class Ledger(Mapping[str, Claim]):
         return [root, *(c for c in self.rate_bounds() if c.refines == root.id)]
 
 
+def is_pattern(name: str) -> bool:
+    return any(sign in name for sign in "*?[")
+
+
 @cache
 def built_in() -> Ledger:
     """The ledger that ships with the toolkit."""
-    return Ledger(c for name in _MODULES for c in import_module(f"{__name__}.{name}").CLAIMS)
+    return Ledger(claim for name in _MODULES for claim in _claims_of(name))
+
+
+def by_topic(claims: Iterable[Claim]) -> dict[str, list[Claim]]:
+    """Grouped in the order in which they come. Those of no built-in topic are under OWN_TOPIC."""
+    topics = {claim.id: topic for name, topic in _MODULES.items() for claim in _claims_of(name)}
+    groups: dict[str, list[Claim]] = {}
+    for claim in claims:
+        groups.setdefault(topics.get(claim.id, OWN_TOPIC), []).append(claim)
+    return groups
+
+
+def _claims_of(module: str) -> list[Claim]:
+    return import_module(f"{__name__}.{module}").CLAIMS

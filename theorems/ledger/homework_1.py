@@ -107,9 +107,9 @@ FEWEST = Claim(
         Enumeration("for each choice of signs", TWO_FAIL, dict.fromkeys(SIGNS, (-1, 1))),
     ],
     notes=[
-        """By hand: both labels occur, so the network is $\\mathrm{relu}(f) - \\mathrm{relu}(g)$ for
-        affine $f$ and $g$. It is positive at $(2, 0)$ and $(0, 2)$, so $f > 0$ between them. There
-        it is concave, and so positive at $(1, 1)$ too."""
+        """In short: both labels occur, so the network is $\\mathrm{relu}(f) - \\mathrm{relu}(g)$
+        for affine $f$ and $g$. It is positive at $(2, 0)$ and $(0, 2)$, so $f > 0$ between them.
+        There it is concave, and so positive at $(1, 1)$ too."""
     ],
 )
 

@@ -49,6 +49,10 @@ RESPONSE = Claim(
         Identity("for the answer 1", yes(1), Rational(3, 4)),
         Identity("for the answer 0", yes(0), Rational(1, 4)),
     ],
+    notes=[
+        """Tails contributes $b · 1/2$, and two heads contribute $1/2 · 1/2$. So the response is a
+        Bernoulli variable with mean $1/4 + b/2$, which is $3/4$ or $1/4$."""
+    ],
 )
 
 population = q * yes(1) + (1 - q) * yes(0)
@@ -128,7 +132,7 @@ PRIVACY = Claim(
 
 ANY_SIZE = Claim(
     id="homework-2d-any-size",
-    title="So is the mean of any number of responses",
+    title="The mean of any number of responses is (ln 3)-differentially private",
     source=f"A sequel to {SOURCE}(d)",
     statement="""For any number of participants, the mean response is $(\\ln 3)$-differentially
     private, and no better.""",

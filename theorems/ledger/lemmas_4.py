@@ -127,7 +127,7 @@ ALL_APART = p_apart >= Product(Max(0, 1 - 2 * i * psi * d), (i, 0, K - 1))
 
 GAPS_REPAIRED = Claim(
     id="lemma-4.2-repaired",
-    title="The same, with the positive part of each factor",
+    title="Lemma 4.2, with the positive part of each factor",
     source="A repair of Lemma 4.2",
     statement="""If $K$ independent variables have densities of at most $d$, then all differ by more
     than $ψ$ with probability at least $\\prod_{i<K} \\max(0, 1 - 2iψd)$.""",

@@ -58,7 +58,7 @@ ONE_CLASS = Claim(
 
 STACKED = Claim(
     id="lemma-2.2",
-    title="Stacked, such networks classify",
+    title="Stacked step networks classify",
     source="Yu and Gao, Lemma 2.2",
     statement="""For each $ε > 0$, some step network with one hidden layer gives the right label off
     an open set of volume below $ε$.""",

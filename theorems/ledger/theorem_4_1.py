@@ -44,7 +44,7 @@ PRINTED = RateBound(
 
 BINARY = RateBound(
     id="theorem-4.1-binary",
-    title="With two classes, it is uniform",
+    title="Under M(λ), with two classes, the direct attack's direction is uniform",
     source="Theorem 4.1 for m = 2",
     statement="""With two classes and a mask from $M(λ)$, the sign vector of the direct attack is
     uniform on $\\{-1, 1\\}^n$.""",

@@ -123,7 +123,7 @@ SHARP = RateBound(
 
 BINARY = RateBound(
     id="theorem-4.4-binary",
-    title="With two classes, it is within nμ/λ of chance",
+    title="Under U(λ), with two classes, the k-step attack is within nμ/λ of chance",
     source="Theorem 4.4 for m = 2, following Appendix C",
     statement="""With two classes and a mask from $U(λ)$, the direct attack in $k$ steps succeeds at
     most $nμ/λ$ more often than chance.""",
