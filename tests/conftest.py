@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from relubias.cli import run
-from relubias.verification import Verification
 from tests.claims_table import print_claims
 from theorems import built_in
 from theorems.files import cache_folder
@@ -22,6 +21,13 @@ settings.register_profile(
     deadline=None,
     max_examples=60,
     suppress_health_check=[HealthCheck.too_slow],
+)
+# A planted fault needs a failure, and not the smallest one.
+settings.register_profile(
+    "unshrunk",
+    settings.get_profile("seeded"),
+    phases=[Phase.explicit, Phase.generate],
+    report_multiple_bugs=False,
 )
 settings.load_profile("seeded")
 
@@ -53,13 +59,20 @@ def pytest_terminal_summary(terminalreporter, config):
 @pytest.fixture(scope="session")
 def verification():
     """One run with the defaults of `relubias verify`. It checks a claim when first asked."""
+    from relubias.verification import Verification  # which takes a second, and few tests need
+
     return Verification(built_in())
 
 
 @pytest.fixture(scope="session")
-def coq():
-    """Has Coq check all built-in claims at once. Without Coq the test skips, or in CI fails."""
-    for evidence in formal_evidence(built_in().values()).values():
+def coq(request):
+    """Has Coq check this run's claims at once. Without Coq the test skips, or in CI fails."""
+    ledger = built_in()
+    tests = [item for item in request.session.items if item.get_closest_marker("claims")]
+    named = [item.callspec.params["claim_id"] for item in tests if "claim_id" in item.fixturenames]
+    quickest = "lemma-4.2-repaired"  # which shows whether Coq works, if no claim is named
+    claims = ledger.with_premises([ledger[name] for name in named or [quickest]])
+    for evidence in formal_evidence(claims).values():
         if evidence.data["status"] == "unavailable":
             (pytest.fail if os.environ.get("CI") else pytest.skip)(evidence.data["reason"])
 

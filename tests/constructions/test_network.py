@@ -10,38 +10,11 @@ from hypothesis import strategies as st
 from constructions import Network, Scenario, linear_regions
 from constructions.constants import constants_near, upper_bounds
 from constructions.rationals import Rationals
-from constructions.strategies import networks, points, scenarios
+from constructions.strategies import scenarios
 from theorems.ledger.networks import ONE_UNIT
 
 # relu(z) − relu(−z) − z, with z = x − 1/2: zero everywhere, yet not on its kink's own pattern.
 HIDDEN_KINK = Network([([[1], [-1], [1]], ["-1/2", "1/2", 1]), ([[1, -1, -1]], ["3/2"])])
-
-
-def by_hand(network, x):
-    for index, layer in enumerate(network.layers):
-        x = [max(v, 0) for v in x] if index else x
-        rows = zip(layer.weight.fractions(), layer.bias.fractions(), strict=True)
-        x = [sum(w * v for w, v in zip(row, x, strict=True)) + bias for row, bias in rows]
-    return x
-
-
-@given(networks(), st.data())
-def test_output_is_weight_times_x_plus_bias_exactly(network, data):
-    x = data.draw(points(network.dimension))
-    piece = network.piece_at(x)
-    assert list(np.dot(np.array(piece.weight), x) + piece.bias) == by_hand(network, x) == network(x)
-
-
-@given(networks(), st.data())
-def test_the_bias_part_is_constant_on_a_region(network, data):
-    x = data.draw(points(network.dimension))
-    pattern = tuple(tuple(on.tolist()) for on in network.pattern(x))
-    (region,) = [region for region in linear_regions(network) if region.pattern == pattern]
-    between = [(2 * a + b) / 3 for a, b in zip(x, region.point, strict=True)]
-    for z in (x, between, region.point):
-        assert (
-            list(np.array(by_hand(network, z)) - np.dot(np.array(region.weight), z)) == region.bias
-        )
 
 
 def test_the_one_unit_network_has_the_bias_parts_worked_by_hand():

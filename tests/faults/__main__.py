@@ -1,52 +1,43 @@
-"""Plants each fault in a copy of the tree, and shows that the tests catch it.
+"""Plants each fault in a copy of the tree, and shows that the test that it names catches it.
 
-`python -m tests.faults [WORD]` plants all, or those whose name has WORD in it.
+`python -m tests.faults [WORD ...]` plants all, or those whose name has one of the words in it.
 """
 
-import re
-import shutil
-import subprocess
+import os
 import sys
 import tempfile
 from pathlib import Path
 
 from tests.faults.planted import FAULTS
+from tests.faults.running import processes, run_tests, snapshot
 
 ROOT = Path(__file__).parents[2]
-PARTS = ("relubias", "montecarlo", "torch_impl", "constructions", "theorems", "tests", "examples")
+PARTS = ["relubias", "montecarlo", "torch_impl", "constructions", "theorems", "tests", "examples"]
+OPTIONS = ["--hypothesis-profile=unshrunk"]
 
 
-def first_failure(tree, *tests):
-    """The test that fails, or None if all pass."""
-    command = [sys.executable, "-m", "pytest", "-x", "-q", "--tb=no"]
-    run = subprocess.run([*command, *tests], cwd=tree, capture_output=True, text=True)
-    failed = re.search(r"^FAILED \S+?::(\S+)", run.stdout, re.MULTILINE)
-    if run.returncode and not failed:  # a tree that cannot be imported has caught nothing
-        sys.exit(f"pytest could not run {' '.join(tests)}:\n{run.stdout}{run.stderr}")
-    return failed and failed[1]
-
-
-def main(word=""):
-    faults, missed = [fault for fault in FAULTS if word in fault.name], 0
+def main(words):
+    faults = [f for f in FAULTS if not words or any(word in f.name for word in words)]
     if not faults:
-        sys.exit(f"no fault has {word!r} in its name")
-    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(f"no fault has {' or '.join(map(repr, words))} in its name")
+    workers, caught = min(os.cpu_count() or 1, 4), 0
+    with tempfile.TemporaryDirectory() as folder, processes(workers) as pool:
         tree = Path(folder)
-        shutil.copy(ROOT / "pyproject.toml", tree)
-        for part in PARTS:
-            shutil.copytree(ROOT / part, tree / part, ignore=shutil.ignore_patterns("__pycache__"))
-        if broken := first_failure(tree, *sorted({fault.tests for fault in faults})):
-            sys.exit(f"{broken} fails with no fault planted")
-        for fault in faults:
-            file = tree / fault.file
-            sound = file.read_text(encoding="utf-8")
-            file.write_text(sound.replace(fault.sound, fault.faulty), encoding="utf-8")
-            catcher = first_failure(tree, fault.tests)
-            file.write_text(sound, encoding="utf-8")
-            missed += not catcher
-            print(f"{fault.name:38} {f'caught by {catcher}' if catcher else 'MISSED'}", flush=True)
-    print(f"{len(faults) - missed} of {len(faults)} faults caught")
-    sys.exit(missed > 0)
+        snapshot(ROOT, PARTS, tree)
+        control = pool.submit(run_tests, tree, [*OPTIONS, *sorted({f.test for f in faults})])
+        runs = [pool.submit(run_tests, tree, [*OPTIONS, fault.test], fault) for fault in faults]
+        try:
+            for fault, run in zip(faults, runs, strict=True):
+                caught += run.result().caught
+                print(f"{fault.name:42} {run.result()}", flush=True)
+            failure = control.result().objection or control.result().trouble
+        finally:
+            pool.shutdown(cancel_futures=True)
+    if failure:
+        sys.exit(f"The tests do not pass even with no fault planted. {failure}")
+    print(f"{caught} of {len(faults)} faults caught")
+    sys.exit(caught < len(faults))
 
 
-main(*sys.argv[1:])
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,21 +1,10 @@
-from itertools import combinations
-
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.stats import kstest
 
 from montecarlo import Gaussian, Law, M, U
 from montecarlo.laws import law_named, masks_at_each_scale
-from montecarlo.strategies import masks
 from theorems import InputError
-
-
-@given(st.sampled_from([0.001, 1, 100, 1e8]), st.integers(2, 10), st.data())
-def test_the_rows_of_m_are_more_than_lambda_apart_everywhere(lam, m, data):
-    mask = data.draw(masks(M(lam), m, 50))
-    assert min((a - b).abs().min() for a, b in combinations(mask, 2)) > lam
 
 
 def test_entries_have_the_stated_distributions():

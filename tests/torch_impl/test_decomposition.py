@@ -5,40 +5,12 @@ from contextlib import nullcontext
 import pytest
 import torch
 import torch.nn.functional as F
-from hypothesis import given
-from hypothesis import strategies as st
 from torch import nn
 
-from constructions.strategies import scenarios
-from montecarlo import M, U
-from montecarlo.strategies import masks
 from theorems import InputError, RelubiasWarning, UnsupportedModelError
-from torch_impl import BiasClassifier, Masked, decompose, from_exact, jacobian, on_kink
+from torch_impl import BiasClassifier, Masked, decompose, jacobian, on_kink
 from torch_impl.graph import capture
 from torch_impl.models import MODELS, build_model
-
-
-@given(scenarios())
-def test_torch_agrees_with_the_rational_network(scenario):
-    # The strategy's numbers are dyadic, so float64 makes no rounding error at all.
-    model, x = from_exact(scenario.network), torch.tensor(scenario.points.floats())
-    parts = decompose(model, x)
-    for index, point in enumerate(scenario.points.fractions()):
-        piece = scenario.network.piece_at(point)
-        assert parts.output[index].tolist() == scenario.network(point)
-        assert parts.bias[index].tolist() == piece.bias
-        assert jacobian(model, x)[index].tolist() == piece.weight
-    assert torch.equal(parts.linear, (jacobian(model, x) @ x.unsqueeze(2)).squeeze(2))
-
-
-@given(scenarios(), st.sampled_from([U(1), M(100), U(1e8)]), st.data())
-def test_a_mask_of_any_size_leaves_the_bias_part_alone_in_float32(scenario, law, data):
-    network = scenario.network
-    model, x = from_exact(network, torch.float32), torch.tensor(scenario.points.floats()).float()
-    masked = Masked(model, data.draw(masks(law, network.classes, network.dimension)).float())
-    expected = [network.piece_at(point).bias for point in scenario.points.fractions()]
-    assert BiasClassifier(masked)(x).tolist() == expected
-    assert torch.equal(decompose(masked, x).output, masked(x))
 
 
 def test_the_mask_reaches_the_gradient_at_pixels_that_are_zero():

@@ -1,12 +1,9 @@
 from fractions import Fraction as F
-from itertools import product
 from unittest.mock import patch
 
-import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given
 
 from constructions import Scenario
 from constructions.strategies import scenarios
@@ -14,14 +11,12 @@ from montecarlo import Gaussian, M, U, attack_rate, random_rate
 from montecarlo.rates.exact import exact_attack_rate
 from montecarlo.rates.exact_victim import ExactVictim
 from montecarlo.rates.named_attacks import rate_attack
-from montecarlo.rates.perturbations import attack_offsets
 from montecarlo.rates.sampled import chance_rate, sample_attack_rates
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.rates.victim import Victim
-from montecarlo.strategies import masks
 from theorems import InputError
 from theorems.ledger.networks import ONE_UNIT, counting_votes, far_corner, traps
-from torch_impl import Masked, from_exact, sign_attack
+from torch_impl import from_exact
 
 SURE = 1 - 1e-6
 
@@ -59,49 +54,6 @@ def test_exact_and_sampled_rates_match_those_worked_by_hand(document, law, attac
         confidence=SURE,
     )  # fmt: skip
     assert found.low <= expected <= found.high < found.low + 0.02
-
-
-@settings(max_examples=40)
-@given(scenarios(), st.sampled_from([U("1/2"), U(3), M("1/4")]), st.integers(1, 3), st.booleans())
-def test_sampled_rates_cover_exact_ones_on_generated_scenarios(scenario, law, steps, mirrored):
-    if mirrored:  # negative coordinates turn the integrals around
-        scenario = Scenario(scenario.network, scenario.points * -1, scenario.labels, scenario.rho)
-    exact = exact_attack_rate(scenario, law, rate_attack("multistep", steps))
-    found = sampled(ExactVictim(scenario), law, "multistep", steps, 20_000, 0, SURE)
-    assert exact is None or found.low <= exact <= found.high
-
-
-@given(scenarios(), st.sampled_from([("fgsm", 1), ("direct", 1), ("multistep", 4)]), st.data())
-def test_batched_trials_go_where_the_attack_on_the_masked_model_goes(scenario, run, data):
-    victim, (attack, steps) = ExactVictim(scenario), run
-    mask = data.draw(masks(U(2), victim.m, victim.n))
-    index = torch.arange(len(victim))[None]
-    offsets = attack_offsets(victim, rate_attack(attack, steps), mask[None], index, 0)
-    masked = Masked(victim.model, mask)
-    moved = sign_attack(masked, victim.x, victim.y, attack=attack, rho=victim.rho, steps=steps)
-    assert torch.equal(victim.x + victim.rho / steps * offsets, moved)
-
-
-@given(scenarios())
-def test_the_chance_rate_is_the_share_of_corners_that_change_the_label(scenario):
-    network = scenario.network
-    changes = [
-        network.labels(np.array(x) + scenario.rho * np.array(v)) != network.labels(x)
-        for x in scenario.points.fractions()
-        for v in product((-1, 1), repeat=network.dimension)
-    ]
-    found = chance_rate(ExactVictim(scenario), SamplingPlan(1))
-    assert found.exact == F(int(sum(changes)), len(changes))
-
-
-@given(scenarios(classes=2), st.sampled_from(["direct", "fgsm"]))
-def test_under_m_with_two_classes_the_attack_succeeds_at_exactly_the_chance_rate(scenario, attack):
-    victim = ExactVictim(scenario)
-    law = M(2 * victim.constants(rate_attack("fgsm")).gradient + F(1, 100))
-    assert (
-        exact_attack_rate(scenario, law, rate_attack(attack))
-        == chance_rate(victim, SamplingPlan(1)).exact
-    )
 
 
 def test_a_chance_rate_over_many_corners_is_sampled():

@@ -248,6 +248,28 @@ def test_the_correlation_attack_moves_against_the_original_model_attack():
         assert found.robust.tolist() == [stands]
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["original-model", "transfer", "dimmed", "smoothed", "smoothed-dimmed", "smoothed-targeted"],
+)
+def test_an_attack_finds_the_one_corner_in_65536_at_which_the_bias_part_changes(name):
+    # With s = v · x, the rival's logit is 3 relu(s + 9) − relu(s − 1.5) − 27, and rises with s. Its
+    # bias goes from 0 to 1.5 once s > 1.5. The last pixel is only there to be the brightest.
+    v = [1.0, -1.0] * 8 + [0.0]
+    last = linear([[0.0, 0.0], [3.0, -1.0]], [0.5, -27.0])
+    model = nn.Sequential(linear([v, v], [9.0, -1.5]), nn.ReLU(), last)
+    x, surrogate = torch.tensor([[0.5] * 16 + [1.0]]), model if name == "transfer" else None
+    assert not run_attack(model, x, [0], attack=name, eps=0.1, surrogate=surrogate).robust
+
+
+def test_dimming_lowers_a_maximum_that_many_pixels_share_and_auto_pgd_does_not():
+    model = nn.Sequential(nn.MaxPool2d(8), nn.Flatten(), linear([[1.0], [0.0]], [-0.75, 0.0]))
+    x = torch.full((1, 1, 8, 8), 0.8)
+    for name, stands in (("dimmed", False), ("adaptive", True)):
+        found = run_attack(model, x, [0], attack=name, eps=0.1, head="output", steps=5)
+        assert found.robust.tolist() == [stands]
+
+
 def test_pgd_that_never_succeeds_is_the_textbook_loop():
     torch.manual_seed(0)
     for activation in (nn.ReLU(), nn.GELU()):
