@@ -1,6 +1,6 @@
 """What `sweep` returns: rows of numbers, and the ways to put them in a paper."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from html import escape
@@ -146,17 +146,12 @@ class Curves:
     def _text_cells(self) -> Iterator[list[str]]:
         yield ["law", "λ", "rate [99% interval]", *self._columns().values()]
         for row in self.rows:
-            bounds = (
-                "" if b is None else "≥ 1" if b.status == "vacuous" else f"{b.value:.4g}"
-                for b in self._by_column(row).values()
-            )
+            bounds = (_cell(b, "", "≥ 1", "{:.4g}".format) for b in self._by_column(row).values())
             yield [row.law, f"{row.lam:g}", _text_rate(row.rate), *bounds]
 
     def _tex_cells(self, row: Row) -> list[str]:
-        bounds = (
-            "--" if b is None else r"$\geq 1$" if b.status == "vacuous" else f"${_tex(b.value)}$"
-            for b in self._by_column(row).values()
-        )
+        found = self._by_column(row).values()
+        bounds = (_cell(b, "--", r"$\geq 1$", lambda value: f"${_tex(value)}$") for b in found)
         return [escaped(row.law), f"${_tex(row.lam, 'g')}$", _tex_rate(row.rate), *bounds]
 
 
@@ -166,6 +161,12 @@ def _rate(found: Mapping[str, Any]) -> Rate:
 
 def _bound(entry: Mapping[str, Any]) -> Bound:
     return Bound(**{name: entry[name] for name in Bound.__annotations__})
+
+
+def _cell(bound: Bound | None, absent: str, vacuous: str, number: Callable[[float], str]) -> str:
+    if bound is None or bound.status == "vacuous":
+        return vacuous if bound else absent
+    return number(bound.value) + " (violated)" * (bound.status == "violated")
 
 
 def _text_rate(rate: Rate) -> str:

@@ -13,6 +13,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(page.name for page in (ROOT / "docs").glob("*.md"))
+# Their examples show a verdict of `proved` that rests on Coq.
+NEED_COQ = ("extending.md", "laws.md", "proofs.md")
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 PACKAGES = ("theorems", "constructions", "torch_impl", "montecarlo", "relubias")
 
@@ -22,8 +24,10 @@ def text(path):
 
 
 @pytest.fixture(autouse=True)
-def examples(relubias):
+def examples(relubias, request):
     shutil.copytree(ROOT / "examples", "examples")
+    if "page" in request.fixturenames and request.getfixturevalue("page") in NEED_COQ:
+        request.getfixturevalue("coq")
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if "```console" in text(f"docs/{p}")])
@@ -53,14 +57,36 @@ def test_docstring_examples():
     assert [doctest.testmod(module).failed for module in modules] == [0] * len(modules)
 
 
-def test_a_users_claim_is_a_test_in_their_own_project():
+def test_a_users_claim_and_network_are_tests_in_their_own_project():
     run = subprocess.run(
         [sys.executable, "-m", "pytest", "examples"], capture_output=True, text=True
     )
-    assert "1 passed" in run.stdout, run.stdout
+    assert " 5 passed " in run.stdout, run.stdout
 
 
-def test_links_lead_to_files():
-    for page in ("README.md", *(ROOT / "docs").rglob("*.md")):
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", text(page)):
-            assert ((ROOT / page).parent / target).exists(), (page, target)
+@pytest.mark.usefixtures("coq")
+def test_the_notebook_trains_sweeps_plots_and_proves():
+    nbclient = pytest.importorskip("nbclient", reason="`make dev` installs it")
+    notebook = import_module("nbformat").read("examples/tour.ipynb", as_version=4)
+    cells = nbclient.execute(notebook, timeout=None).cells
+    shown = [output.get("data", {}) for cell in cells for output in cell.get("outputs", ())]
+    assert sum("image/png" in data for data in shown) == 1
+    first, last = (data["text/html"] for data in shown if "text/html" in data)
+    assert "<th>theorem-4.5</th>" in first
+    assert "<th>twice-chance</th>" in last
+    (result,) = (d["text/plain"] for d in shown if d.get("text/plain", "").startswith("twice"))
+    assert result.startswith("twice-chance is proved")
+    assert "On your network: holds" in result
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", text(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_links_lead_to_files_and_their_headings():
+    for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
+        for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text(page)):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            assert not anchor or anchor in anchors(target), (page, file, anchor)

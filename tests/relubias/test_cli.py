@@ -44,7 +44,7 @@ def test_verify_writes_the_same_report_for_the_same_seed(relubias):
 
     first = report("a")
     assert first == report("b", "lemma-4.3") != report("c", "--seed", 1)
-    assert first["verdict"] == "supported"
+    assert Verdict(first["verdict"]).at_least("supported")
     figure = Path("a/figures/theorem-4.2")
     assert Path(f"{figure}.png").read_bytes().startswith(b"\x89PNG")
     assert Path(f"{figure}.pdf").read_bytes().startswith(b"%PDF")

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -28,35 +29,52 @@ def test_the_report_in_a_browser(page, verification, tmp_path):
     results = [verification.result(claim) for claim in built_in().values()]
     results.append(Verification(built_in().with_claims([HOSTILE])).result(HOSTILE))
     write_report(verification, results, tmp_path)
-    requests = []
+    requests, front = [], (tmp_path / "index.html").as_uri()
     page.on("request", lambda request: requests.append(request.url))
-    page.goto((tmp_path / "index.html").as_uri())
-
-    assert all(url.startswith(("file:", "data:")) for url in requests)
-    assert page.locator("article").count() == len(results)
-    widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-    assert len(widths) >= 8
-    assert min(widths) > 0
-    for link in set(page.evaluate("[...document.links].map(a => a.getAttribute('href'))")):
-        name, _, anchor = link.partition("#")
-        assert (tmp_path / name).exists()
-        assert not anchor or page.locator(f'[id="{anchor}"]').count() == 1
-    assert "\\" not in "".join(page.locator("article:not(#mine) math").all_text_contents())
-
-    page.locator("#glance .refuted a", has_text="theorem-4.4").first.click()
-    claim = page.locator("article:target")
-    assert "the rate is 2/3, against a bound of 11/20" in claim.inner_text()
-    top, bottom = (part.bounding_box() for part in claim.locator(".formula mfrac > *").all())
-    assert top["y"] < bottom["y"]
-
-    assert "<b>x</b>" in page.locator("#mine h3").inner_text()
-    assert page.locator("#mine :is(b, i, img)").count() == 0
     page.set_viewport_size({"width": 400, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    files = sorted(tmp_path.rglob("*.html"))
+    assert len(files) == len(results) + 3
+    for file in files:
+        page.goto(file.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= 400, file
+        assert 0 not in page.evaluate("[...document.images].map(image => image.naturalWidth)")
+        for link in set(page.evaluate("[...document.links].map(a => a.getAttribute('href'))")):
+            name, _, anchor = link.partition("#")
+            target = file.parent / name if name else file
+            assert target.exists(), (file, link)
+            assert not anchor or f'id="{anchor}"' in target.read_text("utf-8"), (file, link)
+        if file.stem != "mine":
+            assert "\\" not in "".join(page.locator("math").all_text_contents()), file
+    assert all(url.startswith(("file:", "data:")) for url in requests)
+
+    page.goto(front)
+    first = page.locator("section").first
+    numbers = ["2.1", "4.1", "4.2", "4.3", "4.4", "4.5", "4.6"]
+    assert first.locator("h3 a").all_inner_texts() == [f"Theorem {n}" for n in numbers]
+    assert first.locator("img").count() == 7
+    assert "<b>x</b>" in page.locator("#mine").inner_text()
+
+    page.goto(f"{front}#theorem-4.4")
+    page.wait_for_url("**/claims/theorem-4.4.html")
+    assert "the rate is 2/3, against a bound of 11/20" in page.inner_text("main")
+    top, bottom = (part.bounding_box() for part in page.locator(".formula mfrac > *").all())
+    assert top["y"] < bottom["y"]
+    assert not page.locator("#evidence table").first.is_visible()
 
     page.get_by_role("link", name="Errata").click()
     faulty = [r.claim.id for r in results if r.verdict == "refuted" or r.broken_steps]
     assert page.locator("article").evaluate_all("all => all.map(a => a.id)") == faulty
+
+    page.goto((tmp_path / "claims" / "mine.html").as_uri())
+    assert page.inner_text("h1") == "<b>x</b>"
+    assert page.locator("main :is(i, img)").count() == 0
+
+
+def test_a_later_run_removes_only_the_earlier_ones_pages(relubias):
+    relubias("verify", "homework-2a")
+    Path("report/claims/notes.html").write_text("mine")
+    relubias("verify", "homework-2b")
+    assert sorted(p.stem for p in Path("report/claims").iterdir()) == ["homework-2b", "notes"]
 
 
 def test_users_text_stays_text(tmp_path):
