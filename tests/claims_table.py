@@ -1,12 +1,14 @@
 """The table that ends a run of the claims' tests."""
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import re
+import shutil
+import textwrap
 
 from relubias.describing import plain, rate_text
+from theorems import built_in
 
 HEADINGS = ("Claim", "Verdict", "Checked by", "Closest measurement, or witness")
+_NARROWEST_COLUMN = 45
 
 
 def row_of(result):
@@ -26,21 +28,30 @@ def _closest(result):
     ]
     if measured:
         rate, bound, lam = max(measured, key=lambda point: point[0]["low"] / point[1])
-        return f"A rate of {rate_text(rate)} against a bound of {bound:.4g}, at λ = {lam:g}."
-    return next((plain(item.summary) for item in evidence if item.kind == "check"), "")
+        return f"A rate of {rate_text(rate)} against {bound:.4g}, at λ = {lam:g}."
+    return next((_outcome(item.summary) for item in evidence if item.kind == "check"), "")
+
+
+def _outcome(summary):
+    """Its last sentence. Those before it tell the story, which the report has."""
+    return re.split(r"(?<=\.) (?=[A-Z])", plain(summary))[-1]
 
 
 def print_claims(reporter):
     """From the tests' reports, which also come back from other workers."""
     reports = [*reporter.stats.get("passed", ()), *reporter.stats.get("failed", ())]
-    rows = [row for r in reports for name, row in r.user_properties if name == "claim"]
-    if rows:
-        table = Table(*HEADINGS, box=None, pad_edge=False)
-        table.columns[0].no_wrap = True
-        for row in rows:
-            table.add_row(*map(Text, row))
-        console = Console()
-        with console.capture() as printed:
-            console.print(table)
-        reporter.section("claims")
-        reporter.write(printed.get())
+    found = {row[0]: row for r in reports for name, row in r.user_properties if name == "claim"}
+    if not found:
+        return
+    rows = [HEADINGS, *(found[name] for name in built_in() if name in found)]
+    widths = [max(len(row[column]) for row in rows) + 2 for column in range(3)]
+    columns = shutil.get_terminal_size().columns
+    reporter.section("claims")
+    for *cells, last in rows:
+        start = "".join(map(str.ljust, cells, widths))
+        if columns - len(start) < _NARROWEST_COLUMN or not last:
+            reporter.line(start.rstrip())
+            start = "    "
+        indents = {"initial_indent": start, "subsequent_indent": " " * len(start)}
+        for line in textwrap.wrap(last, columns, **indents):
+            reporter.line(line)

@@ -24,7 +24,10 @@ from PIL import Image
 
 from tests.torch_impl.data.samples import zeros_zipped
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cap is Linux's RLIMIT_AS")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="the cap is Linux's RLIMIT_AS"),
+]
 
 CAP = 640 * 2**20
 LAYER = {"weight": [[1], [0]], "bias": [0, 0]}

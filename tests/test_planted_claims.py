@@ -162,6 +162,7 @@ def findings(claim):
 
 
 @pytest.mark.parametrize("claim_id", [i for i in LEDGER if EXPECTED[i] is not Verdict.REFUTED])
+@pytest.mark.slow
 def test_a_false_version_is_caught(claim_id):
     found = findings(planted(claim_id, FALSE[claim_id]))
     if re.fullmatch(EXISTENCE, claim_id):

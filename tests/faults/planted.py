@@ -137,10 +137,9 @@ FAULTS = [
     Fault("a case may be undefined", "theorems/proving/rules.py",
           "        require_defined(there, relation)\n", "",
           "tests/theorems/test_soundness.py::test_nothing_undefined_is_cancelled_away"),
-    Fault("exponents add up where one is undefined", "theorems/proving/translation.py",
-          "z3.Implies(adds_up, exp_a * exp_b == exp_c)", "exp_a * exp_b == exp_c",
-          "tests/theorems/test_soundness.py::"
-          "test_facts_about_powers_hold_where_an_exponent_is_undefined"),
+    Fault("facts hold where an atom is undefined", "theorems/proving/curves.py",
+          "z3.Implies(self.defined, fact)", "fact",
+          "tests/theorems/test_facts.py::test_every_fact_holds_at_the_true_values"),
     Fault("the second opinion never tries an edge", "theorems/proving/second_opinion.py",
           "if near and rng.random() < 0.5:", "if False:",
           "tests/theorems/test_second_opinion.py::"

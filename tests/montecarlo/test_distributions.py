@@ -146,6 +146,7 @@ class Folded:
         return super().draw(shape, generator).abs()
 
 
+@pytest.mark.slow
 def test_a_law_that_draws_otherwise_has_no_formula_even_under_a_name_that_had_one():
     laplace = law(density=LAPLACE)
     makers = [

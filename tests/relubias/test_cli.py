@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ ONE_UNIT = Path(__file__).parents[2] / "examples" / "one-unit.json"
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["list"], ["show", "theorem-4.5"]], ids="abc")
+@pytest.mark.slow
 def test_explaining_imports_neither_torch_nor_z3(arguments):
     script = (
         f"import sys; from relubias.cli import run; status = run({arguments});"
@@ -28,11 +30,12 @@ def test_every_claim_is_listed_and_can_be_shown(relubias):
         shown = relubias("show", claim_id)
         assert shown.out.startswith(f"{claim_id}: ")
         assert "$" not in shown.out
-        assert "\\" not in shown.out
+        assert not re.search(r"\\[A-Za-z]", shown.out)  # TeX; Coq's "and" has a backslash too
         assert relubias("show", claim_id, "--json").json["id"] == claim_id
     assert "rate ≤ C·exp(μ·n/λ)" in relubias("show", "theorem-4.5").out
 
 
+@pytest.mark.slow
 def test_verify_writes_the_same_report_for_the_same_seed(relubias):
     def report(folder, *extra):
         outcome = relubias(

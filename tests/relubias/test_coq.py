@@ -13,6 +13,8 @@ from theorems.formal import kernel
 from theorems.formal.evidence import formal_evidence
 from theorems.ledger import Ledger, built_in
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 QUICK = "lemma-4.2-repaired"
 MINE = """from sympy import Symbol, exp
@@ -105,7 +107,7 @@ def test_a_user_proves_the_printed_file_from_another_folder(relubias, monkeypatc
 
 
 def test_a_claim_with_no_form_in_coq_gets_no_file(relubias):
-    relubias("show", "algorithm-1", "--coq").refuses("algorithm-1", "needs a conclusion")
+    relubias("show", "algorithm-1", "--coq").refuses("algorithm-1", "no form for the quantities")
     relubias("show", QUICK, "--coq", "--json").refuses("choose one")
 
 

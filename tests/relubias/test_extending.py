@@ -9,6 +9,8 @@ from theorems import InputError, RateBound, Witness, built_in
 from theorems.ledger.networks import ONE_UNIT
 from theorems.symbols import C, d, mu, n
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HEADER = "from theorems import *\nfrom theorems.symbols import *\n"
 CLAIM = "A = RateBound(id='mine', law='U', attack='fgsm', bound={})\n"
@@ -45,7 +47,8 @@ def test_the_custom_laws_claim_loses_its_proof(relubias, changes, verdict):
     for old, new in changes.items():
         text = text.replace(old, new)
     Path("mine.py").write_text(text, encoding="utf-8")
-    (claim,) = relubias("verify", "--claims", "mine.py", *QUICKLY, "--json").json["claims"]
+    options = QUICKLY if verdict == "open" else ()  # so small an excess needs the search
+    (claim,) = relubias("verify", "--claims", "mine.py", *options, "--json").json["claims"]
     assert claim["verdict"] == verdict
     assert [e["finding"] for e in claim["evidence"] if e["kind"] == "proof"] == ["fails"]
 

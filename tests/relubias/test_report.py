@@ -25,6 +25,7 @@ def page():
         yield playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
 
 
+@pytest.mark.slow
 def test_the_report_in_a_browser(page, verification, tmp_path):
     results = [verification.result(claim) for claim in built_in().values()]
     results.append(Verification(built_in().with_claims([HOSTILE])).result(HOSTILE))

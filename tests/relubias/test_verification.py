@@ -120,7 +120,7 @@ def test_a_clause_that_no_check_meets_leaves_a_true_bound_open():
     claim = unproved("theorem-4.5", clauses=[never_met])
     result = relubias.verify(claim, trials=2000, search=False)
     assert result.verdict == "open"
-    assert "large inputs" in result.evidence[-1].summary
+    assert "large inputs" in result.reason
 
 
 def test_a_witness_outside_the_hypotheses_refutes_nothing():

@@ -11,6 +11,8 @@ from tests.theorems.steps import K, a, i, outcome, x
 from theorems import Claim, Enumeration, Identity, Induction, Inequality, Integration, Uses
 from theorems.proving import checker
 
+pytestmark = pytest.mark.slow
+
 CASES = 10
 # The hypothesis of every statement, and the values at which its truth is worked out.
 POSITIVE, POINTS = a > 0, (Rational(1, 3), 1, Rational(5, 2))

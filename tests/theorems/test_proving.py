@@ -152,6 +152,7 @@ PROVEN_BOUNDS = [claim for claim in LEDGER.rate_bounds() if claim.proof]
 
 
 @pytest.mark.parametrize("claim", PROVEN_BOUNDS, ids=range(len(PROVEN_BOUNDS)))
+@pytest.mark.slow
 def test_a_proof_fails_once_its_bound_is_halved(claim):
     halved = replace(claim, id="t", bound=claim.bound / 2, clauses=())
     assert [step.name for step in check_proof(halved, LEDGER.find) if not step.sound] == [

@@ -32,6 +32,7 @@ def points(count=40):
     )
 
 
+@pytest.mark.slow
 def test_the_worst_case_is_the_true_one_and_the_papers_attack_misses_it():
     x, y, distance = points()
     with pytest.warns(RelubiasWarning) as caught:

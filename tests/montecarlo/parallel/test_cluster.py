@@ -26,6 +26,8 @@ from montecarlo.rates.victim import Victim
 from tests.montecarlo.parallel.own_code import ENVIRONMENT, ONE_UNIT, OWN, drawn
 from theorems.ledger.networks import far_corner
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def scheduler(tmp_path_factory):

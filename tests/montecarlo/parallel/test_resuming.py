@@ -29,6 +29,7 @@ def test_options_that_cannot_work_are_refused(relubias, monkeypatch):
     relubias("rate", ONE_UNIT, "--workers", 2).refuses("dask[distributed]")
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_from_its_finished_blocks(relubias, own_files):
     unbroken, everything = relubias(*LONG).json, drawn()
     assert not RESUME.exists()

@@ -20,6 +20,8 @@ from theorems.symbols import C, m, n, theta
 from theorems.verdicts import Finding
 from torch_impl import from_exact
 
+pytestmark = pytest.mark.slow
+
 SMALL = mutations.SearchSpace([1, 2, 3], [2, 3], [1, 2, 3], [])
 
 

@@ -9,6 +9,8 @@ from scipy.stats import binomtest
 from relubias.cli import run
 from torch_impl import decompose, load_model
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):

@@ -81,6 +81,7 @@ def test_a_sweep_supports_the_examples_bound(relubias):
     assert {(found["queries"], found["fresh_masks"]) for found in sweeps} == {(8, True)}
 
 
+@pytest.mark.slow
 def test_a_bound_that_forgets_q_is_refuted_by_a_witness_that_replays(relubias):
     guess = ("--attack", "midrange+fresh", "--classes", 2, "--bound", "C + n*mu/lam")
     outcome = relubias("falsify", *OWN, *guess, "--assume", "q > 9", "--assume", "n == 1")

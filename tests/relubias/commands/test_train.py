@@ -14,6 +14,8 @@ import torch
 from torch_impl import decompose, load_data, load_model
 from torch_impl.checkpoints import read_checkpoint
 
+pytestmark = pytest.mark.slow
+
 QUICK = ["--model", "mlp", "--epochs", "3", "--inner-steps", "1"]
 ENVIRONMENT = {**os.environ, "OMP_NUM_THREADS": "1"}
 FACTORY = """

@@ -16,6 +16,8 @@ from relubias.experiments.workspace import Workspace
 from torch_impl import decompose, load_data, load_model, pgd
 from torch_impl.data import Split
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def smoke(tmp_path_factory):

@@ -26,7 +26,7 @@ from theorems.symbols import DEFINITIONS, C, lam, m, mu, n, theta
 from torch_impl import Masked, sign_attack
 from torch_impl.conversion import from_exact
 
-pytestmark = pytest.mark.usefixtures("coq")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coq")]
 
 TACTICS = """From Relubias Require Import Counterexamples.
 Definition vector (l : list R) : vec := fun j => nth j l 0.

@@ -21,7 +21,7 @@ from theorems.formal.statements import statement
 from theorems.formal.terms import in_order, term
 from theorems.symbols import C, G, epsilon, lam, m, mu, n, rate
 
-pytestmark = pytest.mark.usefixtures("coq")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coq")]
 
 LEDGER = built_in()
 PROVED = [claim for claim in LEDGER.values() if claim.formal and not claim.formal.refutes]

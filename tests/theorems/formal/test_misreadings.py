@@ -56,6 +56,7 @@ def test_a_written_step_does_not_excuse_a_formula_that_is_undefined():
 
 
 @pytest.mark.usefixtures("coq")
+@pytest.mark.slow
 def test_a_claim_that_coq_refutes_is_not_supported_for_want_of_a_witness(tmp_path):
     x = Symbol("x", real=True)
     (tmp_path / "no.v").write_text(

@@ -70,7 +70,7 @@ MASKED = Setting(
 LOSS = Setting(
     quantities={
         L_j: "one entry of the gradient of a masked network's cross-entropy, off the kinks",
-        average: "the softmax average over the classes of that entry of ∇Fᵢ − ∇F of the label",
+        average: "the softmax average of that entry of each class's gradient less the label's",
         p_rival: "the softmax weight of the leading rival",
         gap: "that entry of the rival's gradient, minus the label's",
         m: MEANINGS[m],
