@@ -40,7 +40,7 @@ class Fault(NamedTuple):
         return source.replace(self.sound, self.faulty)
 
 
-@dataclass
+@dataclass(eq=False)
 class Outcome:
     """A pytest plugin. Only a failed assertion objects to a fault: a crash shows nothing of it."""
 

@@ -40,7 +40,7 @@ MOMENTS = {
     "in a finaliser": (
         "if event == 'open' and 'points-1' in str(what[0]):\n"
         f"        type('Z', (), {{'__del__': lambda _: {SIGNAL}}})()\n"
-        "        while True: pass"
+        "        for _ in range(10**8): pass"
     ),
     "behind another error": (
         "if event == 'open' and 'points-1' in str(what[0]):\n"

@@ -83,8 +83,8 @@ def test_a_lemma_on_even_numbers_says_nothing_of_the_others():
     assert verdict(used) == "proved"
     anything = Eq(Sum((-1) ** i, (i, 1, K)), 0, evaluate=False)
     claim = Claim(id="t", conclusion=anything, proof=[Uses("s", used, {even: K})])
-    assert "declared even" in unsound(claim)[0].answer.reason
     assert verdict(claim) == "refuted"
+    assert "declared even" in unsound(claim)[0].answer.reason
 
 
 def test_a_counterexample_must_be_all_that_its_symbols_are_declared_to_be():

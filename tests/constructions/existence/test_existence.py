@@ -77,9 +77,9 @@ def test_the_bias_part_is_wrong_only_inside_the_certified_set(regions, size):
     assert all(((low <= z) & (z <= high)).all(axis=1).any() for z in wrong)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.integers(0, 10**6))
-@pytest.mark.slow
 def test_the_certificate_is_sound_for_networks_that_were_not_fitted(seed):
     regions = [box(0, [0.1, 0], [1 / 3, 0.77]), ball(1, [0.7, 0.5], 0.3), box(2, [0, 0.9], [1, 1])]
     shapes = read_regions({"regions": regions})[0]

@@ -100,9 +100,9 @@ def test_a_rare_rate_of_three_classes_matches_a_convolution(attack):
     assert found.low <= expected <= found.high < 1.04 * found.low
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(scenarios(), st.sampled_from([U("1/2"), U(3), M("1/4")]))
-@pytest.mark.slow
 def test_conditioned_trials_cover_exact_rates_on_generated_scenarios(scenario, law):
     exact = exact_attack_rate(scenario, law, rate_attack("direct"))
     if exact is not None and scenario.network.hidden_units:
