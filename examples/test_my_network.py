@@ -13,7 +13,7 @@ from torch_impl.data import Data, Split
 def network():
     """A module that tells even digits from odd ones, with some points and their labels."""
     digits = torch_impl.load_data("digits")
-    parity = Data(*(Split(x, y % 2) for x, y in (digits.train, digits.test)))
+    parity = Data(*(Split(part.x, part.y % 2) for part in (digits.train, digits.test)))
     torch.manual_seed(0)
     model = nn.Sequential(nn.Flatten(), nn.Linear(64, 32), nn.ReLU(), nn.Linear(32, 2))
     torch_impl.train(model, parity, eps=0.1, epochs=5)

@@ -27,8 +27,8 @@ _DASHES = [
 _LOGARITHMIC_BELOW = 0.05
 
 
-def draw_curves(axes: Axes, table: RateTable) -> None:
-    """A bound is drawn where it applies and is below 1. No setting of Matplotlib's is changed."""
+def draw_curves(axes: Axes, table: RateTable, **legend: Any) -> None:
+    """A bound is drawn where it applies and is at most 1. No setting of Matplotlib's is changed."""
     document, dashes = table.document, cycle(_DASHES)
     chance = document["random_rate"]
     handles: list[Any] = []
@@ -54,7 +54,7 @@ def draw_curves(axes: Axes, table: RateTable) -> None:
     axes.set_xlabel(axes.get_xlabel() or "mask scale λ")
     axes.set_ylabel(axes.get_ylabel() or "rate at which the bias label changes")
     theirs = [h for h in axes.get_legend_handles_labels()[0] if h not in handles]
-    axes.legend(handles=[*theirs, *handles])
+    axes.legend(handles=[*theirs, *handles], **legend)
 
 
 def _draw_bounds(axes: Axes, table: RateTable, law: str, color: Any, dashes: Any) -> list[Any]:
@@ -62,7 +62,7 @@ def _draw_bounds(axes: Axes, table: RateTable, law: str, color: Any, dashes: Any
     for claim, experiment in table.bounds:
         if claim.law != law:
             continue
-        curve = bound_curve(claim, experiment, table.scales, 120)
+        curve = bound_curve(claim, experiment, table.scales, 240)
         y = np.array([b.middle if b and b.middle <= 1 else np.nan for _, b in curve])
         if not np.isnan(y).all():
             left_out = table.document["points"] - len(experiment.victim)
@@ -78,12 +78,12 @@ def save_curves(table: RateTable, path: Path) -> None:
     document = table.document
     attack = ATTACK_NAMES.get(document["attack"], document["attack"])
     with style.styled():
-        figure = Figure(figsize=(5.2, 3.4), layout="constrained")
+        figure = Figure(figsize=(7.2, 3.2), layout="constrained")
         axes = figure.add_subplot()
         axes.set_prop_cycle(color=[style.BLUE, style.VERMILION, style.GREEN, style.PURPLE])
-        draw_curves(axes, table)
+        draw_curves(axes, table, loc="center left", bbox_to_anchor=(1.02, 0.5))
         sizes = f"n = {document['n']}, m = {document['m']}, ρ = {document['rho']:g}"
-        axes.set_title(
+        figure.suptitle(
             style.literal(f"{attack[0].upper()}{attack[1:]}, without clipping ({sizes})")
         )
         style.save(figure, path)
