@@ -49,11 +49,11 @@ FAULTS = [
     # The referee and the trainer
     Fault("a NaN image is admitted", "torch_impl/attacks/budgets.py",
           "point.flatten(1).sum(1).isfinite()", "point.flatten(1).sum(1) != 1e9",
-          "tests/torch_impl/attacks/test_attacks.py::"
+          "tests/torch_impl/attacks/test_referee.py::"
           "test_the_referee_admits_nothing_beyond_range_budget_or_the_finite"),
     Fault("a pixel too many", "torch_impl/attacks/budgets.py",
           ".sum(1) <= self.size)", ".sum(1) <= self.size + 1)",
-          "tests/torch_impl/attacks/test_attacks.py::"
+          "tests/torch_impl/attacks/test_referee.py::"
           "test_the_referee_admits_nothing_beyond_range_budget_or_the_finite"),
     Fault("the attacker sees through the mask", "torch_impl/attacks/masking.py",
           "gradient + linear_gradient(weights, masks, x)", "gradient",
