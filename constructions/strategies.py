@@ -72,7 +72,8 @@ def _network_undecided_near(
     draw: st.DrawFn, widths: list[int], point: list[Fraction], rho: Fraction
 ) -> Network:
     """The bias part changes only at a kink, so units switch within rho and classes nearly tie."""
-    layers, values = [], np.array(point)
+    layers: list[tuple[np.ndarray, np.ndarray]] = []
+    values = np.array(point)
     for columns, rows in pairwise(widths[:-1]):
         weight = np.array(draw(_vectors(_vectors(_NONZERO, columns), rows)))
         reach = rho * np.abs(weight).sum(axis=1) if not layers else rho
@@ -83,11 +84,11 @@ def _network_undecided_near(
     first = draw(_vectors(_PARAMETERS, widths[-2]))
     gaps = draw(_vectors(_vectors(_NONZERO, widths[-2]), widths[-1] - 1))
     weight = np.array([first, *(np.add(first, gap) for gap in gaps)])
-    ties = draw(_vectors(_NEAR_A_TIE, widths[-1]))
+    ties = np.array(draw(_vectors(_NEAR_A_TIE, widths[-1])))
     across_a_kink = [point + side * rho * np.sign(layers[0][0][0]) for side in (1, -1)]
     for signed in (weight, -weight):  # if a kink favours the leader, negated it favours a rival
         shift = Network([*layers, (signed, [0] * widths[-1])]).piece_at(point).bias
-        network = Network([*layers, (signed, np.subtract(ties, shift))])
+        network = Network([*layers, (signed, ties - np.array(shift))])
         if (network.labels(across_a_kink) != network.labels(point)).any():
             break
     return network

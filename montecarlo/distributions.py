@@ -21,7 +21,7 @@ _MASS_ERROR = 1e-5
 _LEVELS = (np.arange(2**20) + 0.5) / 2**20
 # Where a sampler is compared with the formula: each entry alone, and each pair at the quartiles.
 _CUTS = np.array([0.001, 0.004, 0.016, *np.arange(1, 16) / 16, 0.984, 0.996, 0.999])
-_TESTS = 6  # of three kinds, on two samples
+_TESTS = 12  # of three kinds, on four samples
 _QUARTILES = np.isin(_CUTS, (0.25, 0.5, 0.75))
 
 

@@ -2,10 +2,12 @@
 
 import inspect
 import math
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, ClassVar, get_args
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -26,8 +28,10 @@ _BUILT_IN: dict[str, type["Law"]] = {}
 _DOUBLE = torch.empty(0, dtype=torch.float64, device="cpu")
 
 Shape = tuple[int, int, int]
-# A sampler is tested at these scales and shapes.
-_TRIED = ((1, (60_000, 2, 3)), (8, (4000, 10, 7)))
+# A sampler is tested at these scales and shapes. The extremes show one that clips or rounds.
+_TRIED = ((1, (60_000, 2, 3)), (8, (4000, 10, 7)), (1e-30, (5000, 2, 3)), (1e29, (5000, 2, 3)))
+# What each of the user's laws was made of, when its formula was taken.
+_TAKEN: WeakKeyDictionary[type["Law"], tuple[Any, ...]] = WeakKeyDictionary()
 
 
 class Law(ABC):
@@ -55,6 +59,7 @@ class Law(ABC):
             _BY_NAME[name] = cls
 
     def __init__(self, lam: Any) -> None:
+        _follow_changes(type(self))
         self.lam = read_positive(lam, "lam")
         if self.lam < SMALLEST_SCALE:
             raise InputError("lam must be at least 1e-30")
@@ -91,6 +96,8 @@ class Law(ABC):
 def _take_formula(cls: type[Law], name: str | None) -> None:
     """Derives the sampler from it or tests the sampler against it, and then lets proofs see it."""
     law = f"the law {name or cls.__name__!r}"
+    DISTRIBUTIONS.pop(name or "", None)
+    _TAKEN[cls] = _parts(cls)
     with reading(law):
         if distribution := _formula_of(cls):
             quantile_function(distribution)
@@ -104,8 +111,17 @@ def _take_formula(cls: type[Law], name: str | None) -> None:
             with reading(law):
                 require_agreement(distribution, masks.cpu().numpy() / lam)
         DISTRIBUTIONS[name] = distribution
-    elif name:
-        DISTRIBUTIONS.pop(name, None)
+
+
+def _parts(cls: type[Law]) -> tuple[Any, ...]:
+    return cls.density, cls.quantile, _own_draw(cls), cls.sample, cls.__init__
+
+
+def _follow_changes(cls: type[Law]) -> None:
+    """A formula or a sampler may be assigned after the class is made, as in a notebook."""
+    if cls in _TAKEN and any(map(operator.is_not, _TAKEN[cls], _parts(cls))):
+        name = vars(cls).get("name")
+        _take_formula(cls, name if _BY_NAME.get(name or "") is cls else None)
 
 
 def _own_draw(cls: type[Law]) -> Callable[..., Tensor] | None:
@@ -219,6 +235,7 @@ def masks_at_each_scale(
 def law_named(name: str) -> type[Law]:
     if not isinstance(name, str) or name not in _BY_NAME:
         raise unknown_name("law", name, _BY_NAME)
+    _follow_changes(_BY_NAME[name])
     if inspect.isabstract(_BY_NAME[name]):
         raise InputError(
             f"the law {name!r} has no draw method, and no density or quantile function that is a "

@@ -1,9 +1,10 @@
 """What `sweep` returns: rows of numbers, and the ways to put them in a paper."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from html import escape
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from montecarlo.bounds.rate_table import RateTable
 from montecarlo.intervals import Rate
 from relubias.describing import advice, bound_name
 from relubias.latex import escaped
+from theorems.errors import InputError
 from theorems.files import write_atomically
 
 if TYPE_CHECKING:
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Bound:
-    """A claim's bound at one point. It lies between `low` and `high`, since C may be sampled.
+    """A bound at one point: `value` at the estimate of C, and `low` and `high` over its interval.
 
     A `refuted` claim is no guarantee, even where it holds. With `points_left_out`, the bound and
     its `status` are those on the other points.
@@ -76,6 +78,8 @@ class Curves:
             from matplotlib import pyplot
 
             ax = pyplot.subplots(layout="constrained")[1]
+        elif not hasattr(ax, "errorbar"):
+            raise InputError(f"plot takes one Axes, not {type(ax).__name__}")
         draw_curves(ax, self._table)
         return ax
 
@@ -92,20 +96,20 @@ class Curves:
         save_numbers(map(self._numbers, self.rows), Path(path))
 
     def to_latex(self, path: str | Path | None = None) -> str:
-        """A `tabular` that needs booktabs. With `path`, it is written there too."""
-        names = [escaped(name) for name in self._columns().values()]
-        chance = _tex_rate(self.chance)
-        lines = [
-            rf"\begin{{tabular}}{{lrl{'r' * len(names)}}}",
-            r"\toprule",
-            " & ".join(["Law", r"$\lambda$", r"Attack rate [99\% interval]", *names]) + r" \\",
-            r"\midrule",
-            *(" & ".join(self._tex_cells(row)) + r" \\" for row in self.rows),
-            r"\midrule",
-            rf"\multicolumn{{2}}{{l}}{{Chance rate $C$}} & {chance}{' &' * len(names)} \\",
-            r"\bottomrule",
-            r"\end{tabular}",
-        ]
+        """A `tabular` that needs booktabs. With `path`, it is written there too.
+
+        Each law has a block with its own headings, since it has its own bounds.
+        """
+        blocks = [list(rows) for _, rows in groupby(self.rows, lambda row: row.law)]
+        table = [list(_tex_cells(rows)) for rows in blocks]
+        table.append([["Chance", "", _tex_rate(self.chance)]])
+        width = max(len(block[0]) for block in table)
+        lines = [rf"\begin{{tabular}}{{lrl{'r' * (width - 3)}}}"]
+        for block in table:
+            lines.append(r"\toprule" if block is table[0] else r"\midrule")
+            head, *body = (" & ".join(cells) + r" \\" for cells in block)
+            lines += [head, *[r"\midrule"] * bool(body), *body]
+        lines += [r"\bottomrule", r"\end{tabular}"]
         text = "\n".join(lines) + "\n"
         if path is not None:
             write_atomically(Path(path), text)
@@ -126,33 +130,43 @@ class Curves:
     def _remarks(self) -> list[str]:
         return [f"Chance rate C = {_text_rate(self.chance)}", *self.advice]
 
-    def _columns(self) -> dict[str, str]:
-        """The heading of each claim that applies somewhere."""
-        bounds = (bound for row in self.rows for bound in row.bounds)
-        return {b.claim: bound_name(b.claim, b.refuted, b.points_left_out) for b in bounds}
-
-    def _by_column(self, row: Row) -> dict[str, Bound | None]:
-        return dict.fromkeys(self._columns()) | {bound.claim: bound for bound in row.bounds}
-
     def _numbers(self, row: Row) -> dict[str, Any]:
         cells = {"law": row.law, "lam": row.lam}
         for name, rate in {"rate": row.rate, "chance": self.chance}.items():
             cells |= {name: rate.estimate, f"{name}_low": rate.low, f"{name}_high": rate.high}
-        for name, bound in self._by_column(row).items():
+        for name, bound in _by_column(row, self.rows).items():
             cells[name] = bound and bound.value
             cells |= {f"{name}_{key}": getattr(bound, key, None) for key in ("high", "status")}
         return cells
 
     def _text_cells(self) -> Iterator[list[str]]:
-        yield ["law", "λ", "rate [99% interval]", *self._columns().values()]
+        yield ["law", "λ", "rate [99% interval]", *_headings(self.rows).values()]
         for row in self.rows:
-            bounds = (_cell(b, "", "≥ 1", "{:.4g}".format) for b in self._by_column(row).values())
+            bounds = (
+                _cell(b, "", "≥ 1", "{:.4g}".format) for b in _by_column(row, self.rows).values()
+            )
             yield [row.law, f"{row.lam:g}", _text_rate(row.rate), *bounds]
 
-    def _tex_cells(self, row: Row) -> list[str]:
-        found = self._by_column(row).values()
+
+def _headings(rows: Sequence[Row]) -> dict[str, str]:
+    """For each claim that applies in one of these rows."""
+    bounds = (bound for row in rows for bound in row.bounds)
+    return {b.claim: bound_name(b.claim, b.refuted, b.points_left_out) for b in bounds}
+
+
+def _by_column(row: Row, rows: Sequence[Row]) -> dict[str, Bound | None]:
+    return dict.fromkeys(_headings(rows)) | {bound.claim: bound for bound in row.bounds}
+
+
+def _tex_cells(rows: Sequence[Row]) -> Iterator[list[str]]:
+    # A remark goes under its claim's name, to keep the table narrow.
+    names = (escaped(name).replace(" (", r"\\(", 1) for name in _headings(rows).values())
+    stacked = (rf"\shortstack[r]{{{name}}}" if r"\\(" in name else name for name in names)
+    yield ["Law", r"$\lambda$", r"Attack rate [99\% interval]", *stacked]
+    for row in rows:
+        found = _by_column(row, rows).values()
         bounds = (_cell(b, "--", r"$\geq 1$", lambda value: f"${_tex(value)}$") for b in found)
-        return [escaped(row.law), f"${_tex(row.lam, 'g')}$", _tex_rate(row.rate), *bounds]
+        yield [escaped(row.law), f"${_tex(row.lam, 'g')}$", _tex_rate(row.rate), *bounds]
 
 
 def _rate(found: Mapping[str, Any]) -> Rate:

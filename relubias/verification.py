@@ -47,6 +47,7 @@ from theorems.verdicts import (
 )
 from torch_impl.checks import CHECKS as TORCH_CHECKS
 from torch_impl.seeds import derive
+from torch_impl.streams import check_batch
 
 _CHECKS = [*EXACT_CHECKS, *TORCH_CHECKS, *SAMPLED_CHECKS]
 _LIBRARIES = ("relubias", "torch", "numpy", "scipy", "sympy", "z3-solver", "scikit-learn")
@@ -317,7 +318,8 @@ def verify(
     own = None
     if model is not None:
         measurable([claim])
-        if isinstance(x, Tensor) and not isinstance(claim, RateBound):
+        if x is not None and not isinstance(claim, RateBound):
+            check_batch(model, x)
             y, rho = torch.zeros(len(x), dtype=torch.long), 0
         own = victim_of(model, x, y, rho)
     elif any(value is not None for value in (x, y, rho)):

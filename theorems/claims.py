@@ -140,6 +140,8 @@ class Claim:
         if self.conclusion is not None:
             stated = _relations({"conclusion": self.conclusion}, self.id)
             object.__setattr__(self, "conclusion", stated["conclusion"])
+        if isinstance(self.proof, Step):
+            raise InputError(f"{self.id}: its proof must be a list of steps, even if there is one")
         for step in self.proof:
             if not isinstance(step, Step):
                 raise InputError(f"{self.id}: {step!r} in its proof is not a step")

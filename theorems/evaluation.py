@@ -6,6 +6,7 @@ Enclosures have exponents of any size, so e^10000 and 2^-3072 neither overflow n
 import math
 import operator
 import sys
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,7 +17,7 @@ import sympy
 from mpmath.ctx_iv import MPIntervalContext
 from mpmath.libmp.libmpi import mpi_atan
 
-from theorems.errors import InputError, RelubiasError
+from theorems.errors import InputError, RelubiasError, RelubiasWarning
 from theorems.normal import normal_cdf
 from theorems.symbols import DEFINITIONS
 
@@ -79,6 +80,11 @@ def exact_expression(expression: Any) -> sympy.Basic:
         raise InputError(
             f"{expression!r} is not a formula; build one from theorems.symbols, without quotes"
         ) from None
+    for value in map(float, parsed.atoms(sympy.Float)):
+        near = Fraction(value).limit_denominator(1000)
+        if 0 < abs(float(near) - value) < 1e-14 * abs(value):
+            message = f"{value!r} is read as it stands, and not as {near}; use sympy.Rational"
+            warnings.warn(message, RelubiasWarning, stacklevel=2)
     return parsed.xreplace({f: sympy.Rational(meant(float(f))) for f in parsed.atoms(sympy.Float)})
 
 

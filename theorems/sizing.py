@@ -66,7 +66,7 @@ def smallest_lambda(
     8230.0
     """
     facts = _facts(n, m, mu, C, beta)
-    if not 0 < rate < 1:
+    if not (hasattr(rate, "__float__") and 0 < rate < 1):
         raise InputError(f"rate must lie strictly between 0 and 1, not {rate}")
     return LeastScales(
         {
@@ -78,6 +78,9 @@ def smallest_lambda(
 
 
 def _facts(size: int, classes: int, gradient: float, chance: float, bias: float) -> dict[Any, Any]:
+    for name, value in {"mu": gradient, "C": chance, "beta": bias}.items():
+        if not hasattr(value, "__float__"):
+            raise InputError(f"{name} must be a number, not {type(value).__name__}")
     if not (0 < gradient < math.inf and 0 <= bias < math.inf):
         raise InputError(f"mu must be above 0 and beta not negative, not {gradient} and {bias}")
     if not 0 <= chance <= 1:

@@ -125,7 +125,9 @@ class Streams:
     @torch.no_grad()
     def same_pattern(self, x: Tensor, z: Tensor) -> bool:
         """Whether every layer is on the same affine piece at these two inputs."""
-        here, there = (self._program.values(at, self._random_start(), Pass(1)) for at in (x, z))
+        # Asking for kinks also turns off the short cut that takes the second stream to start at 0.
+        program, start = Program(self._graph.nodes, self._leaves), self._random_start()
+        here, there = (program.values(at, start, Pass(1, kinks=[])) for at in (x, z))
         pairs = zip(map(second_stream, here), map(second_stream, there), strict=True)
         return all(torch.equal(*pair) for pair in pairs if isinstance(pair[0], Tensor))
 

@@ -22,7 +22,14 @@ from montecarlo.rates.victim import Victim
 from montecarlo.uniformity_tests import Uniformity, uniformity_of_batches
 from theorems import symbols
 from theorems.claims import Clause, RateBound
-from theorems.comparison import Comparison, Status, assumes_unit_norm, compare, with_constants
+from theorems.comparison import (
+    Comparison,
+    Status,
+    applicability,
+    assumes_unit_norm,
+    compare,
+    with_constants,
+)
 from theorems.evaluation import Span, as_float
 from theorems.sizing import Prospect, prospect
 from theorems.verdicts import CONFIRMATION
@@ -155,6 +162,14 @@ class Experiment:
             return Comparison(Status.INAPPLICABLE, None, unmet, self.values(claim, lam))
         return compare(claim, self.values(claim, lam), self.measured(lam).best.span, clause)
 
+    def estimate(self, claim: RateBound, lam: Fraction) -> float | None:
+        """The bound at the estimate of C. The middle of its enclosure may be some way from that."""
+        values = self.values(claim, lam)
+        if self.chance.estimate:  # at 0, any multiple of C would look like a perfect guarantee
+            values[symbols.C] = Fraction(self.chance.estimate)
+        bound = applicability(claim, values)[0]
+        return None if bound is None else bound.middle
+
     def prospect(self, claim: RateBound) -> Prospect:
         """The least λ at which the claim says something here, or why none is enough."""
         if unmet := unmet_setting(claim, self.attack):
@@ -196,6 +211,8 @@ class Experiment:
         ]
         constants = {s.name: float(comparison.values[s]) for s in (symbols.mu, symbols.beta)}
         entry = {"claim": claim.id, **comparison_data(comparison), **constants, "clauses": clauses}
+        if comparison.bound and self.chance.exact is None:
+            entry["value"] = self.estimate(claim, lam)
         if claim.parameters:
             values, rate = self.values(claim, lam), self.measured(lam).best.span
             each = [compare(claim, setting | values, rate) for setting in claim.settings]

@@ -1,5 +1,6 @@
 """The rates of a sweep under their bounds, on Axes that may be the user's own."""
 
+from fractions import Fraction
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,7 @@ def draw_curves(axes: Axes, table: RateTable, **legend: Any) -> None:
             [float(row["lam"]) for row in rows], estimate,
             np.maximum([estimate - low, high - estimate], 0),
             marker=marker, fillstyle="none" if handles else "full", linestyle="none", zorder=3,
-            label=style.literal(f"{law}(λ), measured"),
+            markeredgewidth=1, label=style.literal(f"{law}(λ), measured"),
         )  # fmt: skip
         handles += [drawn, *_draw_bounds(axes, table, law, drawn[0].get_color(), dashes)]
     ink = axes.xaxis.label.get_color()
@@ -63,7 +64,8 @@ def _draw_bounds(axes: Axes, table: RateTable, law: str, color: Any, dashes: Any
         if claim.law != law:
             continue
         curve = bound_curve(claim, experiment, table.scales, 240)
-        y = np.array([b.middle if b and b.middle <= 1 else np.nan for _, b in curve])
+        y = np.array([b and experiment.estimate(claim, Fraction(at)) for at, b in curve], float)
+        y[y > 1] = np.nan
         if not np.isnan(y).all():
             left_out = table.document["points"] - len(experiment.victim)
             lines += axes.plot(

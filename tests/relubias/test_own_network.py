@@ -70,6 +70,8 @@ def test_a_bound_that_does_not_speak_of_the_network_says_why():
 def test_what_cannot_be_measured_is_refused():
     with pytest.raises(InputError, match=r"lemma-4\.3 cannot be measured"):
         verify("lemma-4.3", model=convolutional(), x=X)
+    with pytest.raises(InputError, match=r"tensor .* not ndarray"):
+        verify("equation-4", model=convolutional(), x=X.numpy())
     with pytest.raises(InputError, match="go with a model"):
         verify("theorem-4.5", x=X)
     with pytest.raises(InputError, match="rho is not given"):
@@ -96,3 +98,10 @@ def test_falsify_returns_a_witness_that_a_scenario_can_load():
     assert Scenario.from_dict(found.witness["scenario"]).network.classes > 2
     with pytest.raises(InputError, match="not a bound on a rate"):
         falsify("lemma-4.1")
+
+
+def test_a_change_of_a_pools_winner_is_a_change_of_region():
+    torch.manual_seed(0)
+    layers = [nn.Conv2d(1, 4, 3), nn.ReLU(), nn.MaxPool2d(2), nn.Flatten(), nn.Linear(36, 10)]
+    result = verify("equation-3", model=nn.Sequential(*layers), x=torch.rand(30, 1, 8, 8))
+    assert result.on_model == "consistent"

@@ -57,6 +57,17 @@ def test_a_module_gives_what_its_scenario_gives():
     assert bounds(sampled)["theorem-4.5"].value == pytest.approx(bounds(exact)["theorem-4.5"].value)
 
 
+def test_a_bound_is_given_at_the_chance_rate_that_is_printed():
+    votes = Scenario.from_dict(counting_votes(30, 19))  # too many corners to count
+    model, x = from_exact(votes.network), torch.tensor(votes.points.floats())
+    found = sweep(model, x, votes.labels, rho=votes.rho, laws="M", lam=100, trials=100)
+    assert found.chance.low < found.chance.estimate != (found.chance.low + found.chance.high) / 2
+    assert bounds(found.rows[0])["theorem-4.2"].value == found.chance.estimate
+    lines = found.plot(Figure().add_subplot()).lines
+    (line,) = (line for line in lines if line.get_label() == "theorem-4.2")
+    assert list(line.get_ydata()) == [found.chance.estimate]
+
+
 def test_without_scales_it_runs_from_where_a_bound_is_empty_to_where_it_is_near_chance():
     found = sweep(VOTES, trials=100)
     first, *_, last = (bounds(row)["theorem-4.5"] for row in found.rows)
@@ -77,6 +88,12 @@ def test_it_draws_on_the_users_axes_in_their_style(curves):
     assert line.get_color() == "g"
     assert line.get_ydata()[-1] == pytest.approx(0.55)
     assert ax.containers[0][0].get_ydata()[1] == pytest.approx(2 / 3)
+
+
+def test_hollow_markers_show_in_a_style_that_draws_no_edges(curves):
+    with matplotlib.rc_context({"lines.markeredgewidth": 0}):
+        second = curves.plot(Figure().add_subplot()).containers[1][0]
+    assert (second.get_fillstyle(), second.get_markeredgewidth()) == ("none", 1)
 
 
 def test_the_tables_hold_the_same_numbers(curves, tmp_path):

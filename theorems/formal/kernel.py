@@ -166,7 +166,7 @@ def _check_types(space: Workspace, modules: Mapping[Goal, str], users: bool) -> 
         raise Unavailable("this Coq does not list a theorem's axioms as expected")
     entries = re.findall(r"^\S+", printed.partition("Axioms:")[2], re.M)
     if others := [name for name in entries if name not in AXIOMS]:
-        raise Refused(f"it assumes {_listed(others)}, beyond the four axioms of the reals")
+        raise Refused(f"it assumes or admits {_listed(others)}, beyond the reals' four axioms")
 
 
 def _check_files(space: Workspace, modules: Sequence[str], users: bool) -> None:

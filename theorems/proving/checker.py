@@ -154,7 +154,7 @@ class _Proof:
             shown = owed.fact if owed.shown is None else owed.shown
             require_agreement(premises.facts, shown, f"{self.claim.id}, step {step.name!r}")
             if owed.trusted:
-                answer, tools = Answer(Outcome.TRUSTED), set()
+                answer, tools = Answer(Outcome.TRUSTED, owed.remark), set()
         # A failed step is still assumed from here on, so that one fault is reported once.
         self.known[step.name] = fact
         argument = step.argument if isinstance(step, Written) else ""

@@ -15,7 +15,7 @@ from theorems.proving.checker import Outcome, StepResult, check_proof, check_ste
 from theorems.proving.declarations import require_plain_reading
 from theorems.proving.examples import confirmed, find_example, holds_at
 from theorems.proving.formulas import Unchecked, negation, symbols_of
-from theorems.proving.obligations import Find, domain_of, statement_of
+from theorems.proving.obligations import Find, domain_of, ranges_in, statement_of
 from theorems.steps import Uses, Written
 from theorems.verdicts import Evidence, Finding, replayed, replayed_step
 
@@ -70,6 +70,8 @@ def _one_try(claim: Claim, find: Find) -> Iterator[Evidence]:
             return
         reason = failed.answer.reason
     summary = f"It has no steps, and one try by the solver did not prove it: {reason}."
+    if unassumed := [formula(r) for r in ranges_in(claim) if r not in claim.hypotheses.values()]:
+        summary += f" Only a RateBound assumes {' and '.join(unassumed)}; add what you need."
     yield Evidence("attempt", Finding.SILENT, summary)
 
 
@@ -105,7 +107,11 @@ def _counterexample_to(claim: Claim) -> Iterator[Evidence]:
         require_plain_reading(statement_of(claim))
     except Unchecked:
         return
-    values = find_example([*claim.hypotheses.values(), negation(claim.conclusion)])
+    met = [
+        *claim.hypotheses.values(),
+        *ranges_in(claim),
+    ]  # no one means C = 2
+    values = find_example([*met, negation(claim.conclusion)])
     # A conclusion that is plain `false` was settled by SymPy, which confirms nothing.
     if values is not None and claim.conclusion != sympy.false:
         shown = _by_name(values)
@@ -135,7 +141,10 @@ def _proof_evidence(kind: str, results: Sequence[StepResult]) -> Evidence:
                 f"{k} = {v}" for k, v in _by_name(result.answer.counterexample or {}).items()
             )
             summary = f"Step {result.name!r} fails: {result.answer.reason}"
-            return Evidence(kind, Finding.FAILS, summary + (f", at {at}." if at else "."), data)
+            summary += f", at {at}." if at else "."
+            remarks = (r.answer.reason for r in results if r.answer.outcome is Outcome.TRUSTED)
+            summary += "".join(f" Note that {remark}." for remark in remarks if remark)
+            return Evidence(kind, Finding.FAILS, summary, data)
     own = [result for result in results if result.kind != "example"]
     trusted = sum(result.answer.outcome is Outcome.TRUSTED for result in own)
     if trusted:

@@ -43,6 +43,7 @@ class Obligation:
     rule: Callable[[Premises], None]
     shown: sympy.Basic | None = None
     trusted: bool = False
+    remark: str = ""
 
 
 def domain_of(claim: Claim) -> list[sympy.Basic]:
@@ -50,6 +51,12 @@ def domain_of(claim: Claim) -> list[sympy.Basic]:
     if not isinstance(claim, RateBound):
         return []
     return [*_RATE_DOMAIN, *([sympy.Eq(k, 1)] if claim.attack in ("direct", "fgsm") else [])]
+
+
+def ranges_in(claim: Claim) -> list[sympy.Basic]:
+    """What its symbols would obey in a bound on a rate. A plain claim does not assume that."""
+    used = symbols_of(sympy.Tuple(*statement_of(claim)))
+    return [relation for relation in _RATE_DOMAIN if relation.free_symbols <= used]
 
 
 def statement_of(claim: Claim) -> list[sympy.Basic]:
@@ -142,12 +149,13 @@ def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
             raise InputError(f"{used.id} is not a bound on a rate, so it has no clauses")
         used = used.of_clause(step.clause)
     where = {_symbol_of(used, key): _as_number(value) for key, value in step.where.items()}
-    needs, conclusion = list(used.hypotheses.values()), used.conclusion
+    needs, conclusion, remark = list(used.hypotheses.values()), used.conclusion, ""
     general = isinstance(used, RateBound) and used.law == ANY_LAW
     if isinstance(used, RateBound):
         if set(where) - {mu, beta, epsilon, *used.parameters, *[d] * general}:
             raise InputError(
-                "only mu, beta and epsilon of a rate's bound, and its parameters, can be replaced"
+                "only mu, beta and epsilon of a rate's bound, its parameters, and d for any law, "
+                "can be replaced"
             )
         if (
             isinstance(claim, RateBound)
@@ -157,6 +165,7 @@ def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
             needs += _RATE_DOMAIN
         else:  # its `rate` is another quantity, so only a written step can draw on it
             conclusion = None
+            remark = f"{used.id} is about {used.attack} under {used.masks}, so it gives no fact"
     if not _means_the_same(used, claim, where):
         needs, conclusion = [], None  # its formulas speak of other objects
     stated = sympy.true if conclusion is None else conclusion
@@ -169,7 +178,7 @@ def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
     if general and isinstance(claim, RateBound):
         rule = with_bounded_density(rule, claim.law, where)
     met = sympy.And(*(rules.replaced(need, where) for need in needs))
-    return Obligation(rules.replaced(stated, where), rule, met, trusted=conclusion is None)
+    return Obligation(rules.replaced(stated, where), rule, met, conclusion is None, remark)
 
 
 def _means_the_same(used: Claim, claim: Claim, where: Mapping[Any, Any]) -> bool:

@@ -63,7 +63,10 @@ def check_labels(y: Tensor, x: Tensor, classes: int) -> Tensor:
     y = torch.as_tensor(y, device=x.device)
     whole = not len(x) or not (y.is_floating_point() or y.is_complex())
     if y.shape != (len(x),) or not whole or ((y < 0) | (y >= classes)).any():
-        raise InputError(f"y must hold {len(x)} whole labels from 0 to {classes - 1}")
+        raise InputError(
+            f"y must hold {len(x)} whole labels from 0 to {classes - 1}, one for each input, "
+            f"since the model has {classes} outputs"
+        )
     return y.long()
 
 

@@ -221,11 +221,17 @@ def train(
 ) -> list[dict[str, Any]]:
     """Trains `model` in place, on its own device, and returns what was measured after each epoch.
 
-    `data` is what `load_data` takes or returns. The other options of `relubias train`'s recipe,
-    such as `batch_size` and `learning_rate`, are given by name too. The model ends in eval mode.
+    `data` is a name, a path, or `Data(Split(x, y), Split(x_test, y_test))` from `torch_impl.data`.
+    The other options of `relubias train`'s recipe, such as `batch_size` and `learning_rate`, are
+    given by name too. The model ends in eval mode.
     """
     if not isinstance(model, nn.Module):
         raise InputError(f"the model must be a torch.nn.Module, not {type(model).__name__}")
+    if not isinstance(data, Data | str | os.PathLike):
+        raise InputError(
+            "data must be a name, a path, or Data(Split(x, y), Split(x_test, y_test)) from "
+            f"torch_impl.data, not {type(data).__name__}"
+        )
     known = [entry.name for entry in fields(Recipe) if entry.name != "model"]
     for name in set(recipe) - set(known):
         raise unknown_name("option", name, known)

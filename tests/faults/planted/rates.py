@@ -19,7 +19,7 @@ FAULTS = [
           "tests/theorems/test_any_law.py::"
           "test_what_is_no_law_or_has_no_bounded_density_proves_nothing"),
     Fault("a name keeps the formula of an earlier law", "montecarlo/laws.py",
-          "DISTRIBUTIONS.pop(name, None)", "pass",
+          'DISTRIBUTIONS.pop(name or "", None)', "pass",
           "tests/montecarlo/test_distributions.py::"
           "test_a_law_that_draws_otherwise_has_no_formula_even_under_a_name_that_had_one"),
     Fault("λ ignored", "montecarlo/laws.py",

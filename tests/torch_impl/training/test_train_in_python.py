@@ -37,6 +37,11 @@ def test_bad_arguments_are_named(model, options, cause):
         torch_impl.train(model, "digits", **options)
 
 
+def test_a_pair_of_tensors_is_told_how_to_become_data():
+    with pytest.raises(InputError, match=r"Data\(Split\(x, y\)"):
+        torch_impl.train(perceptron(), (torch.rand(4, 64), torch.arange(4)))
+
+
 def test_an_option_that_the_objective_ignores_gets_a_warning():
     with pytest.warns(RelubiasWarning, match="gamma has no effect"):
         torch_impl.train(perceptron(), "digits", objective="plain", epochs=1, gamma=0.5)
