@@ -115,6 +115,14 @@ def relubias(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session", autouse=True)
+def _own_options():
+    """A pytest that a test starts elsewhere would not know this run's options."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTEST_ADDOPTS", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     """Of the user's cache, tests share only Coq's builds, which are keyed by their content."""
     folder, builds = tmp_path_factory.mktemp("cache"), cache_folder() / "coq"

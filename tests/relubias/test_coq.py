@@ -100,7 +100,7 @@ def test_a_user_proves_the_printed_file_from_another_folder(relubias, monkeypatc
         (claim,) = relubias("verify", *claims, "--json").json["claims"]
         return claim["checked_by"], next(e for e in claim["evidence"] if e["kind"] == "formal")
 
-    assert "assumes mine.tangent" in verified("Admitted.")[1]["reason"]
+    assert "admits mine.tangent" in verified("Admitted.")[1]["reason"]
     line = template.splitlines().index("  intros.") + 2
     assert f"mine.v, line {line}: " in verified("reflexivity. Qed.")[1]["reason"]
     assert "coq" in verified("apply Rle_ge, exp_ineq1_le. Qed.")[0]
