@@ -9,6 +9,7 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -102,7 +103,8 @@ def test_verify_resumes_on_local_workers_that_listen_on_loopback_only(relubias, 
 
     def look_and_count(*arguments):
         for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
-            hosts.update(c.laddr.ip for c in process.net_connections() if c.status == "LISTEN")
+            with suppress(psutil.NoSuchProcess):  # Coq's processes come and go meanwhile
+                hosts.update(c.laddr.ip for c in process.net_connections() if c.status == "LISTEN")
         count(*arguments)
 
     monkeypatch.setattr(cluster._DaskExecutor, "__call__", look_and_count)
