@@ -1,3 +1,4 @@
+import filecmp
 import json
 import os
 import signal
@@ -76,7 +77,7 @@ def test_killed_and_resumed_it_ends_with_the_weights_of_an_unbroken_run(tmp_path
     resume = [sys.executable, "-m", "relubias", "train", "--out", "broken", "--resume"]
     subprocess.run(resume, check=True, **options)
     assert whole.wait() == 0
-    assert (tmp_path / "broken").read_bytes() == (tmp_path / "whole").read_bytes()
+    assert filecmp.cmp(tmp_path / "broken", tmp_path / "whole", shallow=False)
 
 
 def test_two_processes_train_as_one_does(relubias, tmp_path):

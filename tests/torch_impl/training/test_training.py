@@ -1,5 +1,6 @@
 import copy
 import errno
+import filecmp
 import os
 from dataclasses import replace
 
@@ -144,7 +145,7 @@ def test_a_resumed_run_ends_with_the_file_of_an_unbroken_one(
     with pytest.raises(InputError, match="other data"):
         TrainingRun(recipe, other, broken, CPU, resumed)
     TrainingRun(recipe, few_digits, broken, CPU, resumed).finish()
-    assert broken.read_bytes() == whole.read_bytes()
+    assert filecmp.cmp(broken, whole, shallow=False)  # pytest takes hours to diff their bytes
 
 
 def full_disk(*_):
