@@ -99,6 +99,8 @@ FALSE = {
     "lemma-2.3-sharp": concludes(lambda s: s.V_slab <= LESS * 2 * sqrt(2) * s.a / s.W_2),
     "lemma-2.4": concludes(lambda s: (s.V_D < s.epsilon - Rational(1, 100)) & (s.b_min > 0)),
     "lemma-2.5": concludes(lambda s: Eq(s.B_x, Abs(s.G_x))),
+    "saturated-head": assumes(lambda s: s.lead >= LESS * s.delta),
+    "band-is-needed": concludes(lambda s: (s.reach >= 1) & Eq(s.drift, 0)),
     "equation-3": concludes(lambda s: Eq(s.F_z, s.linear_z - s.B_x)),
     "equation-4": concludes(lambda s: Eq(s.B_x, s.F_x + s.along)),
     "equation-9": concludes(lambda s: Eq(s.seen, s.W_x + s.W_R * Rational(999_999, 10**6))),
@@ -122,7 +124,7 @@ FALSE = {
     "compound-growth": concludes(lambda s: (1 + s.t) ** s.N <= exp(s.N * s.t / 2)),
 }
 # These say that something exists, so a construction that misses cannot refute them.
-EXISTENCE = r"theorem-2\.1.*|lemma-2\.[124]|no-uniform-law|homework-1d-repaired"
+EXISTENCE = r"theorem-2\.1.*|lemma-2\.[124]|band-is-needed|no-uniform-law|homework-1d-repaired"
 
 TRUE = {
     "theorem-4.1": bounded_by((m - 1) * C),

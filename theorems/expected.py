@@ -10,7 +10,7 @@ _PROVED = """
     theorem-4.5-gaussian-by-density
     lemma-4.1-repaired lemma-4.2-repaired lemma-4.3 gap-lemma
     equation-3 equation-4 equation-9 equation-11 equation-13 equation-15
-    theorem-2.1 theorem-2.1-boxes
+    theorem-2.1 theorem-2.1-boxes saturated-head band-is-needed
     lemma-2.1 lemma-2.2 lemma-2.3 lemma-2.3-largest-weight lemma-2.4 lemma-2.5
     two-queries one-query-leak no-uniform-law correlation-attack-repaired
     homework-1a homework-1b homework-1b-fewest homework-1c homework-1d-repaired

@@ -15,6 +15,7 @@ _TEXT = {
     "epsilon": "ε",
     "theta": "θ",
     "gamma": "γ",
+    "delta": "δ",
     "psi": "ψ",
     "rho": "ρ",
     "x_norm": "|x|∞",

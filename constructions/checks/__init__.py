@@ -1,5 +1,5 @@
 """Checks of claims that need exact networks."""
 
-from constructions.checks import decomposition, existence, hinge
+from constructions.checks import decomposition, existence, hinge, saturation
 
-CHECKS = [decomposition.CHECKS, existence.CHECKS, hinge.CHECKS]
+CHECKS = [decomposition.CHECKS, existence.CHECKS, hinge.CHECKS, saturation.CHECKS]

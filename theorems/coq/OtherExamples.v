@@ -1,6 +1,6 @@
 (** * Nor is any theorem on networks, classes, attackers or the problem set empty *)
 From Relubias Require Export Equations Kinks Theorem_2_1 Boxes Lemma_2_3 Attackers.
-From Relubias Require Export RandomizedResponse HingeLoss.
+From Relubias Require Export RandomizedResponse HingeLoss SaturatedHead.
 
 Ltac conjuncts := cbv zeta; repeat match goal with |- _ /\ _ => split end.
 Ltac plain := conjuncts; try solve [apply upper_is_probability | repeat split; simpl; (lia || lra)].
@@ -69,6 +69,38 @@ Proof.
     simpl;
     indicators; abs_cases; lra.
 Qed.
+
+(** ** The outputs 0 and z - 1/2, under a saturated head *)
+
+Definition ramp := Affine 1 (fun i _ => INR i) (fun i => - INR i / 2).
+
+Example saturated_head_applies : exists (G : network) (m : nat) (delta lead : R),
+  0 < delta /\ (0 < m)%nat /\ INR m >= 2 /\ lead >= delta.
+Proof. exists ramp, 2%nat, 1, 1; plain. Qed.
+
+(** The premise on the point can be met too, by either class. *)
+Example each_class_leads l : (l < 2)%nat ->
+  exists x, forall j, (j < 2)%nat -> j <> l -> output ramp x l - output ramp x j >= 1.
+Proof.
+  intros L; exists (fun _ => 2 * INR l - 1 / 2); intros j Lj Other.
+  destruct l as [| [| l]], j as [| [| j]]; try lia; simpl; unfold dot; simpl; lra.
+Qed.
+
+(** With a lead of 1/4, the output picks class 1 and the bias part picks class 0. *)
+Example wrong_inside_the_band : let F := saturated ramp 2 1 in let x := fun _ => 3 / 4 in
+  output F x 0%nat = 0 /\ output F x 1%nat = 1 / 4 /\ B_at F x 0%nat = 0 /\ B_at F x 1%nat = -1 / 2.
+Proof.
+  cbv -[Rplus Rmult Rminus Ropp Rdiv Rinv IZR Rlt Rmax indicator]; rewrite Rinv_1.
+  repeat match goal with |- context [indicator ?P] =>
+    lazymatch P with context [indicator] => fail | context [Rmax] => fail | _ => idtac end;
+    destruct (indicator_cases P) as [[? ->] | [? ->]]; try (exfalso; lia || lra)
+  | |- context [Rmax 0 ?t] =>
+    (rewrite (Rmax_left 0 t) by lra) || (rewrite (Rmax_right 0 t) by lra) end; lra.
+Qed.
+
+Example band_is_needed_applies : exists (F : network) (m n : nat),
+  inputs F = n /\ (0 < m)%nat /\ (0 < n)%nat /\ INR m >= 2.
+Proof. exists (Affine 2 ones two), 2%nat, 2%nat; plain. Qed.
 
 (** ** The two sides of 1/2, as classes on a line *)
 

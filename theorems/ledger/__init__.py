@@ -23,6 +23,7 @@ _MODULES = {
     "attackers": "What any attacker can do",
     "lemmas_4": "Lemmas on random variables",
     "theorem_2_1": "Building a bias classifier",
+    "saturated_head": "Building a bias classifier",
     "equations": "The paper's equations",
     "algorithms": "Training, and the correlation attack",
     "homework_1": "Problem 1: ReLU networks and hinge loss",

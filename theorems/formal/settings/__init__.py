@@ -7,7 +7,15 @@ from collections.abc import Mapping
 
 from sympy import Symbol
 
-from theorems.formal.settings import attackers, existence, homework, lemmas, networks, rates
+from theorems.formal.settings import (
+    attackers,
+    existence,
+    homework,
+    lemmas,
+    networks,
+    rates,
+    saturation,
+)
 from theorems.formal.settings.setting import Setting
 
 SETTINGS = (
@@ -15,7 +23,7 @@ SETTINGS = (
     rates.ANY_ATTACK,
     *(
         value
-        for module in (attackers, existence, homework, lemmas, networks)
+        for module in (attackers, existence, homework, lemmas, networks, saturation)
         for value in vars(module).values()
         if isinstance(value, Setting)
     ),
