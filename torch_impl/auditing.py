@@ -2,20 +2,29 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, overload
 
 import torch
 from torch import Tensor, nn
 
-from theorems.errors import InputError, RelubiasWarning, require_count
+from theorems.errors import (
+    InputError,
+    InternalError,
+    RelubiasWarning,
+    UnsupportedModelError,
+    require_count,
+)
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import AUDIT_ORDER, audit_attacks
-from torch_impl.attacks.defender import Defender, is_just
+from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Access, Attack
 from torch_impl.attacks.referee import check_images, check_labels, clean_pass, run_refereed
 from torch_impl.attacks.running import Attacked, check_attack
+from torch_impl.certification.verifier import Verifier
 from torch_impl.decomposition import BiasClassifier
+from torch_impl.forward import is_just
 
 # The fraction of images that may fall only to other attacks before a gradient is called misleading.
 _MASKING_GAP = 0.05
@@ -37,7 +46,8 @@ class Round:
 class Audit(Attacked):
     """`robust` is an upper bound: a stronger attack may break more. `rounds` are in order.
 
-    The `adversarial` image of a robust one is the clean image.
+    `certified` is the lower bound that intervals prove, or None where they cannot be used. The
+    `adversarial` image of a robust one is the clean image.
     """
 
     eps: float | None
@@ -46,6 +56,7 @@ class Audit(Attacked):
     rounds: dict[str, Round]
     warnings: tuple[str, ...]
     norm: str
+    certified: Tensor | None = None
 
 
 @overload
@@ -70,6 +81,7 @@ def audit(  # type: ignore[misc]
     alone: int = 0,
     seed: int = 0,
     norm: str = "linf",
+    skip_certified: bool = False,
 ) -> Audit | list[Audit]:
     """Attacks the bias part (or the output) of `model` within `eps`, or a list of them.
 
@@ -78,7 +90,8 @@ def audit(  # type: ignore[misc]
     An image that has fallen is dropped from later attacks, unless it is among the first `alone`,
     on which each attack's own strength can then be read. A `mask` adds the attacks on the masked
     network, and a `surrogate` the transfer attack. `attacks` names those to run, in order,
-    and may name a `custom_attack`.
+    and may name a `custom_attack`. Certified images are attacked too, as a check on their
+    certificates, unless you `skip_certified`.
     """
     several = isinstance(eps, Iterable) and not isinstance(eps, str) and getattr(eps, "ndim", 1) > 0
     sizes: Any = eps if several else [eps]
@@ -88,7 +101,10 @@ def audit(  # type: ignore[misc]
         model, x, "bias" if is_just(BiasClassifier, model) else head, mask, surrogate
     )
     chosen = None if attacks is None else audit_attacks(attacks)
-    found = audits(defender, x, y, budgets, chosen, alone, seed)
+    verifier = verifier_for(defender, x, budgets, required=skip_certified)
+    found = audits(
+        defender, x, y, budgets, chosen, alone, seed, verifier=verifier, skip=skip_certified
+    )
     for message in dict.fromkeys(message for result in found for message in result.warnings):
         warnings.warn(message, RelubiasWarning, stacklevel=2)
     return found if several else found[0]
@@ -106,6 +122,24 @@ def suitable(
     }
 
 
+def verifier_for(
+    defender: Defender, x: Tensor, budgets: Sequence[Budget], required: bool
+) -> Verifier | None:
+    """One for the defender, if it can have one in the budgets' norm."""
+    if any(budget.norm != "linf" for budget in budgets):
+        if required:
+            raise InputError("certificates are for the l∞ norm only, so none can be skipped")
+        return None
+    with suppress(*(() if required else (UnsupportedModelError,))):
+        return Verifier(defender.model, x, defender.head)
+    return None
+
+
+def require_consistent(certified: Tensor, broken: Tensor) -> None:
+    if both := (certified & broken).nonzero().flatten().tolist():
+        raise InternalError(f"image {both[0]} is both certified and broken")
+
+
 def audits(
     defender: Defender,
     x: Tensor,
@@ -116,8 +150,13 @@ def audits(
     seed: int,
     advance: Advance = lambda name: None,
     search_scale: float = 1.0,
+    verifier: Verifier | None = None,
+    skip: bool = False,
 ) -> list[Audit]:
-    """One for each budget. An image that fell to a smaller budget has fallen to a larger one."""
+    """One for each budget. An image that fell to a smaller budget has fallen to a larger one.
+
+    With `skip`, no image that `verifier` certifies is attacked.
+    """
     y = check_labels(y, x, defender.classes)
     if not budgets:
         return []
@@ -132,21 +171,28 @@ def audits(
     adversarial, robust, found = x, correct, {}
     for budget in sorted(set(budgets), key=lambda budget: budget.size):
         adversarial, rounds, flat = adversarial.clone(), {}, ""
+        certified = verifier.by_intervals(x, y, budget.size) if verifier else None
         for name, attack in attacks.items():
             advance(name)
             tried = robust | always
+            if skip and certified is not None:
+                tried &= ~certified
             outcome = run_refereed(
                 defender, attack, budget, x, y, tried, seed, search_scale=search_scale
             )
             first, robust = robust & outcome.broken, robust & ~outcome.broken
             adversarial[first] = outcome.adversarial[first]
-            rounds[name] = Round(tried, outcome.broken, robust, attack.access)
-            if attack.access is Access.GRADIENTS:
+            access = Access.WEIGHTS if attack.headless else attack.access
+            rounds[name] = Round(tried, outcome.broken, robust, access)
+            if access is Access.GRADIENTS:
                 flat = flat or outcome.flat_warning(int(tried.sum()))
+        if certified is not None:
+            require_consistent(certified, ~robust)
         notes = tuple(filter(None, (flat, _masking(defender.head, rounds, len(x)))))
         eps, pixels = (budget.size, None) if budget.norm != "l0" else (None, int(budget.size))
         found[budget] = Audit(
-            adversarial, correct, robust, eps, pixels, defender.head, rounds, notes, budget.norm
+            *(adversarial, correct, robust, eps, pixels, defender.head),
+            *(rounds, notes, budget.norm, certified),
         )
     return [found[budget] for budget in budgets]
 

@@ -20,6 +20,7 @@ from constructions import parsing
 from theorems import files
 from theorems.errors import InputError, RelubiasWarning, require_count
 from torch_impl.models import build_model, call_factory, factory_module, is_factory
+from torch_impl.saturation import with_saturated_head
 from torch_impl.training.recipe import Recipe
 
 # What a run's history holds for each epoch, beside its number, loss and ε.
@@ -150,6 +151,7 @@ def _is_epoch(measured: Any) -> bool:
     """A model without a bias part has None for that part's accuracies."""
     return isinstance(measured, dict) and all(
         isinstance(measured.get(key, ""), int | float | None if optional else int | float)
+        and isinstance(measured.get("certified", 0), int | float)
         for keys, optional in ((("epoch", "loss", "output"), False), (ACCURACIES, True))
         for key in keys
     )
@@ -160,7 +162,8 @@ def load_model(path: str | Path, model: str | Callable[..., Any] | None = None) 
 
     `model` is a factory, its name as `package.module:factory`, or a module to fill. It is needed
     for bare weights, and for a factory that you have not trained with yourself: a file never
-    decides by itself what code is imported.
+    decides by itself what code is imported. A model that was trained with the objective `ibp`
+    comes under a saturated head, as the `.model` of a bias classifier.
     """
     return model_from(read_checkpoint(path), path, model)
 
@@ -190,7 +193,7 @@ def model_from(
     if run and not run.finished:
         message = f"{path} is from an unfinished run, at step {run.step:,} of {run.total_steps:,}"
         warnings.warn(message, RelubiasWarning, stacklevel=3)
-    return model.eval()
+    return (with_saturated_head(model) if run and run.recipe.objective == "ibp" else model).eval()
 
 
 def fill(model: nn.Module, weights: dict[str, Tensor]) -> None:

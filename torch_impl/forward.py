@@ -22,6 +22,12 @@ def evaluating(model: nn.Module) -> Iterator[None]:
             module.training = True
 
 
+def is_just(wrapper: type[nn.Module], model: nn.Module) -> bool:
+    """Whether `model` does what `wrapper` does, with no forward pass or hook of its own."""
+    hooked = model._forward_hooks or model._forward_pre_hooks
+    return type(model).forward is wrapper.forward and not hooked
+
+
 def tuned_streams(model: nn.Module, x: Tensor) -> Streams | None:
     """The model's tuned graph, if it has one whose gradient is the module's own."""
     try:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 from torch.nn.functional import max_pool2d
 
@@ -75,6 +76,43 @@ class _VotingLeNet(nn.Module):
         return self.votes(self.voters(h).relu())
 
 
+class _Thresholds(nn.Module):
+    """Each channel becomes three, which rise from 0 to 1 at about 0.35, 0.5 and 0.65.
+
+    They are constant within 0.3 of black and of white, where most of a digit's pixels are.
+    """
+
+    start: Tensor
+    width: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("start", torch.tensor([0.301, 0.45, 0.6]).view(3, 1, 1))
+        self.register_buffer("width", torch.tensor([0.099, 0.1, 0.08]).view(3, 1, 1))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return ((x.unsqueeze(2) - self.start) / self.width).clamp(0, 1).flatten(1, 2)
+
+
+def _threshold_cnn(
+    convolutions: Sequence[tuple[int, int]], units: int, shape: Shape, classes: int
+) -> nn.Module:
+    """For the objective `ibp`. Each convolution is given as its channels and its stride."""
+    _check_images(shape)
+    channels, sides, layers = 3 * shape[0], list(shape[1:]), list[nn.Module]()
+    for width, stride in convolutions:
+        stride = min(stride, *sides)
+        layers.append(nn.Conv2d(channels, width, 2 + stride, stride, 1, bias=False))
+        layers += [nn.BatchNorm2d(width, momentum=0.02), nn.ReLU()]
+        channels, sides = width, [side // stride for side in sides]
+    layers += [nn.Flatten(), nn.Linear(channels * math.prod(sides), units, bias=False)]
+    layers += [nn.BatchNorm1d(units, momentum=0.02), nn.ReLU()]
+    for layer in layers:
+        if isinstance(layer, nn.Conv2d | nn.Linear):  # as Shi and others (2021) do
+            nn.init.normal_(layer.weight, std=math.sqrt(2 * math.pi) / layer.weight[0].numel())
+    return nn.Sequential(_Thresholds(), *layers, nn.Linear(units, classes))
+
+
 def _stack(plan: Sequence[int | str], head: Sequence[int], shape: Shape, classes: int) -> nn.Module:
     """3 × 3 convolutions with batch norm. A pool is left out once a side is down to one pixel."""
     _check_images(shape)
@@ -136,6 +174,8 @@ MODELS: dict[str, Callable[[Shape, int], nn.Module]] = {
     "mlp": mlp,
     "lenet5": lenet5,
     "lenet5-voting": _VotingLeNet,
+    "threshold-cnn": partial(_threshold_cnn, [(16, 2), (32, 2)], 256),
+    "threshold-cnn-wide": partial(_threshold_cnn, [(32, 2), (64, 2)], 512),
     "paper-mnist": partial(_stack, _stages([32], [64], [128]), (256, 100)),
     "paper-cifar10": partial(
         _stack, _stages([64, 64, 128, 128], [256] * 3, [512] * 3, [512] * 3), (1024, 512, 128)

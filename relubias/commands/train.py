@@ -28,7 +28,7 @@ _COLUMNS = {
     "bias_attacked": "B_F, PGD",
     "bias_smoothed": "B_F, smooth",
 }
-
+_IBP_COLUMNS = {"output": "clean", "certified": "certified"}
 
 _choice = partial(option, rich_help_panel="Recipe")
 
@@ -40,14 +40,15 @@ def train(
     model: Annotated[
         str | None,
         _choice(
-            "mlp, lenet5, lenet5-voting, paper-mnist, paper-cifar10, vgg19, vgg19-narrow, "
-            "resnet18, resnet18-narrow, or package.module:factory.",
+            "mlp, lenet5, lenet5-voting, threshold-cnn, threshold-cnn-wide, paper-mnist, "
+            "paper-cifar10, vgg19, vgg19-narrow, resnet18, resnet18-narrow, or "
+            "package.module:factory.",
             "lenet5",
             "NAME",
         ),
     ] = None,
     objective: Annotated[
-        str | None, _choice("plain, adversarial, bias, trades or first-order.", "bias", "NAME")
+        str | None, _choice("plain, adversarial, bias, trades, first-order or ibp.", "bias", "NAME")
     ] = None,
     eps: Annotated[str | None, _choice("The l∞ radius.", "0.1; 8/255 for colour photos")] = None,
     epochs: Annotated[
@@ -137,7 +138,8 @@ def train(
             {"format": files.FORMAT, "model": str(out), "curves": str(curves), **shown}
         )
     else:
-        say(f"Saved {out} and {curves}. `relubias audit` measures its robustness.")
+        command = "certify" if recipe.objective == "ibp" else "audit"
+        say(f"Saved {out} and {curves}. `relubias {command}` measures its robustness.")
 
 
 def _train_with_progress(training: "TrainingRun", out: Path, where: str, to_stderr: bool) -> Path:
@@ -153,16 +155,15 @@ def _train_with_progress(training: "TrainingRun", out: Path, where: str, to_stde
         f"{counted(recipe.epochs or 1, 'epoch')}, {run.total_steps:,} steps on {where}{resumed}.",
         to_stderr,
     )
+    columns = _IBP_COLUMNS if recipe.objective == "ibp" else _COLUMNS
+    how = "certified" if "certified" in columns else "under attack"
+    say(f"Accuracy in % on held-out images, clean and {how} at ε = {recipe.eps:.4g}:", to_stderr)
     say(
-        f"Accuracy in % on held-out images, clean and under attack at ε = {recipe.eps:.4g}:",
-        to_stderr,
-    )
-    say(
-        "epoch     loss  " + "  ".join(f"{name:>6}" for name in _COLUMNS.values()) + "     left",
+        "epoch     loss  " + "  ".join(f"{name:>6}" for name in columns.values()) + "     left",
         to_stderr,
     )
     for measured in run.history:
-        say(_epoch_line(measured), to_stderr)
+        say(_epoch_line(measured, columns), to_stderr)
     drawn_at = time.monotonic()
     countdown = terminal.Countdown(run.step, run.total_steps)
     with terminal.progress(time_left=True) as bar:
@@ -171,7 +172,7 @@ def _train_with_progress(training: "TrainingRun", out: Path, where: str, to_stde
         def on_epoch(measured: dict[str, Any]) -> None:
             nonlocal drawn_at
             with terminal.above(bar):
-                say(f"{_epoch_line(measured)}  {countdown.left(run.step):>7}", to_stderr)
+                say(f"{_epoch_line(measured, columns)}  {countdown.left(run.step):>7}", to_stderr)
             if time.monotonic() - drawn_at > _SECONDS_BETWEEN_DRAWINGS:
                 save_curves(run.history, recipe.eps or 0, curves)
                 drawn_at = time.monotonic()
@@ -186,9 +187,9 @@ def _train_with_progress(training: "TrainingRun", out: Path, where: str, to_stde
     return curves
 
 
-def _epoch_line(measured: dict[str, Any]) -> str:
+def _epoch_line(measured: dict[str, Any], columns: dict[str, str]) -> str:
     cells = (
-        ("-" if measured[key] is None else f"{100 * measured[key]:.2f}").rjust(max(len(name), 6))
-        for key, name in _COLUMNS.items()
+        ("-" if measured.get(k) is None else f"{100 * measured[k]:.2f}").rjust(max(len(name), 6))
+        for k, name in columns.items()
     )
     return f"{measured['epoch']:5}  {measured['loss']:7.4g}  " + "  ".join(cells)

@@ -17,6 +17,7 @@ _ATTACKED = {
     "output_attacked": ("F, PGD", style.BLUE),
     "bias_attacked": ("$B_F$, along F's gradient", style.ORANGE),
     "bias_smoothed": ("$B_F$, through smoothed gates", style.VERMILION),
+    "certified": ("$B_F$ under a saturated head, by intervals", style.ORANGE),
 }
 
 
@@ -31,7 +32,7 @@ def save_curves(history: list[dict[str, Any]], eps: float, path: Path) -> None:
         loss.set(title="Training loss", ylim=(0, None))
         for axes, curves in ((clean, _CLEAN), (attacked, _ATTACKED)):
             for key, (label, colour) in curves.items():
-                if history[0][key] is not None:
+                if all(measured.get(key) is not None for measured in history):
                     percents = [100 * measured[key] for measured in history]
                     axes.plot(epochs, percents, ".-", color=colour, label=label, clip_on=False)
             axes.set(ylim=(0, 100))
@@ -39,7 +40,8 @@ def save_curves(history: list[dict[str, Any]], eps: float, path: Path) -> None:
                 loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3 if axes is clean else 1
             )
         clean.set(title="Held-out accuracy, %")
-        attacked.set(title=f"Attacked at ε = {eps:.3g}, at most %")
+        how, side = ("Certified", "least") if "certified" in history[0] else ("Attacked", "most")
+        attacked.set(title=f"{how} at ε = {eps:.3g}, at {side} %")
         for axes in (loss, clean, attacked):
             axes.set(xlabel="epoch")
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))

@@ -12,15 +12,19 @@ from torch_impl.attacks.queries import one_step_attack, query_attack
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-MASKED = "+mask"
+MASKED, LOGITS = "+mask", "+logits"
 # Weakest first, so that what is left after each attack is close to what it leaves alone.
 _LISTED = [
     a for family in (baselines, queries, gradient_sign, apgd, square) for a in family.ATTACKS
 ]
-AUDIT_ORDER = {
-    attack.name + MASKED * attack.masked: attack for attack in _LISTED if attack.in_audit
-}
 BUILT_IN = {name: attack.with_mask(False) for attack in _LISTED for name in attack.names}
+AUDIT_ORDER = {
+    **{attack.name + MASKED * attack.masked: attack for attack in _LISTED if attack.in_audit},
+    **{
+        name + LOGITS: BUILT_IN[name].on_logits()
+        for name in ("jsma", "apgd", "apgd-targeted", "square")
+    },
+}
 CUSTOM: dict[str, Attack] = {}
 
 
@@ -32,9 +36,11 @@ def attack_named(name: str) -> Attack:
 
 
 def audit_attacks(names: Iterable[str]) -> dict[str, Attack]:
-    """A name with "+mask" is that attack on the masked network."""
+    """With "+mask" an attack sees the masked network, and with "+logits" what a head hides."""
     return {
-        name: attack_named(name.removesuffix(MASKED)).with_mask(name.endswith(MASKED))
+        name: attack_named(name.removesuffix(LOGITS)).on_logits()
+        if name.endswith(LOGITS)
+        else attack_named(name.removesuffix(MASKED)).with_mask(name.endswith(MASKED))
         for name in ([names] if isinstance(names, str) else names)
     }
 

@@ -1,5 +1,7 @@
 """The classifier under attack, and its answers to each kind of attacker."""
 
+from dataclasses import replace
+from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple
 
@@ -12,10 +14,12 @@ from torch_impl.attacks.masking import masked_answers, mean_answers, observe
 from torch_impl.attacks.protocol import HEADS, Access, Attack, Images, Proposal
 from torch_impl.decomposition import BiasClassifier, Masked
 from torch_impl.devices import full_precision
-from torch_impl.forward import evaluating, tuned_streams
+from torch_impl.forward import evaluating, is_just, tuned_streams
+from torch_impl.saturation import Saturated
 from torch_impl.streams import Streams, differentiating
 
 _PLAIN_BLOCK = 128
+_WITHOUT_WEIGHTS = (Access.VALUES, Access.GRADIENTS)
 
 
 class Answer(NamedTuple):
@@ -45,12 +49,6 @@ class _Network:
             return self._model(x.clone())  # it may write to its input
 
 
-def is_just(wrapper: type[nn.Module], model: nn.Module) -> bool:
-    """Whether `model` does what `wrapper` does, with no forward pass or hook of its own."""
-    hooked = model._forward_hooks or model._forward_pre_hooks
-    return type(model).forward is wrapper.forward and not hooked
-
-
 class Defender:
     """`model` for inputs like `x`, classifying with its bias part or with its output.
 
@@ -73,7 +71,8 @@ class Defender:
             if isinstance(model, Masked):
                 mask = model.mask if mask is None else mask + model.mask
             model = model.get_submodule("model")
-        self.head, self._like = head, x.new_zeros(1, *x.shape[1:])
+        self.model, self.head, self._like = model, head, x.new_zeros(1, *x.shape[1:])
+        self.is_saturated = is_just(Saturated, model)
         self._streams = Streams(model, x) if head == "bias" else None
         self._network = _Network(model, x, self._streams)
         self.surrogate: _Network | None = None
@@ -98,6 +97,10 @@ class Defender:
     def has_mask(self) -> bool:
         return self._masks is not None
 
+    @cached_property
+    def _under_head(self) -> "Defender":
+        return Defender(self.model.get_submodule("model"), self._like, "output")
+
     def use(self, surrogate: nn.Module) -> None:
         self.surrogate = _Network(surrogate, self._like)
 
@@ -110,6 +113,8 @@ class Defender:
             return f"takes {other} (--{other}) as its budget"
         if self.head not in attack.heads:
             return f"has no meaning for head={self.head!r}"
+        if attack.headless and not (self.is_saturated and attack.access in _WITHOUT_WEIGHTS):
+            return "needs a saturated head, and an attack on a network's output"
         return "needs a mask" if attack.masked and not self.has_mask else ""
 
     @torch.no_grad()
@@ -122,6 +127,8 @@ class Defender:
 
     def answer(self, attack: Attack, proposal: Proposal, images: Images) -> Answer:
         """For `proposal`, whose point is within the budget."""
+        if attack.headless:  # the referee confirms each success on the whole classifier
+            return self._under_head.answer(replace(attack, headless=False), proposal, images)
         access = attack.access
         if proposal.weigh and access in (Access.NOTHING, Access.VALUES):
             raise InternalError(f"an attack that sees {access.value} asked for a gradient")
@@ -145,6 +152,8 @@ class Defender:
 
     def reply(self, attack: Attack, points: Tensor) -> Tensor | tuple[Tensor, Tensor]:
         """To a `Query`."""
+        if attack.headless:
+            return self._under_head.reply(replace(attack, headless=False), points)
         access = attack.access
         if access is Access.VALUES:
             with full_precision(points.device):

@@ -140,6 +140,8 @@ class Attack:
     in_audit: bool = True
     # Whether an audit shows it F + W_R x in place of F. A rate always does.
     masked: bool = False
+    # Whether it sees the logits under a saturated head, as anyone who has the weights can.
+    headless: bool = False
     # A rate runs it in this norm, and perhaps with a fresh mask for each query.
     norm: str = "linf"
     fresh_masks: bool = False
@@ -167,6 +169,9 @@ class Attack:
 
     def with_mask(self, masked: bool = True) -> "Attack":
         return replace(self, masked=masked)
+
+    def on_logits(self) -> "Attack":
+        return replace(self, headless=True, heads=HEADS)
 
     def with_steps(self, steps: int) -> "Attack":
         steps = require_count("steps", steps, 1, 1000)

@@ -60,10 +60,26 @@ def max_pool(op: Any, dims: int, run: Pass, z: Pair, *options: Any, level: bool 
     h, b, best, index = map(as_stored, (z.h, z.b, pooled, index))
     chosen = b.flatten(-dims - 1, -2).gather(-2, index.flatten(-dims - 1, -2)).view(best.shape)
     if run.kinks is not None or run.smooths(h):
-        adaptive = op.__name__.startswith("adaptive")
-        spans = _spans(z.h.shape[-dims:], pooled.shape[-dims:], *(() if adaptive else options[:4]))
+        spans = spans_of(op.__name__, z.h.shape, pooled.shape, options)
         chosen = _among(run, best, chosen, _windows(h, spans, -math.inf), _windows(b, spans, 0.0))
     return Pair(pooled, chosen.movedim(-1, 1) if channels_last else chosen.squeeze(-1))
+
+
+def windows(spans: tuple[_Spans, ...], z: Tensor) -> Tensor:
+    """The rivals for each output of a max-pool, along dimension 0, and 0 for padding."""
+    return _windows(z.unsqueeze(-1), spans, 0.0).squeeze(-1)
+
+
+def tiles(spans: tuple[_Spans, ...], shape: Sequence[int]) -> bool:
+    """Whether the windows lie side by side, with no padding."""
+    return all(map(_tile, spans, shape[-len(spans) :]))
+
+
+def spans_of(
+    name: str, shape: Sequence[int], pooled: Sequence[int], options: tuple[Any, ...]
+) -> tuple[_Spans, ...]:
+    dims = 3 if "3d" in name else 2
+    return _spans(shape[-dims:], pooled[-dims:], *(() if "adaptive" in name else options[:4]))
 
 
 @lru_cache(maxsize=256)
@@ -90,7 +106,7 @@ def _windows(t: Tensor, spans: tuple[_Spans, ...], outside: float) -> Tensor:
     """From (..., *spatial, rest) to (entries of a window, ..., *pooled, rest)."""
     first = t.ndim - len(spans) - 1
     sizes = tuple(t.shape[first:-1])
-    if all(map(_tile, spans, sizes)):
+    if tiles(spans, sizes):
         for dim, along in reversed(list(enumerate(spans, first))):
             if t.shape[dim] != along[-1].stop:
                 t = t.narrow(dim, 0, along[-1].stop)
@@ -126,24 +142,30 @@ def _window_table(
         return torch.stack(entries).to(device)
 
 
+def _reduced(z: Tensor, dims: int | Sequence[int]) -> list[int]:
+    listed = [dims] if isinstance(dims, int) else dims or range(z.ndim)
+    return sorted(dim % z.ndim for dim in listed)
+
+
+def along(z: Tensor, dims: int | Sequence[int] = ()) -> Tensor:
+    """The rivals in a maximum over `dims`, along dimension 0."""
+    reduced = _reduced(z, dims)
+    return z.movedim(reduced, list(range(len(reduced)))).flatten(0, len(reduced) - 1)
+
+
 def extreme_along(
     sign: int, run: Pass, z: Pair, dims: int | Sequence[int] = (), keepdim: bool = False
 ) -> Pair:
     """The maximum over some dimensions, or with `sign` = −1 the minimum."""
-    listed = [dims] if isinstance(dims, int) else dims or range(z.h.ndim)
-    reduced = sorted(dim % z.h.ndim for dim in listed)
+    reduced = _reduced(z.h, dims)
     kept = [
         1 if d in reduced else n for d, n in enumerate(z.h.shape) if keepdim or d not in reduced
     ]
-
-    def rivals_first(t: Tensor) -> Tensor:
-        return t.movedim(reduced, list(range(len(reduced)))).flatten(0, len(reduced) - 1)
-
-    h = sign * rivals_first(z.h)
+    h = sign * along(z.h, dims)
     best, index = h.max(0)
     if z.b is None:
         return Pair(sign * best.reshape(kept), None)
-    b = rivals_first(z.b)
+    b = along(z.b, dims)
     chosen = _among(run, best, b.gather(0, index.unsqueeze(0)).squeeze(0), h, b)
     return Pair(sign * best.reshape(kept), chosen.reshape(kept))
 

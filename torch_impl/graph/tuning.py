@@ -110,6 +110,22 @@ def _shift(before: Tensor | None, scale: Tensor, mean: Tensor, after: Tensor | N
     return shift if after is None else shift + after
 
 
+def batch_statistics(
+    h: Tensor, running_mean: Tensor, running_variance: Tensor, momentum: float
+) -> tuple[Tensor, Tensor]:
+    """Each channel's mean and variance, which also move the running ones."""
+    dims = [0, *range(2, h.ndim)]
+    mean = h.mean(dims)
+    centred = h - mean.view(-1, *[1] * (h.ndim - 2))
+    variance = centred.square().mean(dims)
+    count = h.numel() // len(mean)
+    with torch.no_grad():
+        momentum = momentum or 0.1  # a cumulative average shows as 0 in eval mode
+        running_mean.lerp_(mean, momentum)
+        running_variance.lerp_(variance * count / max(count - 1, 1), momentum)
+    return mean, variance
+
+
 def _with_batch_statistics(
     run: Pass,
     z: Pair,
@@ -120,16 +136,8 @@ def _with_batch_statistics(
     momentum: float,
     eps: float,
 ) -> Pair:
-    dims = [0, *range(2, z.h.ndim)]
     shape = (-1, *[1] * (z.h.ndim - 2))
-    mean = z.h.mean(dims)
-    centred = z.h - mean.view(shape)
-    variance = centred.square().mean(dims)
-    count = z.h.numel() // len(mean)
-    with torch.no_grad():
-        momentum = momentum or 0.1  # a cumulative average shows as 0 in eval mode
-        running_mean.lerp_(mean, momentum)
-        running_variance.lerp_(variance * count / max(count - 1, 1), momentum)
+    mean, variance = batch_statistics(z.h, running_mean, running_variance, momentum)
     scale = _scale(weight, variance, eps)
     shift = _shift(None, scale, mean, bias).view(shape)
     scale = scale.view(shape)

@@ -9,14 +9,16 @@ from torch import Tensor, nn
 
 from theorems.errors import RelubiasWarning, UnsupportedModelError
 from torch_impl.attacks.running import run_attack
+from torch_impl.certification.verifier import Verifier
 from torch_impl.checkpoints import ACCURACIES
 from torch_impl.data import Split
 from torch_impl.decomposition import BiasClassifier
 from torch_impl.forward import evaluating
+from torch_impl.saturation import with_saturated_head
 from torch_impl.streams import Streams
 from torch_impl.training.recipe import Recipe
 
-CLEAN_IMAGES, ATTACKED_IMAGES, ATTACK_STEPS = 10_000, 256, 20
+CLEAN_IMAGES, CERTIFIED_IMAGES, ATTACKED_IMAGES, ATTACK_STEPS = 10_000, 500, 256, 20
 _FALL = 0.25
 
 
@@ -31,7 +33,8 @@ def measure(model: nn.Module, held_out: Split, recipe: Recipe) -> dict[str, floa
     """Accuracies. Those of W_F and B_F are None for a model that is not piecewise affine.
 
     `output_attacked` is F's under PGD, `bias_attacked` B_F's under the same steps along F's
-    gradient, and `bias_smoothed` B_F's under PGD through smoothed gates.
+    gradient, and `bias_smoothed` B_F's under PGD through smoothed gates. The objective `ibp` has
+    only `output`, and `certified`, which intervals prove of the bias part under a saturated head.
     """
     like = next(model.parameters())
     x, y = _spread(held_out, CLEAN_IMAGES, like)
@@ -46,6 +49,12 @@ def measure(model: nn.Module, held_out: Split, recipe: Recipe) -> dict[str, floa
         return float(run_attack(target, *few, attack="pgd", **options).robust.double().mean())
 
     with evaluating(model), warnings.catch_warnings(action="ignore", category=RelubiasWarning):
+        if recipe.objective == "ibp":
+            some = _spread(held_out, CERTIFIED_IMAGES, like)
+            verifier = Verifier(with_saturated_head(model), x, "bias")
+            certified = verifier.by_intervals(*some, recipe.eps or 0).double().mean()
+            output = accuracy(Streams(model, x).output(x))
+            return found | {"output": output, "certified": float(certified)}
         with suppress(UnsupportedModelError):
             output, bias = Streams(model, x).parts(x)
             found.update(

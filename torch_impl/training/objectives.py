@@ -12,6 +12,7 @@ from torch.nn.functional import cross_entropy, kl_div
 from torch_impl.directions import cross_entropy_weights
 from torch_impl.forward import evaluating, fastest_forward
 from torch_impl.streams import Streams, differentiating, gradient_of
+from torch_impl.training.ibp import ibp_loss
 from torch_impl.training.recipe import Recipe
 
 
@@ -29,6 +30,8 @@ class Objective(nn.Module):
             return cross_entropy(self._output(x), y, reduction="sum")
         if recipe.objective == "first-order":
             return self._first_order(x, y, eps)
+        if recipe.objective == "ibp":
+            return ibp_loss(self.model, x, y, eps, 1 - eps / recipe.eps if recipe.eps else 0)
         if recipe.objective == "trades":
             return self._trades(x, y, noise, eps)
         with evaluating(self.model):

@@ -7,7 +7,7 @@ from theorems.errors import InputError, require_count, unknown_name
 from torch_impl.attacks.budgets import Budget
 
 CHOICES = {
-    "objective": ("plain", "adversarial", "bias", "trades", "first-order"),
+    "objective": ("plain", "adversarial", "bias", "trades", "first-order", "ibp"),
     "gates": ("sigmoid", "hard"),
     "inner": ("output", "smoothed", "alternate"),
     "augment": ("auto", "none", "shift", "shift-flip"),

@@ -22,11 +22,13 @@ from theorems.errors import (
 )
 from theorems.files import digest, reading
 from torch_impl import checkpoints
+from torch_impl.certification.lowering import lowered
 from torch_impl.checkpoints import Checkpoint, Run
 from torch_impl.data import Data, Split, load_data
 from torch_impl.devices import using_threads
-from torch_impl.forward import evaluating
+from torch_impl.forward import evaluating, is_just
 from torch_impl.models import build_model, import_factory, is_factory
+from torch_impl.saturation import Saturated
 from torch_impl.streams import Streams
 from torch_impl.training.monitoring import collapse, measure
 from torch_impl.training.recipe import Recipe
@@ -198,10 +200,12 @@ def _check_model(model: nn.Module, data: Data, recipe: Recipe) -> None:
             )
         if recipe.objective == "bias":
             Streams(model, x).warn_if_biasless()
-            if any(isinstance(m, nn.modules.dropout._DropoutNd) for m in model.modules()):
-                warnings.warn(
-                    "the objective 'bias' trains without dropout", RelubiasWarning, stacklevel=1
-                )
+        if recipe.objective == "ibp":
+            lowered(model, x)
+        drops = any(isinstance(m, nn.modules.dropout._DropoutNd) for m in model.modules())
+        if drops and recipe.objective in ("bias", "ibp"):
+            message = f"the objective {recipe.objective!r} trains without dropout"
+            warnings.warn(message, RelubiasWarning, stacklevel=1)
 
 
 def split_digest(split: Split) -> str:
@@ -240,9 +244,13 @@ def train(
     for name in sorted(set(recipe) & chosen.unused_choices()):
         message = f"{name} has no effect with the objective {objective}"
         warnings.warn(message, RelubiasWarning, stacklevel=2)
+    given = model
+    while is_just(Saturated, model):  # the head has no weights, and would pass no gradient
+        model = model.get_submodule("model")
     world = World(next(model.parameters(), torch.empty(0)).device)
     data = data if isinstance(data, Data) else load_data(data)
     with torch.enable_grad():
         training = TrainingRun(chosen, data, None, world, model=model)
         training.finish()
+    given.eval()
     return training.run.history

@@ -18,6 +18,8 @@ from torch_impl.training.recipe import Recipe
 from torch_impl.training.world import World
 
 _WARM_UP, _COOL_DOWN = 0.03, 0.5
+# For the objective `ibp`, whose first gradients are huge, and which gains from small weights.
+_LARGEST_GRADIENT, _WEIGHT_DECAY = 10.0, 0.05
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
@@ -53,7 +55,10 @@ class Trainer:
         self.total_steps = self.steps_per_epoch * (recipe.epochs or 1)
         self._objective = world.data_parallel(Objective(model, recipe), is_factory(recipe.model))
         self._optimiser = torch.optim.Adam(
-            self._parameters.values(), fused=world.device.type in ("cpu", "cuda")
+            self._parameters.values(),
+            fused=world.device.type in ("cpu", "cuda"),
+            weight_decay=_WEIGHT_DECAY * (recipe.objective == "ibp"),
+            decoupled_weight_decay=True,
         )
         self._batches = lru_cache(maxsize=1)(self._shuffled)
 
@@ -73,6 +78,8 @@ class Trainer:
             loss = self._objective(*rows, self.eps_at(number), number) / len(batch)
             self._optimiser.zero_grad()
             (loss * world.size).backward()  # DDP averages, and the parts must add up
+        if recipe.objective == "ibp":
+            nn.utils.clip_grad_norm_(self._parameters.values(), _LARGEST_GRADIENT)
         self._optimiser.step()
         return loss.detach()
 

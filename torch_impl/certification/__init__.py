@@ -1,0 +1,1 @@
+"""Sound bounds on a network's output, bias part and gradient, over a box of inputs."""

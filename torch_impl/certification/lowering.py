@@ -1,0 +1,260 @@
+"""From a module's captured graph to steps with rules. Anything else is refused by name."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from theorems.errors import UnsupportedModelError
+from torch_impl.certification.intervals import MOST_ENTRIES, Rounding
+from torch_impl.certification.steps import Affine, BatchNorm, Kink, Map, Maximum, Slope, Step
+from torch_impl.graph import pooling
+from torch_impl.graph.capture import capture
+from torch_impl.graph.gates import Pass, x_stream
+from torch_impl.graph.operations import MAX_POOLS, Kind
+from torch_impl.graph.program import Node, Program, at_size, call
+from torch_impl.graph.tape import Ref, mapped
+from torch_impl.graph.tuning import batch_statistics
+
+aten = torch.ops.aten
+
+_BLOCK_ENTRIES = 2**21
+_COPIES = {"alias", "clone", "detach", "_to_copy"}
+_MOVES = {
+    *("reshape", "permute", "transpose", "t", "expand", "repeat", "flip", "roll", "cat", "stack"),
+    *("slice", "select", "split", "split_with_sizes", "unbind", "index", "index_select"),
+    *("pixel_shuffle", "pixel_unshuffle", "channel_shuffle", "upsample_nearest2d"),
+    *(f"{name}_pad{d}d" for name in ("reflection", "replication") for d in (1, 2, 3)),
+}
+_LEAKY = {"leaky_relu": 0.01, "_prelu_kernel": None, "abs": -1.0}
+
+
+@dataclass(frozen=True)
+class Network:
+    """The steps in order. Value 0 is the input, and `shapes` has the shape of each value's row."""
+
+    steps: dict[int, Step]
+    shapes: dict[int, torch.Size]
+    output: int
+
+    @cached_property
+    def entries(self) -> int:
+        """In all the values of one box."""
+        return sum(map(math.prod, self.shapes.values()))
+
+    def block(self, device: torch.device) -> int:
+        """How many boxes to bound at a time."""
+        return max(_BLOCK_ENTRIES * (1 if device.type == "cpu" else 16) // self.entries, 1)
+
+
+def lowered(model: nn.Module, x: Tensor, training: bool = False) -> Network:
+    """For inputs like x. It computes in float64, and allows for rounding in the type of x.
+
+    With `training` it computes in that type, allows for nothing, and is differentiable in the
+    model's parameters.
+    """
+    graph, leaves = capture(model, x)
+    with torch.set_grad_enabled(training):
+        leaves = leaves if training else [t.detach().clone() for t in leaves]
+        program = Program(graph.nodes, leaves, training)
+        return _Lowering(program, x.new_zeros(1, *x.shape[1:]), training).network()
+
+
+class _Lowering:
+    def __init__(self, program: Program, origin: Tensor, training: bool) -> None:
+        self._nodes, self._training, self._dtype = program.steps, training, origin.dtype
+        self._like = origin if training else origin.double()
+        with torch.no_grad():
+            values = map(x_stream, program.values(origin, None, Pass(1)))
+            self._examples = {0: origin, **dict(zip(self._nodes, values, strict=True))}
+        self._steps: dict[int, Step] = {}
+        self._shapes = {0: origin.shape}
+        # The value that each node became, or the constant, if only the batch's size shapes it.
+        self._became: dict[int, Any] = {0: Ref(0)}
+
+    def network(self) -> Network:
+        for index, node in self._nodes.items():
+            example = self._examples[index]
+            node = replace(node, args=mapped(node.args, self._known))
+            if not node.inputs and node.kind in (Kind.SHARED, Kind.COMPARISON):
+                self._became[index] = example
+                continue
+            if example.dtype != self._dtype or example.numel() > MOST_ENTRIES:
+                raise _refusal(node, "changes the type of its values, or has over 2^24 of them")
+            found = self._rule(node, example) if node.kind.varies and node.inputs else None
+            if found is None:
+                raise _refusal(node, "has no rule for bounds")
+            self._became[index] = found
+        return Network(self._steps, self._shapes, self._became[index].index)
+
+    def _rule(self, node: Node, example: Tensor) -> Ref | None:
+        name, args = node.name, node.args
+        if name in _COPIES:
+            return args[0]
+        if node.kind is Kind.GATE:
+            return self._gate(node, example)
+        if name == "batch_norm":
+            return self._batch_norm(node) if node.inputs == [args[0].index] else None
+        if name in _MOVES or (name == "constant_pad_nd" and args[2:] in ((), (0,))):
+            return self._moved(node, example)
+        node = replace(node, args=mapped(args, self._widened))
+        if (parts := self._absolute(node, example)) is None:
+            return None
+        absolute, offset, terms = parts
+        step = Affine(_sources(node), self._map(node), absolute, offset, terms, self._error(terms))
+        return self._add(step, example)
+
+    def _moved(self, node: Node, example: Tensor) -> Ref:
+        return self._add(Affine(_sources(node), self._map(node), rounding=self._error(1)), example)
+
+    def _absolute(self, node: Node, example: Tensor) -> tuple[Map, Tensor | float, int] | None:
+        """The linear part with its weights' sizes, the size of what it adds, and its terms."""
+        name, args = node.name, node.args
+        sizes = mapped(args, _size)
+
+        def like(args: tuple[Any, ...], rule: Callable[..., Tensor] = node.rule) -> Map:
+            return self._map(replace(node, args=args, rule=rule))
+
+        if name in ("sum", "mean"):
+            return like(args), 0.0, math.prod(self._shape(args[0])) // max(example.numel(), 1)
+        if name in ("avg_pool2d", "avg_pool3d"):
+            return like(sizes), 0.0, max(args[1]) ** int(name[-2])
+        if name in ("_adaptive_avg_pool2d", "_adaptive_avg_pool3d"):
+            return like(args), 0.0, math.prod(self._shape(args[0])[-int(name[-2]) :])
+        if node.kwargs:
+            return None
+        if name == "convolution" and node.inputs == [getattr(args[0], "index", None)]:
+            filters, bias = sizes[1:3]
+            offset = 0.0 if bias is None else bias.view(-1, *[1] * (filters.ndim - 2))
+            terms = filters.numel() // filters.shape[1 if args[6] else 0]
+            return like((args[0], filters, None, *args[3:])), offset, terms
+        if name == "addmm" and isinstance(args[0], Tensor):
+            return like(sizes[1:], aten.mm), sizes[0], self._shape(args[1])[-1]
+        if name in ("mm", "bmm", "mv"):
+            return like(sizes), 0.0, self._shape(args[0])[-1]
+        if name in ("mul", "div"):
+            return like(sizes), 0.0, 1
+        if name in ("add", "sub", "rsub", "neg") and len(args) <= 2:
+            varying = tuple(a for a in args if isinstance(a, Ref))
+            offset = sum((abs(a) for a in args if not isinstance(a, Ref)), 0.0)
+            total = like(varying, lambda *radii: sum(radii[1:], radii[0]).expand(example.shape))
+            return total, offset, len(varying)
+        return None
+
+    def _batch_norm(self, node: Node) -> Ref:
+        source, weight, bias, *running, momentum, eps = mapped(node.args, self._widened)
+        shape, before = self._shapes[source.index], self._steps.get(source.index)
+        # The bias stream folds it into a convolution, whose sum then starts from this shift.
+        rounding = self._error(before.terms if isinstance(before, Affine) else 1)
+
+        def step(mean: Tensor, variance: Tensor) -> Affine:
+            scale = (variance + eps).rsqrt() * (1 if weight is None else weight)
+            shift = torch.zeros_like(mean) if bias is None else bias
+            scale, mean, shift = (t.view(-1, *[1] * (len(shape) - 2)) for t in (scale, mean, shift))
+            exact = Map(lambda z: (z * scale).add_(shift - mean * scale), [shape], self._like)
+            absolute = Map(lambda radius: radius * scale.abs(), [shape], self._like)
+            offset = shift.abs() + (mean * scale).abs()
+            return Affine((source.index,), exact, absolute, offset, 1, rounding)
+
+        def given(centres: Tensor) -> Affine:
+            return step(*batch_statistics(centres.flatten(0, 1), *running, momentum))
+
+        self._shapes[index := len(self._shapes)] = shape
+        self._steps[index] = BatchNorm((source.index,), given) if self._training else step(*running)
+        return Ref(index)
+
+    def _gate(self, node: Node, example: Tensor) -> Ref | None:
+        name, (first, *rest) = node.name, node.args
+        if name in MAX_POOLS:
+            spans = pooling.spans_of(name, self._shape(first), example.shape, tuple(rest))
+            padded = not pooling.tiles(spans, self._shape(first))
+            return self._maximum(first, partial(pooling.windows, spans), example, padded)
+        if name in ("max", "amax"):
+            return self._maximum(first, lambda z: pooling.along(z, *rest[:1]), example)
+        if name == "maximum" and len(node.inputs) == 2:
+            pair = replace(node, rule=lambda *two: torch.stack(torch.broadcast_tensors(*two)))
+            both = self._moved(pair, example.expand(2, *example.shape))
+            return self._maximum(both, lambda z: z, example)
+        if name in ("maximum", "minimum") and not isinstance(first, Ref):
+            first, rest = rest[0], [first]
+        if node.inputs != [getattr(first, "index", None)] or self._shape(first) != example.shape:
+            return None
+        if name in _LEAKY:
+            return self._kink(first, 0, self._constant(rest[0] if rest else _LEAKY[name]), 1)
+        limits = {
+            "relu": [0],
+            "hardtanh": [*rest, *(-1, 1)[len(rest) :]],
+            **dict.fromkeys(("clamp", "clamp_min", "maximum"), rest),
+            **dict.fromkeys(("clamp_max", "minimum"), (None, *rest)),
+        }.get(name)
+        for below, limit in enumerate(limits or ()):
+            if limit is not None and not (isinstance(limit, float) and math.isinf(limit)):
+                first = self._kink(first, limit, below, 1 - below)
+        return limits and first
+
+    def _kink(self, source: Ref, level: Any, below: Slope, above: Slope) -> Ref:
+        is_relu = not isinstance(level, Tensor) and isinstance(below, int) and level == below == 0
+        step = Kink((source.index,), self._constant(level), below, above, self._error(1), is_relu)
+        return self._add(step, self._like.new_empty(()).expand(self._shape(source)))
+
+    def _maximum(
+        self, source: Ref, rivals: Callable[[Tensor], Tensor], example: Tensor, padded: bool = False
+    ) -> Ref:
+        """`rivals` lays each group along dimension 0. If `padded`, it may fill a group with 0."""
+
+        def laid_out(z: Tensor) -> Tensor:
+            return rivals(z).reshape(-1, *example.shape).movedim(0, -1)
+
+        shape = self._shape(source)
+        absent = laid_out(self._like.new_ones(shape)) == 0 if padded else None
+        step = Maximum((source.index,), Map(laid_out, [shape], self._like), absent)
+        return self._add(step, example)
+
+    def _map(self, node: Node) -> Map:
+        sources = _sources(node)
+
+        def function(*values: Tensor) -> Tensor:
+            given = dict(zip(sources, values, strict=True))
+            return call(node, lambda a: given[a.index] if type(a) is Ref else at_size(a, 1))
+
+        return Map(function, [self._shapes[source] for source in sources], self._like)
+
+    def _add(self, step: Step, example: Tensor) -> Ref:
+        index = len(self._shapes)
+        self._steps[index], self._shapes[index] = step, example.shape
+        return Ref(index)
+
+    def _known(self, argument: Any) -> Any:
+        found = self._became[argument.index] if isinstance(argument, Ref) else argument
+        floats = isinstance(found, Tensor) and found.is_floating_point()
+        return self._widened(found) if floats else found
+
+    def _widened(self, argument: Any) -> Any:
+        return argument.to(self._like) if isinstance(argument, Tensor) else argument
+
+    def _constant(self, number: Any) -> Tensor:
+        """As the model's own type has it."""
+        return torch.as_tensor(number, dtype=self._dtype, device=self._like.device).to(self._like)
+
+    def _shape(self, argument: Ref | Tensor) -> torch.Size:
+        return self._shapes[argument.index] if isinstance(argument, Ref) else argument.shape
+
+    def _error(self, terms: int) -> Rounding | None:
+        return None if self._training else Rounding.of(self._dtype, terms)
+
+
+def _sources(node: Node) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(node.inputs))
+
+
+def _size(argument: Any) -> Any:
+    is_number = isinstance(argument, Tensor | int | float) and not isinstance(argument, bool)
+    return abs(argument) if is_number else argument
+
+
+def _refusal(node: Node, reason: str) -> UnsupportedModelError:
+    return UnsupportedModelError(f"the model cannot be certified: {node.place}, which {reason}")

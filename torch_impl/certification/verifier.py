@@ -1,0 +1,62 @@
+"""Proves that a classifier's label is constant on a box."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from torch_impl.certification.bounds import Bounds, Gates
+from torch_impl.certification.intervals import Interval, box_around
+from torch_impl.certification.lowering import lowered
+from torch_impl.devices import keep_freed_memory
+from torch_impl.forward import evaluating
+
+# A cheap round, and then a thorough one: the most undecided units for which a layer is tightened.
+_ROUNDS = (64, 4096)
+# That number times the entries in all values, so that a large network's round ends in seconds.
+_MOST_WORK = 2**25
+
+
+class Verifier:
+    """For `model` in eval mode, on inputs like `x`. `head` is "bias" or "output"."""
+
+    def __init__(self, model: nn.Module, x: Tensor, head: str) -> None:
+        keep_freed_memory()
+        with torch.inference_mode(False), evaluating(model):
+            self._network, self._head = lowered(model, x), head
+
+    def by_intervals(
+        self, x: Tensor, y: Tensor, eps: float, advance: Callable[[int], None] = lambda done: None
+    ) -> Tensor:
+        """Which images keep the label y throughout their ball, clipped to [0, 1]."""
+        found, size = torch.zeros_like(y, dtype=torch.bool), self._network.block(x.device)
+        with torch.inference_mode(False), torch.no_grad():
+            for start in range(0, len(x), size):
+                rows = slice(start, start + size)
+                bounds = Bounds.of_output(self._network, _ball(x[rows], eps))
+                found[rows] = self._leads(bounds, y[rows], [Gates.STOP])
+                advance(min(start + size, len(x)))
+        return found
+
+    def by_linear_bounds(self, image: Tensor, label: Tensor, eps: float) -> bool:
+        """For one image. It proves all that intervals do, often more, and takes far longer."""
+        limit = max(_MOST_WORK // self._network.entries, 1)
+        with torch.inference_mode(False), torch.no_grad():
+            for units in sorted({min(units, limit) for units in _ROUNDS}):
+                bounds = Bounds.of_output(self._network, _ball(image[None], eps), units)
+                if self._leads(bounds, label.view(1), list(Gates)):
+                    return True
+        return False
+
+    def _leads(self, bounds: Bounds, y: Tensor, ways: list[Gates]) -> Tensor:
+        """Whether the label strictly leads every other class. No line bounds a jump of B."""
+        if self._head == "bias":
+            bounds, ways = bounds.of_bias(), [Gates.STOP]
+        ahead = torch.stack([bounds.leads(y, gates) > 0 for gates in ways]).any(0)
+        # A NaN marks a value that may overflow, which the backward pass need not meet.
+        finite = bounds.values[self._network.output].radius.flatten(1).isfinite().all(1)
+        return finite & (ahead.sum(1) == ahead.shape[1] - 1)
+
+
+def _ball(x: Tensor, eps: float) -> Interval:
+    return box_around(x, eps).through(lambda t: t.clamp(0, 1))

@@ -1,0 +1,87 @@
+"""One of three answers for each image: certified, broken or undecided."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from torch_impl.attacks.budgets import Budget
+from torch_impl.attacks.catalogue import audit_attacks
+from torch_impl.attacks.defender import Defender
+from torch_impl.attacks.referee import check_images, check_labels, clean_pass, run_refereed
+from torch_impl.attacks.running import check_attack
+from torch_impl.auditing import require_consistent, suitable
+from torch_impl.certification.verifier import Verifier
+from torch_impl.decomposition import BiasClassifier
+from torch_impl.forward import is_just
+
+# Those that suit the classifier are run. They break most of what a whole audit does, far sooner.
+_ATTACKS = ("apgd+logits", "apgd", "smoothed", "square+logits")
+
+# Is told the stage's name, and how many of how many images or attacks are done.
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """Bools for each image, of which just one of `certified`, `broken` and `undecided` is true.
+
+    `adversarial` holds an input that breaks each broken image, and otherwise the image itself. One
+    that is not `correct` is broken by itself. `by_intervals` marks those that intervals certified.
+    """
+
+    certified: Tensor
+    broken: Tensor
+    adversarial: Tensor
+    correct: Tensor
+    by_intervals: Tensor
+
+    @property
+    def undecided(self) -> Tensor:
+        return ~(self.certified | self.broken)
+
+
+def certify(
+    model: nn.Module,
+    x: Tensor,
+    y: Tensor,
+    eps: float,
+    *,
+    head: str = "bias",
+    linear_bounds: bool = True,
+    attacks: Iterable[str] | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Certificate:
+    """Whether the bias part (or the output) of `model` gives the label y all around each image.
+
+    That is, within `eps` in l∞ and within [0, 1], in eval mode, rounding included. Intervals come
+    first. The images that they leave open are attacked, and those still open get `linear_bounds`.
+    `attacks` names the audit's attacks to run; `[]` runs none.
+    """
+    budget, x = Budget.of(eps, None), check_images(model, x)
+    tell: Progress = progress or (lambda *_: None)
+    defender = Defender(model, x, "bias" if is_just(BiasClassifier, model) else head)
+    verifier, y = Verifier(defender.model, x, defender.head), check_labels(y, x, defender.classes)
+    chosen = audit_attacks(_ATTACKS if attacks is None else attacks)
+    if attacks is None:
+        chosen = suitable(defender, budget, chosen, with_surrogate=False)
+        chosen = {name: a for name, a in chosen.items() if a.headless or not defender.is_saturated}
+    for name, attack in chosen.items():
+        check_attack(name, attack, defender, budget)
+
+    correct = clean_pass(defender, x, y)
+    by_intervals = verifier.by_intervals(x, y, budget.size, lambda n: tell("intervals", n, len(x)))
+    require_consistent(by_intervals, ~correct)
+    broken, adversarial = ~correct, x.clone()
+    for done, (name, attack) in enumerate(chosen.items()):
+        tell(f"attacks: {name}", done, len(chosen))
+        outcome = run_refereed(defender, attack, budget, x, y, ~(by_intervals | broken), seed)
+        adversarial[outcome.broken] = outcome.adversarial[outcome.broken]
+        broken = broken | outcome.broken
+    certified = by_intervals.clone()
+    still_open = (~(certified | broken)).nonzero().squeeze(1).tolist() if linear_bounds else []
+    for done, row in enumerate(still_open):
+        tell("linear bounds", done, len(still_open))
+        certified[row] = verifier.by_linear_bounds(x[row], y[row], budget.size)
+    return Certificate(certified, broken, adversarial, correct, by_intervals)

@@ -1,0 +1,44 @@
+"""Two more ReLU layers, which make any classifier a bias classifier."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from theorems.errors import InputError
+
+# Few inputs have so small a lead, and dividing by a power of two rounds nothing.
+DELTA = 2.0**-10
+
+
+class Saturated(nn.Module):
+    """F_l = relu(1 − Σ over j ≠ l of relu(1 − (G_l − G_j) / δ)), where G is `model`."""
+
+    def __init__(self, model: nn.Module, delta: float) -> None:
+        super().__init__()
+        self.model, self.delta = model, delta
+        self.training = model.training
+
+    def forward(self, x: Tensor) -> Tensor:
+        logits = self.model(x)
+        if not isinstance(logits, Tensor) or logits.ndim != 2 or logits.shape[1] < 2:
+            found = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
+            raise InputError(f"a saturated head needs 2 or more logits for each input, not {found}")
+        classes = logits.shape[1]
+        own = torch.arange(classes, device=logits.device).unsqueeze(1)
+        rivals = (own + own.T[:, 1:]) % classes
+        leads = logits.unsqueeze(2) - logits[:, rivals]
+        return (1 - (1 - leads / self.delta).relu().sum(2)).relu()
+
+
+def with_saturated_head(model: nn.Module, *, delta: float = DELTA) -> nn.Module:
+    """A ReLU network whose bias part gives the label of `model`, which it keeps as `.model`.
+
+    Wherever one logit leads all others by `delta`, both its output and its bias part are that
+    class's one-hot vector, and W_x = 0. This is the claim `saturated-head`.
+    """
+    if not isinstance(model, nn.Module):
+        raise InputError(f"the model must be a torch.nn.Module, not {type(model).__name__}")
+    if isinstance(delta, bool) or not isinstance(delta, int | float) or not 0 < delta < math.inf:
+        raise InputError(f"delta must be a number above 0, not {delta!r}")
+    return Saturated(model, float(delta))
