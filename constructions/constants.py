@@ -29,9 +29,12 @@ class Certainty(StrEnum):
 
 @dataclass(frozen=True)
 class Constants:
+    """Beside an upper bound on G, `sampled` may hold the largest entry that was seen."""
+
     gradient: Fraction
     bias: Fraction
     certainty: Certainty
+    sampled: Fraction | None = None
 
     @property
     def gradient_span(self) -> Span:

@@ -19,13 +19,17 @@ SURROGATE_IMAGES = 10_000
 
 
 def sample_images(split: Split, count: int, seed: int) -> Split:
-    """At most `count` images, in random order, since some sets are sorted by class."""
+    rows = sample_rows(split, count, seed)
+    return Split(split.x[rows], split.y[rows])
+
+
+def sample_rows(split: Split, count: int, seed: int) -> Tensor:
+    """Of at most `count` images, in random order, since some sets are sorted by class."""
     if not len(split.y):
         raise InputError("the data set has no test images")
     # Not `derive`: stored networks and results are found by a digest of exactly this sample.
     order = int(digest(f"{require_count('seed', seed, 0)}\0images".encode())[:16], 16) >> 1
-    rows = torch.randperm(len(split.y), generator=torch.Generator().manual_seed(order))[:count]
-    return Split(split.x[rows], split.y[rows])
+    return torch.randperm(len(split.y), generator=torch.Generator().manual_seed(order))[:count]
 
 
 def draw_mask(law: Law, classes: int, x: Tensor, seed: int) -> Tensor:
@@ -67,6 +71,7 @@ def audit_row(audit: Audit, alone: int) -> dict[str, Any]:
         "norm": audit.norm,
         "attacks": attacks,
         "worst_case": proportion(audit.robust),
+        **({} if audit.certified is None else {"certified": proportion(audit.certified)}),
         "flipped": proportion(~audit.robust[audit.correct]),
         "warnings": list(audit.warnings),
     }

@@ -27,7 +27,7 @@ from torch_impl.attacks.catalogue import AUDIT_ORDER, BUILT_IN, audit_attacks
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Access
 from torch_impl.attacks.running import check_attack
-from torch_impl.auditing import Audit, audits, suitable
+from torch_impl.auditing import Audit, audits, suitable, verifier_for
 from torch_impl.data import Data
 
 
@@ -46,6 +46,7 @@ class ModelAudit:
         images: int,
         alone: int,
         seed: int,
+        skip_certified: bool = False,
     ) -> None:
         like = next(model.parameters(), data.test.x)
         chosen = sample_images(data.test, images, seed)
@@ -66,6 +67,11 @@ class ModelAudit:
             raise unknown_name("attack", "", BUILT_IN)
         # A head that no attack touches has no worst case to report.
         self._defenders = {h: d for h, d in self._defenders.items() if self._plans[h]}
+        self._skip_certified = skip_certified
+        self._verifiers = {
+            head: verifier_for(defender, self._x, budgets, required=skip_certified)
+            for head, defender in self._defenders.items()
+        }
         self.rounds = len(budgets) * sum(map(len, self._plans.values()))
         self._results: dict[str, list[Audit]] = {}
 
@@ -88,6 +94,8 @@ class ModelAudit:
             self._results[head] = audits(
                 *(defender, self._x, self._y, self._budgets, self._plans[head]),
                 *(self._alone, self._seed, lambda name, head=head: advance(head, name)),
+                verifier=self._verifiers[head],
+                skip=self._skip_certified,
             )
 
     def document(self) -> dict[str, Any]:
@@ -145,6 +153,8 @@ class ModelAudit:
             arrays[f"{head}_adversarial"] = torch.stack([r.adversarial for r in results])
             arrays[f"{head}_robust"] = torch.stack([r.robust for r in results])
             arrays[f"{head}_correct"] = results[0].correct
+            if proved := [r.certified for r in results if r.certified is not None]:
+                arrays[f"{head}_certified"] = torch.stack(proved)
         arrays = {name: tensor.cpu().numpy() for name, tensor in arrays.items()}
         if (norm := self._budgets[0].norm) == "l2":
             arrays["norm"] = 2

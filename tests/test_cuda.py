@@ -5,7 +5,17 @@ import copy
 import pytest
 import torch
 
-from torch_impl import audit, decompose, jacobian, load_data, load_model, on_kink, run_attack
+from torch_impl import (
+    audit,
+    certify,
+    decompose,
+    gradient_bound,
+    jacobian,
+    load_data,
+    load_model,
+    on_kink,
+    run_attack,
+)
 from torch_impl.attacks.catalogue import BUILT_IN
 from torch_impl.models import MODELS, build_model
 from torch_impl.training.recipe import CHOICES, Recipe
@@ -69,3 +79,15 @@ def test_a_model_trained_on_the_gpu_is_as_good_on_the_cpu(relubias):
     assert result.correct.double().mean() == pytest.approx(history[-1]["bias"], abs=0.01)
     assert history[-1]["bias"] > 0.85
     assert relubias("audit", "model.safetensors", "--device", "cuda", "--images", 10).status == 0
+
+
+@pytest.mark.parametrize("name", ["lenet5", "threshold-cnn", "resnet18-narrow"])
+def test_certificates_and_gradient_bounds_are_those_of_the_cpu(name):
+    torch.manual_seed(0)
+    model, x = build_model(name, (1, 8, 8), 10).eval(), torch.rand(8, 1, 8, 8)
+    y, on_gpu = model(x).argmax(1), copy.deepcopy(model).cuda()
+    options = {"eps": 1e-3, "head": "output", "attacks": []}
+    found = certify(on_gpu, x.cuda(), y.cuda(), **options).certified
+    assert torch.equal(found.cpu(), certify(model, x, y, **options).certified)
+    bound = gradient_bound(on_gpu, x.cuda(), 0.1)
+    torch.testing.assert_close(bound.cpu(), gradient_bound(model, x, 0.1))

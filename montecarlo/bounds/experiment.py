@@ -178,6 +178,9 @@ class Experiment:
 
     def description(self) -> dict[str, Any]:
         constants = self.network_constants
+        gradient = {"value": float(constants.gradient), "kind": constants.certainty}
+        if constants.sampled is not None:
+            gradient["sampled"] = float(constants.sampled)
         return {
             "law": self.law.name,
             "attack": self.attack.name,
@@ -189,7 +192,7 @@ class Experiment:
             "m": self.victim.m,
             "points": len(self.victim),
             "rho": self.victim.rho,
-            "largest_gradient": {"value": float(constants.gradient), "kind": constants.certainty},
+            "largest_gradient": gradient,
             "largest_bias": float(constants.bias),
             "random_rate": self.chance.as_json(),
         }

@@ -126,7 +126,7 @@ class Sweeps:
             self._victims[key] = ExactVictim(trained_scenario(classes, self._plan.seed))
         for attack in attacks:
             yield from self._panel(family, key, key, attack, True)
-        # One step where that will do, since only then is a model's G more than sampled.
+        # One step where that will do, since only then is a model's G exact.
         fewest = (_usual_attack(claim, 1) for claim in family if claim.id in self._on_own)
         for attack in dict.fromkeys(map(_simplest, fewest)):
             yield from self._panel(family, OWN, OWN, attack, True)

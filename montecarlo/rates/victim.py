@@ -3,7 +3,9 @@
 Moves are given in units of rho / steps, so that an exact network can follow whole steps exactly.
 """
 
+import math
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -16,11 +18,12 @@ from torch.nn.functional import embedding_bag
 from constructions.constants import Certainty, Constants
 from constructions.parsing import read_number
 from montecarlo.parallel.threads import one_thread, run_in_order
-from theorems.errors import InputError
+from theorems.errors import InputError, InternalError, UnsupportedModelError
 from theorems.evaluation import Span
 from theorems.files import digest
 from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.referee import check_labels
+from torch_impl.certification.gradient import gradient_bound
 from torch_impl.devices import full_precision
 from torch_impl.directions import steepest
 from torch_impl.seeds import torch_generator
@@ -30,6 +33,7 @@ _ENTRIES_PER_PIECE = 2**20
 _MOST_TABLE_ENTRIES = 2**24
 _MOST_CORNERS = 2**18
 _MOST_MOVED_POINTS = 1024
+_LARGEST_USEFUL_BOUND = 1e30  # which is the largest λ
 
 
 @dataclass(frozen=True)
@@ -168,7 +172,7 @@ class Victim:
         return self._constants[key]
 
     def _constants_within(self, reach: Fraction | None, norm: str) -> Constants:
-        """Within so many times rho, or anywhere. Away from the points, G can only be sampled."""
+        """Within so many times rho, or anywhere. G is only sampled if intervals cannot bound it."""
         gradient = self._largest(self.jacobian_at, len(self), self.m)
         bias = self._largest(lambda i: self.streams.bias(self.x[i]), len(self), 1)
         if reach == 0:
@@ -181,8 +185,16 @@ class Victim:
             offsets = float(reach or 1) * steepest(signs.to(self.x), norm)
             return self.streams.jacobian(self._moved(index, offsets, 1))
 
-        further = self._largest(nearby, min(len(self), _MOST_MOVED_POINTS), self.m)
-        return Constants(max(gradient, further), bias, Certainty.SAMPLED)
+        seen = max(gradient, self._largest(nearby, min(len(self), _MOST_MOVED_POINTS), self.m))
+        bound = math.inf
+        with suppress(UnsupportedModelError), one_thread():
+            radius = math.inf if reach is None else float(reach) * self.rho
+            bound = float(gradient_bound(self.model, self.x, radius).max())
+        if bound > _LARGEST_USEFUL_BOUND:
+            return Constants(seen, bias, Certainty.SAMPLED)
+        if bound < seen:
+            raise InternalError(f"a gradient of {float(seen)} is above its bound of {bound}")
+        return Constants(Fraction(bound), bias, Certainty.UPPER_BOUND, seen)
 
     @property
     def _sizes(self) -> Tensor:

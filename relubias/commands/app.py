@@ -12,6 +12,7 @@ import typer
 
 from relubias.commands import (
     audit,
+    certify,
     claims,
     construct,
     falsify,
@@ -38,6 +39,7 @@ app.command("construct")(construct.construct)
 app.command("homework")(homework.homework)
 app.command("train")(train.train)
 app.command("audit")(audit.audit)
+app.command("certify")(certify.certify)
 app.command("reproduce")(reproduce.reproduce)
 
 

@@ -7,7 +7,16 @@ import typer
 
 from constructions import parsing
 from relubias.commands import terminal
-from relubias.commands.models import DATA_HELP, Device, ModelName, open_model
+from relubias.commands.models import (
+    CheckpointPath,
+    Device,
+    ModelName,
+    Saturate,
+    TestData,
+    entries,
+    open_for_testing,
+    radius_of,
+)
 from relubias.commands.terminal import ClaimFiles, Json, Seed, option, say
 from relubias.describing import percent
 from relubias.user_claims import load_ledger
@@ -19,10 +28,8 @@ _WIDE = 110
 
 
 def audit(
-    checkpoint: Annotated[Path, typer.Argument(help="A checkpoint, or bare weights with --model.")],
-    data: Annotated[
-        str | None, typer.Option(help=DATA_HELP, metavar="NAME|PATH", show_default="digits")
-    ] = None,
+    checkpoint: CheckpointPath,
+    data: TestData = None,
     eps: Annotated[
         str | None, option("Radii, as in 0.1,0.3 or 8/255.", "that of training", "LIST")
     ] = None,
@@ -31,6 +38,10 @@ def audit(
         str | None, option("Budgets in l0 instead, as in 40,60.", "none", "LIST")
     ] = None,
     head: Annotated[str, typer.Option(help="bias, output or both.", metavar="NAME")] = "both",
+    saturate: Saturate = False,
+    skip_certified: Annotated[
+        bool, typer.Option("--skip-certified", help="Do not attack what intervals certify.")
+    ] = False,
     images: Annotated[
         int, typer.Option(min=1, help="How many test images, drawn at random.")
     ] = 500,
@@ -63,7 +74,7 @@ def audit(
     if norm == "l2" and eps is None:
         raise InputError("--norm l2 needs --eps, a radius in that norm, as in --eps 1.5")
     given = eps if pixels is None else pixels
-    sizes = _entries(given or "")
+    sizes = entries(given or "")
     if given is not None and not 0 < len(sizes) <= _MOST_BUDGETS:
         raise InputError(f"an audit takes 1 to {_MOST_BUDGETS} budgets, not {len(sizes)}")
     terminal.require_writable(out, folder=True)
@@ -74,7 +85,6 @@ def audit(
     from relubias.auditing import ModelAudit
     from torch_impl.attacks.budgets import Budget, check_norm
     from torch_impl.devices import choose_device
-    from torch_impl.training.runs import split_digest
 
     check_norm(norm)
     if pixels is None:
@@ -82,20 +92,19 @@ def audit(
     else:
         budgets = {Budget.of(None, parsing.read_whole(size, "--pixels")) for size in sizes}
     mask_law, place = law_named(law)(lam), choose_device(device)
-    network, loaded, run = open_model(checkpoint, model, data or "digits")
-    if run and data is None and run.data != split_digest(loaded.train):
-        raise InputError(f"{checkpoint} was not trained on the digits; name its data with --data")
-    budgets = budgets or {Budget.of((run and run.recipe.eps) or 0.1, None)}
+    network, loaded, run = open_for_testing(checkpoint, model, data, saturate)
+    budgets = budgets or {Budget.of(radius_of(run), None)}
     whole = ModelAudit(
         network.to(place),
         loaded,
         budgets=sorted(budgets, key=lambda budget: budget.size),
         heads=list(HEAD_NAMES) if head == "both" else [head],
-        names=None if attacks is None else _entries(attacks),
+        names=None if attacks is None else entries(attacks),
         law=mask_law,
         images=images,
         alone=alone,
         seed=seed,
+        skip_certified=skip_certified,
     )
     with terminal.progress() as bar:
         task = bar.add_task("", total=whole.rounds)
@@ -108,10 +117,6 @@ def audit(
         terminal.print_json(document)
     else:
         _print_audit(document)
-
-
-def _entries(text: str) -> list[str]:
-    return [entry.strip() for entry in text.split(",") if entry.strip()]
 
 
 def _percent(proportion: dict[str, Any] | None) -> str:
@@ -134,20 +139,28 @@ def _print_audit(document: dict[str, Any]) -> None:
             _print_table(document, {head: at_budget[head] for head in group})
         for (head, found), row in zip(heads.items(), rows, strict=True):
             flipped, total = row["flipped"] or {"count": 0, "of": 0}, found["clean"]["of"]
+            proved = row.get("certified")
             say(
                 f"{HEAD_NAMES[head]}: {total - flipped['of']} wrong when clean, {flipped['count']} "
-                f"flipped, {row['worst_case']['count']} standing."
+                f"flipped, {row['worst_case']['count']} standing"
+                + (f", of which {proved['count']} are certified." if proved else ".")
             )
             for message in row["warnings"]:
                 terminal.say_indented(f"Warning: {message}.")
     say()
     notes = [
         "A figure from attacks is only an upper bound: a stronger attack may lower it.",
+        "“Certified” is a lower bound, by intervals alone; `relubias certify` may prove more."
+        if any("certified" in row for found in heads.values() for row in found["rows"])
+        else "",
         "“Standing” counts the images that withstood every attack down to that row, here and "
         "at each smaller budget.",
         f"“Alone” is that attack by itself, on {alone} of the images." if alone else "",
         f"“+mask” means that the attacker saw F plus a mask from {document['mask']}."
         if any("+mask" in name for name in document["attacks"])
+        else "",
+        "“+logits” means that the attacker saw the logits under the saturated head."
+        if any("+logits" in name for name in document["attacks"])
         else "",
         f"Images are clipped and scored against their true labels. Each interval holds at "
         f"{document['confidence']:.0%}.",
@@ -161,7 +174,7 @@ def _print_table(document: dict[str, Any], rows: dict[str, dict[str, Any]]) -> N
     counts = {"alone": document["alone"], "standing": document["images"]}
     columns = [(head, kind) for head in rows for kind, count in counts.items() if count]
     lines: dict[str, dict[Any, Any]] = {
-        n: {} for n in ("clean", *document["attacks"], "worst case")
+        n: {} for n in ("clean", *document["attacks"], "worst case", "certified")
     }
     for head, row in rows.items():
         found = document["heads"][head]
@@ -170,6 +183,8 @@ def _print_table(document: dict[str, Any], rows: dict[str, dict[str, Any]]) -> N
             (head, "standing"): found["clean"],
         }
         lines["worst case"][head, "standing"] = row["worst_case"]
+        if "certified" in row:
+            lines["certified"][head, "standing"] = row["certified"]
         for entry in row["attacks"]:
             lines[entry["attack"]] |= {(head, kind): entry[kind] for kind in counts}
     terminal.print_table(

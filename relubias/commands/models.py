@@ -16,6 +16,13 @@ if TYPE_CHECKING:
     from torch_impl.data import Data
 
 DATA_HELP = "digits, mnist, fashion-mnist, cifar10, or a path."
+CheckpointPath = Annotated[Path, typer.Argument(help="A checkpoint, or bare weights with --model.")]
+TestData = Annotated[
+    str | None, typer.Option(help=DATA_HELP, metavar="NAME|PATH", show_default="digits")
+]
+Saturate = Annotated[
+    bool, typer.Option("--saturate", help="Add a saturated head, so that B_F has F's labels.")
+]
 ModelName = Annotated[
     str | None,
     typer.Option(
@@ -64,3 +71,25 @@ def open_model(path: Path, model: str | None, source: str) -> "tuple[nn.Module, 
         message = f"{path} was trained on the classes {ours}, and {source} has {theirs}"
         warnings.warn(message, RelubiasWarning, stacklevel=1)
     return model_from(checkpoint, path, model, shape, len(data.classes)), data, run
+
+
+def open_for_testing(
+    path: Path, model: str | None, source: str | None, saturate: bool
+) -> "tuple[nn.Module, Data, Run | None]":
+    """The same, where the digits serve unasked only for a model that was trained on them."""
+    from torch_impl.saturation import Saturated, with_saturated_head
+    from torch_impl.training.runs import split_digest
+
+    network, data, run = open_model(path, model, source or "digits")
+    if run and source is None and run.data != split_digest(data.train):
+        raise InputError(f"{path} was not trained on the digits; name its data with --data")
+    lacks_head = saturate and not isinstance(network, Saturated)
+    return with_saturated_head(network) if lacks_head else network, data, run
+
+
+def radius_of(run: "Run | None") -> float:
+    return (run and run.recipe.eps) or 0.1
+
+
+def entries(text: str) -> list[str]:
+    return [entry.strip() for entry in text.split(",") if entry.strip()]

@@ -13,6 +13,7 @@ def print_rates(document: dict[str, Any]) -> None:
     if (queries := document["queries"]) != document["steps"] or document["fresh_masks"]:
         masks = "a fresh mask for each" if document["fresh_masks"] else "one mask for all"
         steps += f", q = {queries} queries, with {masks}"
+    seen = f"; the largest sampled is {gradient['sampled']:.4g}" if "sampled" in gradient else ""
     in_l2 = document["norm"] == "l2"
     if "model" in document:
         say(
@@ -25,7 +26,7 @@ def print_rates(document: dict[str, Any]) -> None:
     say(
         f"n = {document['n']}, m = {document['m']}, ρ = {document['rho']:g}{' in l2' * in_l2}, "
         f"{document['points']:,} point{'s' * (document['points'] > 1)}. "
-        f"Largest gradient entry G = {gradient['value']:.4g} ({gradient['kind']})."
+        f"Largest gradient entry G = {gradient['value']:.4g} ({gradient['kind']}{seen})."
     )
     if gradient["kind"] == "sampled":
         say("The attack may meet a larger gradient than any sampled, so no hypothesis on G is met.")

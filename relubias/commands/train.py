@@ -76,7 +76,8 @@ def train(
     ] = None,
     softness: Annotated[float | None, _choice("The sigmoids' relative temperature.", "0.3")] = None,
     augment: Annotated[
-        str | None, _choice("none, shift or shift-flip.", "shift-flip for colour photos", "NAME")
+        str | None,
+        _choice("none, nudge, shift or shift-flip.", "shift-flip for colour photos", "NAME"),
     ] = None,
     precision: Annotated[
         str | None, _choice("mixed (on CUDA, for F alone) or float32.", "mixed", "NAME")

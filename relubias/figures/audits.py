@@ -13,6 +13,7 @@ from torch_impl.auditing import Audit
 
 _TITLES = {"output": "F", "bias": "$B_F$"}
 _WORST = "worst case on all the images,\nwith its interval"
+_CERTIFIED = "certified by intervals"
 _COLOURS = (style.SKY, style.BLUE, style.GREEN, style.ORANGE, style.PURPLE, style.VERMILION)
 _STROKES = ((":", "v"), ("--", "s"), ("-", "o"), ("-.", "D"), ((0, (1, 3)), "x"))
 
@@ -54,11 +55,16 @@ def save_accuracy_figure(document: dict[str, Any], path: Path) -> None:
             )
             axes.fill_between(sizes, low, high, color="black", alpha=0.15, linewidth=0)
             (handles[_WORST],) = axes.plot(sizes, worst, color="black", linewidth=2, zorder=1)
+            if "certified" in rows[0]:
+                proved = [found["clean"], *(row["certified"] for row in rows)]
+                (handles[_CERTIFIED],) = axes.plot(
+                    sizes, [100 * p["estimate"] for p in proved], "k*", clip_on=False, zorder=3
+                )
             axes.locator_params(axis="x", nbins=5)
             unit = "pixels changed" if rows[0]["eps"] is None else "ε" + _in_norm(rows[0]["norm"])
             axes.set(title=_TITLES[head], xlabel=unit, ylim=(0, 100), xlim=(0, None))
-        panels[0].set(ylabel="accuracy, % (an upper bound)")
-        names = [*document["attacks"], _WORST]
+        panels[0].set(ylabel="accuracy, % (under attack, an upper bound)")
+        names = [name for name in (*document["attacks"], _WORST, _CERTIFIED) if name in handles]
         title = (
             f"Each alone, on {document['alone']} images" if document["alone"] else "Standing after"
         )

@@ -1,7 +1,6 @@
 """An upper bound on the entries of W_z, for every z in a box."""
 
 import math
-from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -28,34 +27,23 @@ def gradient_bound(model: nn.Module, x: Tensor, rho: float) -> Tensor:
         raise InputError(f"rho must not be negative, and is {radius:g}")
     if not x.isfinite().all():
         raise InputError("x has entries that are not finite")
-    bound, size = gradient_bounder(model, x, radius)
-    if not len(x):
-        return x.new_zeros(0, dtype=torch.float64)
-    if radius == math.inf:
-        return bound(x[:1]).repeat(len(x))
-    return torch.cat([bound(block) for block in x.split(size)])
-
-
-def gradient_bounder(
-    model: nn.Module, x: Tensor, radius: float
-) -> tuple[Callable[[Tensor], Tensor], int]:
-    """That function of points like x, and how many it should be given at a time."""
-    with torch.inference_mode(False), evaluating(model):
+    found = x.new_zeros(len(x), dtype=torch.float64)
+    with torch.inference_mode(False), torch.no_grad(), evaluating(model):
         network = lowered(model, x)
-    outputs = torch.arange(math.prod(network.shapes[network.output]), device=x.device)
+        points = x[:1] if radius == math.inf else x
+        size = max(network.block(x.device) // 8, 1)  # several outputs go back at once
+        blocks = [
+            _largest(network, box_around(b, radius), x.dtype) for b in points.split(size) if len(b)
+        ]
+    return found + torch.cat(blocks) if blocks else found
 
-    @torch.inference_mode(False)
-    @torch.no_grad()
-    def bound(points: Tensor) -> Tensor:
-        bounds = Bounds.of_output(network, box_around(points, radius))
-        parts = (
-            _at_input(network, bounds, picks, x.dtype).size.flatten(1).amax(1)
-            for picks in bounds.picks(network.output, outputs, len(points))
-        )
-        largest = torch.stack([part.expand(len(points)) for part in parts]).amax(0)
-        return largest.nan_to_num(math.inf, math.inf)
 
-    return bound, max(network.block(x.device) // min(len(outputs), 16), 1)
+def _largest(network: Network, box: Interval, dtype: torch.dtype) -> Tensor:
+    bounds, largest = Bounds.of_output(network, box), box.centre.new_zeros(len(box.centre))
+    outputs = torch.arange(math.prod(network.shapes[network.output]), device=largest.device)
+    for picks in bounds.picks(network.output, outputs, len(largest)):
+        largest = largest.maximum(_at_input(network, bounds, picks, dtype).size.flatten(1).amax(1))
+    return largest.nan_to_num(math.inf, math.inf)
 
 
 def _at_input(network: Network, bounds: Bounds, picks: Tensor, dtype: torch.dtype) -> Interval:

@@ -57,6 +57,8 @@ def lowered(model: nn.Module, x: Tensor, training: bool = False) -> Network:
     With `training` it computes in that type, allows for nothing, and is differentiable in the
     model's parameters.
     """
+    if x.dtype not in (torch.float32, torch.float64):
+        raise UnsupportedModelError(f"bounds need a model in float32 or float64, not {x.dtype}")
     graph, leaves = capture(model, x)
     with torch.set_grad_enabled(training):
         leaves = leaves if training else [t.detach().clone() for t in leaves]

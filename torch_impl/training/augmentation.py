@@ -5,12 +5,17 @@ from torch import Tensor
 
 
 def augmented(x: Tensor, kind: str) -> Tensor:
-    """Each image moved by up to an eighth of its side, with black let in, and perhaps mirrored."""
+    """Each image moved by up to an eighth of its side, with black let in, and perhaps mirrored.
+
+    A nudge moves only half of the images, and by at most one pixel.
+    """
     if kind == "none":
         return x
     count, channels, height, width = x.shape
-    reach = max(1, min(height, width) // 8)
+    reach = 1 if kind == "nudge" else max(1, min(height, width) // 8)
     top, left = torch.randint(2 * reach + 1, (2, count, 1), device=x.device)
+    if kind == "nudge":
+        top[::2] = left[::2] = reach
     rows = top + torch.arange(height, device=x.device)
     columns = left + torch.arange(width, device=x.device)
     if kind == "shift-flip":

@@ -10,7 +10,7 @@ CHOICES = {
     "objective": ("plain", "adversarial", "bias", "trades", "first-order", "ibp"),
     "gates": ("sigmoid", "hard"),
     "inner": ("output", "smoothed", "alternate"),
-    "augment": ("auto", "none", "shift", "shift-flip"),
+    "augment": ("auto", "none", "nudge", "shift", "shift-flip"),
     "precision": ("mixed", "float32"),
 }
 _USED_BY = {

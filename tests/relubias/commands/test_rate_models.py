@@ -46,8 +46,24 @@ def test_a_model_is_set_against_the_bounds_like_a_scenario(relubias):
     assert "2 points" in relubias(*arguments, "--images", 2, "--trials", 99).out
 
 
+@pytest.mark.parametrize(("attack", "steps"), [("multistep", 3), ("two-query", None)])
+def test_a_gradient_met_on_the_way_is_bounded(attack, steps, relubias):
+    """The gradient is 0 at the point, and its entries are −1/2 from 3/16 away."""
+    arguments = as_model("bounded", far_corner(4, 2), [[1] * 4])[:-1]
+    arguments += (0.5, "--attack", attack, *("--steps", steps) * bool(steps), "--trials", 999)
+    document = relubias(*arguments, "--lam", 999, "--json").json
+    gradient = document["largest_gradient"]
+    assert (gradient["kind"], gradient["value"]) == ("upper bound", pytest.approx(0.5, rel=1e-4))
+    assert gradient["sampled"] in (0, 0.5)
+    if steps:
+        assert bounds(document)["theorem-4.4-binary"]["status"] == "holds"
+        assert "upper bound; the largest sampled is" in relubias(*arguments, "--lam", 999).out
+
+
 def test_a_sampled_gradient_meets_no_hypothesis(relubias):
+    """Intervals have no rule for a threshold."""
     arguments = as_model("steps", counting_votes(4, 4), [[0.5] * 4])
+    Path("steps.py").write_text(Path("steps.py").read_text().replace("ReLU()", "Threshold(0, 0)"))
     arguments += ("--attack", "multistep", "--lam", 999, "--trials", 999, "--json")
     one, more = (relubias(*arguments, "--steps", k, "--mu", 9).json for k in (1, 3))
     assert bounds(one)["theorem-4.4-binary"]["failed_hypothesis"] is None

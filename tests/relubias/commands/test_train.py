@@ -81,7 +81,10 @@ def test_killed_and_resumed_it_ends_with_the_weights_of_an_unbroken_run(tmp_path
 
 
 def test_two_processes_train_as_one_does(relubias, tmp_path):
-    """In float64, so that the order of a sum cannot flip a gate. The batch splits unevenly."""
+    """In float64, so that the order of a sum cannot flip a gate. The batch splits unevenly.
+
+    Each process takes the penalties of `ibp`'s ramp on its own part, so that has no ramp here.
+    """
     Path("precise.py").write_text(
         "from torch_impl.models import lenet5\n"
         "def make(shape, classes):\n    return lenet5(shape, classes).double()\n"
@@ -95,6 +98,7 @@ def test_two_processes_train_as_one_does(relubias, tmp_path):
         "63",
         "--augment",
         "shift",
+        *("--objective", objective, "--ramp", "0.4" if objective == "bias" else "0"),
     ]
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))

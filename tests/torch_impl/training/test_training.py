@@ -12,7 +12,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from theorems import InputError, RelubiasWarning
-from torch_impl import decompose, load_data, load_model
+from torch_impl import decompose, load_data, load_model, with_saturated_head
+from torch_impl.certification.verifier import Verifier
 from torch_impl.checkpoints import read_checkpoint
 from torch_impl.data import Split
 from torch_impl.devices import full_precision
@@ -44,7 +45,7 @@ def test_each_objective_learns_the_digits(objective):
     assert (scores.argmax(1) == digits.test.y).float().mean() > 0.85
 
 
-@pytest.mark.parametrize("objective", ["adversarial", "first-order", "trades", "bias"])
+@pytest.mark.parametrize("objective", ["adversarial", "first-order", "trades", "bias", "ibp"])
 def test_each_loss_has_its_closed_form_on_a_linear_classifier(objective):
     """With logits (w · x + b, 0), the worst point of the box is a corner."""
     weight, bias, eps = torch.tensor([1.0, -2.0, 0.5]), 0.3, 0.1
@@ -58,6 +59,7 @@ def test_each_loss_has_its_closed_form_on_a_linear_classifier(objective):
     clean, moved = (torch.distributions.Bernoulli(logits=m) for m in (margin, margin + reach))
     expected = {
         "adversarial": loss(reach - margin),
+        "ibp": loss(reach - margin),
         "first-order": loss(-margin) + reach * torch.sigmoid(-margin),
         "trades": loss(-margin) + 6 * torch.distributions.kl_divergence(clean, moved),
         "bias": loss(torch.tensor(-bias)) + 0.5 * loss(reach - margin),
@@ -107,6 +109,14 @@ def test_augmentation_only_shifts_and_mirrors():
         assert found_columns.unique().tolist() == [*columns]
 
 
+def test_a_nudge_leaves_half_of_the_images_and_moves_the_rest_by_a_pixel():
+    torch.manual_seed(0)
+    x = torch.zeros(400, 1, 28, 28)
+    x[:, :, 5, 4] = 1
+    places = augmented(x, "nudge")[:, 0].nonzero()[:, 1:] - torch.tensor([5, 4])
+    assert (places[::2].abs().max(), places.abs().max(), len(places.unique(dim=0))) == (0, 1, 9)
+
+
 class Crash(Exception):
     pass
 
@@ -124,6 +134,9 @@ def crash_after(step):
     [
         replace(QUICK, inner="alternate", augment="shift"),
         replace(QUICK, model="paper-mnist", objective="adversarial", epochs=2, batch_size=8),
+        replace(
+            QUICK, model="threshold-cnn", objective="ibp", epochs=2, batch_size=8, augment="nudge"
+        ),
     ],
 )
 def test_a_resumed_run_ends_with_the_file_of_an_unbroken_one(
@@ -232,3 +245,12 @@ def test_tf32_is_off_on_a_gpu_while_gates_are_decided():
 def test_a_bad_recipe_is_named(options, message):
     with pytest.raises(InputError, match=message):
         Recipe(**options)
+
+
+@pytest.mark.parametrize("name", ["lenet5", "threshold-cnn", "resnet18-narrow"])
+def test_intervals_stay_on_their_device(name):
+    model = with_saturated_head(build_model(name, (1, 8, 8), 10)).to("meta")
+    x, y = torch.empty(4, 1, 8, 8, device="meta"), torch.empty(4, dtype=torch.long, device="meta")
+    Verifier(model, x, "bias")  # captures the graph, with a probe made on the host
+    with OnlyOn("meta"):
+        assert Verifier(model, x, "bias").by_intervals(x, y, 0.1).is_meta

@@ -1,0 +1,144 @@
+"""`relubias certify`."""
+
+import io
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from constructions import parsing
+from relubias.commands import terminal
+from relubias.commands.audit import HEAD_NAMES
+from relubias.commands.models import (
+    CheckpointPath,
+    Device,
+    ModelName,
+    Saturate,
+    TestData,
+    entries,
+    open_for_testing,
+    radius_of,
+)
+from relubias.commands.terminal import Json, Seed, option, say
+from relubias.describing import percent
+from theorems import files
+from theorems.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from torch_impl.certifying import Certificate
+
+_ANSWERS = ("certified", "broken", "undecided")
+
+
+def certify(
+    checkpoint: CheckpointPath,
+    data: TestData = None,
+    eps: Annotated[str | None, option("The l∞ radius, as in 8/255.", "that of training")] = None,
+    head: Annotated[str, typer.Option(help="bias or output.", metavar="NAME")] = "bias",
+    saturate: Saturate = False,
+    images: Annotated[
+        int | None, option("How many test images, drawn at random.", "all", min=1)
+    ] = None,
+    intervals_only: Annotated[
+        bool, typer.Option("--intervals-only", help="Leave out the slower linear bounds.")
+    ] = False,
+    attacks: Annotated[
+        str | None, option("The audit's attacks to run, or none.", "a quick few", "LIST")
+    ] = None,
+    out: Annotated[
+        Path | None, option("An .npz for each image's answer and breaking input.", "none", "FILE")
+    ] = None,
+    model: ModelName = None,
+    device: Device = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Prove that no move within ε changes an image's label, or find one that does."""
+    if head not in HEAD_NAMES:
+        raise unknown_name("head", head, HEAD_NAMES)
+    asked = None if eps is None else float(parsing.read_number(eps, "--eps"))
+    if out:
+        terminal.require_writable(out)
+        if out.suffix != ".npz" or out.exists():
+            raise InputError(f"--out must name a new .npz file, and {out} is not one")
+
+    from montecarlo.robust_accuracy import CONFIDENCE, proportion, sample_rows
+    from torch_impl import certify
+    from torch_impl.devices import choose_device
+
+    place = choose_device(device)
+    network, loaded, run = open_for_testing(checkpoint, model, data, saturate)
+    radius, names = radius_of(run) if asked is None else asked, attacks and entries(attacks)
+    rows = sample_rows(loaded.test, images or len(loaded.test.y), seed).sort().values
+    like = next(network.to(place).parameters(), loaded.test.x)
+    x, y = loaded.test.x[rows].to(like), loaded.test.y[rows].to(like.device)
+    with terminal.progress(time_left=True) as bar:
+        task = bar.add_task("")
+        found = certify(
+            *(network, x, y, radius),
+            head=head,
+            linear_bounds=not intervals_only,
+            attacks=None if names is None else [name for name in names if name != "none"],
+            seed=seed,
+            progress=lambda stage, done, total: bar.update(
+                task, description=stage, completed=done, total=total
+            ),
+        )
+    answers = [_ANSWERS[i] for i in (found.broken + 2 * found.undecided).tolist()]
+    document = {
+        "format": files.FORMAT,
+        "model": str(checkpoint),
+        "data": data or "digits",
+        "head": head,
+        "eps": radius,
+        "seed": seed,
+        "confidence": CONFIDENCE,
+        "images": len(rows),
+        "clean": proportion(found.correct),
+        **{name: proportion(getattr(found, name)) for name in (*_ANSWERS, "by_intervals")},
+        "rows": rows.tolist(),
+        "answers": answers,
+    }
+    if out:
+        files.write_atomically(out, _archive(found, rows, x, y, radius))
+    if json:
+        terminal.print_json(document)
+    else:
+        _print_answers(document, saturate or (run is not None and run.recipe.objective == "ibp"))
+        say(f"Wrote {out}" if out else "--out FILE.npz keeps the inputs that break them.")
+
+
+def _archive(found: "Certificate", rows: "Tensor", x: "Tensor", y: "Tensor", eps: float) -> bytes:
+    import numpy as np
+
+    tensors = {"rows": rows, "x": x, "y": y, **vars(found), "undecided": found.undecided}
+    arrays: dict[str, Any] = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
+    content = io.BytesIO()
+    np.savez_compressed(content, format=files.FORMAT, eps=eps, **arrays)
+    return content.getvalue()
+
+
+def _print_answers(document: dict[str, Any], saturated: bool) -> None:
+    counts = {name: document[name]["count"] for name in (*_ANSWERS, "by_intervals", "clean")}
+    total, wrong = document["images"], document["images"] - counts["clean"]
+    say(
+        f"{HEAD_NAMES[document['head']]} of {document['model']}"
+        f"{', under a saturated head,' * saturated} on {total:,} test images of "
+        f"{document['data']}, at ε = {document['eps']:.4g}.\n"
+    )
+    remarks = {
+        "certified": f"{counts['by_intervals']:,} by intervals, "
+        f"{counts['certified'] - counts['by_intervals']:,} by linear bounds",
+        "broken": f"{wrong:,} wrong when clean, {counts['broken'] - wrong:,} by attacks",
+        "undecided": "",
+    }
+    terminal.print_table(
+        ("Answer", "Images", f"%, at {document['confidence']:.0%}", ""),
+        ((a, f"{counts[a]:6,}", percent(document[a], width=5), remarks[a]) for a in _ANSWERS),
+    )
+    least, most = counts["certified"] / total, 1 - counts["broken"] / total
+    say(f"\nAt least {least:.2%} and at most {most:.2%} of these images are robust.")
+    if document["head"] == "bias" and not saturated and counts["undecided"] > total / 2:
+        say("B_F jumps at every gate that is undecided. Try --head output, or --saturate.")

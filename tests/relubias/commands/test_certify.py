@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+import torch
+
+from relubias.cli import run
+from torch_impl import decompose, load_data, load_model
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("trained") / "model.safetensors"
+    recipe = "--model mlp --objective ibp --eps 0.08 --epochs 15 --learning-rate 0.01"
+    assert run(["train", *recipe.split(), "--out", str(path)]) == 0
+    return path
+
+
+def test_the_answers_are_those_of_the_saved_inputs(relubias, model):
+    options = ("--images", 80, "--attacks", "apgd+logits", "--out", "answers.npz", "--json")
+    document, saved = relubias("certify", model, *options).json, np.load("answers.npz")
+    test, rows = load_data("digits").test, document["rows"]
+    assert (document["eps"], saved["rows"].tolist()) == (0.08, rows)
+    assert np.array_equal(saved["x"], test.x[rows])
+    labels = decompose(load_model(model), torch.tensor(saved["adversarial"])).bias.argmax(1)
+    assert [a == "broken" for a in document["answers"]] == (labels != test.y[rows]).tolist()
+    for answer in ("certified", "broken", "undecided"):
+        assert document[answer]["count"] == document["answers"].count(answer) == saved[answer].sum()
+    assert document["certified"]["count"] > document["by_intervals"]["count"] > 40
+    relubias("certify", model, *options).refuses("a new .npz file")
+
+
+def test_an_audit_prints_both_ends(relubias, model):
+    quick = relubias("certify", model, "--intervals-only", "--attacks", "none", "--json").json
+    assert quick["broken"]["count"] == quick["images"] - quick["clean"]["count"]
+    options = ("--head", "bias", "--attacks", "apgd+logits", "--skip-certified", "--save-images")
+    printed = relubias("audit", model, *options).out
+    assert f"of which {quick['certified']['count']} are certified" in printed
+    assert np.load("audit/adversarial.npz")["bias_certified"].sum() == quick["certified"]["count"]
+
+
+def test_any_checkpoint_can_be_given_the_head(relubias):
+    relubias("train", "--model", "mlp", "--objective", "plain", "--epochs", 5)
+    arguments = ("certify", "model.safetensors", "--eps", "1/255", "--images", 30, "--json")
+    output, saturated = (
+        relubias(*arguments, *o).json for o in (["--head", "output"], ["--saturate"])
+    )
+    assert saturated["answers"] == output["answers"]
+    assert saturated["certified"]["count"] > 20
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--eps", "8"], "8/255"),
+        (["--eps", "0.1,0.2"], "--eps"),
+        (["--head", "both"], "unknown head"),
+        (["--attacks", "pdg"], "did you mean 'pgd'"),
+        (["--out", "answers.json"], ".npz"),
+    ],
+)
+def test_bad_options_are_named(options, cause, relubias, model):
+    relubias("certify", model, *options).refuses(cause)

@@ -1,0 +1,128 @@
+"""Bounds against exact networks, whose linear regions z3 enumerates.
+
+All numbers are small multiples of 1/16, so the edges of many boxes lie on kinks.
+"""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from constructions import Network, linear_regions
+from constructions.saturation import saturated
+from constructions.strategies import networks, points, scenarios
+from torch_impl import certify, decompose, from_exact, gradient_bound, with_saturated_head
+from torch_impl.certification.bounds import Bounds, Gates
+from torch_impl.certification.intervals import Interval
+from torch_impl.certification.lowering import lowered
+
+DTYPES = st.sampled_from([torch.float32, torch.float64])
+
+
+def tensor(values, dtype=torch.float64):
+    return torch.tensor(np.array(values, dtype=float), dtype=dtype)
+
+
+@st.composite
+def boxes(draw):
+    """A network, a point and a radius. Unless it is 0, some box ends exactly on a kink."""
+    network = draw(networks())
+    x, rho = np.array(draw(points(network.dimension))), Fraction(draw(st.integers(0, 6)), 16)
+    (weight, bias), *rest = ((a.weight.fractions(), a.bias.fractions()) for a in network.layers)
+    bias[0] = -(weight[0] @ x) + draw(st.sampled_from([1, -1])) * rho * np.abs(weight[0]).sum()
+    return Network([(weight, bias), *rest]), x, rho
+
+
+@given(boxes(), DTYPES, st.sampled_from([0, 100]))
+def test_every_regions_bias_and_output_lie_within_the_bounds(case, dtype, most_units):
+    network, x, rho = case
+    steps = lowered(from_exact(network, dtype), tensor([x], dtype))
+    box = Interval.between(tensor([x - rho]), tensor([x + rho]))
+    outputs = Bounds.of_output(steps, box, most_units)
+    biases, first = outputs.of_bias(), torch.tensor([0])
+    for region in linear_regions(network, x - rho, x + rho):
+        for bounds, exact in ((biases, region.bias), (outputs, network(region.point))):
+            interval, exact = bounds.values[steps.output], tensor(exact)
+            assert ((interval.low <= exact) & (exact <= interval.high)).all()
+            for gates in Gates if bounds is outputs else [Gates.STOP]:
+                assert (bounds.leads(first, gates) <= exact[0] - exact).all()
+
+
+@given(boxes(), DTYPES)
+def test_no_region_has_a_gradient_above_the_bound(case, dtype):
+    network, x, rho = case
+    model, regions = from_exact(network, dtype), linear_regions(network, x - rho, x + rho)
+    near, anywhere = (gradient_bound(model, tensor([x], dtype), r) for r in (rho, float("inf")))
+    assert max(np.abs(region.weight).max() for region in regions) <= near.item() <= anywhere.item()
+
+
+def clipped(x, rho):
+    return np.maximum(x - rho, 0), np.minimum(x + rho, 1)
+
+
+def wins(scores, label):
+    return all(scores[label] > score for other, score in enumerate(scores) if other != label)
+
+
+@given(scenarios(), DTYPES)
+def test_a_certified_bias_part_wins_in_every_region_of_its_box(scenario, dtype):
+    network, x = scenario.network, np.array(scenario.points.fractions())
+    y, rho = torch.tensor(network.labels(x)), scenario.rho
+    found = certify(from_exact(network, dtype), tensor(x, dtype), y, rho, attacks=["corner"])
+    for point, label, certified, broken in zip(x, y, found.certified, found.broken, strict=True):
+        regions = linear_regions(network, *clipped(point, rho))
+        robust = all(wins(region.bias, label) for region in regions)
+        assert (robust or not certified) and not (robust and broken)  # noqa: PT018
+
+
+@given(boxes(), DTYPES)
+def test_a_certified_output_leads_throughout_its_box(case, dtype):
+    """A last layer of units for the leads makes a region of any point where one is not above 0."""
+    network, x, rho = case
+    label = int(np.argmax(network(x)))
+    *hidden, (weight, bias) = ((a.weight.fractions(), a.bias.fractions()) for a in network.layers)
+    leads = (np.delete(np.subtract(part[label], part), label, 0) for part in (weight, bias))
+    probe = Network([*hidden, tuple(leads), ([[0] * (network.classes - 1)], [0])])
+    robust = all(all(region.pattern[-1]) for region in linear_regions(probe, *clipped(x, rho)))
+    model, options = from_exact(network, dtype), {"eps": rho, "attacks": []}
+    for classifier, head in ((model, "output"), (with_saturated_head(model), "bias")):
+        found = certify(classifier, tensor([x], dtype), [label], head=head, **options)
+        assert robust or not found.certified
+
+
+@given(networks(), st.data(), st.sampled_from([1, 0.25]))
+def test_the_head_is_that_of_the_theorem_inside_its_band_too(network, data, delta):
+    x = data.draw(points(network.dimension))
+    parts = decompose(with_saturated_head(from_exact(network), delta=delta), tensor([x]))
+    exact = saturated(network, delta)
+    assert parts.output.tolist() == [exact(x)]
+    assert parts.bias.tolist() == [exact.piece_at(x).bias]
+
+
+@pytest.mark.parametrize(("eps", "certified"), [(0.249, True), (0.25, False)])
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_box_is_certified_just_until_its_edge_reaches_the_kink(eps, certified, side):
+    """B is (1/8, 0) until the unit switches, 1/4 away from x, and then class 1 wins."""
+    network = Network([([[1]], ["-1/2"]), ([[0], [side]], ["1/8", "1/2" if side > 0 else 0])])
+    x = torch.tensor([[0.5 + side / 4]])
+    found = certify(from_exact(network, torch.float32), x, [0], eps, attacks=[])
+    assert found.certified.tolist() == [certified]
+
+
+def test_a_box_that_ends_on_a_kink_holds_the_unit_that_is_off_there():
+    """Nothing is rounded before this gate, so its interval starts exactly at the kink."""
+    model = torch.nn.Hardtanh(0.25, 2)
+    steps, box = lowered(model, tensor([[0]])), Interval.between(tensor([[0.25]]), tensor([[1]]))
+    bias = Bounds.of_output(steps, box).of_bias().values[steps.output]
+    assert decompose(model, tensor([[0.25], [1]])).bias.tolist() == [[0.25], [0]]
+    assert (bias.low.item(), bias.high.item()) == (0, 0.25)
+
+
+@pytest.mark.filterwarnings("ignore:the model has no biases")
+def test_a_tie_is_not_certified():
+    tied = Network([([[1]], [0]), ([[1], [1]], [0, 0])])
+    for head in ("bias", "output"):
+        assert not certify(from_exact(tied), tensor([[0.5]]), [0], 0, head=head).certified

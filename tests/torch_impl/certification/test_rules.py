@@ -1,0 +1,222 @@
+"""Each rule for bounds, against the module itself and against autograd, at points of the box."""
+
+import pytest
+import torch
+from torch import nn
+from torch.nn import functional as fn
+
+from theorems.errors import UnsupportedModelError
+from torch_impl import certify, decompose, gradient_bound, jacobian
+from torch_impl.certification.bounds import Bounds, Gates
+from torch_impl.certification.intervals import box_around
+from torch_impl.certification.lowering import lowered
+
+SHAPE = (2, 4, 4)
+
+
+class Applying(nn.Module):
+    def __init__(self, function, *modules):
+        super().__init__()
+        self.function, self.parts = function, nn.ModuleList(modules)
+
+    def forward(self, h):
+        return self.function(h, *self.parts)
+
+
+def batch_norm():
+    norm = nn.BatchNorm2d(2)
+    for tensor in (norm.weight, norm.bias, norm.running_mean):
+        nn.init.normal_(tensor)
+    norm.weight.data[0] = -1.5
+    nn.init.uniform_(norm.running_var, 0.1, 2)
+    return norm
+
+
+def prelu():
+    layer = nn.PReLU(2)
+    layer.weight.data = torch.tensor([-0.5, 3])
+    return layer
+
+
+def of(function):
+    return lambda: Applying(function)
+
+
+SIGNS = torch.tensor([2.0, -3.0]).view(2, 1, 1)
+LAYERS = {
+    "relu": nn.ReLU,
+    "leaky": lambda: nn.LeakyReLU(0.3),
+    "prelu": prelu,
+    "abs": of(torch.abs),
+    "hardtanh": lambda: nn.Hardtanh(-0.1, 0.3),
+    "relu6": of(lambda h: fn.relu6(30 * h)),
+    "clamp-above": of(lambda h: h.clamp(max=0.1)),
+    "clamp-by-tensor": of(lambda h: h.clamp(min=SIGNS / 20)),
+    "minimum": of(lambda h: torch.minimum(SIGNS / 20, h)),
+    "maximum-with-zeros": of(lambda h: torch.max(h, torch.zeros_like(h))),
+    "maxout": of(lambda h: torch.maximum(h[:, :1], h[:, 1:])),
+    "amax": of(lambda h: h.amax((2, 3))),
+    "max-along": of(lambda h: h.max(1, keepdim=True).values),
+    "max-pool": lambda: nn.MaxPool2d(2),
+    "padded-max-pool": lambda: nn.Sequential(Applying(lambda h: h - 2), nn.MaxPool2d(3, 2, 1)),
+    "adaptive-max-pool": lambda: nn.AdaptiveMaxPool2d(3),
+    "relu-and-pool": lambda: nn.Sequential(nn.ReLU(), nn.MaxPool2d(3, 1, ceil_mode=True)),
+    "avg-pool": lambda: nn.AvgPool2d(3, 2, 1, count_include_pad=False),
+    "adaptive-avg-pool": lambda: nn.AdaptiveAvgPool2d(3),
+    "global-pool": lambda: nn.AdaptiveAvgPool2d(1),
+    "sum": of(lambda h: h.sum(-1)),
+    "convolution": lambda: nn.Conv2d(2, 4, 2, dilation=2, groups=2, padding_mode="reflect", padding=1),
+    "transposed": lambda: nn.ConvTranspose2d(2, 3, 2, 2),
+    "linear": lambda: nn.Linear(4, 3),
+    "matrix-first": of(lambda h: SIGNS.view(1, 2).to(h) @ h.flatten(2)),
+    "batch-norm": lambda: nn.Sequential(nn.Conv2d(2, 2, 1), batch_norm()),
+    "normalise": of(lambda h: (h - SIGNS) / SIGNS),
+    "scale": of(lambda h: 1 - (-h * SIGNS) * -0.7),
+    "residual": lambda: Applying(lambda h, branch: h + branch(h).relu(), nn.Conv2d(2, 2, 1)),
+    "difference": of(lambda h: h.relu() - h.mean(1, keepdim=True)),
+    "twice": of(lambda h: h + h),
+    "moves": of(lambda h: torch.cat([fn.pad(h, (1, 0))[..., :4].flip(2), h.relu().mT], 1)),
+    "rows-swapped-and-back": of(lambda h: h.flip(0).relu().flip(0)),
+}  # fmt: skip
+
+
+def around(layer, gated=True):
+    """With layers before and after, so that both streams and both passes have work to do."""
+    torch.manual_seed(0)
+    gate = nn.LeakyReLU(0.5) if gated else nn.Identity()
+    model = nn.Sequential(nn.Conv2d(2, 2, 1), gate, nn.Conv2d(2, 2, 3, padding=1), layer())
+    model.extend([nn.Flatten(), nn.LazyLinear(3)]).eval()(torch.zeros(1, *SHAPE))
+    return model.requires_grad_(False)
+
+
+def points_near(x, eps, model):
+    """Random corners, and the corners toward which each output rises and falls."""
+    steepest = jacobian(model, x[None])[0].sign().view(-1, *SHAPE)
+    return x + eps * torch.cat([torch.randn(300, *SHAPE).sign(), steepest, -steepest])
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_no_value_bias_or_gradient_escapes(name):
+    model = around(LAYERS[name])
+    x, y = torch.rand(2, *SHAPE), torch.tensor([0, 2])
+    network = lowered(model, x)
+    # Step by step, before a later layer can hide a bound that is too tight.
+    front = lowered(model[:-1], x)
+    for eps in (0.003, 0.05, 0.5):
+        inner = Bounds.of_output(front, box_around(x, eps))
+        bounds, largest = (
+            Bounds.of_output(network, box_around(x, eps)),
+            gradient_bound(model, x, eps),
+        )
+        for row, label in enumerate(y):
+            near = points_near(x[row], eps, model)
+            parts = decompose(model[:-1], near)
+            for stream, seen in ((inner, parts.output), (inner.of_bias(), parts.bias)):
+                value = stream.values[front.output]
+                low, high = (end.expand(2, -1, -1)[row] for end in (value.low, value.high))
+                assert ((low <= seen) & (seen <= high)).all()
+            output, bias = model(near), decompose(model, near).bias
+            assert (bounds.of_bias().leads(y)[row] <= bias[:, [label]] - bias).all()
+            tightened = Bounds.of_output(network, box_around(x[[row]], eps), most_units=100)
+            for gates in Gates:
+                assert (bounds.leads(y, gates)[row] <= output[:, [label]] - output).all()
+                assert (tightened.leads(label.view(1), gates) <= output[:, [label]] - output).all()
+            assert jacobian(model, near).abs().max() <= largest[row]
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_bounds_close_in_on_a_point_off_the_kinks(name):
+    model = around(LAYERS[name]).double()
+    x, y = torch.rand(1, *SHAPE, dtype=torch.float64), torch.tensor([1])
+    bounds, parts = Bounds.of_output(lowered(model, x), box_around(x, 0)), decompose(model, x)
+    close = {"atol": 1e-4, "rtol": 0}  # the allowance for float64's own rounding, layer after layer
+    for gates in Gates:
+        torch.testing.assert_close(
+            bounds.leads(y, gates), parts.output[:, y] - parts.output, **close
+        )
+    torch.testing.assert_close(bounds.of_bias().leads(y), parts.bias[:, y] - parts.bias, **close)
+    torch.testing.assert_close(
+        gradient_bound(model, x, 0)[0], jacobian(model, x).abs().max(), **close
+    )
+
+
+@pytest.mark.parametrize("name", ["relu", "leaky", "prelu", "abs", "hardtanh", "max-pool"])
+def test_each_gates_lines_hold_where_they_are_tight(name):
+    """One gate alone, so that no other layer's slack makes up for a wrong line."""
+    torch.manual_seed(0)
+    model = nn.Sequential(LAYERS[name](), nn.Flatten())
+    x = torch.rand(1, *SHAPE) - 0.5
+    network, near = lowered(model, x), x + 0.3 * torch.randint(-4, 5, (2000, *SHAPE)) / 4
+    bounds, seen = Bounds.of_output(network, box_around(x, 0.3)), model(near).detach()
+    (picks,) = bounds.picks(network.output, torch.arange(seen.shape[1]))
+    for gates in (Gates.FLAT, Gates.LONGER_SIDE):
+        assert (bounds.lowest(network.output, picks, gates) <= seen).all()
+        assert (bounds.lowest(network.output, -picks, gates) <= -seen).all()
+
+
+@pytest.mark.parametrize("gate", [nn.ReLU(), Applying(lambda h: h.view(-1, 2, 2).amax(2))])
+def test_the_gradient_is_largest_where_one_of_two_opposed_gates_is_off(gate):
+    """F = g(x) − g(x − 1/4), which is flat unless x is between the two kinks."""
+    rows = [[1.0], [1.0]] if isinstance(gate, nn.ReLU) else [[1.0], [0], [1.0], [0]]
+    model = nn.Sequential(nn.Linear(1, len(rows)), gate, nn.Linear(2, 1, bias=False))
+    model[0].weight.data, model[2].weight.data = torch.tensor(rows), torch.tensor([[1.0, -1.0]])
+    model[0].bias.data = torch.tensor([0, -0.25] if len(rows) == 2 else [0, 0, -0.25, 0])
+    found = [gradient_bound(model, torch.tensor([[0.5]]), rho).item() for rho in (0.2, 0.3)]
+    assert found == pytest.approx([0, 1], abs=1e-4)
+
+
+def linear(weight, bias):
+    layer = nn.Linear(len(weight[0]), len(weight))
+    layer.weight.data, layer.bias.data = torch.tensor(weight), torch.tensor(bias)
+    return layer
+
+
+@pytest.mark.parametrize("after", [nn.Identity(), nn.Sequential(nn.ReLU(), nn.ReLU())])
+def test_what_holds_only_in_real_numbers_is_not_certified(after):
+    """In real numbers class 0 leads by about 1/4. In float32, x is lost beside 2^24."""
+    model = nn.Sequential(
+        linear([[1.0]], [2.0**24]), linear([[1.0], [0.0]], [-(2.0**24), 0.25]), after
+    )
+    x = torch.tensor([[0.5]])
+    assert model(x).argmax(1) == 1
+    assert not certify(model, x, [0], 0.01, head="output", attacks=[]).certified
+
+
+def test_a_sum_is_allowed_more_rounding_the_longer_it_is():
+    """Added one at a time to 1, each of these terms is lost."""
+    terms = torch.full((1, 4096), 2.0**-24)
+    terms[0, 0] = 1
+    model, x = linear(terms.tolist(), [0.0]), torch.ones(1, 4096)
+    network = lowered(model, x)
+    assert terms.numpy().cumsum()[-1] == 1
+    assert Bounds.of_output(network, box_around(x, 0)).values[network.output].low <= 1
+
+
+def test_what_overflows_in_float32_is_not_certified():
+    """Class 0 leads by far at x = 0 and all around it, but there float32 gives inf · 0."""
+    model = nn.Sequential(
+        *(linear([[1e30]], [0.0]), nn.ReLU(), linear([[1e30]], [0.0]), nn.ReLU()),
+        linear([[0.0], [0.0]], [1.0, 0.0]),
+    )
+    assert model(torch.tensor([[0.1]])).isnan().all()
+    assert not certify(model, torch.zeros(1, 1), [0], 0.1, head="output", attacks=[]).certified
+
+
+@pytest.mark.parametrize(
+    ("function", "name"),
+    [
+        (fn.hardsigmoid, "hardsigmoid"),
+        (lambda h: h.sort(-1).values, "sort"),
+        (lambda h: h * (h > 0), "gt"),
+        (lambda h: h + h.sign(), "sign"),
+        (lambda h: h.half().float(), "half"),
+        (lambda h: torch.add(h, h.flip(1), alpha=-2), "add"),
+        (lambda h: fn.pad(h, (1, 1), value=0.1), "pad"),
+        (lambda h: h.clamp(min=h.flip(1)), "clamp"),
+        (fn.gelu, "gelu"),
+    ],
+)
+def test_an_operation_without_a_rule_is_refused_by_name(function, name):
+    model, x = around(of(function)), torch.rand(1, *SHAPE)
+    with pytest.raises(UnsupportedModelError, match=rf"model\.3 \(Applying\) uses {name}"):
+        certify(model, x, [0], 0.1, head="output")
