@@ -16,7 +16,7 @@ from torch_impl.training.recipe import Recipe
 from torch_impl.training.runs import TrainingRun
 from torch_impl.training.world import World
 
-PARTS = ("networks", "rates", "certificates", "audits")
+PARTS = ("networks", "rates", "imagenet", "certificates", "audits")
 
 
 def _rows(options: argparse.Namespace, device: torch.device, scratch: Path) -> Iterator[Row]:

@@ -44,7 +44,8 @@ def rows(device: torch.device) -> Iterator[Row]:
             ("gradient", "`gradient_bound`", None),
         ):
             same, single = (times[way] / times[plain] for plain in ("float64", "float32"))
-            note = f"{same:.1f} passes, or {single:.0f} in float32; {1000 * times[way] / IMAGES:.2f} ms"
+            each = 1000 * times[way] / IMAGES
+            note = f"{same:.1f} passes, or {single:.0f} in float32; {each:.2f} ms"
             yield Row(
                 f"{work}, {name}", "a forward pass in float64", 1 / same, target, f"{note} an image"
             )

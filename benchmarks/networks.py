@@ -10,8 +10,8 @@ from torch.nn.functional import cross_entropy
 from benchmarks import peers
 from benchmarks.harness import Row, interleaved
 from torch_impl import BiasClassifier, pgd
-from torch_impl.devices import full_precision
 from torch_impl.models import build_model
+from torch_impl.precision import full_precision
 from torch_impl.training.objectives import Objective
 from torch_impl.training.recipe import Recipe
 

@@ -15,8 +15,24 @@ from theorems.errors import InputError
 def hinge_loss(network: Network, points: Any, labels: Sequence[int]) -> Fraction:
     """The exact mean of max(0, 1 − y·ŷ)."""
     outputs = network.outputs(points).fractions()
+    labels = _signs(labels, len(outputs))
+    if network.classes != 1:
+        raise InputError(f"the hinge loss is of a network with 1 output, not {network.classes}")
     losses = [max(1 - y * row[0], Fraction(0)) for y, row in zip(labels, outputs, strict=True)]
     return sum(losses, Fraction(0)) / len(losses)
+
+
+def _signs(labels: Any, points: int) -> list[int]:
+    labels = list(labels.tolist() if hasattr(labels, "tolist") else labels)
+    wanted = "there must be one label, −1 or 1, for each of one or more points"
+    if not points or len(labels) != points:
+        raise InputError(f"{wanted}, and there are {len(labels)} for {points}")
+    for index, label in enumerate(labels):
+        if label not in (-1, 1):
+            raise InputError(
+                f"{wanted}, and labels[{index}] is {label!r}; write 2y − 1 for 0 and 1"
+            )
+    return list(map(int, labels))
 
 
 def of_units(units: Sequence[Sequence[Any]]) -> Network:
@@ -33,10 +49,8 @@ def interpolate(points: Any, labels: Sequence[int]) -> Network:
     """
     wanted: dict[tuple[Fraction, ...], int] = {}
     rows = Rationals.of(points).fractions()
-    if not rows or len(rows) != len(labels) or any(label not in (-1, 1) for label in labels):
-        raise InputError("there must be one label, −1 or 1, for each of one or more points")
-    for point, label in zip(map(tuple, rows), labels, strict=True):
-        if wanted.setdefault(point, int(label)) != label:
+    for point, label in zip(map(tuple, rows), _signs(labels, len(rows)), strict=True):
+        if wanted.setdefault(point, label) != label:
             raise InputError(f"the point ({', '.join(map(str, point))}) has both labels")
     # Each pair of points rules out fewer than n values of the base, so the search ends.
     for base in count(1):

@@ -13,6 +13,7 @@ from theorems.errors import InputError
 
 # For each hidden layer, which units are on; a row for each point where there are several.
 Pattern = Sequence[np.ndarray]
+_MANY_VALUES, _VALUES_AT_ONCE = 2**16, 2**21
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,25 @@ class Layer:
 
     def __call__(self, inputs: Rationals) -> Rationals:
         return inputs @ self.weight.T + self.bias
+
+    def positive(self, inputs: Rationals) -> np.ndarray:
+        """Exactly. For many rows, floats decide what lies beyond the reach of their rounding."""
+        few = len(inputs.shape) != 2 or len(inputs) * len(self.bias) < _MANY_VALUES
+        if few or max(part.largest_size() for part in (inputs, self.weight, self.bias)) > 1e100:
+            return self(inputs).positive()
+        x, (weight, bias) = inputs.floats(), self._floats
+        values = x @ weight.T + bias
+        sizes = np.abs(x).max(0) @ np.abs(weight).T + np.abs(bias)
+        doubtful = np.abs(values) <= (x.shape[1] + 4) * 2.0**-52 * sizes + 1e-200
+        found, rows, units = values > 0, *(np.flatnonzero(doubtful.any(axis)) for axis in (1, 0))
+        if len(rows):
+            exact = Layer(self.weight[units], self.bias[units])(inputs[rows])
+            found[np.ix_(rows, units)] = exact.positive()
+        return found
+
+    @cached_property
+    def _floats(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.weight.floats(), self.bias.floats()
 
 
 @dataclass(frozen=True)
@@ -85,8 +105,12 @@ class Network:
 
     def labels(self, points: Any) -> np.ndarray:
         """The bias classifier's label at each point."""
+        points, size = Rationals.of(points), max(_VALUES_AT_ONCE // (self.hidden_units or 1), 1)
+        if len(points.shape) > 1 and len(points) > size:
+            starts = range(0, len(points), size)
+            return np.concatenate([self.labels(points[start : start + size]) for start in starts])
         winners = self.bias_on(self.pattern(points)).numerators.argmax(axis=-1)
-        return np.broadcast_to(winners, Rationals.of(points).shape[:-1]).copy()
+        return np.broadcast_to(winners, points.shape[:-1]).copy()
 
     def on_kink(self, point: Any) -> bool:
         """Whether some hidden unit's pre-activation is exactly 0."""
@@ -96,7 +120,11 @@ class Network:
         return self.preactivations(points)[-1]
 
     def pattern(self, points: Any) -> Pattern:
-        return [z.positive() for z in self.preactivations(points, self.layers[:-1])]
+        earlier = self.preactivations(points, self.layers[:-2])
+        if len(self.layers) == 1:
+            return []
+        inputs = earlier[-1].where(earlier[-1].positive()) if earlier else Rationals.of(points)
+        return [*(z.positive() for z in earlier), self.layers[-2].positive(inputs)]
 
     def preactivations(self, points: Any, layers: Sequence[Layer] | None = None) -> list[Rationals]:
         values = Rationals.of(points)

@@ -3,19 +3,25 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
 from constructions import parsing
-from theorems.errors import InputError
+from theorems.errors import InputError, unknown_name
 
 MOST_CELLS = 5_000_000
 _DELIMITERS = "\t;|, "
 _ROW_NAMES = ("", "id", "index", "unnamed: 0")
 _COMMA_NUMBER = re.compile(r"[+−-]?\d*,\d+([eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+−-]?[1-9]\d{0,2},\d{3}")
+
+_NO_NUMBER = re.compile(
+    r"[+−-]?(nan|inf|infinity|∞)|na|n/a|null|none|\?|#[\w/]+[!?]?", re.IGNORECASE
+)
 
 # A line number, and the cells of that line without the empty ones at its end.
 Row = tuple[int, list[str]]
@@ -31,61 +37,103 @@ class PointTable:
     notes: list[str]
 
 
-def parse_points(text: str) -> PointTable:
-    """The labels are in the column headed `label`, or else in the last one."""
+def parse_points(text: str, label: str | None = None, ignored: Sequence[str] = ()) -> PointTable:
+    """The labels are in the column `label`, or in the one headed "label", or else in the last.
+
+    A column is given by its heading, or by its number from 1.
+    """
     delimiter, rows = _split(text)
-    width = _usual_width(rows)
-    start = next((i for i, (_, cells) in enumerate(rows) if _is_data(cells, width)), None)
-    if start is None:
-        raise InputError(
-            "no line has numbers in it; each needs a point's coordinates and its label"
-        )
-    above, body = rows[:start], rows[start:]
-    header = next((row for row in above[::-1] if _label_columns(row[1])), None)
-    header = header or next((row for row in above[::-1] if len(row[1]) == width), None)
-    names = header[1] if header else [""] * width
-    notes = [f"Line {row[0]} was skipped as a title." for row in above if row is not header]
-    if not header and body[0][1] == [str(column) for column in range(width)]:
-        notes.append(f"Line {body[0][0]} was read as a point. If it is a header, remove it.")
+    named = [name for name in (label, *ignored) if name is not None]
+    names, body, notes = _header_and_body(rows, named)
+    left_out = {_column(name, names) for name in ignored}
     for line, cells in body:
-        if len(cells) != len(names):
-            split_numbers = delimiter == "," and len(cells) > len(names)
+        if len(cells) > len(names):
             raise InputError(
                 f"line {line} has {len(cells)} cells, but the table has {len(names)} columns"
-                + "; decimal commas need semicolons between cells" * split_numbers
+                + "; decimal commas need semicolons between cells" * (delimiter == ",")
             )
-    label = _label_column(names, body, notes)
-    columns = _coordinate_columns(names, body, label, notes)
+        if empty := [c for c in range(len(cells), len(names)) if c not in left_out]:
+            which = " and ".join(_called(column, names) for column in empty[:3])
+            raise InputError(f"line {line} is empty in {which}{' and more' * (len(empty) > 3)}")
+        cells += [""] * (len(names) - len(cells))
+    place = _label_column(names, left_out, notes) if label is None else _column(label, names)
+    if place in left_out:
+        raise InputError(f"{_called(place, names)} holds the labels, and cannot be left out")
+    columns = _coordinate_columns(names, body, {place, *left_out}, notes)
     numbers = _numbers(body, columns, delimiter)
     return PointTable(
         [[numbers[cells[c]] for c in columns] for _, cells in body],
-        [cells[label] for _, cells in body],
+        [cells[place] for _, cells in body],
         [f"line {line}" for line, _ in body],
         notes,
     )
 
 
-def _label_column(names: list[str], body: list[Row], notes: list[str]) -> int:
-    labelled = _label_columns(names)
+def _header_and_body(rows: list[Row], named: list[str]) -> tuple[list[str], list[Row], list[str]]:
+    """The headings, the rows of data, and a note for each other line that has cells."""
+    remarks = [row for row in rows if _is_remark(row[1])]
+    rows = [row for row in rows if not _is_remark(row[1])]
+    width, headings = _usual_width(rows), {_plain(name) for name in named if not name.isdigit()}
+    start = next((i for i, (_, cells) in enumerate(rows) if _is_data(cells, width, headings)), None)
+    if start is None:
+        raise InputError(
+            "no line has numbers in it; each needs a point's coordinates and its label"
+        )
+    # A row without a number is still data if it follows the header, or has one of the labels.
+    labels = {cells[-1] for _, cells in rows[start:]}
+    header = next((row for row in rows[:start][::-1] if _is_header(row[1], headings)), None)
+    for index, (line, cells) in enumerate(rows[:start]):
+        follows = header and line > header[0] and len(cells) == len(header[1])
+        if follows or (not header and len(cells) == width and cells[-1] in labels):
+            start = index
+            break
+    above, body = rows[:start], rows[start:]
+    header = header or next((row for row in above[::-1] if len(row[1]) == width), None)
+    notes = [f"Line {row[0]} was skipped as a title." for row in above if row is not header]
+    notes += [f"Line {n} was skipped as a remark." for n, cells in remarks if len(cells) == width]
+    if not header and body[0][1] == [str(column) for column in range(width)]:
+        notes.append(f"Line {body[0][0]} was read as a point. If it is a header, remove it.")
+    return header[1] if header else [""] * width, body, notes
+
+
+def _plain(heading: str) -> str:
+    return unicodedata.normalize("NFC", heading).casefold().strip("# ")
+
+
+def _column(name: str, names: list[str]) -> int:
+    found = [i for i, heading in enumerate(names) if heading == name]
+    found = found or [i for i, heading in enumerate(names) if _plain(heading) == _plain(name)]
+    if len(found) > 1:
+        raise InputError(f"{len(found)} columns are headed {name!r}; give the number of one")
+    if not found and not (name.isdecimal() and 1 <= int(name) <= len(names)):
+        headings = f"one of {', '.join(filter(None, names[:20]))}, or " * any(names)
+        raise unknown_name("column", name, names, f"give {headings}a number up to {len(names)}")
+    return found[0] if found else int(name) - 1
+
+
+def _called(column: int, names: list[str]) -> str:
+    return f"column {column + 1}" + f" ({names[column]!r})" * bool(names[column])
+
+
+def _label_column(names: list[str], left_out: set[int], notes: list[str]) -> int:
+    labelled = [column for column in _label_columns(names) if column not in left_out]
     if len(labelled) > 1:
         raise InputError("two columns are headed 'label'")
-    label = labelled[0] if labelled else len(names) - 1
-    if not labelled:
-        headed = f" ({names[label]!r})" if names[label] else ""
-        notes.append(f"No column is headed 'label', so the last one{headed} holds the labels.")
-    spellings = Counter(text.casefold() for text in {cells[label] for _, cells in body})
-    for word in sorted(word for word, count in spellings.items() if count > 1):
-        notes.append(f"Labels that differ from {word!r} only in case stay apart.")
-    return label
+    if labelled:
+        return labelled[0]
+    last = max(set(range(len(names))) - left_out, default=0)
+    headed = f" ({names[last]!r})" if names[last] else ""
+    notes.append(f"No column is headed 'label', so the last one{headed} holds the labels.")
+    return last
 
 
 def _coordinate_columns(
-    names: list[str], body: list[Row], label: int, notes: list[str]
+    names: list[str], body: list[Row], others: set[int], notes: list[str]
 ) -> list[int]:
     columns = []
     for column, name in enumerate(names):
         values = [cells[column] for _, cells in body]
-        if column == label or not (name or any(values)):
+        if column in others or not (name or any(values)):
             continue
         distinct = len(set(values)) == len(values) and (name or all(map(str.isdigit, values)))
         if any(names) and name.casefold() in _ROW_NAMES and distinct:
@@ -93,8 +141,8 @@ def _coordinate_columns(
             continue
         if not any(re.search(r"\d", value) for value in values):
             raise InputError(
-                f"column {column + 1} has no numbers. Every column but the labels' is a "
-                "coordinate: remove it, or head it 'label'"
+                f"{_called(column, names)} has no numbers. Every column but the labels' is a "
+                "coordinate: leave it out with --ignore, or name it with --label"
             )
         if len(values) > 3 and values == [str(row + 1) for row in range(len(values))]:
             notes.append(
@@ -108,15 +156,16 @@ def _coordinate_columns(
 
 def _split(text: str) -> tuple[str, list[Row]]:
     """By the first delimiter that gives most lines two cells or more."""
-    if max(map(text.count, "\r\n")) > MOST_CELLS:
+    if (lines := max(map(text.count, "\r\n"))) > MOST_CELLS:
         raise InputError(f"it has more than the limit of {MOST_CELLS:,} lines")
     for delimiter in _DELIMITERS:
         between_cells = re.finditer(" +" if delimiter == " " else re.escape(delimiter), text)
-        if text.count(delimiter) > MOST_CELLS and any(islice(between_cells, MOST_CELLS, None)):
+        room = MOST_CELLS - lines  # a line has one more cell than delimiters
+        if text.count(delimiter) > room and any(islice(between_cells, room, None)):
             raise InputError(f"it has more than the limit of {MOST_CELLS:,} cells")
         if delimiter in text:
             rows = _rows(text, delimiter)
-            if rows and _usual_width(rows) >= 2:
+            if _usual_width([row for row in rows if not _is_remark(row[1])]) >= 2:
                 return delimiter, rows
     raise InputError(
         "each line needs a point's coordinates and its label, with commas between them"
@@ -131,8 +180,7 @@ def _rows(text: str, delimiter: str) -> list[Row]:
             cells = [cell.strip() for cell in raw]
             while cells and not cells[-1]:
                 cells.pop()
-            is_remark = cells and re.match(r"#(\s|$)|sep=", cells[0]) and not _label_columns(cells)
-            if cells and not is_remark:
+            if cells:
                 rows.append((reader.line_num, cells))
     except csv.Error as cause:
         raise InputError(f"line {reader.line_num} cannot be read: {cause}") from None
@@ -140,7 +188,15 @@ def _rows(text: str, delimiter: str) -> list[Row]:
 
 
 def _usual_width(rows: list[Row]) -> int:
-    return Counter(len(cells) for _, cells in rows[::-1]).most_common(1)[0][0]
+    return Counter(len(cells) for _, cells in rows[::-1]).most_common(1)[0][0] if rows else 0
+
+
+def _is_remark(cells: list[str]) -> bool:
+    return bool(re.match(r"#(\s|$)|sep=", cells[0])) and not _label_columns(cells)
+
+
+def _is_header(cells: list[str], headings: set[str]) -> bool:
+    return bool(_label_columns(cells) or headings & set(map(_plain, cells)))
 
 
 def _label_columns(cells: list[str]) -> list[int]:
@@ -149,14 +205,15 @@ def _label_columns(cells: list[str]) -> list[int]:
     ]
 
 
-def _is_data(cells: list[str], width: int) -> bool:
+def _is_data(cells: list[str], width: int, headings: set[str]) -> bool:
     """A damaged first point must be refused, and not skipped as a title or a header."""
     numeric = [bool(re.fullmatch(r"[+−-]?[.,]?\d[\d.,/eE+ −-]*", cell)) for cell in cells]
     dated = re.search(r"\d[-/.]\d+[-/.]\d", cells[0])
     numbered_columns = cells == ["", *map(str, range(len(cells) - 1))]  # as pandas heads them
-    if _label_columns(cells) or numbered_columns or (dated and len(cells) < width):
+    if _is_header(cells, headings) or numbered_columns or (dated and len(cells) < width):
         return False
-    return numeric[0] or (len(cells) == width and any(numeric))
+    missing = all(map(_NO_NUMBER.fullmatch, cells[:-1]))
+    return numeric[0] or (len(cells) == width and (any(numeric) or missing))
 
 
 def _numbers(body: list[Row], columns: list[int], delimiter: str) -> dict[str, Fraction]:

@@ -87,9 +87,24 @@ def load_scenario(path: str | Path, rho: Fraction | None = None) -> Scenario:
 
 
 def load_network(path: str | Path) -> Network:
-    """The network of a scenario file, or of a file that `relubias construct` wrote."""
+    """The network of a scenario file, or of a file that `relubias construct` wrote.
+
+    One that was built with `--rescale` still takes points of the cube, and a warning says so. To
+    fold the map into the first layer would move the origin, and so change the bias part.
+    """
     with files.reading(path):
-        return network_from_dict(parsing.read_json(path))
+        network = network_from_dict(document := parsing.read_json(path))
+    if isinstance(rescale := document.get("rescale"), Mapping):
+        low, span = (
+            parsing.describe(rescale.get(name)).replace('"', "") for name in ("low", "span")
+        )
+        warnings.warn(
+            f"{path}: its rescale is not applied; give the network (v − low) / span for your "
+            f"point v, with low = {low} and span = {span} from the file",
+            RelubiasWarning,
+            stacklevel=2,
+        )
+    return network
 
 
 def network_from_dict(document: Any) -> Network:

@@ -23,6 +23,7 @@ from theorems.laws import DISTRIBUTIONS, NORMAL, UNIFORM, Distribution, Kind
 
 SMALLEST_SCALE = Fraction(1, 10**30)
 
+_AT_ONCE = 2**18
 _BY_NAME: dict[str, type["Law"]] = {}
 _BUILT_IN: dict[str, type["Law"]] = {}
 _DOUBLE = torch.empty(0, dtype=torch.float64, device="cpu")
@@ -172,7 +173,10 @@ def _uniform(shape: Shape, generator: torch.Generator, like: Tensor) -> Tensor:
     size, width = math.prod(shape), like.itemsize
     words = _fast_generator(generator).bit_generator.random_raw(-(-size * width // 8))
     whole = torch.from_numpy(words.view(f"i{width}")[:size]).to(like.device)
-    return whole.to(like.dtype).view(shape).mul_(2.0 ** (1 - 8 * width))
+    floats = whole.view(like.dtype)  # in the same memory, since one mask may take a gigabyte
+    for part, out in zip(whole.split(_AT_ONCE), floats.split(_AT_ONCE), strict=True):
+        torch.mul(part.to(like.dtype), 2.0 ** (1 - 8 * width), out=out)
+    return floats.view(shape)
 
 
 class U(Law):
@@ -196,7 +200,10 @@ class M(Law):
     def draw(self, shape: Shape, generator: torch.Generator, like: Tensor = _DOUBLE) -> Tensor:
         within = _uniform(shape, generator, like)
         inner_edge = 2 * torch.arange(shape[1], device=like.device).to(like) + 1
-        return torch.copysign(inner_edge.unsqueeze(1), within).add_(within)
+        rows = max(_AT_ONCE // max(shape[0] * shape[2], 1), 1)
+        for edge, part in zip(inner_edge.split(rows), within.split(rows, 1), strict=True):
+            part += torch.copysign(edge.unsqueeze(1), part)
+        return within
 
     def bands(self, row: int) -> list[tuple[Fraction, Fraction]]:
         inner, outer = (2 * row + 1) * self.lam, (2 * row + 2) * self.lam

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,19 @@ from torch_impl.attacks.protocol import Access
 from torch_impl.attacks.running import check_attack
 from torch_impl.auditing import Audit, audits, suitable, verifier_for
 from torch_impl.data import Data
+
+_FILES = ("audit.json", "accuracy.png", "images.png", "adversarial.npz")
+
+
+def set_aside(folder: Path) -> Path | None:
+    """Moves an earlier audit's files to a folder inside, so that the newest keep their names."""
+    if not (earlier := [folder / name for name in _FILES if (folder / name).exists()]):
+        return None
+    kept = next(path for i in count(1) if not (path := folder / f"earlier-{i}").exists())
+    kept.mkdir()
+    for path in earlier:
+        path.rename(kept / path.name)
+    return kept
 
 
 class ModelAudit:
@@ -119,7 +133,7 @@ class ModelAudit:
         }
 
     def save(self, folder: Path, document: dict[str, Any], with_images: bool) -> list[Path]:
-        paths = [folder / name for name in ("audit.json", "accuracy.png", "images.png")]
+        *paths, archive = (folder / name for name in _FILES)
         files.write_atomically(paths[0], files.json_text(document))
         save_accuracy_figure(document, paths[1])
         shown = self._first_fallen()
@@ -131,10 +145,10 @@ class ModelAudit:
             self._x, self._y, shown, self._results, labels, self._data.classes, paths[2]
         )
         if with_images:
-            paths.append(folder / "adversarial.npz")
-            files.write_atomically(paths[-1], self._archive())
-        elif (earlier := folder / "adversarial.npz").exists():
-            warnings.warn(f"{earlier} is from an earlier audit", RelubiasWarning, stacklevel=1)
+            paths.append(archive)
+            files.write_atomically(archive, self._archive())
+        elif archive.exists():
+            warnings.warn(f"{archive} is from an earlier audit", RelubiasWarning, stacklevel=1)
         return paths
 
     def _first_fallen(self, count: int = 10) -> Tensor:

@@ -4,10 +4,11 @@ import _thread
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Sequence
 from typing import Any
 
-INTERRUPTED = 130
+CRASHED, INTERRUPTED = 3, 130  # Python's own 1 would read as "refuted"
 _heard_ctrl_c = threading.Event()
 
 
@@ -21,7 +22,9 @@ def run(arguments: Sequence[str]) -> int:
         status = INTERRUPTED
     except Exception:
         if not _heard_ctrl_c.is_set():
-            raise
+            traceback.print_exc()
+            print("INTERNAL ERROR: the run crashed, and decided nothing.", file=sys.stderr)
+            return CRASHED
         status = INTERRUPTED  # ctypes, and some imports, turn it into another error
     if status == INTERRUPTED:
         print("interrupted", file=sys.stderr)

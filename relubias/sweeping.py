@@ -12,7 +12,7 @@ from montecarlo.bounds.evidence import fixed_constants
 from montecarlo.bounds.experiment import Experiment
 from montecarlo.bounds.rate_table import MOST_CHOSEN_SCALES, rate_table
 from montecarlo.laws import Law, law_named
-from montecarlo.parallel.runner import IN_PROCESS, Runner
+from montecarlo.parallel.runner import Runner, showing_progress
 from montecarlo.rates.exact_victim import ExactVictim, victim_of
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
@@ -57,7 +57,9 @@ def sweep(
     scales = None if lam is None else parsing.read_scales(lam, "lam")
     victim = victim_of(model, x, y, rho)
     chosen = choose_attack(victim, attack, steps, queries, norm, fresh_masks)
-    return Sweep.of(victim, laws, chosen, scales, mu, claims, plan).run()
+    whole = Sweep.of(victim, laws, chosen, scales, mu, claims, plan)
+    with showing_progress(whole.trials) as runner:
+        return whole.run(runner)
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class Sweep:
         plan, scales = self.experiment.plan, len(self.scales or ()) or MOST_CHOSEN_SCALES
         return None if plan.precision else plan.trials * (len(self.laws) * scales + 4)
 
-    def run(self, runner: Runner = IN_PROCESS) -> Curves:
+    def run(self, runner: Runner) -> Curves:
         experiment = replace(self.experiment, plan=replace(self.experiment.plan, runner=runner))
         return Curves(rate_table(experiment, self.laws, self.bounds, self.scales))
 

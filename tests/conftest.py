@@ -33,6 +33,7 @@ settings.load_profile("seeded")
 
 # The processes that tests start must import this tree too, and not an installed copy.
 os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
+os.environ["RELUBIAS_PROGRESS"] = "0"  # or what a command prints would depend on its speed
 
 
 def pytest_addoption(parser):

@@ -11,7 +11,7 @@ from montecarlo.parallel.journal import Journal
 from montecarlo.robust_accuracy import sample_images
 from relubias.experiments.result_files import stored_findings
 from theorems.records import Record
-from torch_impl import BiasClassifier, load_data, load_model
+from torch_impl import BiasClassifier, certify, load_data, load_model
 from torch_impl.data import Split
 
 STORED = Path(__file__).parent / "stored"
@@ -81,3 +81,8 @@ def test_findings_are_still_read():
     findings = stored_findings(STORED / "results-1.json")
     assert (findings["scale"], len(findings["claims"])) == ("smoke", 12)
     assert findings["claims"][0]["accuracies"][0]["estimate"] == 220 / 360
+
+
+def test_a_checkpoint_of_interval_training_still_loads_under_its_head():
+    test, model = load_data(STORED / "shades-1.npz").test, load_model(STORED / "ibp-1.safetensors")
+    assert certify(model, test.x, test.y, 0.02, attacks=[]).certified.sum() == 9

@@ -74,6 +74,10 @@ class Case:
     scenario: Mapping[str, Any]
     steps: int = 1
 
+    def __post_init__(self) -> None:
+        if hasattr(self.scenario, "to_dict"):  # a Scenario, which this package cannot import
+            object.__setattr__(self, "scenario", self.scenario.to_dict())
+
 
 @dataclass(frozen=True)
 class Coq:

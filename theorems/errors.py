@@ -4,6 +4,8 @@ import difflib
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from numbers import Real
+from typing import Any
 
 
 class RelubiasError(Exception):
@@ -57,11 +59,13 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and says_so)
 
 
-def require_count(name: str, value: object, least: int, most: int | None = None) -> int:
+def require_count(name: str, value: Any, least: int, most: int | None = None) -> int:
     """`value` as a whole number within limits."""
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
+    number: Any = value.item() if getattr(value, "ndim", None) == 0 else value
+    whole = hasattr(number, "__index__") or (isinstance(number, Real) and number % 1 == 0)
+    if isinstance(number, bool) or not whole or hasattr(number, "ndim"):
         raise InputError(f"{name} must be a whole number, not {value!r}")
-    count = int(value.__index__())
+    count = int(number)
     if count < least:
         raise InputError(f"{name} must be at least {least}, not {count}")
     if most is not None and count > most:

@@ -1,8 +1,10 @@
 """Functions that the bounds are written in."""
 
 import math
+import operator
 from fractions import Fraction
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 import sympy
@@ -15,6 +17,7 @@ from theorems.normal import normal_cdf, normal_quantile
 __all__ = ["Phi", "Phi_inv", "Psi", "T", "erf", "g", "shifted"]
 
 _EXACT_UP_TO = 64
+_UNIT = 2**200
 _TINY = iv.mpf(2) ** -(10**6)
 
 
@@ -180,23 +183,55 @@ def _best_set(chance: Fraction, size: int, bias: Fraction, number: Any) -> Numbe
     """Fills the measure `chance` with the vectors that agree in the most bits (Neyman–Pearson)."""
     if chance in (0, 1):
         return chance
-    room, agreeing, count = chance * 2**size, size, 1
-    whole_room = math.floor(room)
-    while count <= whole_room:
-        whole_room -= count
-        count = count * agreeing // (size - agreeing + 1)
-        agreeing -= 1
     if bias == 1:
-        return min(room, Fraction(1))
-    # The level `agreeing` is filled in part, and every level above it in full.
-    part = (whole_room + room % 1) / count
-    odds = number((1 + bias) / (1 - bias))
-    term = number((1 + bias) / 2) ** agreeing * number((1 - bias) / 2) ** (size - agreeing) * count
-    total = term * number(part)
-    for level in range(agreeing, size):
-        ratio = odds * (size - level) / (level + 1)
-        term *= ratio
-        total += term
-        if number is interval and ratio.b < 1 and term.b < total.a * 1e-20:
-            return total + iv.mpf([0, (term * ratio / (1 - ratio)).b])  # the ratios only fall
-    return total
+        return min(chance * 2**size, Fraction(1))
+    agreeing, count, part = _last_level(chance, size)
+    right, wrong = (1 + bias) / 2, (1 - bias) / 2
+    term = number(right) ** agreeing * number(wrong) ** (size - agreeing) * count
+    if number is Fraction or right * (size - agreeing) <= wrong * (agreeing + 1):
+        return term * (number(part) + _levels_above(agreeing, size, right / wrong, number))
+    # Most of the weight is in the set, and it is the levels outside that fall away.
+    outside = 1 - number(part) + _levels_above(size - agreeing, size, wrong / right, number)
+    return 1 - term * outside
+
+
+@lru_cache(maxsize=64)
+def _last_level(chance: Fraction, size: int) -> tuple[int, int, Fraction]:
+    """The level that is filled in part, below those filled in full; its size; and that part."""
+    room = chance * 2**size
+    whole_room = math.floor(room)
+    if whole_room.bit_length() < size // 2:
+        level, count, above = size, 1, 0
+    else:  # from the middle, where symmetry gives the sum, it is only some √n levels away
+        level, count = size // 2, _middle_count(size)
+        above = (2**size - count * (size % 2 == 0)) // 2
+    while above > whole_room:
+        level, count = level + 1, count * (size - level) // (level + 1)
+        above -= count
+    while above + count <= whole_room:
+        above += count
+        level, count = level - 1, count * level // (size - level + 1)
+    return level, count, (room - above) / count
+
+
+@lru_cache(maxsize=8)
+def _middle_count(size: int) -> int:
+    return math.comb(size, size // 2)
+
+
+def _levels_above(start: int, size: int, odds: Fraction, number: Any) -> Number:
+    """Their weight, over that of the level `start`. For an enclosure, they must only fall."""
+    if number is Fraction:
+        ratios = (odds * (size - level) / (level + 1) for level in range(start, size))
+        return sum(accumulate(ratios, operator.mul), Fraction(0))
+    # Whole numbers, rounded down and up, are a hundred times as fast as intervals.
+    least, most = math.floor(odds * _UNIT), math.ceil(odds * _UNIT)
+    low, high, lows, highs = _UNIT, _UNIT, 0, 0
+    for level in range(start, size):
+        low = low * least * (size - level) // ((level + 1) * _UNIT)
+        high = -(-high * most * (size - level) // ((level + 1) * _UNIT))
+        lows, highs = lows + low, highs + high
+        if high < _UNIT >> 100:
+            highs += high * (size - level - 1)
+            break
+    return iv.mpf([lows, highs]) / _UNIT

@@ -115,6 +115,11 @@ def prospect(claim: RateBound, values: ValuesAt, target: Fraction = _JUST_UNDER_
         unknown = sampled and unmet is not None and unmet.has(G)
         advice = ", and G is only sampled; for an attack of one step it is exact" * unknown
         return Prospect(None, None, f"it needs “{failed}”{advice}")
+    if isinstance(far[C], Span) and far[C].exact is None:
+        at_best = applicability(claim, {**far, C: far[C].low})[0]
+        if at_best is not None and at_best.high <= target:
+            known = f"C is only known to be below {as_float(far[C].high):.3g}"
+            return Prospect(None, limit, f"{known}; more trials or a smaller ρ may lower that")
     # Its limit may be the union bound over the rivals, which only a smaller C can lower.
     if math.isclose(limit, as_float(enclose((m - 1) * C, far).high), rel_tol=1e-6):
         floor = f"(m − 1)C = {limit:.3g}" if far[m] > 2 else f"C = {limit:.3g}"

@@ -16,6 +16,7 @@ from theorems.errors import (
     UnsupportedModelError,
     require_count,
 )
+from theorems.progress import working
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import AUDIT_ORDER, audit_attacks
 from torch_impl.attacks.defender import Defender
@@ -102,9 +103,10 @@ def audit(  # type: ignore[misc]
     )
     chosen = None if attacks is None else audit_attacks(attacks)
     verifier = verifier_for(defender, x, budgets, required=skip_certified)
-    found = audits(
-        defender, x, y, budgets, chosen, alone, seed, verifier=verifier, skip=skip_certified
-    )
+    with working("auditing"):
+        found = audits(
+            defender, x, y, budgets, chosen, alone, seed, verifier=verifier, skip=skip_certified
+        )
     for message in dict.fromkeys(message for result in found for message in result.warnings):
         warnings.warn(message, RelubiasWarning, stacklevel=2)
     return found if several else found[0]

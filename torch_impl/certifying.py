@@ -1,10 +1,11 @@
 """One of three answers for each image: certified, broken or undecided."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from torch import Tensor, nn
 
+from theorems.progress import working
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import audit_attacks
 from torch_impl.attacks.defender import Defender
@@ -17,9 +18,6 @@ from torch_impl.forward import is_just
 
 # Those that suit the classifier are run. They break most of what a whole audit does, far sooner.
 _ATTACKS = ("apgd+logits", "apgd", "smoothed", "square+logits")
-
-# Is told the stage's name, and how many of how many images or attacks are done.
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
@@ -41,6 +39,7 @@ class Certificate:
         return ~(self.certified | self.broken)
 
 
+@working("certifying")
 def certify(
     model: nn.Module,
     x: Tensor,
@@ -51,7 +50,6 @@ def certify(
     linear_bounds: bool = True,
     attacks: Iterable[str] | None = None,
     seed: int = 0,
-    progress: Progress | None = None,
 ) -> Certificate:
     """Whether the bias part (or the output) of `model` gives the label y all around each image.
 
@@ -60,7 +58,6 @@ def certify(
     `attacks` names the audit's attacks to run; `[]` runs none.
     """
     budget, x = Budget.of(eps, None), check_images(model, x)
-    tell: Progress = progress or (lambda *_: None)
     defender = Defender(model, x, "bias" if is_just(BiasClassifier, model) else head)
     verifier, y = Verifier(defender.model, x, defender.head), check_labels(y, x, defender.classes)
     chosen = audit_attacks(_ATTACKS if attacks is None else attacks)
@@ -71,17 +68,17 @@ def certify(
         check_attack(name, attack, defender, budget)
 
     correct = clean_pass(defender, x, y)
-    by_intervals = verifier.by_intervals(x, y, budget.size, lambda n: tell("intervals", n, len(x)))
+    by_intervals = verifier.by_intervals(x, y, budget.size)
     require_consistent(by_intervals, ~correct)
     broken, adversarial = ~correct, x.clone()
-    for done, (name, attack) in enumerate(chosen.items()):
-        tell(f"attacks: {name}", done, len(chosen))
+    for attack in chosen.values():
         outcome = run_refereed(defender, attack, budget, x, y, ~(by_intervals | broken), seed)
         adversarial[outcome.broken] = outcome.adversarial[outcome.broken]
         broken = broken | outcome.broken
     certified = by_intervals.clone()
     still_open = (~(certified | broken)).nonzero().squeeze(1).tolist() if linear_bounds else []
-    for done, row in enumerate(still_open):
-        tell("linear bounds", done, len(still_open))
-        certified[row] = verifier.by_linear_bounds(x[row], y[row], budget.size)
+    with working("linear bounds", len(still_open)) as advance:
+        for row in still_open:
+            certified[row] = verifier.by_linear_bounds(x[row], y[row], budget.size)
+            advance()
     return Certificate(certified, broken, adversarial, correct, by_intervals)

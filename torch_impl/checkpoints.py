@@ -2,9 +2,7 @@
 
 import importlib.util
 import json
-import pickle
 import warnings
-import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
@@ -21,7 +19,9 @@ from theorems import files
 from theorems.errors import InputError, RelubiasWarning, require_count
 from torch_impl.models import build_model, call_factory, factory_module, is_factory
 from torch_impl.saturation import with_saturated_head
+from torch_impl.torch_files import STARTS, read_torch_file
 from torch_impl.training.recipe import Recipe
+from torch_impl.weights import Weights, fill
 
 # What a run's history holds for each epoch, beside its number, loss and ε.
 ACCURACIES = ("output", "linear", "bias", "output_attacked", "bias_attacked", "bias_smoothed")
@@ -76,8 +76,8 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
     with files.reading(path):
         with open(path, "rb") as file:
             start = file.read(4)
-        if start == b"PK\x03\x04":
-            return Checkpoint(_torch_weights(path))
+        if start in STARTS:
+            return Checkpoint(Weights.within(read_torch_file(path)))
         try:
             with safetensors.safe_open(path, "pt") as stored:
                 header = (stored.metadata() or {}).get(_KEY)
@@ -90,30 +90,6 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
         }
         weights = {k: v for k, v in tensors.items() if not k.startswith(_OPTIMISER)}
         return Checkpoint(weights, None if header is None else _read_run(header), kept)
-
-
-def _torch_weights(path: str | Path) -> dict[str, Tensor]:
-    """A `state_dict` from `torch.save`, read without running any of its code."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > 2 * Path(path).stat().st_size:
-                raise InputError("it is a compressed archive, which torch.save does not write")
-        found = torch.load(path, map_location="cpu", weights_only=True)
-    except pickle.UnpicklingError:
-        raise InputError("it holds Python objects; save model.state_dict() instead") from None
-    except InputError:
-        raise
-    except Exception:
-        raise InputError(
-            "it is neither a safetensors file nor a whole one from torch.save"
-        ) from None
-    if isinstance(found, dict):
-        found = next(
-            (found[k] for k in ("state_dict", "model_state_dict", "model") if k in found), found
-        )
-    if not isinstance(found, dict) or not all(isinstance(t, Tensor) for t in found.values()):
-        raise InputError("it does not hold a state_dict")
-    return {str(name): tensor for name, tensor in found.items()}
 
 
 def _read_run(header: str) -> Run:
@@ -157,15 +133,19 @@ def _is_epoch(measured: Any) -> bool:
     )
 
 
-def load_model(path: str | Path, model: str | Callable[..., Any] | None = None) -> nn.Module:
+def load_model(
+    path: str | Path, model: str | Callable[..., Any] | None = None, *, key: str | None = None
+) -> nn.Module:
     """The model in a checkpoint, in eval mode.
 
     `model` is a factory, its name as `package.module:factory`, or a module to fill. It is needed
     for bare weights, and for a factory that you have not trained with yourself: a file never
     decides by itself what code is imported. A model that was trained with the objective `ibp`
     comes under a saturated head, as the `.model` of a bias classifier.
+
+    If several sets of weights in the file fit the model, `key` says which to take.
     """
-    return model_from(read_checkpoint(path), path, model)
+    return model_from(read_checkpoint(path), path, model, key=key)
 
 
 def model_from(
@@ -174,6 +154,7 @@ def model_from(
     model: str | Callable[..., Any] | None = None,
     shape: tuple[int, ...] | None = None,
     classes: int | None = None,
+    key: str | None = None,
 ) -> nn.Module:
     """`shape` and `classes` serve where the checkpoint does not say."""
     run = checkpoint.run
@@ -189,38 +170,11 @@ def model_from(
         elif not isinstance(model, nn.Module):
             with torch.random.fork_rng([]):
                 model = call_factory(model, getattr(model, "__name__", "model"), shape, classes)
-        fill(model, checkpoint.weights)
+        fill(model, checkpoint.weights, key)
     if run and not run.finished:
         message = f"{path} is from an unfinished run, at step {run.step:,} of {run.total_steps:,}"
         warnings.warn(message, RelubiasWarning, stacklevel=3)
     return (with_saturated_head(model) if run and run.recipe.objective == "ibp" else model).eval()
-
-
-def fill(model: nn.Module, weights: dict[str, Tensor]) -> None:
-    """Changes nothing unless everything fits."""
-    wanted = model.state_dict()
-    if wanted.keys() != weights.keys():  # as DataParallel and torch.compile save them
-        weights = {
-            k.removeprefix("module.").removeprefix("_orig_mod."): v for k, v in weights.items()
-        }
-    problems = [f"it lacks {name}" for name in wanted if name not in weights]
-    problems += [f"the model has no {name}" for name in weights if name not in wanted]
-    problems += [
-        f"its {name} has the shape {tuple(weights[name].shape)}, not {tuple(tensor.shape)}"
-        for name, tensor in wanted.items()
-        if name in weights
-        and not nn.parameter.is_lazy(tensor)
-        and weights[name].shape != tensor.shape
-    ]
-    if problems:
-        more = f", and {len(problems) - 1} more differences" if problems[1:] else ""
-        raise InputError(f"it holds the weights of another model: {problems[0]}{more}")
-    for name, tensor in weights.items():
-        if tensor.is_complex() or not tensor.float().isfinite().all():
-            raise InputError(f"its {name} has entries that are not finite real numbers")
-    if any(tensor.is_meta for tensor in wanted.values()):
-        model.to_empty(device="cpu")
-    model.load_state_dict(weights)
 
 
 def trusted_model(run: Run | None) -> str:

@@ -1,8 +1,6 @@
 """F(x) = W_x x + B_x, for any module that is piecewise affine."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from theorems.errors import InputError, RelubiasWarning, UnsupportedModelError
+from theorems.progress import working
+from torch_impl.forward import keeping_buffers
 from torch_impl.graph.tracing import is_tracing
+from torch_impl.logits import class_scores, logits_in
+from torch_impl.precision import full_precision
 from torch_impl.streams import Streams, check_batch, jacobian_of
 
 
@@ -36,7 +38,12 @@ class Masked(nn.Module):
         self.register_buffer("mask", mask)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.model(x) + x.flatten(1) @ self.mask.T
+        output = logits_in(self.model(x))
+        output = class_scores(output) if len(self.mask) > 1 else output.reshape(len(x), -1)
+        if output.shape[1] != len(self.mask) > 1 or self.mask.shape[1] != x.shape[1:].numel():
+            wanted = (output.shape[1], x.shape[1:].numel())
+            raise InputError(f"the mask must have shape {wanted}, not {tuple(self.mask.shape)}")
+        return output + x.flatten(1) @ self.mask.T
 
 
 class BiasClassifier(nn.Module):
@@ -109,26 +116,13 @@ def on_kink(model: nn.Module, x: Tensor) -> Tensor:
     return Streams(model, x).on_kink(x)
 
 
+@working("W_x, one row at a time")
 def jacobian(model: nn.Module, x: Tensor) -> Tensor:
     """W_x for each input, of shape (N, m, n). For a model without a bias part, it is autograd's."""
     check_batch(model, x)
     try:
         streams = Streams(model, x)
     except UnsupportedModelError:
-        with keeping_buffers(model):
-            return jacobian_of(model, x)
+        with keeping_buffers(model), full_precision(x.device):
+            return jacobian_of(lambda z: logits_in(model(z)), x)
     return streams.jacobian(x)
-
-
-@contextmanager
-def keeping_buffers(model: nn.Module) -> Iterator[None]:
-    """Whatever the model writes to its buffers meanwhile goes to copies."""
-    owners = [(m._buffers, name, t) for m in model.modules() for name, t in m._buffers.items()]
-    try:
-        with torch.inference_mode(False):
-            for buffers, name, tensor in owners:
-                buffers[name] = None if tensor is None else tensor.clone()
-        yield
-    finally:
-        for buffers, name, tensor in owners:
-            buffers[name] = tensor

@@ -1,9 +1,8 @@
-"""Where tensors live, and how precisely they are multiplied there."""
+"""Where tensors live, and the threads and memory that serve them."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 import torch
 
@@ -24,20 +23,6 @@ def choose_device(name: str | None = None) -> torch.device:
     if device.type == "cuda" and (device.index or 0) >= gpus:
         raise InputError(f"there is no device {name}: torch {torch.__version__} sees {gpus} GPUs")
     return device
-
-
-@contextmanager
-def full_precision(device: torch.device) -> Iterator[None]:
-    """No autocast and no TF32. Either would flip gates near 0, and each flip moves B by a jump."""
-    with ExitStack() as stack:
-        if device.type != "meta" and torch.is_autocast_enabled(device.type):
-            stack.enter_context(torch.autocast(device.type, enabled=False))
-        if device.type == "cuda":
-            backends: Any = torch.backends
-            for backend in (backends.cuda.matmul, backends.cudnn.conv):
-                stack.callback(setattr, backend, "fp32_precision", backend.fp32_precision)
-                backend.fp32_precision = "ieee"
-        yield
 
 
 @contextmanager

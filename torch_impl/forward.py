@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import torch
 from torch import Tensor, nn
 
 from theorems.errors import UnsupportedModelError
@@ -12,7 +13,7 @@ from torch_impl.streams import Streams
 @contextmanager
 def evaluating(model: nn.Module) -> Iterator[None]:
     """Eval mode, after which each module has the mode that it had."""
-    training = [module for module in model.modules() if module.training]
+    training = [module for module in model.modules() if getattr(module, "training", False)]
     try:
         for module in training:
             module.training = False
@@ -22,10 +23,30 @@ def evaluating(model: nn.Module) -> Iterator[None]:
             module.training = True
 
 
+@contextmanager
+def keeping_buffers(model: nn.Module) -> Iterator[None]:
+    """Whatever the model writes to its buffers meanwhile goes to copies."""
+    owners = [
+        (module._buffers, name, tensor)
+        for module in model.modules()
+        for name, tensor in module._buffers.items()
+        if tensor is None or not nn.parameter.is_lazy(tensor)
+    ]
+    try:
+        with torch.inference_mode(False):
+            for buffers, name, tensor in owners:
+                buffers[name] = None if tensor is None else tensor.clone()
+        yield
+    finally:
+        for buffers, name, tensor in owners:
+            buffers[name] = tensor
+
+
 def is_just(wrapper: type[nn.Module], model: nn.Module) -> bool:
     """Whether `model` does what `wrapper` does, with no forward pass or hook of its own."""
-    hooked = model._forward_hooks or model._forward_pre_hooks
-    return type(model).forward is wrapper.forward and not hooked
+    if not isinstance(model, wrapper) or model._forward_hooks or model._forward_pre_hooks:
+        return False
+    return type(model).forward is wrapper.forward
 
 
 def tuned_streams(model: nn.Module, x: Tensor) -> Streams | None:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from theorems.errors import InputError
+from torch_impl.logits import class_scores
 
 # Few inputs have so small a lead, and dividing by a power of two rounds nothing.
 DELTA = 2.0**-10
@@ -17,13 +18,10 @@ class Saturated(nn.Module):
     def __init__(self, model: nn.Module, delta: float) -> None:
         super().__init__()
         self.model, self.delta = model, delta
-        self.training = model.training
+        self.training = getattr(model, "training", False)
 
     def forward(self, x: Tensor) -> Tensor:
-        logits = self.model(x)
-        if not isinstance(logits, Tensor) or logits.ndim != 2 or logits.shape[1] < 2:
-            found = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
-            raise InputError(f"a saturated head needs 2 or more logits for each input, not {found}")
+        logits = class_scores(self.model(x))
         classes = logits.shape[1]
         own = torch.arange(classes, device=logits.device).unsqueeze(1)
         rivals = (own + own.T[:, 1:]) % classes

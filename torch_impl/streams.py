@@ -7,17 +7,19 @@ is B_x. Nothing is subtracted, so no mask, however large, can cancel it away.
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from theorems.errors import InputError, RelubiasWarning
-from torch_impl.devices import full_precision, keep_freed_memory
+from torch_impl.devices import keep_freed_memory
 from torch_impl.graph.capture import capture
 from torch_impl.graph.gates import Pair, Pass, second_stream
 from torch_impl.graph.operations import MAX_POOLS, Kind
 from torch_impl.graph.program import Program
+from torch_impl.precision import full_precision
 
 # A block's largest value has about this many entries: on the CPU, so that it stays in the cache.
 _BLOCK_ENTRIES = {"cpu": 2**21}
@@ -57,15 +59,20 @@ class Streams:
         keep_freed_memory()
         self._graph, leaves = capture(model, x)
         nodes = self._graph.for_training if training else self._graph.for_inference
-        with torch.inference_mode(False), torch.set_grad_enabled(learning):
+        with (
+            torch.inference_mode(False),
+            torch.set_grad_enabled(learning),
+            full_precision(x.device),
+        ):
             leaves = [t.clone() if t.is_inference() else t for t in leaves]
             self._leaves = leaves if learning else [t.detach() for t in leaves]
             self._program = Program(nodes, self._leaves, learning)
             self._origin = x.new_zeros(1, *x.shape[1:])
         sizes = self._graph.sizes
+        self.entries = sum(sizes)  # in all the values of one input
         in_cache = _BLOCK_ENTRIES.get(x.device.type, _LARGE_BLOCK_ENTRIES) // max(*sizes, 1)
         # Each block reads all the weights again, which must not be most of its work.
-        worth_reading = 8 * sum(t.numel() for t in leaves) // max(sum(sizes), 1)
+        worth_reading = 8 * sum(t.numel() for t in leaves) // max(self.entries, 1)
         self.block = 2**62 if training else 1 << max(in_cache, worth_reading, 1).bit_length() - 1
 
     @property
@@ -78,6 +85,7 @@ class Streams:
         )
 
     def output(self, x: Tensor) -> Tensor:
+        """This and `gradient` are left to the caller's precision, which training may mix."""
         return self._in_blocks(lambda x: (self._program.run(x, None, Pass(len(x))).h,), x)[0]
 
     def bias(self, x: Tensor) -> Tensor:
@@ -106,11 +114,18 @@ class Streams:
         with full_precision(x.device):
             return self._in_blocks(lambda x: (jacobian_of(self.output, x),), x)[0]
 
+    def jacobian_rows(self, x: Tensor) -> Iterator[Tensor]:
+        """Each row of W_x in turn, in the shape of x. The caller sets the precision."""
+        for rows in zip(
+            *(rows_of(self.output, block) for block in x.split(self.block)), strict=True
+        ):
+            yield torch.cat(rows)
+
     @torch.no_grad()
     def on_kink(self, x: Tensor) -> Tensor:
         """Whether some choice is tied between pieces that differ."""
         start = self._random_start()
-        program = Program(self._graph.nodes, self._leaves)  # tuning would move the ties
+        program = self._untuned  # tuning would move the ties
         choices = [n for n in program.steps.values() if n.kind in (Kind.GATE, Kind.COMPARISON)]
         by_rows = all(node.shape is not None for node in choices)
         found = []
@@ -126,10 +141,16 @@ class Streams:
     def same_pattern(self, x: Tensor, z: Tensor) -> bool:
         """Whether every layer is on the same affine piece at these two inputs."""
         # Asking for kinks also turns off the short cut that takes the second stream to start at 0.
-        program, start = Program(self._graph.nodes, self._leaves), self._random_start()
-        here, there = (program.values(at, start, Pass(1, kinks=[])) for at in (x, z))
+        program, start = self._untuned, self._random_start()
+        with full_precision(x.device):
+            here, there = (program.values(at, start, Pass(1, kinks=[])) for at in (x, z))
         pairs = zip(map(second_stream, here), map(second_stream, there), strict=True)
         return all(torch.equal(*pair) for pair in pairs if isinstance(pair[0], Tensor))
+
+    @cached_property
+    def _untuned(self) -> Program:
+        with full_precision(self._origin.device):
+            return Program(self._graph.nodes, self._leaves)
 
     def _random_start(self) -> Tensor:
         """Started from a random point, the second stream tells two affine pieces apart."""
@@ -170,9 +191,12 @@ def weighted_gradient(function: Callable[[Tensor], Tensor], x: Tensor, weights: 
         return gradient_of(function(x), x, weights)
 
 
-def jacobian_of(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+def rows_of(function: Callable[[Tensor], Tensor], x: Tensor) -> Iterator[Tensor]:
     with differentiating(x) as x:
         output = function(x).unsqueeze(-1).flatten(1)
         picks = torch.eye(output.shape[1], dtype=output.dtype, device=output.device)
-        rows = [gradient_of(output, x, pick.expand_as(output), keep=True) for pick in picks]
-    return torch.stack(rows, 1).flatten(2)
+    return (gradient_of(output, x, pick.expand_as(output), keep=True) for pick in picks)
+
+
+def jacobian_of(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+    return torch.stack([*rows_of(function, x)], 1).flatten(2)

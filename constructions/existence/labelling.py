@@ -1,6 +1,8 @@
 """How users' labels become output numbers, and their coordinates points of the cube."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -24,7 +26,7 @@ def read_label(value: Any, place: str) -> Label:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, str | Integral | float):
         raise InputError(f"{place} must be a word or a whole number, not {parsing.describe(value)}")
-    text = str(value).strip()
+    text = unicodedata.normalize("NFC", str(value).strip())  # é is one letter, however it is stored
     if not text:
         raise InputError(f"{place} is empty")
     if text in ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"):
@@ -48,6 +50,12 @@ def number_labels(labels: Sequence[Label]) -> tuple[list[int], list[Label]]:
         raise InputError(f"there are {len(distinct):,} labels, and the limit is {MOST_CLASSES:,}")
     outputs = {label: index for index, label in enumerate(distinct)}
     return [outputs[label] for label in labels], distinct
+
+
+def notes_on_case(classes: Sequence[Label]) -> list[str]:
+    spellings = Counter(str(label).casefold() for label in classes)
+    alike = sorted(word for word, count in spellings.items() if count > 1)
+    return [f"Labels that differ from {word!r} only in case stay apart." for word in alike]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Theorem 2.1 for labelled points: project them on a line, and step wherever the label changes."""
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
@@ -10,10 +11,11 @@ import numpy as np
 from constructions import parsing
 from constructions.existence.labelling import Rescaling, number_labels, read_label
 from constructions.existence.lemmas import StepNetwork, relu_network
-from constructions.existence.result import MOST_UNITS, Construction
+from constructions.existence.result import Construction
 from constructions.rationals import Rationals
 from theorems.errors import InputError
 
+_MOST_UNITS, _MOST_WEIGHTS = 50_000, 8_000_000
 _CANDIDATES = 48
 # Gaps are relative to the direction's 1-norm, of which float64 loses about 1e-16.
 _COMFORTABLE_GAP = 1e-9
@@ -67,23 +69,26 @@ def _staircase(
     heights = (points @ Rationals.of(direction)).fractions()
     order = sorted(range(len(labels)), key=heights.__getitem__)
     changes = [(a, b) for a, b in pairwise(order) if labels[a] != labels[b]]
-    if len(changes) >= MOST_UNITS:
+    if len(changes) >= (most := min(_MOST_UNITS, _MOST_WEIGHTS // (len(direction) + classes))):
         raise InputError(
-            f"these points need {len(changes) + 1:,} hidden units, and the limit is {MOST_UNITS:,}"
+            f"these points need {len(changes) + 1:,} hidden units, and with {len(direction):,} "
+            f"coordinates and {classes:,} labels the limit is {most:,}"
         )
     output = np.zeros((classes, len(changes) + 1), dtype=np.int64)
     output[labels[order[0]], 0] = 1
-    biases = [Fraction(1)]
+    factors, biases = [0], [Fraction(1)]
     for unit, (below, above) in enumerate(changes, 1):
         if heights[above] - heights[below] < _SMALLEST_GAP * int(np.abs(direction).sum()):
             raise InputError(
                 f"{places[below]} and {places[above]} have different labels but are too close "
                 "for float64 to keep them apart"
             )
-        biases.append(-_between(heights[below], heights[above]))
+        factor, level = _step_between(heights[below], heights[above])
+        factors.append(factor)
+        biases.append(-level)
         output[labels[below], unit], output[labels[above], unit] = -1, 1
-    weight = np.vstack([0 * direction, np.tile(direction, (len(changes), 1))])
-    return StepNetwork(Rationals.of(weight), Rationals.of(biases), Rationals.of(output))
+    weight = Rationals.of(np.array(factors)[:, None]) @ Rationals.of(direction[None])
+    return StepNetwork(weight, Rationals.of(biases), Rationals.of(output))
 
 
 def _direction(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -103,9 +108,14 @@ def _direction(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return min((d for d in candidates if d.any()), key=cost)
 
 
-def _between(low: Fraction, high: Fraction) -> Fraction:
-    """A short decimal in the middle half of the gap, and not 0."""
-    step = Fraction(1)
-    while step > (high - low) / 8:
-        step /= 10
-    return round((low + high) / 2 / step) * step or step
+def _step_between(low: Fraction, high: Fraction) -> tuple[int, Fraction]:
+    """A whole factor, and a level of ±10^p, with level / factor in the middle half of the gap.
+
+    Lemma 2.5 divides by each level. Any others would have a vast common denominator.
+    """
+    quarter = (high - low) / 4
+    aim = max((low + high) / 2 - quarter / 2, (low + high) / 2 + quarter / 2, key=abs)
+    level = Fraction(10) ** math.ceil(math.log10(abs(aim))) * (1 if aim > 0 else -1)
+    while abs(level / round(level / aim) - aim) > quarter / 2:
+        level *= 10
+    return round(level / aim), level

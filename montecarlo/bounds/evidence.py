@@ -68,7 +68,7 @@ def replay(
         exact=exact,
         clause=clause and clause.name,
         scenario={**victim.scenario.to_dict(), **_settings(experiment, lam)},
-        **experiment.description(),
+        **experiment.description([claim]),
         **experiment.row(lam),
         mu=float(comparison.values[symbols.mu]),
         bound=comparison_data(comparison),

@@ -1,6 +1,6 @@
 """One attack on one victim under one law: its rates at any λ, set against claims."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, partial
@@ -31,7 +31,7 @@ from theorems.comparison import (
     with_constants,
 )
 from theorems.evaluation import Span, as_float
-from theorems.sizing import Prospect, prospect
+from theorems.sizing import Prospect, ValuesAt, prospect
 from theorems.verdicts import CONFIRMATION
 from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.unclipped import query_count
@@ -64,6 +64,7 @@ class Experiment:
     plan: SamplingPlan
     constants: Mapping[Any, Fraction] = field(default_factory=dict)
     _measured: dict[Fraction, Measured] = field(default_factory=dict, init=False)
+    _at_best: dict[RateBound, Prospect] = field(default_factory=dict, init=False)
 
     @cached_property
     def rare(self) -> RareRates | None:
@@ -98,9 +99,21 @@ class Experiment:
         precision = plan.precision and plan.precision / 2
         return replace(self, plan=replace(plan, precision=precision, confidence=CONFIRMATION))
 
-    @property
-    def network_constants(self) -> Constants:
-        return self.victim.constants(self.attack)
+    def constants_for(self, claims: Iterable[RateBound]) -> Constants:
+        """Where G is dear, it is computed only if one of the claims could use it."""
+        cheap = self.victim.gradient_is_cheap
+        if cheap or any(_has_gradient(c) and not self.hopeless(c) for c in claims):
+            return self.victim.constants(self.attack)
+        return self.victim.glimpse
+
+    def hopeless(self, claim: RateBound) -> Prospect | None:
+        """Where G is dear: why the claim says nothing, even if G is no more than was glimpsed."""
+        if self.victim.gradient_is_cheap or not _has_gradient(claim):
+            return None
+        if claim not in self._at_best:
+            best = replace(self.victim.glimpse, certainty=Certainty.EXACT)
+            self._at_best[claim] = self._prospect(claim, partial(self._values, best, claim))
+        return None if self._at_best[claim].lam else self._at_best[claim]
 
     def measure(self, scales: Sequence[Fraction]) -> None:
         """Scales that are measured together share the work of drawing, and come out as if alone."""
@@ -136,29 +149,35 @@ class Experiment:
 
     @cached_property
     def facts(self) -> dict[Any, Any]:
-        """The value of every symbol that does not depend on λ or on the claim."""
+        """The value of every symbol that does not depend on λ, on the claim or on the weights."""
         return {
             symbols.n: self.victim.n,
             symbols.m: self.victim.m,
             symbols.k: self.attack.steps,
             symbols.q: query_count(self.attack),
             symbols.C: self.chance.span,
-            symbols.G: self.network_constants.gradient_span,
-            symbols.B: self.network_constants.bias,
             symbols.x_norm: self.victim.norms,
             **self.constants,
         }
 
     def values(self, claim: RateBound, lam: Fraction) -> dict[Any, Any]:
         """Of every symbol, with the constants that the claim takes."""
-        values, constants = {**self.facts, symbols.lam: lam}, self.network_constants
-        if constants.certainty is Certainty.SAMPLED:
-            # μ follows the largest entry seen, but hypotheses are decided on all that G may be.
-            values[symbols.G] = constants.gradient
-        return {**with_constants(claim, values), symbols.G: constants.gradient_span}
+        return self._values(self.constants_for([claim]), claim, lam)
+
+    def _values(self, constants: Constants, claim: RateBound, lam: Fraction) -> dict[Any, Any]:
+        # μ follows the largest entry seen, but hypotheses are decided on all that G may be.
+        values = {symbols.G: constants.gradient, symbols.B: constants.bias, symbols.lam: lam}
+        if constants.certainty is not Certainty.SAMPLED:
+            values[symbols.G] = constants.gradient_span  # type: ignore[assignment]
+        return {**with_constants(claim, values | self.facts), symbols.G: constants.gradient_span}
 
     def compare(self, claim: RateBound, lam: Fraction, clause: Clause | None = None) -> Comparison:
-        if unmet := unmet_setting(claim, self.attack):
+        unmet = unmet_setting(claim, self.attack)
+        if not unmet and (hopeless := self.hopeless(claim)):
+            at_best = replace(self.victim.glimpse, certainty=Certainty.EXACT)
+            unmet = applicability(claim, self._values(at_best, claim, lam))[1]
+            unmet = unmet if hopeless.limit is None else "G, which could not bring it below 1"
+        if unmet:
             return Comparison(Status.INAPPLICABLE, None, unmet, self.values(claim, lam))
         return compare(claim, self.values(claim, lam), self.measured(lam).best.span, clause)
 
@@ -172,12 +191,15 @@ class Experiment:
 
     def prospect(self, claim: RateBound) -> Prospect:
         """The least λ at which the claim says something here, or why none is enough."""
+        return self.hopeless(claim) or self._prospect(claim, partial(self.values, claim))
+
+    def _prospect(self, claim: RateBound, values: ValuesAt) -> Prospect:
         if unmet := unmet_setting(claim, self.attack):
             return Prospect(None, None, f"it needs {unmet}")
-        return prospect(claim, partial(self.values, claim))
+        return prospect(claim, values)
 
-    def description(self) -> dict[str, Any]:
-        constants = self.network_constants
+    def description(self, claims: Iterable[RateBound]) -> dict[str, Any]:
+        constants = self.constants_for(claims)
         gradient = {"value": float(constants.gradient), "kind": constants.certainty}
         if constants.sampled is not None:
             gradient["sampled"] = float(constants.sampled)
@@ -224,6 +246,13 @@ class Experiment:
                 {"parameters": parameter_data(claim, c), **comparison_data(c)} for c in each
             ]
         return entry
+
+
+def _has_gradient(claim: RateBound) -> bool:
+    parts: list[RateBound | Clause] = [claim, *claim.clauses]
+    return any(
+        f.has(symbols.G, symbols.mu) for p in parts for f in (p.bound, *p.hypotheses.values())
+    )
 
 
 def comparison_data(comparison: Comparison) -> dict[str, Any]:

@@ -14,8 +14,10 @@ from theorems.claims import RateBound
 from theorems.comparison import assumes_unit_norm
 from theorems.expected import is_known_false
 from theorems.files import FORMAT
+from theorems.progress import working
 
 MOST_CHOSEN_SCALES = 8
+_CHEAP_MASK_ENTRIES = 2**28
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def rate_table(
     prospects = {c: own[c].prospect(c) for c in claims if not is_known_false(c.id)}
     if scales is None:
         scales = _chosen_scales([(c, own[c]) for c, p in prospects.items() if p.lam], experiment)
-    for each in dict.fromkeys([*under.values(), *own.values()]):
+    for each in dict.fromkeys([*under.values(), *(e for c, e in own.items() if not e.hopeless(c))]):
         each.measure(scales)
     rows = [
         row
@@ -62,7 +64,7 @@ def rate_table(
         "seed": plan.seed,
         "confidence": plan.confidence,
         "precision": plan.precision,
-        **under[names[0]].description(),
+        **under[names[0]].description(claims),
         "laws": names,
         "rows": rows,
         "least_lambda": [{"claim": c.id, "law": c.law, **vars(p)} for c, p in prospects.items()],
@@ -74,7 +76,7 @@ def _chosen_scales(
     bounds: Sequence[tuple[RateBound, Experiment]], experiment: Experiment
 ) -> list[Fraction]:
     if not bounds:
-        return scales_around(experiment.network_constants.gradient)
+        return scales_around(experiment.constants_for(()).gradient)
     scales = telling_scales(bounds, MOST_CHOSEN_SCALES)
     last, gaps = len(scales) - 1, MOST_CHOSEN_SCALES - 1
     return sorted({scales[round(i * last / gaps)] for i in range(gaps + 1)})
@@ -85,9 +87,11 @@ def _rows(
 ) -> Iterator[dict[str, Any]]:
     # On a large model, a run of few trials should not spend most of its time on this one test.
     cheap = isinstance(whole.victim, ExactVictim)
-    draws = DIRECTION_DRAWS if cheap else max(min(whole.plan.trials // 4, DIRECTION_DRAWS), 64)
+    fewest = min(max(_CHEAP_MASK_ENTRIES // (whole.victim.m * whole.victim.n), 2), 64)
+    draws = DIRECTION_DRAWS if cheap else max(min(whole.plan.trials // 4, DIRECTION_DRAWS), fewest)
     for lam in scales:
-        test = whole.uniformity(lam, draws)
+        with working(f"testing the direction at λ = {float(lam):g}"):
+            test = whole.uniformity(lam, draws)
         yield {
             "law": whole.law.name,
             **whole.row(lam),
@@ -100,7 +104,7 @@ def _entry(whole: Experiment, own: Experiment, claim: RateBound, lam: Fraction) 
     entry = own.bound_entry(claim, lam)
     entry["refuted"] = is_known_false(claim.id)
     entry["points_left_out"] = len(whole.victim) - len(own.victim)
-    if own is not whole:
+    if own is not whole and not own.hopeless(claim):
         entry["attack_rate"] = own.measured(lam).best.as_json()
         entry["random_rate"] = own.chance.as_json()
     return entry

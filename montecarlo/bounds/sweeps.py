@@ -59,7 +59,7 @@ class Panel:
         return {
             "network": self.title,
             "own": self.own,
-            **self.experiment.description(),
+            **self.experiment.description(self.claims),
             "points_left_out": self.left_out,
             "bias_accuracy": float((victim.labels == victim.y).double().mean()),
             "scenario": victim.scenario.to_dict()

@@ -1,5 +1,6 @@
 """A job: a fixed number of independent draws, cut into blocks that can be counted anywhere."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -47,6 +48,11 @@ class Job(ABC):
     @property
     def blocks(self) -> int:
         return -(-self.draws // self.block_draws)
+
+    @property
+    def most_threads(self) -> int:
+        """How many blocks fit in memory side by side. It changes no count."""
+        return sys.maxsize
 
     def prepare(self) -> None:
         """Computes what all blocks share, so that they do not each do so at once."""

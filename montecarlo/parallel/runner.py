@@ -1,6 +1,7 @@
 """Adds up the blocks of a job, wherever they are counted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Event
 
@@ -10,7 +11,8 @@ from montecarlo.parallel.jobs import Job, code_versions
 from montecarlo.parallel.journal import Journal
 from montecarlo.parallel.threads import run_in_order
 from theorems.files import digest
-from torch_impl.devices import full_precision
+from theorems.progress import working
+from torch_impl.precision import full_precision
 
 # Takes a number of blocks and their tally.
 Receive = Callable[[int, np.ndarray], None]
@@ -29,10 +31,10 @@ def count_locally(job: Job, blocks: range, receive: Receive) -> None:
             total += tally
         return total
 
-    # Once for all threads: on a GPU, the setting is the whole process's.
+    # Once for all threads, which start without autocast and share the other settings.
     with full_precision(job.victim.x.device):
         job.prepare()
-        run_in_order(count, blocks, lambda tally: receive(1, tally), stop)
+        run_in_order(count, blocks, lambda tally: receive(1, tally), stop, job.most_threads)
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,12 @@ class Runner:
         if done < job.blocks:
             self.executor(job, range(done, job.blocks), receive)
         return total
+
+
+@contextmanager
+def showing_progress(trials: int | None) -> Iterator[Runner]:
+    with working("sampling", trials) as advance:
+        yield Runner(advance=advance)
 
 
 def _trials(tally: np.ndarray) -> int:

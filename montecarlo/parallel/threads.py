@@ -4,6 +4,7 @@ A sum that torch splits over threads rounds differently for each split. So every
 one thread, and it is whole pieces of work that run side by side.
 """
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -32,10 +33,11 @@ def run_in_order(
     pieces: Sequence[Piece],
     receive: Callable[[Result], None],
     stop: Event | None = None,
+    most_threads: int = sys.maxsize,
 ) -> None:
     """Hands over each result in order, with few waiting. `stop` is set if the run is cut short."""
     with one_thread() as threads:
-        if threads == 1 or len(pieces) < 2:
+        if (threads := min(threads, most_threads)) == 1 or len(pieces) < 2:
             for piece in pieces:
                 receive(work(piece))
             return

@@ -86,6 +86,11 @@ class ExactVictim(Victim):
             )
         return gradient
 
+    @property
+    def gradient_is_cheap(self) -> bool:
+        """`constants_near` limits its own work."""
+        return True
+
     def _constants_within(self, reach: Fraction | None, norm: str) -> Constants:
         radius = None if reach is None else self.scenario.rho * reach
         near = constants_near(self._network, self.scenario.points, radius)

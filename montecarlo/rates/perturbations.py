@@ -15,6 +15,7 @@ from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.queries import JACOBIAN_ENTRIES
 from torch_impl.attacks.unclipped import last_iterate
 from torch_impl.directions import steepest, walk
+from torch_impl.precision import full_precision
 from torch_impl.seeds import derive
 
 _MASK_ENTRIES_PER_BATCH = 2**20
@@ -130,7 +131,7 @@ def require_separate_trials(victim: Victim, law: Law, attack: Attack, seed: int)
     index, like = (trials % len(victim))[:, None].to(victim.x.device), victim.x[:1].flatten(1)
     others = _fresh_masks(law, like.expand(len(trials), victim.m, -1), seed)
     fixed = next(others)
-    with one_thread():
+    with one_thread(), full_precision(victim.x.device):
         usual = _played_offsets(victim, attack, repeat(fixed), index, seed)
         for kept in (trials % 2 == 0, trials % 2 == 1):
             rows = kept.to(fixed.device).view(-1, 1, 1)
@@ -151,12 +152,12 @@ def direction_batches(
     size = _MASK_ENTRIES_PER_BATCH // (victim.m * victim.n) + 1
     size = min(size, most_trials_at_once(victim, attack))
     index = torch.zeros(1, 1, dtype=torch.long, device=victim.x.device)
-    table = victim.jacobians_at(index[0])
+    table = victim.jacobians_at(index[0]) if draws >= victim.m and victim.table_room else None
     for first in range(0, draws, size):
         shape, own_seed = (min(size, draws - first), victim.m, victim.n), derive(seed, first)
-        with one_thread():
-            (masks,) = masks_at_each_scale([law], shape, own_seed, like=victim.x)
-            moves = attack_offsets(victim, attack, masks, index, own_seed, table, law)
+        with one_thread(), full_precision(victim.x.device):
+            drawn = masks_at_each_scale([law], shape, own_seed, like=victim.x)
+            moves = attack_offsets(victim, attack, next(drawn), index, own_seed, table, law)
         yield moves / attack.steps
 
 

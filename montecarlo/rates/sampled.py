@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from montecarlo.intervals import Rate
 from montecarlo.laws import Law
+from montecarlo.parallel.runner import showing_progress
 from montecarlo.rates.named_attacks import rate_attack, split_name
 from montecarlo.rates.perturbations import require_separate_trials
 from montecarlo.rates.sampling_plan import SamplingPlan
@@ -64,7 +65,9 @@ def attack_rate(
     plan = SamplingPlan.asked(trials, precision, DEFAULT_TRIALS, seed=seed, confidence=confidence)
     victim = Victim(model, x, y, rho)
     victim.streams.warn_if_biasless()
-    return _warn_if_wide(sample_attack_rates(victim, [law], chosen, plan)[0], plan)
+    with showing_progress(None if precision else plan.trials) as runner:
+        (rate,) = sample_attack_rates(victim, [law], chosen, replace(plan, runner=runner))
+    return _warn_if_wide(rate, plan)
 
 
 def random_rate(
@@ -86,7 +89,9 @@ def random_rate(
     plan = SamplingPlan.asked(trials, precision, DEFAULT_TRIALS, seed=seed, confidence=confidence)
     victim = Victim(model, x, None, rho)
     victim.streams.warn_if_biasless()
-    return _warn_if_wide(chance_rate(victim, plan, check_norm(norm)), plan)
+    with showing_progress(None if precision else plan.trials) as runner:
+        rate = chance_rate(victim, replace(plan, runner=runner), check_norm(norm))
+    return _warn_if_wide(rate, plan)
 
 
 def _warn_if_wide(rate: Rate, plan: SamplingPlan) -> Rate:

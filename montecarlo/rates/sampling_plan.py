@@ -37,11 +37,15 @@ class SamplingPlan:
     runner: Runner = IN_PROCESS
 
     def __post_init__(self) -> None:
-        require_count("trials", self.trials, 1, MOST_TRIALS)
+        object.__setattr__(self, "trials", require_count("trials", self.trials, 1, MOST_TRIALS))
         width = self.precision
         if width is not None and not (isinstance(width, Real) and 0 < float(width) < 1):
             raise InputError(f"precision must lie strictly between 0 and 1, not {width!r}")
         check_confidence(self.confidence)
+        if width is not None and self.trials == MOST_TRIALS and width < 1 / MOST_TRIALS:
+            raise InputError(
+                f"a precision of {width} would take more than {MOST_TRIALS:.0e} trials"
+            )
 
     @classmethod
     def asked(

@@ -18,7 +18,7 @@ from torch_impl.attacks.protocol import Attack
 from torch_impl.directions import steepest
 from torch_impl.seeds import derive, numpy_generator
 
-_MASK_ENTRIES_PER_BATCH = 2**21
+_MASK_ENTRIES_PER_BATCH, _MASK_ENTRIES_AT_ONCE = 2**21, 2**28
 # A block that computes W_x for itself must use it often enough.
 _DRAWS_PER_OWN_TABLE = 256
 
@@ -74,7 +74,12 @@ class AttackTrials(Job):
     @property
     def block_draws(self) -> int:
         usual = super().block_draws
-        return usual if self.victim.table_fits else max(usual, _DRAWS_PER_OWN_TABLE)
+        own_tables = self._tabled and not self.victim.table_fits
+        return max(usual, _DRAWS_PER_OWN_TABLE) if own_tables else usual
+
+    @property
+    def most_threads(self) -> int:
+        return max(_MASK_ENTRIES_AT_ONCE // (self.victim.m * self.victim.n), 1)
 
     def prepare(self) -> None:
         super().prepare()
@@ -92,9 +97,9 @@ class AttackTrials(Job):
             index = torch.from_numpy(self._order[windows]).to(device)
             tally = np.zeros(self.shape, dtype=np.int64)
             drawn = self._masks(len(starts), seed)
-            for row, law, masks in zip(tally, self.laws, drawn, strict=True):
-                offsets = attack_offsets(victim, self.attack, masks, index, seed, table, law)
-                successes = self._changed(index.flatten(), offsets).view(len(masks), -1).sum(1)
+            for row, law in zip(tally, self.laws, strict=True):  # no name keeps an old mask alive
+                offsets = attack_offsets(victim, self.attack, next(drawn), index, seed, table, law)
+                successes = self._changed(index.flatten(), offsets).view(len(starts), -1).sum(1)
                 row += np.bincount(successes.cpu().numpy(), minlength=len(row))
             yield tally
 
@@ -143,7 +148,7 @@ class AttackTrials(Job):
     @property
     def _tabled(self) -> bool:
         """W_x takes m backward passes at a point, and the direction of one trial takes one."""
-        used = self.attack.weights or self.attack.direction
+        used = (self.attack.weights or self.attack.direction) and self.victim.table_room
         return bool(used) and self.draws * self.points_per_draw >= self.victim.m * len(self.victim)
 
     def _tables(self, starts: list[np.ndarray]) -> Iterator[Jacobians | None]:

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding_bag, one_hot
 
 from constructions.constants import Certainty, Constants
 from constructions.parsing import read_number
@@ -21,18 +21,21 @@ from montecarlo.parallel.threads import one_thread, run_in_order
 from theorems.errors import InputError, InternalError, UnsupportedModelError
 from theorems.evaluation import Span
 from theorems.files import digest
+from theorems.progress import working
 from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.referee import check_labels
 from torch_impl.certification.gradient import gradient_bound
-from torch_impl.devices import full_precision
+from torch_impl.classifiers import as_classifier
 from torch_impl.directions import steepest
+from torch_impl.precision import full_precision
 from torch_impl.seeds import torch_generator
-from torch_impl.streams import Streams
+from torch_impl.streams import Streams, check_batch
 
 _ENTRIES_PER_PIECE = 2**20
 _MOST_TABLE_ENTRIES = 2**24
 _MOST_CORNERS = 2**18
-_MOST_MOVED_POINTS = 1024
+_MOST_MOVED_POINTS, _GLIMPSED_POINTS = 1024, 16
+_CHEAP_GRADIENT = 2**30  # entries of values, over all its backward passes
 _LARGEST_USEFUL_BOUND = 1e30  # which is the largest λ
 
 
@@ -57,22 +60,18 @@ class Victim:
     """Any module that has a bias part. Everything is computed in its own floats, on its device."""
 
     def __init__(self, model: nn.Module, x: Tensor, y: Tensor | None, rho: Any) -> None:
-        if not isinstance(x, Tensor) or not x.is_floating_point() or x.ndim < 2 or not x.numel():
-            raise InputError("x must be a floating-point tensor with a row for each point")
+        check_batch(model, x)
+        if not x.numel():
+            raise InputError(f"x must have a row for each point, and its shape is {tuple(x.shape)}")
         if not torch.stack(x.detach().aminmax()).isfinite().all():
             raise InputError("x has entries that are not finite")
         rho = read_number(rho, "rho")
         if rho < 0:
             raise InputError(f"rho must not be negative, and is {rho}")
-        self.model, self.x, self.rho = model, x.detach().contiguous(), float(rho)
+        self.model, self.x, self.rho = as_classifier(model, x), x.detach().contiguous(), float(rho)
         self.n = x[0].numel()
         self.output = self._outputs()
-        if self.output.ndim != 2:
-            shape = tuple(self.output.shape[1:])
-            raise InputError(f"the model must give a row of logits for each point, not {shape}")
         self.m = self.output.shape[1]
-        if self.m < 2:
-            raise InputError("the model has 1 output; a classifier needs at least 2")
         if not self.output.isfinite().all():
             raise InputError("the model has outputs that are not finite")
         self.y = check_labels(torch.zeros(len(x), dtype=torch.long) if y is None else y, x, self.m)
@@ -171,10 +170,39 @@ class Victim:
             self._constants[key] = self._constants_within(*key)
         return self._constants[key]
 
+    @property
+    def gradient_is_cheap(self) -> bool:
+        """G takes m backward passes at each point."""
+        return len(self) * self.m * self.streams.entries <= _CHEAP_GRADIENT
+
+    @cached_property
+    def glimpse(self) -> Constants:
+        """B, and in place of G the largest entry in one row of W_x at each of a few points."""
+
+        def own_row(index: Tensor) -> Tensor:
+            picks = one_hot(self.output[index].argmax(1), self.m).to(self.x)
+            return self.streams.gradient(self.x[index], picks)
+
+        gradient = self._largest(own_row, min(len(self), _GLIMPSED_POINTS))
+        bias = self._largest(lambda i: self.streams.bias(self.x[i]), len(self))
+        return Constants(gradient, bias, Certainty.SAMPLED)
+
+    def _largest_gradient(self, points: Callable[[Tensor], Tensor], count: int) -> Fraction:
+        """Over the points with these numbers, without ever holding a whole W_x."""
+        with working("the largest gradient", count * self.m) as advance:
+
+            def largest(index: Tensor) -> Tensor:
+                found = self.x.new_zeros(len(index))
+                for rows in self.streams.jacobian_rows(points(index)):
+                    found = found.maximum(rows.abs_().flatten(1).amax(1))
+                    advance(len(index))
+                return found[:, None]
+
+            return self._largest(largest, count)
+
     def _constants_within(self, reach: Fraction | None, norm: str) -> Constants:
         """Within so many times rho, or anywhere. G is only sampled if intervals cannot bound it."""
-        gradient = self._largest(self.jacobian_at, len(self), self.m)
-        bias = self._largest(lambda i: self.streams.bias(self.x[i]), len(self), 1)
+        gradient, bias = self._largest_gradient(self.x.__getitem__, len(self)), self.glimpse.bias
         if reach == 0:
             return Constants(gradient, bias, Certainty.EXACT)
 
@@ -183,9 +211,9 @@ class Victim:
             generator, shape = torch_generator(0, "nearby", int(index[0])), (len(index), self.n)
             signs = 2 * torch.randint(2, shape, generator=generator, device="cpu") - 1
             offsets = float(reach or 1) * steepest(signs.to(self.x), norm)
-            return self.streams.jacobian(self._moved(index, offsets, 1))
+            return self._moved(index, offsets, 1)
 
-        seen = max(gradient, self._largest(nearby, min(len(self), _MOST_MOVED_POINTS), self.m))
+        seen = max(gradient, self._largest_gradient(nearby, min(len(self), _MOST_MOVED_POINTS)))
         bound = math.inf
         with suppress(UnsupportedModelError), one_thread():
             radius = math.inf if reach is None else float(reach) * self.rho
@@ -200,8 +228,8 @@ class Victim:
     def _sizes(self) -> Tensor:
         return torch.linalg.vector_norm(self.x.flatten(1), torch.inf, dim=1)
 
-    def _largest(self, compute: Callable[[Tensor], Tensor], count: int, rows: int) -> Fraction:
-        largest = self._in_pieces(lambda i: compute(i).abs().flatten(1).amax(1), count, rows).max()
+    def _largest(self, compute: Callable[[Tensor], Tensor], count: int) -> Fraction:
+        largest = self._in_pieces(lambda i: compute(i).abs().flatten(1).amax(1), count).max()
         if not largest.isfinite():
             raise InputError("the model's gradient or bias part is not finite")
         return Fraction(float(largest))

@@ -22,6 +22,7 @@ from relubias.commands import (
     train,
     verify,
 )
+from relubias.commands.repeats import Command
 from theorems.errors import InternalError, RelubiasError, RelubiasWarning, is_out_of_memory
 
 app = typer.Typer(
@@ -30,17 +31,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("verify")(verify.verify)
-app.command("list")(claims.list_claims)
-app.command("show")(claims.show)
-app.command("rate")(rate.rate)
-app.command("falsify")(falsify.falsify)
-app.command("construct")(construct.construct)
-app.command("homework")(homework.homework)
-app.command("train")(train.train)
-app.command("audit")(audit.audit)
-app.command("certify")(certify.certify)
-app.command("reproduce")(reproduce.reproduce)
+app.command("verify", cls=Command)(verify.verify)
+app.command("list", cls=Command)(claims.list_claims)
+app.command("show", cls=Command)(claims.show)
+app.command("rate", cls=Command)(rate.rate)
+app.command("falsify", cls=Command)(falsify.falsify)
+app.command("construct", cls=Command)(construct.construct)
+app.command("homework", cls=Command)(homework.homework)
+app.command("train", cls=Command)(train.train)
+app.command("audit", cls=Command)(audit.audit)
+app.command("certify", cls=Command)(certify.certify)
+app.command("reproduce", cls=Command)(reproduce.reproduce)
 
 
 def _print_version(asked: bool) -> None:
@@ -63,6 +64,7 @@ def dispatch(arguments: Sequence[str]) -> int:
     try:
         with _warnings_as_lines():
             status = app(list(arguments) or ["--help"], prog_name="relubias", standalone_mode=False)
+        sys.stdout.flush()
         return status or 0
     except InternalError as cause:
         return _fail(f"INTERNAL ERROR: {cause}. No verdict of this run can be trusted.", 3)
@@ -77,8 +79,25 @@ def dispatch(arguments: Sequence[str]) -> int:
             raise
         return _fail("error: out of memory; try fewer images, or a smaller model", 2)
     except BrokenPipeError:  # as in `relubias list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 0
+    except SystemExit as cause:  # with 1, it would read as "refuted"
+        if isinstance(cause.__context__, BrokenPipeError):  # as rich and typer end then
+            _discard_output()
+            return 0
+        return _fail(f"error: your code called sys.exit({cause.code!r})", 2)
+    except OSError as cause:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
+        place = f"{cause.filename}: " if cause.filename else ""
+        return _fail(f"error: {place}{cause.strerror or cause}", 2)
+
+
+def _discard_output() -> None:
+    """Or Python would try to write it again as it ends."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno() if sys.__stdout__ else 1)
 
 
 @contextmanager

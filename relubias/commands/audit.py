@@ -10,6 +10,7 @@ from relubias.commands import terminal
 from relubias.commands.models import (
     CheckpointPath,
     Device,
+    Key,
     ModelName,
     Saturate,
     TestData,
@@ -20,6 +21,7 @@ from relubias.commands.models import (
 from relubias.commands.terminal import ClaimFiles, Json, Seed, option, say
 from relubias.describing import percent
 from relubias.user_claims import load_ledger
+from theorems import progress
 from theorems.errors import InputError, unknown_name
 
 HEAD_NAMES = {"output": "F", "bias": "B_F"}
@@ -57,10 +59,14 @@ def audit(
     ] = "U",
     lam: Annotated[str, typer.Option(help="The mask's scale.", metavar="NUMBER")] = "100",
     out: Annotated[Path, typer.Option(help="The folder for figures and results.")] = Path("audit"),
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an earlier audit, and do not set it aside.")
+    ] = False,
     save_images: Annotated[
         bool, typer.Option("--save-images", help="Also write the adversarial images, as .npz.")
     ] = False,
     model: ModelName = None,
+    key: Key = None,
     device: Device = None,
     claims: ClaimFiles = None,
     seed: Seed = 0,
@@ -82,7 +88,7 @@ def audit(
         load_ledger(claims)
 
     from montecarlo.laws import law_named
-    from relubias.auditing import ModelAudit
+    from relubias.auditing import ModelAudit, set_aside
     from torch_impl.attacks.budgets import Budget, check_norm
     from torch_impl.devices import choose_device
 
@@ -92,7 +98,7 @@ def audit(
     else:
         budgets = {Budget.of(None, parsing.read_whole(size, "--pixels")) for size in sizes}
     mask_law, place = law_named(law)(lam), choose_device(device)
-    network, loaded, run = open_for_testing(checkpoint, model, data, saturate)
+    network, loaded, run = open_for_testing(checkpoint, model, key, data, saturate)
     budgets = budgets or {Budget.of(radius_of(run), None)}
     whole = ModelAudit(
         network.to(place),
@@ -106,12 +112,14 @@ def audit(
         seed=seed,
         skip_certified=skip_certified,
     )
-    with terminal.progress() as bar:
+    with progress.display() as bar:
         task = bar.add_task("", total=whole.rounds)
         whole.run(
             lambda h, name: bar.update(task, advance=1, description=f"{HEAD_NAMES[h]}: {name}")
         )
     document = {**whole.document(), "model": str(checkpoint), "data": data or "digits"}
+    if not overwrite and (kept := set_aside(out)):
+        say(f"note: the earlier audit's files are now in {kept}", stderr=True)
     document["files"] = [str(path) for path in whole.save(out, document, save_images)]
     if json:
         terminal.print_json(document)

@@ -12,6 +12,7 @@ from relubias.commands.audit import HEAD_NAMES
 from relubias.commands.models import (
     CheckpointPath,
     Device,
+    Key,
     ModelName,
     Saturate,
     TestData,
@@ -21,7 +22,7 @@ from relubias.commands.models import (
 )
 from relubias.commands.terminal import Json, Seed, option, say
 from relubias.describing import percent
-from theorems import files
+from theorems import files, progress
 from theorems.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ def certify(
         Path | None, option("An .npz for each image's answer and breaking input.", "none", "FILE")
     ] = None,
     model: ModelName = None,
+    key: Key = None,
     device: Device = None,
     seed: Seed = 0,
     json: Json = False,
@@ -69,22 +71,18 @@ def certify(
     from torch_impl.devices import choose_device
 
     place = choose_device(device)
-    network, loaded, run = open_for_testing(checkpoint, model, data, saturate)
+    network, loaded, run = open_for_testing(checkpoint, model, key, data, saturate)
     radius, names = radius_of(run) if asked is None else asked, attacks and entries(attacks)
     rows = sample_rows(loaded.test, images or len(loaded.test.y), seed).sort().values
     like = next(network.to(place).parameters(), loaded.test.x)
     x, y = loaded.test.x[rows].to(like), loaded.test.y[rows].to(like.device)
-    with terminal.progress(time_left=True) as bar:
-        task = bar.add_task("")
+    with progress.display(time_left=True):
         found = certify(
             *(network, x, y, radius),
             head=head,
             linear_bounds=not intervals_only,
             attacks=None if names is None else [name for name in names if name != "none"],
             seed=seed,
-            progress=lambda stage, done, total: bar.update(
-                task, description=stage, completed=done, total=total
-            ),
         )
     answers = [_ANSWERS[i] for i in (found.broken + 2 * found.undecided).tolist()]
     document = {

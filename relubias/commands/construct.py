@@ -8,14 +8,16 @@ from typing import Annotated, Any
 import typer
 
 from constructions import parsing
+from constructions.existence.labelling import notes_on_case
 from constructions.existence.points import construct_for_points
 from constructions.existence.regions import DEFAULT_EPSILON, construct_for_regions
 from constructions.existence.result import Construction
 from constructions.point_files import PointTable, parse_points
 from relubias.commands import terminal
-from relubias.commands.terminal import Json, say
+from relubias.commands.models import entries
+from relubias.commands.terminal import Json, option, say
 from relubias.describing import rounded_up
-from theorems import files
+from theorems import files, progress
 from theorems.errors import InputError
 
 
@@ -33,6 +35,11 @@ def construct(
     deep: Annotated[
         bool, typer.Option("--deep", help="For boxes: two hidden layers, and any ε.")
     ] = False,
+    label: Annotated[
+        str | None,
+        option("The labels' column, by heading or number.", "label, or the last", "NAME"),
+    ] = None,
+    ignore: Annotated[str | None, option("Columns to leave out.", "none", "LIST")] = None,
     json: Json = False,
 ) -> None:
     """Build a ReLU network whose bias part classifies your points or regions (Theorem 2.1)."""
@@ -43,24 +50,27 @@ def construct(
     if out.suffix.lower() == ".png":
         raise InputError("--out names the network's JSON file; the picture takes the ending .png")
     notes: Sequence[str] = ()
-    with terminal.progress() as bar, files.reading(source):
-        bar.add_task("building and certifying", total=None)
+    with progress.working("building and certifying"), files.reading(source):
         text = files.read_text(source)
         if source.suffix.lower() == ".json" or text.lstrip().startswith("{"):
+            if label is not None or ignore is not None:
+                raise InputError("--label and --ignore are for a table of points, not for regions")
             document = parsing.parse_json(text)
             built = construct_for_regions(document, allowed, deep=deep, rescale=rescale)
         elif deep:
             raise InputError("--deep is for a file of boxes, not of points")
         else:
-            table = parse_points(text)
+            table = parse_points(text, label, entries(ignore or ""))
             built, notes = _for_table(table, rescale), table.notes
-    built.save(out)
+    notes = [*notes, *notes_on_case(built.classes)]
     picture = out.with_suffix(".png") if built.network.dimension <= 2 else None
-    if picture:
-        from relubias.figures.constructions import draw_construction
+    with progress.working("saving, drawing and checking"):
+        built.save(out)
+        if picture:
+            from relubias.figures.constructions import draw_construction
 
-        draw_construction(built, picture)
-    summary = _summary(built) | {"network": str(out), "picture": picture and str(picture)}
+            draw_construction(built, picture)
+        summary = _summary(built) | {"network": str(out), "picture": picture and str(picture)}
     if json:
         terminal.print_json({"format": files.FORMAT, **summary, "notes": list(notes)})
     else:

@@ -11,7 +11,7 @@ from relubias.commands import terminal
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.describing import claim_data
 from relubias.user_claims import load_ledger
-from theorems import files
+from theorems import files, progress
 from theorems.parsing import conjecture
 
 _NOTHING = "Finding nothing proves nothing."
@@ -46,7 +46,7 @@ def falsify(
     out = out or _unused_name()
     terminal.require_writable(out)
     load_ledger(claims)
-    with terminal.progress() as bar:
+    with progress.display() as bar:
         task = bar.add_task("loading", total=None)
         from relubias.falsifying import search
 

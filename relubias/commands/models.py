@@ -32,6 +32,10 @@ ModelName = Annotated[
         show_default=False,
     ),
 ]
+Key = Annotated[
+    str | None,
+    typer.Option(help="Where the weights are in the file, if several sets fit.", metavar="NAME"),
+]
 Device = Annotated[
     str | None,
     typer.Option(help="cpu, cuda or cuda:N.", show_default="cuda if there is one", metavar="NAME"),
@@ -48,7 +52,9 @@ def open_data(source: str, quiet: bool = False) -> "Data":
     return data
 
 
-def open_model(path: Path, model: str | None, source: str) -> "tuple[nn.Module, Data, Run | None]":
+def open_model(
+    path: Path, model: str | None, key: str | None, source: str
+) -> "tuple[nn.Module, Data, Run | None]":
     """A checkpoint's model on the CPU, a data set that fits it, and the run that made it."""
     from torch_impl.checkpoints import model_from, read_checkpoint
 
@@ -70,17 +76,17 @@ def open_model(path: Path, model: str | None, source: str) -> "tuple[nn.Module, 
         ours, theirs = (", ".join(names[:10]) for names in (run.classes, data.classes))
         message = f"{path} was trained on the classes {ours}, and {source} has {theirs}"
         warnings.warn(message, RelubiasWarning, stacklevel=1)
-    return model_from(checkpoint, path, model, shape, len(data.classes)), data, run
+    return model_from(checkpoint, path, model, shape, len(data.classes), key), data, run
 
 
 def open_for_testing(
-    path: Path, model: str | None, source: str | None, saturate: bool
+    path: Path, model: str | None, key: str | None, source: str | None, saturate: bool
 ) -> "tuple[nn.Module, Data, Run | None]":
     """The same, where the digits serve unasked only for a model that was trained on them."""
     from torch_impl.saturation import Saturated, with_saturated_head
     from torch_impl.training.runs import split_digest
 
-    network, data, run = open_model(path, model, source or "digits")
+    network, data, run = open_model(path, model, key, source or "digits")
     if run and source is None and run.data != split_digest(data.train):
         raise InputError(f"{path} was not trained on the digits; name its data with --data")
     lacks_head = saturate and not isinstance(network, Saturated)

@@ -8,11 +8,12 @@ import typer
 
 from constructions import parsing
 from relubias.commands import running, terminal, victims
-from relubias.commands.models import ModelName
+from relubias.commands.models import Key, ModelName
 from relubias.commands.rate_output import print_rates
 from relubias.commands.terminal import ClaimFiles, Json, Seed, option
 from relubias.defaults import RATE_TRIALS
 from relubias.user_claims import load_ledger
+from theorems import progress
 from theorems.claims import RateBound
 from theorems.errors import InputError
 
@@ -53,6 +54,7 @@ def rate(
     data: victims.Data = None,
     images: victims.Images = None,
     model: ModelName = None,
+    key: Key = None,
     device: victims.Device = None,
     plot: Annotated[Path | None, _output("Save a figure, as PDF, PNG or SVG.")] = None,
     csv: Annotated[Path | None, _output("Save the numbers.")] = None,
@@ -69,19 +71,20 @@ def rate(
     scales = None if lam is None else parsing.read_scales(_listed(lam), "--lam")
     bounds_mu = None if mu is None else parsing.read_positive(mu, "--mu")
     _check_outputs(file, plot, csv, latex)
-    opening = victims.opener(file, model, data, images, rho, device, seed)
+    opening = victims.opener(file, model, key, data, images, rho, device, seed)
     own = [claim for claim in load_ledger(claims)[1] if isinstance(claim, RateBound)]
 
-    from montecarlo.rates.sampling_plan import SamplingPlan
-    from relubias.sweeping import Sweep, choose_attack
+    with progress.working("loading"):
+        from montecarlo.rates.sampling_plan import SamplingPlan
+        from relubias.sweeping import Sweep, choose_attack
 
-    plan, victim = SamplingPlan.asked(trials, precision, RATE_TRIALS, seed=seed), opening()
+        plan, victim = SamplingPlan.asked(trials, precision, RATE_TRIALS, seed=seed), opening()
     chosen = choose_attack(victim, attack, steps, queries, norm, fresh_masks)
     if data and victim.rho > 1 and chosen.norm == "linf":
         terminal.say(f"warning: images lie in [0, 1]; did you mean --rho {rho}/255?", stderr=True)
     laws = _listed(law) if law else None
     sweep = Sweep.of(victim, laws, chosen, scales, bounds_mu, own, plan)
-    with terminal.progress() as bar:
+    with progress.display() as bar:
         advance = partial(bar.advance, bar.add_task("sampling", total=sweep.trials))
         names = [each.name for each in sweep.laws]
         settings: list[object] = ["rate", victim.digest, names, sweep.scales, seed]

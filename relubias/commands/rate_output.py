@@ -29,6 +29,7 @@ def print_rates(document: dict[str, Any]) -> None:
         f"Largest gradient entry G = {gradient['value']:.4g} ({gradient['kind']}{seen})."
     )
     if gradient["kind"] == "sampled":
+        say("No bound could use more of G, or intervals have no rule for the model.")
         say("The attack may meet a larger gradient than any sampled, so no hypothesis on G is met.")
     chance = document["random_rate"]
     say(f"Chance rate C = {rate_text(chance)}{_remarks(chance, document['precision'])}")

@@ -12,7 +12,7 @@ from relubias.commands.terminal import Json, Seed, say
 from relubias.experiments import markdown
 from relubias.experiments.choices import CHOICES, CIFAR, MNIST, SCALES
 from relubias.experiments.result_files import FOLDER, save_results, with_earlier_results
-from theorems import files
+from theorems import files, progress
 from theorems.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def reproduce(
 
 def _run_plan(work: "Plan", evaluator: "Evaluator") -> None:
     workspace, done = evaluator.workspace, 0.0
-    with terminal.progress(time_left=True) as bar:
+    with progress.display(time_left=True) as bar:
         task = bar.add_task("", total=work.seconds)
         for network, seconds in work.training.items():
             with terminal.above(bar):

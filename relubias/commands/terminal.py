@@ -15,12 +15,7 @@ import typer
 from rich import box
 from rich.console import Console
 from rich.progress import (
-    BarColumn,
     Progress,
-    TaskProgressColumn,
-    TextColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
 )
 from rich.table import Table
 from rich.text import Text
@@ -77,27 +72,15 @@ def say_indented(text: str) -> None:
     )
 
 
-def progress(time_left: bool = False) -> Progress:
-    left = (TimeRemainingColumn(), TextColumn("left,")) if time_left else ()
-    return Progress(
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-        *left,
-        TextColumn("{task.description}", markup=False),
-        console=console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
-    )
-
-
 @contextmanager
 def above(bar: Progress) -> Iterator[None]:
     """Takes a running bar off the screen while lines are printed."""
-    bar.stop()
+    running = bar.live.is_started
+    if running:
+        bar.stop()
     yield
-    bar.start()
+    if running:
+        bar.start()
 
 
 class Countdown:

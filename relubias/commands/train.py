@@ -12,7 +12,7 @@ from constructions import parsing
 from relubias.commands import terminal
 from relubias.commands.models import DATA_HELP, Device, open_data
 from relubias.commands.terminal import Json, option, say
-from theorems import files
+from theorems import files, progress
 from theorems.errors import InputError
 
 if TYPE_CHECKING:
@@ -167,7 +167,7 @@ def _train_with_progress(training: "TrainingRun", out: Path, where: str, to_stde
         say(_epoch_line(measured, columns), to_stderr)
     drawn_at = time.monotonic()
     countdown = terminal.Countdown(run.step, run.total_steps)
-    with terminal.progress(time_left=True) as bar:
+    with progress.display(time_left=True) as bar:
         task = bar.add_task("training", total=run.total_steps, completed=run.step)
 
         def on_epoch(measured: dict[str, Any]) -> None:

@@ -8,11 +8,13 @@ import typer
 from rich.progress import Progress, TaskID
 
 from relubias.commands import running, terminal, victims
+from relubias.commands.models import Key
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import plain
 from relubias.experiments.result_files import stored_findings
 from relubias.user_claims import load_ledger
+from theorems import progress
 from theorems.claims import RateBound
 from theorems.errors import InputError
 from theorems.verdicts import Finding, Verdict
@@ -61,6 +63,7 @@ def verify(
     weights: Annotated[
         Path | None, typer.Option(help="Bare weights for --model.", metavar="FILE")
     ] = None,
+    key: Key = None,
     data: victims.Data = None,
     images: victims.Images = None,
     rho: victims.Rho = None,
@@ -89,13 +92,13 @@ def verify(
         if data and rho is None and not any(isinstance(claim, RateBound) for claim in wanted):
             rho = "0"  # an equation has no radius
         file, name = _model_file(model, weights)
-        opening = victims.opener(file, name, data, images, rho, device, seed)
-    elif (weights, data, images, rho, device) != (None,) * 5:
-        raise InputError("--weights, --data, --images, --rho and --device go with --model")
+        opening = victims.opener(file, name, key, data, images, rho, device, seed)
+    elif (weights, key, data, images, rho, device) != (None,) * 6:
+        raise InputError("--weights, --key, --data, --images, --rho and --device go with --model")
     terminal.require_writable(out, folder=True)
     findings = stored_findings(experiments)
 
-    with terminal.progress() as bar:
+    with progress.display() as bar:
         task = bar.add_task("loading", total=None)
         from relubias.own_network import measurable
         from relubias.report import write_report

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -33,6 +33,7 @@ Device = Annotated[
 def opener(
     file: Path,
     model: str | None,
+    key: str | None,
     data: str | None,
     images: int | None,
     rho: str | None,
@@ -41,7 +42,7 @@ def opener(
 ) -> Callable[[], "Victim"]:
     """Refuses bad options at once. What it returns loads torch, and the model."""
     radius = None if rho is None else parsing.read_number(rho, "--rho")
-    of_a_model = {"--data": data, "--images": images, "--model": model}
+    of_a_model = {"--data": data, "--images": images, "--model": model, "--key": key}
     asked = [flag for flag, value in of_a_model.items() if value is not None]
     suffix = file.suffix.lower()
     if suffix not in CHECKPOINT_SUFFIXES and not asked:
@@ -52,7 +53,8 @@ def opener(
         raise InputError(f"the model {file} needs --data: {DATA_HELP.rstrip('.')}")
     if radius is None:
         raise InputError(f"the model {file} needs --rho, the attack's radius, as in --rho 0.1")
-    return partial(_on_images, file, model, data, images or _USUAL_IMAGES, radius, device, seed)
+    opened = partial(open_model, file, model, key, data)
+    return partial(_on_images, opened, images or _USUAL_IMAGES, radius, device, seed)
 
 
 def _exact(scenario: Scenario, device: str | None) -> "Victim":
@@ -63,9 +65,7 @@ def _exact(scenario: Scenario, device: str | None) -> "Victim":
 
 
 def _on_images(
-    file: Path,
-    model: str | None,
-    data: str,
+    opened: Callable[[], tuple[Any, Any, Any]],
     count: int,
     rho: Fraction,
     device: str | None,
@@ -76,6 +76,6 @@ def _on_images(
     from torch_impl.devices import choose_device
 
     place = choose_device(device)
-    network, loaded, _ = open_model(file, model, data)
+    network, loaded, _ = opened()
     chosen = sample_images(loaded.test, count, seed)
     return victim_of(network.to(place), chosen.x.to(place), chosen.y, rho)

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from constructions import Network, Scenario, linear_regions
 from constructions.constants import constants_near, upper_bounds
+from constructions.hinge import hinge_loss
 from constructions.rationals import Rationals
 from constructions.strategies import scenarios
+from theorems import InputError
 from theorems.ledger.networks import ONE_UNIT
 
 # relu(z) − relu(−z) − z, with z = x − 1/2: zero everywhere, yet not on its kink's own pattern.
@@ -77,3 +79,17 @@ def test_sampled_then_exact_then_bounded_constants_are_in_order(scenario):
 def test_a_point_of_the_wrong_size_is_refused():
     with pytest.raises(ValueError, match="dimension 1"):
         HIDDEN_KINK([0, 0])
+
+
+def test_floats_decide_no_gate_within_their_rounding():
+    """Many points at once. Each is on a unit's kink, or 1e-30 to either side of it."""
+    kinks = [F(k, 307) for k in range(300)]
+    network = Network([([[1]] * 300, [-k for k in kinks]), ([[1] * 300], [0])])
+    points = [[k + F(i % 3 - 1, 10**30)] for i, k in enumerate(kinks)]
+    (on,) = network.pattern(points)
+    assert on.tolist() == [[point > kink for kink in kinks] for (point,) in points]
+
+
+def test_the_hinge_loss_refuses_labels_of_0_and_1():
+    with pytest.raises(InputError, match=r"labels\[0\] is 0"):
+        hinge_loss(Network([([[1]], [0])]), [[-1], [1]], [0, 1])

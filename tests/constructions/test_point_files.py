@@ -45,7 +45,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
     ("text", "cause"),
     [
         ("0.l,0.25,cat\n1,0.5,dog\n", "line 1, column 1 is"),
-        ("0.1,cat\n1,0.5,dog\n0,0,cat\n", "line 1 has 2 cells"),
+        ("0.1,cat\n1,0.5,dog\n0,0,cat\n", "line 1 is empty in column 3"),
         (PLAIN.replace("0.5", ""), "line 3, column 2"),
         (PLAIN.replace("0.5", "NaN"), "line 3, column 2"),
         (PLAIN.replace(".", ","), "decimal commas need semicolons"),
@@ -75,3 +75,54 @@ def test_a_damaged_table_is_read_or_refused(tmp_path_factory, start, cut, junk):
     except InputError as refusal:
         outcome = bool(str(refusal))
     assert outcome
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x,label\nnan,cat\n0.5,dog\n", "line 2, column 1"),
+        ("x,kind\nnan,cat\n0.5,dog\n", "line 2, column 1"),
+        ("#DIV/0!,cat\n0.5,dog\n1,dog\n", "line 1, column 1"),
+        ("x,label\nhalf,cat\n0.5,dog\n", "line 2, column 1"),
+        ("half,dog\n0.5,dog\n1,cat\n", "line 1, column 1"),
+        ("x,y,z,label\n1,0.4,,\n0,0,0,a\n", r"line 2 is empty in column 3 \('z'\) and column 4"),
+    ],
+)
+def test_a_row_that_could_be_data_is_refused_and_not_skipped(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_points(text)
+
+
+def test_a_remark_as_wide_as_the_table_gets_a_note():
+    assert parse_points("label,x\n#,0.2\na,0.5\nb,1\n").notes == ["Line 2 was skipped as a remark."]
+
+
+WIDE = "name,Species,x,y,remark\nann,cat,0.1,0.25\nbo,big dog,1,0.5,ill\ncy,cat,0,0.75,\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "ignored"),
+    [
+        (WIDE, "Species", ["name", "remark"]),
+        ("Pets\n" + WIDE, "species", ["1", "5"]),
+        ("cat,0.1,0.25\nbig dog,1,0.5\ncat,0,0.75\n", "1", []),
+        ("x,y,kind,label\n0.1,0.25,cat,a\n1,0.5,big dog,b\n0,0.75,cat,c\n", None, ["label"]),
+    ],
+)
+def test_columns_are_named_and_left_out(text, label, ignored):
+    table, plain = parse_points(text, label, ignored), parse_points(PLAIN)
+    assert (table.points, table.labels) == (plain.points, plain.labels)
+
+
+def test_a_column_that_is_not_there_is_named_beside_those_that_are():
+    with pytest.raises(InputError, match=r"'Specie' \(did you mean 'Species'.*name, Species, x"):
+        parse_points(WIDE, "Specie", ["name", "remark"])
+    with pytest.raises(InputError, match="holds the labels"):
+        parse_points(WIDE, "Species", ["2", "remark"])
+
+
+def test_the_limit_counts_cells(monkeypatch):
+    monkeypatch.setattr("constructions.point_files.MOST_CELLS", 12)
+    assert len(parse_points("0,1,a\n" * 4).points) == 4
+    with pytest.raises(InputError, match="12 cells"):
+        parse_points("0,1,a\n" * 5)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from constructions import Scenario, load_scenario
 from constructions.strategies import scenarios
-from theorems import InputError, RelubiasWarning
+from theorems import Case, InputError, RelubiasWarning
 from theorems.files import json_text, write_atomically
 from theorems.ledger.networks import ONE_UNIT
 
@@ -91,3 +91,8 @@ def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         write_atomically(tmp_path / "file", "new")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"file": "old"}
+
+
+def test_a_case_takes_a_scenario_as_well_as_its_document():
+    scenario = Scenario.from_dict(ONE_UNIT)
+    assert Case("votes", scenario).scenario == scenario.to_dict()

@@ -45,3 +45,9 @@ def test_sharing_narrows_the_interval_only_as_far_as_the_draws_agree():
     assert steady.estimate == erratic.estimate == pytest.approx(0.4)
     assert steady.low < 0.4 < steady.high
     assert 10 * (steady.high - steady.low) < erratic.high - erratic.low < 0.06
+
+
+def test_a_whole_number_may_come_as_a_float_or_a_scalar_array():
+    assert binomial_interval(np.float64(3.0), np.array(4)) == binomial_interval(3, 4)
+    with pytest.raises(InputError, match=r"3\.5"):
+        binomial_interval(3.5, 4)

@@ -112,3 +112,24 @@ def test_shifted_reaches_both_ends():
 def test_other_functions_agree_with_the_standard_library(function, argument):
     expected = getattr(math, function.__name__)(argument)
     assert enclose(function(mu), {mu: argument}).middle == pytest.approx(expected, rel=1e-14)
+
+
+@pytest.mark.parametrize("size", [65, 66, 301])
+@pytest.mark.parametrize("bias", [Fraction(1, 1000), Fraction(1, 7), Fraction(9, 10)])
+def test_g_holds_the_sum_over_levels_on_either_side_of_the_mean(size, bias):
+    for chance in (Fraction(1, 2**size), Fraction(1, 10**15), Fraction(1, 2), Fraction(99, 100)):
+        room, exact = chance * 2**size, Fraction(0)
+        for level in range(size, -1, -1):
+            taken = min(room, math.comb(size, level))
+            room -= taken
+            exact += taken * ((1 + bias) / 2) ** level * ((1 - bias) / 2) ** (size - level)
+        found = enclose(g(C, n, theta), {C: chance, n: size, theta: bias})
+        assert found.low <= exact <= found.high
+        assert found.width <= 1e-15 * exact
+
+
+def test_g_at_the_size_of_imagenet():
+    size, level = 150_528, 76_000
+    chance = Fraction(binom.sf(level, size, 0.5))
+    found = enclose(g(C, n, theta), {C: chance, n: size, theta: Fraction(1, 100)})
+    assert found.middle == pytest.approx(binom.sf(level, size, 0.505), rel=1e-9)

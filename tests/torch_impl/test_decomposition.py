@@ -261,7 +261,7 @@ def test_a_way_out_through_data_does_not_hide_a_write():
         (nn.Linear(2, 2), torch.zeros(1, 2, dtype=torch.uint8), "torch.uint8"),
         (nn.Linear(2, 2), torch.zeros(2), "a batch"),
         (nn.Linear(2, 2), torch.zeros(1, 3), r"does not run on a batch of shape \(2, 3\)"),
-        (Function(lambda x: (x, x)), torch.zeros(1, 3), "one tensor"),
+        (Function(lambda x: (x, x)), torch.zeros(1, 3), "more than one could be the logits"),
         (torch.relu, torch.zeros(1, 3), "torch.nn.Module"),
         (BiasClassifier(nn.Linear(2, 2)), torch.zeros(1, 2), "bias part already"),
     ],

@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from theorems.errors import InputError, InternalError, unknown_name
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.masking import masked_answers, mean_answers, observe
 from torch_impl.attacks.protocol import HEADS, Access, Attack, Images, Proposal
+from torch_impl.classifiers import as_classifier
 from torch_impl.decomposition import BiasClassifier, Masked
-from torch_impl.devices import full_precision
 from torch_impl.forward import evaluating, is_just, tuned_streams
+from torch_impl.precision import full_precision
 from torch_impl.saturation import Saturated
 from torch_impl.streams import Streams, differentiating
 
@@ -69,8 +71,10 @@ class Defender:
             raise InputError("a mask would change F's own labels; it only serves head='bias'")
         while head == "bias" and (is_just(Masked, model) or is_just(BiasClassifier, model)):
             if isinstance(model, Masked):
-                mask = model.mask if mask is None else mask + model.mask
+                own = pad(model.mask, (0, 0, 1, 0)) if len(model.mask) == 1 else model.mask
+                mask = own if mask is None else mask.to(own.device) + own
             model = model.get_submodule("model")
+        model = as_classifier(model, x)
         self.model, self.head, self._like = model, head, x.new_zeros(1, *x.shape[1:])
         self.is_saturated = is_just(Saturated, model)
         self._streams = Streams(model, x) if head == "bias" else None
@@ -79,10 +83,6 @@ class Defender:
         if surrogate is not None:
             self.use(surrogate)
         scores = self.scores(self._like)
-        if scores.ndim != 2 or scores.shape[1] < 2:
-            raise InputError(
-                f"a classifier returns 2 or more logits, not {tuple(scores.shape[1:])}"
-            )
         self.classes = scores.shape[1]
         if self._streams and not scores.any():
             self._streams.warn_if_biasless()
@@ -102,7 +102,7 @@ class Defender:
         return Defender(self.model.get_submodule("model"), self._like, "output")
 
     def use(self, surrogate: nn.Module) -> None:
-        self.surrogate = _Network(surrogate, self._like)
+        self.surrogate = _Network(as_classifier(surrogate, self._like), self._like)
 
     def refusal(self, attack: Attack, budget: Budget) -> str:
         """Why the attack cannot be run here, if it cannot."""
@@ -160,10 +160,11 @@ class Defender:
                 return self.scores(points) if self._streams else self._network.tuned(points)
         if access is not Access.GRADIENTS:
             raise InternalError(f"an attack that sees {access.value} asked for other points")
-        bare = mean_answers(self._network.tuned, points)
-        if self._masks is None or not attack.masked:
-            return bare
-        return masked_answers(bare, points, repeat(self._masks))
+        with full_precision(points.device):
+            bare = mean_answers(self._network.tuned, points)
+            if self._masks is None or not attack.masked:
+                return bare
+            return masked_answers(bare, points, repeat(self._masks))
 
     def _look(self, access: Access, x: Tensor, softness: float) -> tuple[Tensor, Tensor | None]:
         """The classifier's scores, and those that the attacker sees, before any mask."""

@@ -1,6 +1,7 @@
 """The one place that checks range and budget, recomputes labels, and keeps first successes."""
 
 import math
+import reprlib
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from theorems.errors import InputError
+from theorems.progress import working
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Attack, Images, Query, Settings, next_move
@@ -60,14 +62,20 @@ def check_images(model: nn.Module, x: Tensor) -> Tensor:
 
 
 def check_labels(y: Tensor, x: Tensor, classes: int) -> Tensor:
-    y = torch.as_tensor(y, device=x.device)
-    whole = not len(x) or not (y.is_floating_point() or y.is_complex())
-    if y.shape != (len(x),) or not whole or ((y < 0) | (y >= classes)).any():
+    """A binary loss wants its labels as a column of floats, so those serve too."""
+    wanted = f"y must hold {len(x)} whole labels from 0 to {classes - 1}, one for each input"
+    try:
+        y = torch.as_tensor(y, device=x.device)
+    except (TypeError, ValueError, RuntimeError):
+        raise InputError(f"{wanted}, and is {reprlib.repr(y)}") from None
+    if y.shape not in ((len(x),), (len(x), 1)) or y.is_complex():
+        raise InputError(f"{wanted}, and is {y.dtype} of shape {tuple(y.shape)}")
+    y, labels = y.flatten(), y.flatten().long()
+    for row in ((labels != y) | (labels < 0) | (labels >= classes)).nonzero()[:1, 0].tolist():
         raise InputError(
-            f"y must hold {len(x)} whole labels from 0 to {classes - 1}, one for each input, "
-            f"since the model has {classes} outputs"
+            f"{wanted}, since the model has {classes} outputs; y[{row}] is {y[row].item()}"
         )
-    return y.long()
+    return labels
 
 
 def is_wrong(scores: Tensor, y: Tensor) -> Tensor:
@@ -106,8 +114,10 @@ def run_refereed(
     settings = Settings(replace(budget, queries=attack.queries), generator, steps, **options)
     found = Outcome(x.clone(), torch.zeros_like(chosen), torch.zeros_like(chosen))
     if chosen.any() and budget.size:
-        for rows in chosen.nonzero().squeeze(1).split(chunk_size(x)):
-            _play(defender, attack, settings, Images(x=x[rows], y=y[rows], row=rows), found)
+        with working(f"attack: {attack.name}", int(chosen.sum())) as advance:
+            for rows in chosen.nonzero().squeeze(1).split(chunk_size(x)):
+                _play(defender, attack, settings, Images(x=x[rows], y=y[rows], row=rows), found)
+                advance(len(rows))
     return found
 
 

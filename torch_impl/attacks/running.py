@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from theorems.errors import InputError, RelubiasWarning, require_count
 from torch_impl.attacks.budgets import Budget
-from torch_impl.attacks.catalogue import attack_named
+from torch_impl.attacks.catalogue import LOGITS, attack_named, audit_attacks
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.referee import check_images, check_labels, clean_pass, run_refereed
@@ -60,7 +60,10 @@ def run_attack(
     if step_size is not None and not 0 <= step_size < torch.inf:
         raise InputError(f"step_size must be 0 or more, not {step_size}")
     defender = Defender(model, x, head, mask, surrogate)
-    chosen = attack_named(attack).with_mask(defender.has_mask)
+    if str(attack).endswith(LOGITS):
+        chosen = audit_attacks(attack)[attack]
+    else:
+        chosen = attack_named(attack).with_mask(defender.has_mask)
     check_attack(attack, chosen, defender, budget)
     y = check_labels(y, x, defender.classes)
     correct = clean_pass(defender, x, y)

@@ -16,7 +16,9 @@ from torch_impl.attacks.catalogue import BUILT_IN
 from torch_impl.attacks.masking import masked_answers, mean_answers, observe
 from torch_impl.attacks.protocol import Attack, Images, Proposal, Query, Settings, next_move
 from torch_impl.attacks.referee import check_floats
+from torch_impl.classifiers import as_classifier
 from torch_impl.directions import walk
+from torch_impl.precision import full_precision
 from torch_impl.streams import differentiating, weighted_gradient
 
 
@@ -32,9 +34,10 @@ def sign_attack(
     if not isinstance(attack, str) or attack not in choices:
         raise unknown_name("attack", attack, sorted(choices))
     stride = rho / BUILT_IN[attack].with_steps(steps).steps
-    with torch.no_grad():
+    model = as_classifier(model, x) if isinstance(model, nn.Module) else model
+    with torch.no_grad(), full_precision(x.device):
         gradient_at = partial(weighted_gradient, model, weights=choices[attack](model(x), y))
-    offset = walk(gradient_at(x), lambda so_far: gradient_at(x + stride * so_far), steps)
+        offset = walk(gradient_at(x), lambda so_far: gradient_at(x + stride * so_far), steps)
     return x.detach() + stride * offset
 
 

@@ -112,7 +112,7 @@ class Bounds:
                 terms.append(_dot(weights, value.centre) - _dot(weights.abs(), radius))
                 continue
             else:
-                under, over, *leader = step.lines(*self._sources(step), gates is Gates.FLAT)
+                under, over, *leader = step.lines(self.values[step.sources[0]], gates is Gates.FLAT)
                 weights, term = _along(weights, under, over)
                 terms.append(term)
                 pulled = [weights]

@@ -7,10 +7,12 @@ from torch import Tensor, nn
 
 from constructions.parsing import read_number
 from theorems.errors import InputError
+from theorems.progress import working
 from torch_impl.certification.bounds import Bounds
 from torch_impl.certification.intervals import Interval, Rounding, box_around
 from torch_impl.certification.lowering import Network, lowered
 from torch_impl.certification.steps import Affine
+from torch_impl.classifiers import as_classifier
 from torch_impl.forward import evaluating
 from torch_impl.streams import check_batch
 
@@ -29,12 +31,14 @@ def gradient_bound(model: nn.Module, x: Tensor, rho: float) -> Tensor:
         raise InputError("x has entries that are not finite")
     found = x.new_zeros(len(x), dtype=torch.float64)
     with torch.inference_mode(False), torch.no_grad(), evaluating(model):
-        network = lowered(model, x)
+        network = lowered(as_classifier(model, x), x)
         points = x[:1] if radius == math.inf else x
         size = max(network.block(x.device) // 8, 1)  # several outputs go back at once
-        blocks = [
-            _largest(network, box_around(b, radius), x.dtype) for b in points.split(size) if len(b)
-        ]
+        blocks = []
+        with working("a bound on the gradient", len(points)) as advance:
+            for block in filter(len, points.split(size)):
+                blocks.append(_largest(network, box_around(block, radius), x.dtype))
+                advance(len(block))
     return found + torch.cat(blocks) if blocks else found
 
 

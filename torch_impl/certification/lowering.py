@@ -13,12 +13,13 @@ from theorems.errors import UnsupportedModelError
 from torch_impl.certification.intervals import MOST_ENTRIES, Rounding
 from torch_impl.certification.steps import Affine, BatchNorm, Kink, Map, Maximum, Slope, Step
 from torch_impl.graph import pooling
-from torch_impl.graph.capture import capture
+from torch_impl.graph.capture import capture, has_torchscript
 from torch_impl.graph.gates import Pass, x_stream
 from torch_impl.graph.operations import MAX_POOLS, Kind
 from torch_impl.graph.program import Node, Program, at_size, call
 from torch_impl.graph.tape import Ref, mapped
 from torch_impl.graph.tuning import batch_statistics
+from torch_impl.precision import full_precision
 
 aten = torch.ops.aten
 
@@ -59,8 +60,12 @@ def lowered(model: nn.Module, x: Tensor, training: bool = False) -> Network:
     """
     if x.dtype not in (torch.float32, torch.float64):
         raise UnsupportedModelError(f"bounds need a model in float32 or float64, not {x.dtype}")
+    if has_torchscript(model):  # which could read its input unseen
+        raise UnsupportedModelError(
+            "a TorchScript model cannot be certified; give the module that it was made from"
+        )
     graph, leaves = capture(model, x)
-    with torch.set_grad_enabled(training):
+    with torch.set_grad_enabled(training), full_precision(x.device):
         leaves = leaves if training else [t.detach().clone() for t in leaves]
         program = Program(graph.nodes, leaves, training)
         return _Lowering(program, x.new_zeros(1, *x.shape[1:]), training).network()
@@ -148,7 +153,7 @@ class _Lowering:
         return None
 
     def _batch_norm(self, node: Node) -> Ref:
-        source, weight, bias, *running, momentum, eps = mapped(node.args, self._widened)
+        source, weight, bias, means, variances, momentum, eps = mapped(node.args, self._widened)
         shape, before = self._shapes[source.index], self._steps.get(source.index)
         # The bias stream folds it into a convolution, whose sum then starts from this shift.
         rounding = self._error(before.terms if isinstance(before, Affine) else 1)
@@ -163,10 +168,12 @@ class _Lowering:
             return Affine((source.index,), exact, absolute, offset, 1, rounding)
 
         def given(centres: Tensor) -> Affine:
-            return step(*batch_statistics(centres.flatten(0, 1), *running, momentum))
+            return step(*batch_statistics(centres.flatten(0, 1), means, variances, momentum))
 
         self._shapes[index := len(self._shapes)] = shape
-        self._steps[index] = BatchNorm((source.index,), given) if self._training else step(*running)
+        self._steps[index] = (
+            BatchNorm((source.index,), given) if self._training else step(means, variances)
+        )
         return Ref(index)
 
     def _gate(self, node: Node, example: Tensor) -> Ref | None:
@@ -196,7 +203,7 @@ class _Lowering:
         for below, limit in enumerate(limits or ()):
             if limit is not None and not (isinstance(limit, float) and math.isinf(limit)):
                 first = self._kink(first, limit, below, 1 - below)
-        return limits and first
+        return first if limits else None
 
     def _kink(self, source: Ref, level: Any, below: Slope, above: Slope) -> Ref:
         is_relu = not isinstance(level, Tensor) and isinstance(below, int) and level == below == 0

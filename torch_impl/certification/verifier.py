@@ -1,10 +1,9 @@
 """Proves that a classifier's label is constant on a box."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
 
+from theorems.progress import working
 from torch_impl.certification.bounds import Bounds, Gates
 from torch_impl.certification.intervals import Interval, box_around
 from torch_impl.certification.lowering import lowered
@@ -25,17 +24,15 @@ class Verifier:
         with torch.inference_mode(False), evaluating(model):
             self._network, self._head = lowered(model, x), head
 
-    def by_intervals(
-        self, x: Tensor, y: Tensor, eps: float, advance: Callable[[int], None] = lambda done: None
-    ) -> Tensor:
+    def by_intervals(self, x: Tensor, y: Tensor, eps: float) -> Tensor:
         """Which images keep the label y throughout their ball, clipped to [0, 1]."""
         found, size = torch.zeros_like(y, dtype=torch.bool), self._network.block(x.device)
-        with torch.inference_mode(False), torch.no_grad():
+        with torch.inference_mode(False), torch.no_grad(), working("intervals", len(x)) as advance:
             for start in range(0, len(x), size):
                 rows = slice(start, start + size)
                 bounds = Bounds.of_output(self._network, _ball(x[rows], eps))
                 found[rows] = self._leads(bounds, y[rows], [Gates.STOP])
-                advance(min(start + size, len(x)))
+                advance(len(x[rows]))
         return found
 
     def by_linear_bounds(self, image: Tensor, label: Tensor, eps: float) -> bool:

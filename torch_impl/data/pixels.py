@@ -92,6 +92,8 @@ def _within_range(images: np.ndarray, notes: list[str]) -> np.ndarray:
     if low < -ROUNDING or high > 1 + ROUNDING:
         bytes_as_floats = low >= 0 and 2 <= high <= 255
         fix = "divide by 255 if they are pixels" if bytes_as_floats else "undo any normalisation"
+        if images.shape[1:3] == (1, 1) and not bytes_as_floats:
+            fix = "map each feature into [0, 1], and undo that inside the model"
         raise InputError(f"its values run from {low:.7g} to {high:.7g}, outside [0, 1]; {fix}")
     images = np.require(images, np.float32, ["C", "W"])
     if low < 0 or high > 1:

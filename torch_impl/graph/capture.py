@@ -16,6 +16,7 @@ from torch_impl.graph.program import Node, Nodes, Program, Sized
 from torch_impl.graph.tape import Call, Tape, refs_in, refusal
 from torch_impl.graph.tracing import trace
 from torch_impl.graph.tuning import tuned
+from torch_impl.precision import full_precision
 
 _BY_BATCH = "depends on the size of the batch"
 
@@ -41,12 +42,24 @@ class Graph:
 
 def capture(model: nn.Module, x: Tensor) -> tuple[Graph, list[Tensor]]:
     """The graph of `model` for inputs like `x`, and the live tensors that it reads."""
-    seen, _ = trace(model, x.new_zeros(2, *x.shape[1:]))
-    cached = _cache_entry((x.shape[1:], x.dtype, *seen.calls))
-    if not cached:
-        with torch.inference_mode(False), torch.no_grad():
-            cached.append(_examined(model, x, seen))
+    try:
+        seen, _ = trace(model, x.new_zeros(2, *x.shape[1:]))
+        cached = _cache_entry((x.shape[1:], x.dtype, *seen.calls))
+        if not cached:
+            with torch.inference_mode(False), torch.no_grad(), full_precision(x.device):
+                cached.append(_examined(model, x, seen))
+    except UnsupportedModelError as cause:
+        if not has_torchscript(model):
+            raise
+        raise UnsupportedModelError(
+            f"{cause}. It is a TorchScript model, whose steps may be hidden: give the module that "
+            "it was made from, or use only its output (head='output')"
+        ) from None
     return cached[0], seen.leaves
+
+
+def has_torchscript(model: nn.Module) -> bool:
+    return any(isinstance(module, torch.jit.ScriptModule) for module in model.modules())
 
 
 @lru_cache(maxsize=256)

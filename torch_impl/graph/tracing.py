@@ -19,9 +19,12 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from theorems.errors import InputError, RelubiasError, UnsupportedModelError
+from theorems.errors import InputError, RelubiasError, UnsupportedModelError, is_out_of_memory
 from torch_impl.graph import tape
+from torch_impl.graph.selections import Selections
 from torch_impl.graph.tape import Call, Ref, Tape, mapped, refs_in, refusal
+from torch_impl.logits import logits_in
+from torch_impl.precision import full_precision
 
 aten = torch.ops.aten
 
@@ -33,6 +36,8 @@ _COMPARISONS = {"gt", "ge", "lt", "le"}
 _ESCAPES = {"numpy", "tolist", "__array__", "__dlpack__", "data_ptr", "untyped_storage"}
 _DETACHING = {"detach", "detach_", "__get__"}  # the last is `.data`
 _READS_DATA = "reads values that depend on the input into Python, as a branch on the data does"
+_DATA_SHAPED = "gives a result whose shape depends on the data"
+_NORMS: dict[float, Any] = {1: torch.sum, torch.inf: torch.amax, -torch.inf: torch.amin}
 _ACTIVE = threading.local()
 
 
@@ -43,39 +48,50 @@ def is_tracing() -> bool:
 def trace(model: nn.Module, probe: Tensor, locate: bool = False) -> tuple[Tape, Tensor]:
     """The tape of `model` on `probe`, and its output. `locate` fills in the tape's places."""
     recorder = _Recorder(model, locate)
+    watcher = _FunctionWatcher(recorder)
     with _undisturbed(model, probe.device):
         x = probe.clone()
         recorder.begin(x)
         try:
-            with _FunctionWatcher(recorder), recorder:
-                output = model(x)
-        except Exception as cause:
-            if isinstance(cause, RelubiasError) or recorder.refused:
-                raise recorder.refused or cause from None
-            raise InputError(
-                f"the model does not run on a batch of shape {tuple(probe.shape)} and type "
-                f"{probe.dtype} on {probe.device}: {type(cause).__name__}: {cause}"
-            ) from cause
-    if recorder.refused:  # the model caught it and went on
+            with running_on(probe), watcher, recorder:
+                returned = model(x)
+        except RelubiasError:
+            if not recorder.refused:
+                raise
+    if recorder.refused:  # which the model may have caught, or turned into another error
         raise recorder.refused
-    if not isinstance(output, Tensor) or output.shape[:1] != probe.shape[:1]:
-        found = f"shape {tuple(output.shape)}" if isinstance(output, Tensor) else type(output)
+    watcher.selections.require_none_in(output := logits_in(returned))
+    if output.shape[:1] != probe.shape[:1]:
         raise UnsupportedModelError(
-            f"the model must return one tensor with a row of logits for each input, and for "
-            f"{len(probe)} inputs it returned {found}; wrap it in a module that does"
+            f"the model must return a row of logits for each input, and for {len(probe)} inputs "
+            f"it returned shape {tuple(output.shape)}"
         )
     recorder.add(Call(aten.alias.default, (recorder.ref(output),)), output.shape)
     return recorder.tape, output
 
 
 @contextmanager
+def running_on(probe: Tensor) -> Iterator[None]:
+    """Around a call of the user's model, so that its failure says what it was given."""
+    try:
+        yield
+    except Exception as cause:
+        if isinstance(cause, RelubiasError) or is_out_of_memory(cause):
+            raise
+        raise InputError(
+            f"the model does not run on a batch of shape {tuple(probe.shape)} and type "
+            f"{probe.dtype} on {probe.device}: {type(cause).__name__}: {cause}"
+        ) from cause
+
+
+@contextmanager
 def _undisturbed(model: nn.Module, device: torch.device) -> Iterator[None]:
     """The same operations are seen in any grad mode, and a buffer that is rebound comes back."""
-    buffers = [(m._buffers, dict(m._buffers)) for m in model.modules() if len(m._buffers)]
-    casting = "cpu" if device.type == "meta" else device.type
+    buffers = [(m._buffers, dict(m._buffers.items())) for m in model.modules() if len(m._buffers)]
+    unoptimised = torch.jit.optimized_execution(False)  # or TorchScript changes as it warms up
     _ACTIVE.tracing = True
     try:
-        with torch.inference_mode(False), torch.no_grad(), torch.autocast(casting, enabled=False):
+        with torch.inference_mode(False), torch.no_grad(), full_precision(device), unoptimised:
             yield
     finally:
         _ACTIVE.tracing = False
@@ -136,6 +152,10 @@ class _Recorder(TorchDispatchMode):
     def depends_on_input(self, tensor: Any) -> bool:
         return id(tensor) in self._values and self.ref(tensor).index in self._from_input
 
+    def origin(self, tensor: Tensor) -> Call | None:
+        """The call that gave a tensor its values, if they depend on the input."""
+        return self.tape.calls[self.ref(tensor).index] if self.depends_on_input(tensor) else None
+
     def refuse(self, name: str, reason: str) -> UnsupportedModelError:
         self.refused = self.refused or refusal(self._place(name), reason)
         return self.refused
@@ -151,6 +171,10 @@ class _Recorder(TorchDispatchMode):
                 return nn.functional.leaky_relu(
                     args[0], (low + high) / 2, op._schema.name[-1] == "_"
                 )
+        if op is aten.linalg_vector_norm.default and args[1:] and args[1] in _NORMS and not kwargs:
+            dims = (args[2] if args[2:] else None) or [*range(args[0].ndim)]
+            with self:
+                return _NORMS[args[1]](args[0].abs(), dims, any(args[3:]))
         call = Call(op, mapped(args, self.ref), mapped(tuple(kwargs.items()), self.ref))
         written = self._written_by(op, args, kwargs)
         self._screen(call, args, written)
@@ -205,7 +229,7 @@ class _Recorder(TorchDispatchMode):
                 else args
             )
             if any(map(self.depends_on_input, masks)):
-                raise self.refuse(name, "gives a result whose shape depends on the data")
+                raise self.refuse(name, _DATA_SHAPED)
 
     def _record(self, call: Call, result: Any, viewed: Tensor | None) -> None:
         if not isinstance(result, Tensor):
@@ -251,7 +275,7 @@ class _Recorder(TorchDispatchMode):
                 module = frame.f_locals["self"]
                 break
             frame = frame.f_back
-        function = self.function.strip("_") or operation
+        function = operation if self.function in ("", "__get__") else self.function.strip("_")
         return f"{names[id(module)]} ({type(module).__name__}) uses {function}"
 
 
@@ -278,6 +302,11 @@ class _FunctionWatcher(TorchFunctionMode):
     def __init__(self, recorder: _Recorder) -> None:
         super().__init__()
         self._recorder = recorder
+        self.selections = Selections(recorder.origin, self._misused_selection)
+
+    def _misused_selection(self) -> UnsupportedModelError:
+        self._recorder.function = "__getitem__"
+        return self._recorder.refuse("index", _DATA_SHAPED)
 
     def __torch_function__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
@@ -288,4 +317,4 @@ class _FunctionWatcher(TorchFunctionMode):
         if name == "__set__" and function.__self__.__name__ == "data":
             self._recorder.function = "data"
             raise self._recorder.refuse(name, "replaces a tensor's values by assigning to .data")
-        return function(*args, **(kwargs or {}))
+        return self.selections.call(function, name, args, kwargs or {})

@@ -14,6 +14,7 @@ from torch_impl.checkpoints import ACCURACIES
 from torch_impl.data import Split
 from torch_impl.decomposition import BiasClassifier
 from torch_impl.forward import evaluating
+from torch_impl.precision import full_precision
 from torch_impl.saturation import with_saturated_head
 from torch_impl.streams import Streams
 from torch_impl.training.recipe import Recipe
@@ -48,13 +49,14 @@ def measure(model: nn.Module, held_out: Split, recipe: Recipe) -> dict[str, floa
         options: dict[str, Any] = {"eps": recipe.eps, "steps": ATTACK_STEPS, "head": head}
         return float(run_attack(target, *few, attack="pgd", **options).robust.double().mean())
 
-    with evaluating(model), warnings.catch_warnings(action="ignore", category=RelubiasWarning):
+    quietly = warnings.catch_warnings(action="ignore", category=RelubiasWarning)
+    with evaluating(model), full_precision(x.device), quietly:
         if recipe.objective == "ibp":
             some = _spread(held_out, CERTIFIED_IMAGES, like)
             verifier = Verifier(with_saturated_head(model), x, "bias")
             certified = verifier.by_intervals(*some, recipe.eps or 0).double().mean()
-            output = accuracy(Streams(model, x).output(x))
-            return found | {"output": output, "certified": float(certified)}
+            clean = accuracy(Streams(model, x).output(x))
+            return found | {"output": clean, "certified": float(certified)}
         with suppress(UnsupportedModelError):
             output, bias = Streams(model, x).parts(x)
             found.update(

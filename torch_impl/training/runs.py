@@ -21,9 +21,11 @@ from theorems.errors import (
     unknown_name,
 )
 from theorems.files import digest, reading
+from theorems.progress import working
 from torch_impl import checkpoints
 from torch_impl.certification.lowering import lowered
 from torch_impl.checkpoints import Checkpoint, Run
+from torch_impl.classifiers import as_classifier
 from torch_impl.data import Data, Split, load_data
 from torch_impl.devices import using_threads
 from torch_impl.forward import evaluating, is_just
@@ -34,6 +36,7 @@ from torch_impl.training.monitoring import collapse, measure
 from torch_impl.training.recipe import Recipe
 from torch_impl.training.trainer import Trainer, seeded
 from torch_impl.training.world import World
+from torch_impl.weights import fill
 
 _STEPS_BETWEEN_CHECKS = 10
 _STEPS_TO_START_LEARNING = 100
@@ -71,8 +74,8 @@ class TrainingRun:
             with seeded(world.device, recipe.seed, 0):
                 classes = len(data.classes)
                 self.model = build_model(recipe.model, shape, classes) if model is None else model
-                _check_model(self.model, data, recipe)
-            self.trainer = Trainer(self.model, data.train, recipe, world)
+                classifier = _checked_classifier(self.model, data, recipe)
+            self.trainer = Trainer(classifier, data.train, recipe, world)
         threads = torch.get_num_threads()
         self.run = Run(
             recipe, shape, data.classes, split_digest(data.train), self.trainer.total_steps, threads
@@ -93,7 +96,7 @@ class TrainingRun:
                 raise InputError(f"its run has {name} = {before}, and cannot go on with {value}")
         if stored.data != self.run.data:
             raise InputError("its run was on other data; give the same --data as before")
-        checkpoints.fill(self.model, checkpoint.weights)
+        fill(self.model, checkpoint.weights)
         if not stored.finished:
             self.trainer.restore_optimiser(checkpoint.optimiser)
         self.run = replace(stored, total_steps=self.run.total_steps)
@@ -141,7 +144,7 @@ class TrainingRun:
             "epoch": len(run.history) + 1,
             "loss": run.epoch_loss,
             "eps": self.trainer.eps_at(run.step - 1),
-            **measure(self.model, held_out, run.recipe),
+            **measure(self.trainer.model, held_out, run.recipe),
         }
         run.history.append(measured)
         run.epoch_loss = 0.0
@@ -180,24 +183,13 @@ class TrainingRun:
             raise self._stopped("it ran out of memory; try a smaller batch size") from None
 
 
-def _check_model(model: nn.Module, data: Data, recipe: Recipe) -> None:
+def _checked_classifier(model: nn.Module, data: Data, recipe: Recipe) -> nn.Module:
     """Before any time is spent. The pass also gives lazy modules their weights."""
     x = data.train.x[:2].to(next(model.parameters(), data.train.x))
+    model = as_classifier(model, x)
     with evaluating(model), torch.no_grad():
-        try:
-            output = model(x)
-        except (RuntimeError, ValueError, TypeError, IndexError) as cause:
-            if is_out_of_memory(cause):
-                raise
-            shape = tuple(x.shape[1:])
-            raise InputError(
-                f"the model does not run on inputs of shape {shape}: {cause}"
-            ) from None
-        classes = len(data.classes)
-        if not isinstance(output, torch.Tensor) or output.ndim != 2 or output.shape[1] < classes:
-            raise InputError(
-                f"the model must return {classes} logits for each input, as one tensor"
-            )
+        if (logits := model(x).shape[1]) < (classes := len(data.classes)):
+            raise InputError(f"the model must return {classes} logits for each input, not {logits}")
         if recipe.objective == "bias":
             Streams(model, x).warn_if_biasless()
         if recipe.objective == "ibp":
@@ -206,6 +198,7 @@ def _check_model(model: nn.Module, data: Data, recipe: Recipe) -> None:
         if drops and recipe.objective in ("bias", "ibp"):
             message = f"the objective {recipe.objective!r} trains without dropout"
             warnings.warn(message, RelubiasWarning, stacklevel=1)
+    return model
 
 
 def split_digest(split: Split) -> str:
@@ -251,6 +244,7 @@ def train(
     data = data if isinstance(data, Data) else load_data(data)
     with torch.enable_grad():
         training = TrainingRun(chosen, data, None, world, model=model)
-        training.finish()
+        with working("training", training.run.recipe.epochs) as advance:
+            training.finish(on_epoch=lambda _: advance())
     given.eval()
     return training.run.history

@@ -138,3 +138,16 @@ def test_a_users_attack_and_a_built_in_one_serve_the_audit_and_the_rates_alike(r
         assert steps == 1
         assert second["low"] < first["estimate"] < second["high"]
     assert rated("unmasking-once")[0] == 40
+
+
+def test_an_earlier_audit_is_kept_unless_it_is_to_be_replaced(relubias, model):
+    def radii(folder):
+        document = json.loads(Path(folder, "audit.json").read_text())
+        return [row["eps"] for row in document["heads"]["bias"]["rows"]]
+
+    quick = ("audit", model, "--images", 3, "--attacks", "fgsm", "--head", "bias")
+    relubias(*quick, "--eps", 0.1, "--eps", 0.3)
+    assert "earlier-1" in relubias(*quick, "--eps", 0.2).err
+    relubias(*quick, "--eps", 0.4, "--overwrite")
+    assert (radii("audit/earlier-1"), radii("audit")) == ([0.1, 0.3], [0.4])
+    assert not Path("audit/earlier-2").exists()

@@ -1,9 +1,11 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from constructions import load_network
+from theorems import RelubiasWarning
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
@@ -52,3 +54,35 @@ def test_a_refusal_says_which_column_was_taken_for_the_labels(relubias):
     relubias("construct", "p.csv").refuses(
         "outside the cube", "the last one ('y') holds the labels"
     )
+
+
+@pytest.mark.slow
+def test_ten_thousand_points_with_random_labels(relubias):
+    rng = np.random.default_rng(0)
+    points, labels = rng.random((10_000, 3)), rng.integers(3, size=10_000)
+    rows = (
+        f"{y},p{i},{','.join(map(str, x))}"
+        for i, (x, y) in enumerate(zip(points, labels, strict=True))
+    )
+    Path("table.csv").write_text("\n".join(["kind,name,a,b,c", *rows]))
+    found = relubias("construct", "table.csv", "--label", "kind", "--ignore", "name", "--json").json
+    assert (found["right"], found["hidden_units"][0] > 6000) == (10_000, True)
+    hidden, last = load_network("network.json").layers
+    on = points[::7] @ hidden.weight.floats().T + hidden.bias.floats() > 0
+    bias = (on * hidden.bias.floats()) @ last.weight.floats().T
+    assert bias.argmax(1).tolist() == labels[::7].tolist()
+
+
+def test_a_label_is_one_however_its_accent_is_stored_and_case_gets_a_note(relubias):
+    Path("p.csv").write_text("0,caf\u00e9\n0.5,cafe\u0301\n1,tea\n", encoding="utf-8")
+    assert relubias("construct", "p.csv", "--json").json["classes"] == ["caf\u00e9", "tea"]
+    regions = (EXAMPLES / "regions.json").read_text().replace('"wall"', '"Wall"', 1)
+    Path("r.json").write_text(regions)
+    assert "'wall' only in case" in relubias("construct", "r.json").out
+
+
+def test_loading_says_that_it_does_not_rescale(relubias):
+    Path("p.csv").write_text("10,a\n30,b\n")
+    relubias("construct", "p.csv", "--rescale")
+    with pytest.warns(RelubiasWarning, match=r"not applied.*low = \[10\] and span = \[20\]"):
+        assert load_network("network.json").labels([[0], [1]]).tolist() == [0, 1]

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from constructions import Scenario
+from montecarlo.intervals import Rate
 from theorems.ledger.networks import counting_votes, far_corner
 from torch_impl import from_exact
 
@@ -116,3 +117,29 @@ def test_a_gpu_measures_scenarios_and_models(relubias):
         assert here["rows"][0]["attack_rate"] == pytest.approx(
             there["rows"][0]["attack_rate"], rel=0.01
         )
+
+
+def test_rows_of_features_and_a_chosen_set_of_weights_reach_the_model(relubias):
+    arguments = (*as_model("rows", counting_votes(4, 4), [[0.5] * 4]), "--lam", 2, "--trials", 99)
+    plain = relubias(*arguments, "--json").json
+    Path("bare.py").write_text(Path("rows.py").read_text().replace("Flatten", "Identity"))
+    np.savez("d.npz", **{k: v.reshape(len(v), -1) for k, v in np.load("d.npz").items()})
+    state = load_file("m.safetensors")
+    torch.save({"last": {k: -v for k, v in state.items()}, "best": state}, "m.pt")
+    arguments = ("rate", "m.pt", *arguments[2:5], "bare:net", *arguments[6:], "--json")
+    assert "--key" in relubias(*arguments).err
+    assert relubias(*arguments, "--key", "best").json["rows"] == plain["rows"]
+
+
+def test_a_dear_gradient_is_computed_only_for_a_bound_that_can_use_it(relubias, monkeypatch):
+    arguments = (*as_model("dear", counting_votes(4, 4), [[0.5] * 4]), "--lam", 2, "--json")
+    cheap = relubias(*arguments, "--trials", 99).json
+    monkeypatch.setattr("montecarlo.rates.victim._CHEAP_GRADIENT", 0)
+    dear = relubias(*arguments, "--trials", 99).json
+    assert dear["largest_gradient"] == {"value": 0.5, "kind": "exact"}
+    assert bounds(dear)["theorem-4.5"] == bounds(cheap)["theorem-4.5"]
+    monkeypatch.setattr("montecarlo.bounds.experiment.chance_rate", lambda *_: Rate(0.5, 0.1, 1))
+    monkeypatch.setattr("montecarlo.rates.victim.Victim.constants", None)
+    unknown = relubias(*arguments, "--trials", 99).json
+    assert unknown["largest_gradient"]["kind"] == "sampled"
+    assert {entry["status"] for entry in bounds(unknown).values()} == {"inapplicable"}

@@ -80,7 +80,8 @@ def test_killed_and_resumed_it_ends_with_the_weights_of_an_unbroken_run(tmp_path
     assert filecmp.cmp(tmp_path / "broken", tmp_path / "whole", shallow=False)
 
 
-def test_two_processes_train_as_one_does(relubias, tmp_path):
+@pytest.mark.parametrize("objective", ["bias", "ibp"])
+def test_two_processes_train_as_one_does(relubias, tmp_path, objective):
     """In float64, so that the order of a sum cannot flip a gate. The batch splits unevenly.
 
     Each process takes the penalties of `ibp`'s ramp on its own part, so that has no ramp here.

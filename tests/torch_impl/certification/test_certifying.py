@@ -6,6 +6,7 @@ import pytest
 import torch
 from torch import nn
 
+from theorems import progress
 from theorems.errors import InputError, InternalError, UnsupportedModelError
 from torch_impl import (
     BiasClassifier,
@@ -141,11 +142,12 @@ def test_answers_depend_on_no_mode_and_on_no_other_image(defended, digits):
     assert gradient_bound(defended, x[:0], EPS).shape == (0,)
 
 
-def test_progress_reaches_the_last_image(defended, digits):
-    heard = []
-    certify(defended, *digits, EPS, attacks=["fgsm"], progress=lambda *said: heard.append(said))
-    assert ("intervals", 100, 100) in heard
-    assert [*dict.fromkeys(stage for stage, *_ in heard)][1:] == ["attacks: fgsm", "linear bounds"]
+def test_the_progress_of_each_stage_reaches_its_end(defended, digits, monkeypatch):
+    with progress.display() as bar:
+        monkeypatch.setattr(bar, "remove_task", lambda task: None)
+        certify(defended, *digits, EPS, attacks=["fgsm"])
+    stages = {task.description: task.percentage for task in bar.tasks[1:]}
+    assert stages == {"intervals": 100, "attack: fgsm": 100, "linear bounds": 100}
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ LAYERS = {
     "adaptive-avg-pool": lambda: nn.AdaptiveAvgPool2d(3),
     "global-pool": lambda: nn.AdaptiveAvgPool2d(1),
     "sum": of(lambda h: h.sum(-1)),
-    "convolution": lambda: nn.Conv2d(2, 4, 2, dilation=2, groups=2, padding_mode="reflect", padding=1),
+    "convolution": lambda: nn.Conv2d(2, 4, 2, 1, 1, dilation=2, groups=2, padding_mode="reflect"),
     "transposed": lambda: nn.ConvTranspose2d(2, 3, 2, 2),
     "linear": lambda: nn.Linear(4, 3),
     "matrix-first": of(lambda h: SIGNS.view(1, 2).to(h) @ h.flatten(2)),

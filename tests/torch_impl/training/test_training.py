@@ -16,7 +16,6 @@ from torch_impl import decompose, load_data, load_model, with_saturated_head
 from torch_impl.certification.verifier import Verifier
 from torch_impl.checkpoints import read_checkpoint
 from torch_impl.data import Split
-from torch_impl.devices import full_precision
 from torch_impl.models import build_model
 from torch_impl.training import runs
 from torch_impl.training.augmentation import augmented
@@ -223,13 +222,6 @@ def test_a_step_stays_on_its_device_and_never_waits_for_it(options, few_digits):
         loss = on_meta.step(0)
     assert loss.is_meta
     assert watcher.calls > 100
-
-
-def test_tf32_is_off_on_a_gpu_while_gates_are_decided():
-    before = torch.backends.cudnn.conv.fp32_precision
-    with full_precision(torch.device("cuda")):
-        assert torch.backends.cudnn.conv.fp32_precision == "ieee"
-    assert torch.backends.cudnn.conv.fp32_precision == before
 
 
 @pytest.mark.parametrize(
