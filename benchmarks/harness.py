@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import torch
 
+from torch_impl.devices import choose_device
+
 
 class Row(NamedTuple):
     """`ratio` is how many times as fast ours is. It should reach `target`, if there is one."""
@@ -18,8 +20,16 @@ class Row(NamedTuple):
     note: str = ""
 
 
+def use(name: str | None) -> torch.device:
+    device = choose_device(name)
+    if device.type == "cuda":
+        torch.cuda.set_device(device.index or 0)
+    return device
+
+
 def seconds(work: Callable[[], object]) -> float:
-    wait = torch.cuda.synchronize if torch.cuda.is_available() else lambda: None
+    """It waits for the current GPU, which `use` has made the chosen one."""
+    wait = torch.cuda.synchronize if torch.cuda.is_initialized() else lambda: None
     wait()
     start = time.perf_counter()
     work()

@@ -3,7 +3,6 @@
 import io
 import warnings
 from collections.abc import Callable, Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -31,18 +30,7 @@ from torch_impl.attacks.running import check_attack
 from torch_impl.auditing import Audit, audits, suitable, verifier_for
 from torch_impl.data import Data
 
-_FILES = ("audit.json", "accuracy.png", "images.png", "adversarial.npz")
-
-
-def set_aside(folder: Path) -> Path | None:
-    """Moves an earlier audit's files to a folder inside, so that the newest keep their names."""
-    if not (earlier := [folder / name for name in _FILES if (folder / name).exists()]):
-        return None
-    kept = next(path for i in count(1) if not (path := folder / f"earlier-{i}").exists())
-    kept.mkdir()
-    for path in earlier:
-        path.rename(kept / path.name)
-    return kept
+FILES = ("audit.json", "accuracy.png", "images.png", "adversarial.npz")
 
 
 class ModelAudit:
@@ -133,7 +121,7 @@ class ModelAudit:
         }
 
     def save(self, folder: Path, document: dict[str, Any], with_images: bool) -> list[Path]:
-        *paths, archive = (folder / name for name in _FILES)
+        *paths, archive = (folder / name for name in FILES)
         files.write_atomically(paths[0], files.json_text(document))
         save_accuracy_figure(document, paths[1])
         shown = self._first_fallen()

@@ -5,8 +5,9 @@ import json
 import math
 import os
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,16 @@ def decode_text(raw: bytes) -> str:
     if not text.strip():
         raise InputError("it is empty")
     return text
+
+
+def set_aside(folder: Path, earlier: Sequence[Path]) -> Path:
+    """Moves these files to a new folder `earlier-N` inside, for new ones to take their names."""
+    aside = next(p for number in count(1) if not (p := folder / f"earlier-{number}").exists())
+    with reading(folder):
+        aside.mkdir()
+        for file in earlier:
+            file.rename(aside / file.name)
+    return aside
 
 
 def write_atomically(path: str | Path, content: str | bytes) -> None:

@@ -21,7 +21,7 @@ from relubias.commands.models import (
 from relubias.commands.terminal import ClaimFiles, Json, Seed, option, say
 from relubias.describing import percent
 from relubias.user_claims import load_ledger
-from theorems import progress
+from theorems import files, progress
 from theorems.errors import InputError, unknown_name
 
 HEAD_NAMES = {"output": "F", "bias": "B_F"}
@@ -88,7 +88,7 @@ def audit(
         load_ledger(claims)
 
     from montecarlo.laws import law_named
-    from relubias.auditing import ModelAudit, set_aside
+    from relubias.auditing import FILES, ModelAudit
     from torch_impl.attacks.budgets import Budget, check_norm
     from torch_impl.devices import choose_device
 
@@ -118,8 +118,8 @@ def audit(
             lambda h, name: bar.update(task, advance=1, description=f"{HEAD_NAMES[h]}: {name}")
         )
     document = {**whole.document(), "model": str(checkpoint), "data": data or "digits"}
-    if not overwrite and (kept := set_aside(out)):
-        say(f"note: the earlier audit's files are now in {kept}", stderr=True)
+    if not overwrite and (earlier := [out / name for name in FILES if (out / name).exists()]):
+        say(f"note: the earlier audit is now in {files.set_aside(out, earlier)}", stderr=True)
     document["files"] = [str(path) for path in whole.save(out, document, save_images)]
     if json:
         terminal.print_json(document)

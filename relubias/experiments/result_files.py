@@ -2,7 +2,6 @@
 
 import json
 import warnings
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -52,12 +51,7 @@ def with_earlier_results(document: dict[str, Any], folder: Path) -> dict[str, An
 
 
 def _set_aside(folder: Path) -> Path:
-    aside = next(p for number in count(1) if not (p := folder / f"earlier-{number}").exists())
-    with files.reading(folder):
-        aside.mkdir()
-        for file in [*folder.glob("figure-*.png"), *folder.glob("results.*")]:
-            file.rename(aside / file.name)
-    return aside
+    return files.set_aside(folder, [*folder.glob("figure-*.png"), *folder.glob("results.*")])
 
 
 def stored_findings(path: Path | None) -> dict[str, Any] | None:

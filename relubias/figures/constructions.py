@@ -156,7 +156,10 @@ def _draw_data(axes: Axes, built: Construction, filled: bool) -> None:
         for label in sorted(set(built.labels)):
             own = points[np.array(built.labels) == label]
             size = min(5, 40 / len(points) ** 0.5)
-            axes.plot(*own.T, **_marker(label), markersize=size, clip_on=False, zorder=5)
+            look = _marker(label)
+            if size < 1:  # where outlines would hide every colour
+                look |= {"mfc": _colour(label, 1), "mew": 0, "visible": filled}
+            axes.plot(*own.T, **look, markersize=max(size, 1), clip_on=False, zorder=5)
 
 
 def _marker(label: int) -> dict[str, Any]:

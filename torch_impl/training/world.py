@@ -52,7 +52,13 @@ def process_group(device: torch.device) -> Iterator[World]:
         yield World(device)
         return
     if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        rank, gpus = int(os.environ.get("LOCAL_RANK", 0)), torch.cuda.device_count()
+        if (here := max(int(os.environ.get("LOCAL_WORLD_SIZE", 0)), rank + 1)) > gpus:
+            raise InputError(
+                f"{here} processes on this machine need a GPU each, and there are {gpus}; "
+                "lower --nproc-per-node, or give --device cpu"
+            )
+        device = torch.device("cuda", rank)
         torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
