@@ -4,7 +4,7 @@ VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
 
-.PHONY: verify test faults lint dev peers coq
+.PHONY: verify test gpu faults lint dev peers coq
 
 verify: coq $(VENV)/installed
 	$(BIN)/relubias verify
@@ -12,6 +12,9 @@ verify: coq $(VENV)/installed
 # Torch's idle threads would otherwise spin on the other workers' cores.
 test: coq $(VENV)/installed
 	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+
+gpu: $(VENV)/installed
+	$(BIN)/python -m benchmarks.gpu
 
 faults: coq $(VENV)/installed
 	$(BIN)/python -m tests.faults

@@ -1,7 +1,6 @@
 """Ours beside each peer, in one run: `python -m benchmarks`. Run it on a quiet machine."""
 
 import argparse
-import os
 import tempfile
 from collections.abc import Iterator
 from importlib import import_module
@@ -9,9 +8,8 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.harness import Row
+from benchmarks.harness import HEADINGS, Row, line, machine, use
 from torch_impl import load_data
-from torch_impl.devices import choose_device
 from torch_impl.training.recipe import Recipe
 from torch_impl.training.runs import TrainingRun
 from torch_impl.training.world import World
@@ -41,20 +39,11 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=PARTS)
     parser.add_argument("--device")
     options = parser.parse_args()
-    device = choose_device(options.device)
-    where = (
-        torch.cuda.get_device_name(device) if device.type == "cuda" else f"{os.cpu_count()} cores"
-    )
-    print(f"torch {torch.__version__} on {where}, {torch.get_num_threads()} threads\n")
-    print("| Work | Beside | Times as fast | Target | |\n|---|---|---|---|---|")
+    device = use(options.device)
+    print(f"{machine(device)}\n\n{HEADINGS}")
     with tempfile.TemporaryDirectory() as scratch:
         for row in _rows(options, device, Path(scratch)):
-            missed = ", missed" if row.target and row.ratio < row.target else ""
-            target = f"{row.target:.3g}{missed}" if row.target else ""
-            print(
-                f"| {row.work} | {row.beside} | {row.ratio:.2f} | {target} | {row.note} |",
-                flush=True,
-            )
+            print(line(row), flush=True)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from multiprocessing import get_context
 import torch
 from torch import Tensor, nn
 
-from benchmarks.harness import Row, interleaved, seconds
+from benchmarks.harness import Row, interleaved, seconds, use
 from examples.published_network import resnet18
 from montecarlo import U, attack_rate
 from montecarlo.laws import masks_at_each_scale
@@ -40,7 +40,7 @@ def _parts(streams: Streams, x: Tensor, trials: int) -> None:
 
 def _alone(device: torch.device) -> tuple[float, float]:
     """In a new process: the seconds of the whole run, and its peak memory in bytes."""
-    taken = seconds(partial(_ours, *_workload(device)))
+    taken = seconds(partial(_ours, *_workload(use(str(device)))))
     return taken, 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from benchmarks import peers
 from benchmarks.harness import Row, interleaved
 from torch_impl import BiasClassifier, pgd
 from torch_impl.models import build_model
@@ -64,6 +63,8 @@ def bias_part(device: torch.device) -> Iterator[Row]:
 
 
 def projected_gradient(device: torch.device) -> Iterator[Row]:
+    from benchmarks import peers
+
     model, x = appendix_network(device)
     model.get_parameter("17.bias").data[0] += 3  # no image falls, so none is dropped early
     model.requires_grad_(False)
@@ -125,7 +126,7 @@ def training_step(device: torch.device) -> Iterator[Row]:
         )
 
 
-def rows(device: torch.device) -> Iterator[Row]:
+def rows(device: torch.device, with_peers: bool = True) -> Iterator[Row]:
     with full_precision(device), warnings.catch_warnings(action="ignore", category=FutureWarning):
-        for benchmark in (bias_part, projected_gradient, training_step):
+        for benchmark in (bias_part, *[projected_gradient] * with_peers, training_step):
             yield from benchmark(device)

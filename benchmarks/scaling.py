@@ -17,13 +17,12 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
-from benchmarks.harness import seconds
+from benchmarks.harness import seconds, use
 from montecarlo import U, attack_rate
 from montecarlo.bounds.experiment import Experiment
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.rates.victim import Victim
-from torch_impl.devices import choose_device
 
 
 class Size(NamedTuple):
@@ -70,7 +69,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--run", type=int, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    device = choose_device(arguments.device)
+    device = use(arguments.device)
     if arguments.run is not None:
         work, name = RUNS[arguments.run]
         run, before = prepared(work, SIZES[name], device), peak_megabytes(device)

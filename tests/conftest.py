@@ -3,6 +3,7 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         group = "verification" if item.path in shared else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not import_module("torch").cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -17,13 +17,14 @@ from torch_impl import (
     run_attack,
 )
 from torch_impl.attacks.catalogue import BUILT_IN
+from torch_impl.graph.capture import _cache_entry
 from torch_impl.models import MODELS, build_model
 from torch_impl.training.recipe import CHOICES, Recipe
 from torch_impl.training.trainer import Trainer
 from torch_impl.training.world import World
 
 pytestmark = [
-    pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU"),
+    pytest.mark.cuda,
     pytest.mark.filterwarnings("ignore::theorems.RelubiasWarning"),
 ]
 
@@ -36,6 +37,21 @@ def test_the_parts_are_those_of_the_cpu(name):
     torch.testing.assert_close(decompose(on_gpu, x.cuda()).bias.cpu(), decompose(model, x).bias)
     torch.testing.assert_close(jacobian(on_gpu, x.cuda()).cpu(), jacobian(model, x))
     assert not on_kink(on_gpu, x.cuda()).any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_tf32_does_not_reach_the_capture_or_the_gates(seed, monkeypatch):
+    """In float32, against float64. TF32 would be out by about 1e-3."""
+    monkeypatch.setattr(torch.backends.cuda.matmul, "allow_tf32", True)
+    torch.manual_seed(seed)
+    model, x = build_model("vgg19", (3, 32, 32), 10).cuda(), torch.rand(16, 3, 32, 32).cuda()
+    with torch.no_grad():
+        for _ in range(20):  # gives the batch norms their statistics
+            model(x)
+        _cache_entry.cache_clear()
+        found = decompose(model.eval(), x).output
+        exact = model.double()(x.double())
+    assert (found - exact).abs().max() < 1e-4 * exact.abs().max()
 
 
 def test_autocast_does_not_reach_the_gates():

@@ -186,7 +186,7 @@ def test_no_tensor_is_made_on_the_default_device():
             assert tallies_on("cpu") == expected
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.cuda
 def test_a_gpu_counts_what_the_cpu_counts_in_float64():
     (counts, gradient), (expected, expected_gradient) = tallies_on("cuda"), tallies_on("cpu")
     assert counts == expected

@@ -105,7 +105,7 @@ def test_a_model_and_its_options_go_together(relubias, arguments, cause):
     relubias("rate", *arguments).refuses(cause)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.cuda
 def test_a_gpu_measures_scenarios_and_models(relubias):
     Path("s.json").write_text(json.dumps(far_corner(30, 3)))
     for arguments in (

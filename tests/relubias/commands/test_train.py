@@ -62,7 +62,7 @@ def test_a_users_factory_trains_loads_and_is_refused_a_bias_part_by_name(relubia
 
 
 def command(*arguments):
-    return [sys.executable, "-m", "relubias", "train", *QUICK, *arguments]
+    return [sys.executable, "-m", "relubias", "train", *QUICK, "--device", "cpu", *arguments]
 
 
 def test_killed_and_resumed_it_ends_with_the_weights_of_an_unbroken_run(tmp_path):
@@ -75,7 +75,7 @@ def test_killed_and_resumed_it_ends_with_the_weights_of_an_unbroken_run(tmp_path
     broken.wait()
     assert not read_checkpoint(tmp_path / "broken").run.finished
     resume = [sys.executable, "-m", "relubias", "train", "--out", "broken", "--resume"]
-    subprocess.run(resume, check=True, **options)
+    subprocess.run([*resume, "--device", "cpu"], check=True, **options)
     assert whole.wait() == 0
     assert filecmp.cmp(tmp_path / "broken", tmp_path / "whole", shallow=False)
 

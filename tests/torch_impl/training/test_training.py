@@ -23,7 +23,7 @@ from torch_impl.training.objectives import Objective
 from torch_impl.training.recipe import CHOICES, Recipe
 from torch_impl.training.runs import TrainingRun, TrainingStopped
 from torch_impl.training.trainer import Trainer
-from torch_impl.training.world import World
+from torch_impl.training.world import World, process_group
 
 CPU = World(torch.device("cpu"))
 QUICK = Recipe("mlp", epochs=3, batch_size=4, inner_steps=1)
@@ -246,3 +246,11 @@ def test_intervals_stay_on_their_device(name):
     Verifier(model, x, "bias")  # captures the graph, with a probe made on the host
     with OnlyOn("meta"):
         assert Verifier(model, x, "bias").by_intervals(x, y, 0.1).is_meta
+
+
+def test_more_processes_than_gpus_are_refused(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setenv("WORLD_SIZE", "4")
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "4")
+    with pytest.raises(InputError, match=r"4 processes .* there are 2"):
+        process_group(torch.device("cuda")).__enter__()
