@@ -19,6 +19,7 @@ _ROW_NAMES = ("", "id", "index", "unnamed: 0")
 _COMMA_NUMBER = re.compile(r"[+−-]?\d*,\d+([eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+−-]?[1-9]\d{0,2},\d{3}")
 
+_NUMERIC = re.compile(r"[+−-]?[.,]?\d[\d.,/eE+ −-]*")
 _NO_NUMBER = re.compile(
     r"[+−-]?(nan|inf|infinity|∞)|na|n/a|null|none|\?|#[\w/]+[!?]?", re.IGNORECASE
 )
@@ -87,11 +88,15 @@ def _header_and_body(rows: list[Row], named: list[str]) -> tuple[list[str], list
         if follows or (not header and len(cells) == width and cells[-1] in labels):
             start = index
             break
+    first, later = rows[start][1], [cells[-1] for _, cells in rows[start + 1 :]]
+    numbered = not header and first[:-1] == [str(column) for column in range(width - 1)]
+    if numbered and later and all(map(_NUMERIC.fullmatch, later)):  # as pandas heads a new column
+        start += not _NUMERIC.fullmatch(first[-1])
     above, body = rows[:start], rows[start:]
     header = header or next((row for row in above[::-1] if len(row[1]) == width), None)
     notes = [f"Line {row[0]} was skipped as a title." for row in above if row is not header]
     notes += [f"Line {n} was skipped as a remark." for n, cells in remarks if len(cells) == width]
-    if not header and body[0][1] == [str(column) for column in range(width)]:
+    if not header and numbered and (first[-1] not in later or first[-1] == str(width - 1)):
         notes.append(f"Line {body[0][0]} was read as a point. If it is a header, remove it.")
     return header[1] if header else [""] * width, body, notes
 
@@ -207,7 +212,7 @@ def _label_columns(cells: list[str]) -> list[int]:
 
 def _is_data(cells: list[str], width: int, headings: set[str]) -> bool:
     """A damaged first point must be refused, and not skipped as a title or a header."""
-    numeric = [bool(re.fullmatch(r"[+−-]?[.,]?\d[\d.,/eE+ −-]*", cell)) for cell in cells]
+    numeric = [bool(_NUMERIC.fullmatch(cell)) for cell in cells]
     dated = re.search(r"\d[-/.]\d+[-/.]\d", cells[0])
     numbered_columns = cells == ["", *map(str, range(len(cells) - 1))]  # as pandas heads them
     if _is_header(cells, headings) or numbered_columns or (dated and len(cells) < width):

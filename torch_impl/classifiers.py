@@ -26,7 +26,8 @@ class Adapted(nn.Module):
         self.training = getattr(model, "training", False)
 
     def forward(self, x: Tensor) -> Tensor:
-        return class_scores(self.model(x.flatten(1) if self.rows else x))
+        logits = logits_in(self.model(x.flatten(1) if self.rows else x))
+        return class_scores(logits.reshape(len(x), -1) if logits.ndim < 2 else logits)
 
 
 def as_classifier(model: nn.Module, x: Tensor) -> nn.Module:
@@ -50,10 +51,13 @@ def as_classifier(model: nn.Module, x: Tensor) -> nn.Module:
     one_logit = logits_in(output).shape[1:].numel() == 1
     if one_logit and not x.is_meta:
         _warn_if_a_probability(model, probe)
-    return Adapted(model, rows) if rows or one_logit or not isinstance(output, Tensor) else model
+    plain = isinstance(output, Tensor) and not (rows or one_logit)
+    with suppress(InputError):  # a final `squeeze()` drops a batch of one
+        plain = plain and _output(model, probe[:1]).ndim == 2
+    return model if plain else Adapted(model, rows)
 
 
-def _checked_output(model: nn.Module, probe: Tensor) -> Any:
+def _output(model: nn.Module, probe: Tensor) -> Any:
     with (
         torch.inference_mode(False),
         torch.no_grad(),
@@ -62,8 +66,11 @@ def _checked_output(model: nn.Module, probe: Tensor) -> Any:
         full_precision(probe.device),
         running_on(probe),
     ):
-        output = model(probe.clone())
-    if len(scores := class_scores(output)) != len(probe):
+        return model(probe.clone())
+
+
+def _checked_output(model: nn.Module, probe: Tensor) -> Any:
+    if len(scores := class_scores(output := _output(model, probe))) != len(probe):
         raise InputError(f"for {len(probe)} inputs the model returns {len(scores)} rows of logits")
     return output
 

@@ -4,6 +4,7 @@ import pickle
 import re
 import warnings
 import zipfile
+from collections import OrderedDict
 from pathlib import Path
 from typing import Any
 
@@ -30,31 +31,43 @@ def read_torch_file(path: str | Path) -> Any:
     """Its containers, tensors and plain values. Any other object becomes a mere placeholder."""
     if zipfile.is_zipfile(path):
         _check_archive(path)
-    foreign: list[str] = []
+    foreign: dict[str, type] = {}
     while True:
         try:
-            stand_ins: Any = [(_Foreign, name) for name in foreign]
+            stand_ins: Any = [(stand_in, name) for name, stand_in in foreign.items()]
             with (
                 torch.serialization.safe_globals(stand_ins),
                 warnings.catch_warnings(action="ignore"),
             ):
                 found = torch.load(path, map_location="cpu", weights_only=True)
         except pickle.UnpicklingError as cause:
-            named = re.search(r"GLOBAL (\S+) was not an allowed global", str(cause))
-            if not named or named[1] in foreign or len(foreign) == _MOST_FOREIGN_NAMES:
-                raise _objects(foreign) from None
-            foreign.append(named[1])
+            if not _add_stand_in(foreign, str(cause)):
+                raise _objects([*foreign]) from None
         except Exception as cause:
             if foreign:
-                raise _objects(foreign) from None
+                raise _objects([*foreign]) from None
             raise InputError(
                 "it is neither a safetensors file nor a whole one from torch.save "
                 f"({type(cause).__name__})"
             ) from None
         else:
             if isinstance(found, _Foreign):
-                raise _objects(foreign[:1])
+                raise _objects([*foreign][:1])
             return found
+
+
+def _add_stand_in(foreign: dict[str, type], complaint: str) -> bool:
+    """For the name that torch refused. One that the file goes on to fill becomes a container."""
+    if named := re.search(r"GLOBAL (\S+) was not an allowed global", complaint):
+        name = named[1] if "." in named[1] else f"builtins.{named[1]}"
+        if name in foreign or len(foreign) == _MOST_FOREIGN_NAMES:
+            return False
+        foreign[name] = type(f"_Foreign{len(foreign)}", (_Foreign,), {})
+        return True
+    if filled := re.search(r"Can only (SETITEM|append|extend).*?_Foreign(\d+)", complaint):
+        kind = OrderedDict if filled[1] == "SETITEM" else list
+        foreign[[*foreign][int(filled[2])]] = type("_Plain", (), {"__new__": lambda *_: kind()})
+    return bool(filled)
 
 
 def _check_archive(path: str | Path) -> None:

@@ -1,8 +1,9 @@
 """A model's weights, wherever a checkpoint has them and whatever wrappers renamed them."""
 
+import reprlib
 import warnings
 from collections import Counter, OrderedDict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from itertools import takewhile
 from typing import Any
@@ -28,23 +29,24 @@ class Weights(OrderedDict[str, Any]):
     def __init__(self, *entries: Any) -> None:
         super().__init__(*entries)
         self._metadata = {}
+        self.containers: dict[str, str] = {}  # the path of the dict that each came from
 
     @classmethod
     def within(cls, stored: Any) -> "Weights":
-        found, pending, seen = cls(), [("", stored)], 0
+        found, pending, seen = cls(), [("", stored, "")], 0
         while pending:
-            path, value = pending.pop()
+            path, value, container = pending.pop()
             if (seen := seen + 1 + len(path) // 256) > _MOST_VALUES:  # it may contain itself
                 raise InputError(f"it has more than the limit of {_MOST_VALUES:,} values")
             if isinstance(value, Tensor) or path.endswith("_extra_state"):
-                found[path] = value
+                found[path], found.containers[path] = value, container
             elif isinstance(value, Mapping | list | tuple):
                 parts = value.items() if isinstance(value, Mapping) else enumerate(value)
-                pending += [(_joined(path, key), part) for key, part in parts][::-1]
+                pending += [(_joined(path, key), part, path) for key, part in parts][::-1]
                 if isinstance(versions := getattr(value, "_metadata", None), Mapping):
                     found._metadata |= {_joined(path, k): v for k, v in versions.items()}
         if not found.keys() - {""}:
-            raise InputError(f"it holds no state_dict, but a {type(stored).__name__}")
+            raise InputError(f"it holds no state_dict of torch tensors, but {reprlib.repr(stored)}")
         return found
 
 
@@ -57,6 +59,7 @@ def fill(model: nn.Module, stored: Mapping[str, Any], place: str | None = None) 
         tried[prefix or TOP] = weights, _misfit(model, own, weights)
     fitting = {name: weights for name, (weights, misfit) in tried.items() if not misfit}
     if place is not None:
+        place = str(place)
         chosen = [name for name in tried if f"{name}.".startswith(f"{place.rstrip('.')}.")]
         if not chosen:
             raise unknown_name("key", place, fitting or tried)
@@ -66,7 +69,13 @@ def fill(model: nn.Module, stored: Mapping[str, Any], place: str | None = None) 
         name, (_, misfit) = next(iter(tried.items()))
         where = "" if name == TOP else f" (under {name!r})"
         raise InputError(f"it holds the weights of another model{where}: {misfit}")
-    weights = fitting[place] if place in fitting else _only(fitting)
+    taken = place if place in fitting else _only(fitting)
+    weights = fitting[taken]
+    if place is None:
+        _warn_of_what_is_left(stored, taken, fitting)
+    for name, value in weights.items():
+        if isinstance(value, Tensor) and value.isnan().any():
+            raise InputError(f"its {name} has entries that are not finite real numbers")
     for name, _ in model.named_parameters():  # a buffer may well hold an infinity
         if name in weights and (
             weights[name].is_complex() or not weights[name].float().isfinite().all()
@@ -76,6 +85,30 @@ def fill(model: nn.Module, stored: Mapping[str, Any], place: str | None = None) 
         for buffer in model.to_empty(device="cpu").buffers():
             buffer.zero_()  # an old file has no count of batches
     model.load_state_dict(weights)
+
+
+def _warn_of_what_is_left(stored: Mapping[str, Any], taken: str, fitting: Iterable[str]) -> None:
+    """It may be a normalisation or a head, without which the model is another function."""
+    containers = getattr(stored, "containers", {})
+    homes = {containers.get(key) for key in stored if _is_under(key, taken)}
+    left = [
+        key
+        for key in stored
+        if not any(_is_under(key, name) for name in fitting)
+        and (containers.get(key) in homes or _words(key)[0] in _USUAL_PLACES)
+    ]
+    if left:
+        more = f" and {len(left) - 3} more" * (len(left) > 3)
+        warnings.warn(
+            f"the weights under {taken!r} are loaded, and the model has no place for "
+            f"{', '.join(left[:3])}{more}; if that is right, give --key {taken}",
+            RelubiasWarning,
+            stacklevel=1,
+        )
+
+
+def _is_under(key: str, place: str) -> bool:
+    return place == TOP or key.startswith(f"{place}.")
 
 
 class _Names:
@@ -119,7 +152,10 @@ class _Names:
             )
 
         for key, value in stored.items():
-            if name := renamed(key, self._keys):
+            counts_averages = _words(key)[-1:] == ("n_averaged",)  # as AveragedModel does
+            if (name := renamed(key, self._keys)) and (
+                name in self._keys.values() if counts_averages else True
+            ):
                 found[key if name in found else name] = value  # a twin must not hide the first
         for key, version in getattr(stored, "_metadata", {}).items():
             if (name := renamed(key, self._modules)) is not None:
@@ -159,21 +195,21 @@ def _hollow(model: nn.Module) -> nn.Module:
     return deepcopy(model, copies)
 
 
-def _only(fitting: dict[str, Weights]) -> Weights:
+def _only(fitting: dict[str, Weights]) -> str:
     """Places that hold the same weights count as one."""
     distinct: dict[str, Weights] = {}
     for name, weights in fitting.items():
         if not any(_same(weights, other) for other in distinct.values()):
             distinct[name] = weights
     if len(distinct) == 1:
-        return distinct.popitem()[1]
+        return distinct.popitem()[0]
     both = f"the weights under {' and '.join(map(repr, distinct))} each fit the model"
     advice = "choose with --key, or load_model's key="
     for usual in _USUAL_PLACES:
         if len(under := [n for n in distinct if _bare(n)[:1] == (usual,)]) == 1:
             message = f"{both}, and {under[0]!r} is taken; {advice}"
             warnings.warn(message, RelubiasWarning, stacklevel=1)
-            return distinct[under[0]]
+            return under[0]
     raise InputError(f"{both}; {advice}")
 
 

@@ -126,3 +126,8 @@ def test_the_limit_counts_cells(monkeypatch):
     assert len(parse_points("0,1,a\n" * 4).points) == 4
     with pytest.raises(InputError, match="12 cells"):
         parse_points("0,1,a\n" * 5)
+
+
+def test_numbered_columns_over_a_named_label_are_a_header():
+    assert parse_points("0,1,target\n.1,.2,0\n.5,.6,1\n").labels == ["0", "1"]
+    assert "read as a point" in parse_points("0,1,target\n.1,.2,a\n.5,.6,b\n").notes[0]

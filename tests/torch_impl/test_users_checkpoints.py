@@ -3,7 +3,8 @@
 import argparse
 import copy
 import os
-from collections import OrderedDict
+import warnings
+from collections import OrderedDict, defaultdict, deque
 from pathlib import Path
 
 import numpy as np
@@ -168,3 +169,34 @@ def test_whole_models_are_refused_with_the_way_out(path):
     torch.jit.script(make()).save(path)
     with pytest.raises(InputError, match="TorchScript"):
         load_model(path, make)
+
+
+class Settings(dict):
+    pass
+
+
+@pytest.mark.parametrize("beside", [defaultdict(list, a=[1]), deque([1, 2]), Settings(a=1, b=2)])
+def test_containers_of_other_kinds_are_passed_over_or_looked_into(beside, path):
+    torch.save(Settings(net=seeded(1).state_dict(), beside=beside), path)
+    assert_same(load_model(path, make), seeded(1))
+
+
+def test_an_averaged_model_and_a_place_in_a_list(path):
+    averaged = torch.optim.swa_utils.AveragedModel(seeded(3))
+    torch.save([seeded(1).state_dict(), averaged.state_dict()], path)
+    assert_same(load_model(path, make, key=1), seeded(3))
+
+
+@pytest.mark.parametrize(
+    ("style", "left"),
+    [
+        (lambda s: {"mean": torch.ones(4), **renamed(s, lambda k: f"net.{k}")}, "mean"),
+        (lambda s: {"model": nn.Linear(2, 2).state_dict(), "net": s}, "model.weight, model.bias"),
+    ],
+)
+def test_what_the_model_has_no_place_for_is_named_unless_a_key_chose(style, left, path):
+    torch.save(style(seeded(1).state_dict()), path)
+    with pytest.warns(RelubiasWarning, match=f"no place for {left}; .*--key net"):
+        load_model(path, make)
+    with warnings.catch_warnings(action="error"):
+        assert_same(load_model(path, make, key="net"), seeded(1))

@@ -28,7 +28,7 @@ _COPIES = {"alias", "clone", "detach", "_to_copy"}
 _MOVES = {
     *("reshape", "permute", "transpose", "t", "expand", "repeat", "flip", "roll", "cat", "stack"),
     *("slice", "select", "split", "split_with_sizes", "unbind", "index", "index_select"),
-    *("pixel_shuffle", "pixel_unshuffle", "channel_shuffle", "upsample_nearest2d"),
+    *("pixel_shuffle", "pixel_unshuffle", "channel_shuffle"),
     *(f"{name}_pad{d}d" for name in ("reflection", "replication") for d in (1, 2, 3)),
 }
 _LEAKY = {"leaky_relu": 0.01, "_prelu_kernel": None, "abs": -1.0}
@@ -96,7 +96,9 @@ class _Lowering:
             if found is None:
                 raise _refusal(node, "has no rule for bounds")
             self._became[index] = found
-        return Network(self._steps, self._shapes, self._became[index].index)
+        if not isinstance(output := self._became[index], Ref):
+            raise _refusal(node, "gives an output that does not follow the input")
+        return Network(self._steps, self._shapes, output.index)
 
     def _rule(self, node: Node, example: Tensor) -> Ref | None:
         name, args = node.name, node.args
@@ -108,7 +110,14 @@ class _Lowering:
             return self._batch_norm(node) if node.inputs == [args[0].index] else None
         if name in _MOVES or (name == "constant_pad_nd" and args[2:] in ((), (0,))):
             return self._moved(node, example)
-        node = replace(node, args=mapped(args, self._widened))
+        if name == "upsample_nearest2d":
+            scales = (*args[2:], None, None)
+            sides = zip(self._shape(args[0])[-2:], example.shape[-2:], scales, strict=False)
+            if not all(_repeats_evenly(*side) for side in sides):
+                raise _refusal(node, "resizes by a factor at which rounding chooses the pixels")
+            return self._moved(node, example)
+        kept = tuple(pair for pair in node.kwargs if pair != ("dtype", self._dtype))
+        node = replace(node, args=mapped(args, self._widened), kwargs=kept)
         if (parts := self._absolute(node, example)) is None:
             return None
         absolute, offset, terms = parts
@@ -254,6 +263,18 @@ class _Lowering:
 
     def _error(self, terms: int) -> Rounding | None:
         return None if self._training else Rounding.of(self._dtype, terms)
+
+
+def _repeats_evenly(before: int, after: int, scale: float | None) -> bool:
+    """Torch finds each pixel's source in floats, and not alike in every type and kernel."""
+    factor, places = after // before, torch.arange(after, device="cpu")
+    if after % before or scale not in (None, factor):
+        return False
+    steps = [
+        torch.tensor(1 / factor, dtype=t, device="cpu") for t in (torch.float32, torch.float64)
+    ]
+    found = (places * steps[0], places.double() * steps[0].double(), places.double() * steps[1])
+    return all(torch.equal(sources.long(), places // factor) for sources in found)
 
 
 def _sources(node: Node) -> tuple[int, ...]:

@@ -5,10 +5,9 @@ from torch import Tensor, nn
 
 from theorems.progress import working
 from torch_impl.certification.bounds import Bounds, Gates
+from torch_impl.certification.fidelity import lowered_faithfully
 from torch_impl.certification.intervals import Interval, box_around
-from torch_impl.certification.lowering import lowered
 from torch_impl.devices import keep_freed_memory
-from torch_impl.forward import evaluating
 
 # A cheap round, and then a thorough one: the most undecided units for which a layer is tightened.
 _ROUNDS = (64, 4096)
@@ -21,8 +20,7 @@ class Verifier:
 
     def __init__(self, model: nn.Module, x: Tensor, head: str) -> None:
         keep_freed_memory()
-        with torch.inference_mode(False), evaluating(model):
-            self._network, self._head = lowered(model, x), head
+        self._network, self._head = lowered_faithfully(model, x), head
 
     def by_intervals(self, x: Tensor, y: Tensor, eps: float) -> Tensor:
         """Which images keep the label y throughout their ball, clipped to [0, 1]."""

@@ -45,6 +45,8 @@ def _among(run: Pass, best: Tensor, chosen: Tensor, h: Tensor, b: Tensor) -> Ten
 
 def max_pool(op: Any, dims: int, run: Pass, z: Pair, *options: Any, level: bool = False) -> Pair:
     """`level` says that a second stream from 0 is the same at every position."""
+    if dims == 3 and z.h.ndim == 4:  # torch refuses channels-last here
+        z = Pair(z.h.contiguous(), z.b)
     pooled, index = op(z.h, *options)
     if z.b is None:
         return Pair(pooled, None)

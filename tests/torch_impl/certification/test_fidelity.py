@@ -1,0 +1,82 @@
+"""Models that a trace, or a copy in float64, would not describe."""
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+from torch.nn.functional import interpolate
+
+from theorems.errors import UnsupportedModelError
+from torch_impl import certify, gradient_bound, with_saturated_head
+
+
+class Of(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
+def threshold(x):
+    first = x.flatten(1)[:, 0]
+    return torch.stack([first - 0.3, 0 * first], 1)
+
+
+class Shifting(nn.Module):
+    shift = 0.0
+
+    def train(self, mode=True):
+        self.shift = 0.0 if mode else 0.17
+        return super().train(mode)
+
+    def forward(self, x):
+        return threshold(x - self.shift)
+
+
+def certified(model, head="output", side=28):
+    x, y = torch.full((3, 1, side, side), 0.5), torch.zeros(3, dtype=torch.long)
+    return certify(model, x, y, 0.05, head=head, attacks=[]).certified.tolist()
+
+
+RANDOM = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [
+        (Of(lambda x: threshold(interpolate(x, size=166))), "rounding chooses the pixels"),
+        (Of(lambda x: threshold(interpolate(x, scale_factor=41))), "rounding chooses the pixels"),
+        (
+            Of(lambda x: threshold(x + torch.from_numpy(RANDOM.random(1, "f4") / 99))),
+            "call to call",
+        ),
+        (Of(lambda x: threshold(x) if len(x) > 1 else -threshold(x)), "batch of one"),
+        (Shifting(), r"own train\(\)"),
+    ],
+)
+def test_it_is_refused(model, reason):
+    for attempt in (
+        lambda: certified(model),
+        lambda: certified(with_saturated_head(model), "bias"),
+        lambda: gradient_bound(model, torch.rand(1, 1, 28, 28), 0.1),
+    ):
+        with pytest.raises(UnsupportedModelError, match=reason):
+            attempt()
+
+
+def test_in_eval_mode_a_models_own_train_has_had_its_say():
+    assert certified(Shifting().eval()) == [False] * 3
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        Of(lambda x: threshold(interpolate(x, scale_factor=3))),
+        Of(lambda x: threshold(x).squeeze()),
+        Of(lambda x: threshold(x.mean((2, 3), dtype=torch.float32))),
+    ],
+)
+def test_its_neighbours_are_certified(model):
+    assert certified(model) == [True] * 3
