@@ -95,4 +95,4 @@ def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path, monkeypatch):
 
 def test_a_case_takes_a_scenario_as_well_as_its_document():
     scenario = Scenario.from_dict(ONE_UNIT)
-    assert Case("votes", scenario).scenario == scenario.to_dict()
+    assert Case(name="votes", scenario=scenario).scenario == scenario.to_dict()
