@@ -52,13 +52,14 @@ def test_a_gradient_met_on_the_way_is_bounded(attack, steps, relubias):
     """The gradient is 0 at the point, and its entries are −1/2 from 3/16 away."""
     arguments = as_model("bounded", far_corner(4, 2), [[1] * 4])[:-1]
     arguments += (0.5, "--attack", attack, *("--steps", steps) * bool(steps), "--trials", 999)
-    document = relubias(*arguments, "--lam", 999, "--json").json
+    document = relubias(*arguments, "--lam", 20, "--json").json
     gradient = document["largest_gradient"]
     assert (gradient["kind"], gradient["value"]) == ("upper bound", pytest.approx(0.5, rel=1e-4))
     assert gradient["sampled"] in (0, 0.5)
     if steps:
-        assert bounds(document)["theorem-4.4-binary"]["status"] == "holds"
-        assert "upper bound; the largest sampled is" in relubias(*arguments, "--lam", 999).out
+        bound = bounds(document)["theorem-4.4-binary"]
+        assert (bound["status"], bound["value"]) == ("holds", pytest.approx(5 / 16 + 4 / 20, 1e-4))
+        assert "upper bound; the largest sampled is" in relubias(*arguments, "--lam", 20).out
 
 
 def test_a_sampled_gradient_meets_no_hypothesis(relubias):
