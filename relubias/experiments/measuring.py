@@ -37,7 +37,8 @@ class Evaluator:
         scale, kind = self.workspace.scale, "attack" if kind in _UNDER_ATTACK else kind
         settings: list[Any] = [self.image_count(metric), scale.search_scale, scale.surrogate_steps]
         if metric.attack == "audit":  # counts do not outlive a change to the audit's attacks
-            settings += [*AUDIT_ORDER]
+            # None of the paper's networks has a saturated head.
+            settings += [name for name, attack in AUDIT_ORDER.items() if not attack.headless]
         return [self.workspace.name(metric.network), kind, *rest, *settings]
 
     def image_count(self, metric: Metric) -> int:
