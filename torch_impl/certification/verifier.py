@@ -24,8 +24,8 @@ class Verifier:
 
     def by_intervals(self, x: Tensor, y: Tensor, eps: float) -> Tensor:
         """Which images keep the label y throughout their ball, clipped to [0, 1]."""
-        found, size = torch.zeros_like(y, dtype=torch.bool), self._network.block(x.device)
         with torch.inference_mode(False), torch.no_grad(), working("intervals", len(x)) as advance:
+            found, size = torch.zeros_like(y, dtype=torch.bool), self._network.block(x.device)
             for start in range(0, len(x), size):
                 rows = slice(start, start + size)
                 bounds = Bounds.of_output(self._network, _ball(x[rows], eps))

@@ -159,7 +159,7 @@ def test_the_progress_of_each_stage_reaches_its_end(defended, digits, monkeypatc
         (lambda model, x, y: certify(model, x, y, 0.1, head="logits"), "unknown head"),
         (lambda model, x, y: gradient_bound(model, x, -1), "must not be negative"),
         (lambda model, x, y: with_saturated_head(model, delta=0), "above 0"),
-        (lambda model, x, y: with_saturated_head(nn.Identity())(x), "2 or more logits"),
+        (lambda model, x, y: with_saturated_head(nn.Identity())(x), "a row of logits"),
     ],
 )
 def test_bad_input_is_named(call, message, undefended, digits):
