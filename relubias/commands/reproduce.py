@@ -34,7 +34,7 @@ def reproduce(
         list[str],
         typer.Argument(help=f"{_TARGETS}.", metavar="TARGET"),
     ],
-    scale: Annotated[str, typer.Option(help="smoke, cpu or full.", metavar="NAME")] = "smoke",
+    scale: Annotated[str, typer.Option(help=f"{', '.join(SCALES)}.", metavar="NAME")] = "smoke",
     out: Annotated[Path, typer.Option(help="Each scale gets a folder in this one.")] = FOLDER,
     mnist: _Source = None,
     cifar10: _Source = None,
@@ -59,15 +59,12 @@ def reproduce(
 
     from relubias.experiments.measuring import Evaluator
     from relubias.experiments.planning import plan
-    from relubias.experiments.results import TARGETS, result_of
+    from relubias.experiments.results import result_of
     from relubias.experiments.workspace import Workspace
     from torch_impl.data.contents import counted
     from torch_impl.devices import choose_device
 
-    for target in targets:
-        if target not in (*TARGETS, "all"):
-            raise unknown_name("experiment", target, TARGETS, f"choose {_TARGETS}")
-    chosen = [target for target in TARGETS if target in targets or "all" in targets]
+    chosen = _chosen_targets(targets, scale)
     workspace = Workspace(
         scale, folder, {MNIST: mnist, CIFAR: cifar10}, open_data, choose_device(device), seed
     )
@@ -98,6 +95,20 @@ def reproduce(
     say(f"\nWrote {', '.join(map(str, written))}")
 
 
+def _chosen_targets(targets: list[str], scale: str) -> list[str]:
+    from relubias.experiments.results import TARGETS, metrics_of
+
+    possible = [target for target in TARGETS if metrics_of(target, SCALES[scale].datasets)]
+    for target in targets:
+        if target not in (*TARGETS, "all"):
+            raise unknown_name("experiment", target, TARGETS, f"choose {_TARGETS}")
+        if target not in (*possible, "all"):
+            raise InputError(
+                f"the scale {scale} leaves out the data of {target}; it has {', '.join(possible)}"
+            )
+    return [target for target in possible if target in targets or "all" in targets]
+
+
 def _run_plan(work: "Plan", evaluator: "Evaluator") -> None:
     workspace, done = evaluator.workspace, 0.0
     with progress.display(time_left=True) as bar:
@@ -126,7 +137,8 @@ def _run_plan(work: "Plan", evaluator: "Evaluator") -> None:
 def _begin_document(scale: str, workspace: "Workspace", targets: list[str]) -> dict[str, Any]:
     from relubias.experiments.results import metrics_of
 
-    used = {metric.network.data for target in targets for metric in metrics_of(target)}
+    datasets = workspace.scale.datasets
+    used = {metric.network.data for target in targets for metric in metrics_of(target, datasets)}
     document = {
         "format": files.FORMAT,
         "scale": scale,

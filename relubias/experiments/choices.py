@@ -65,7 +65,8 @@ CHOICES = {
 class Scale:
     """`stand_ins` replace the paper's architectures, and `sources` its data sets.
 
-    `attacked` and `audited` count test images. `search_scale` scales the audit's long searches.
+    It runs the experiments on the data sets that have `epochs`. `attacked` and `audited` count test
+    images. `search_scale` scales the audit's long searches.
     """
 
     epochs: dict[str, int]
@@ -79,6 +80,10 @@ class Scale:
     surrogate_steps: int = 400
     search_scale: float = 1.0
     caution: str = ""
+
+    @property
+    def datasets(self) -> tuple[str, ...]:
+        return tuple(self.epochs)
 
 
 SCALES = {
@@ -108,6 +113,13 @@ SCALES = {
             "resnet18": "resnet18-narrow",
         },
         most_training_images={CIFAR: 5_000},
+    ),
+    "mnist": Scale(
+        epochs={MNIST: 8},
+        inner_steps={MNIST: 5},
+        batch_sizes={MNIST: 128},
+        attacked=1_000,
+        audited=100,
     ),
     "full": Scale(
         epochs={MNIST: 50, CIFAR: 100},

@@ -32,7 +32,8 @@ class Plan:
 def plan(targets: Iterable[str], evaluator: Evaluator) -> Plan:
     """It times a few real steps of each network, and throws them away."""
     workspace = evaluator.workspace
-    keyed = {str(evaluator.key(m)): m for target in targets for m in metrics_of(target)}
+    datasets = workspace.scale.datasets
+    keyed = {str(evaluator.key(m)): m for target in targets for m in metrics_of(target, datasets)}
     metrics = [m for m in keyed.values() if evaluator.stored(m) is None]
     networks = {workspace.name(m.network): m.network for m in metrics}
 

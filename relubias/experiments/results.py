@@ -1,6 +1,6 @@
 """The paper's figures beside ours, as the document that `relubias reproduce` keeps."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
 from montecarlo.robust_accuracy import proportion_of
@@ -15,13 +15,14 @@ if TYPE_CHECKING:
 TARGETS = (*TABLES, *FIGURES, "findings")
 
 
-def metrics_of(target: str) -> list[Metric]:
+def metrics_of(target: str, datasets: Collection[str]) -> list[Metric]:
     if target in FIGURES:
-        return [FIGURES[target].metric]
-    if target == "findings":
-        return [side[1] for finding in FINDINGS for side in (finding.first, finding.second)]
-    cells = (cell for row in TABLES[target].rows.values() for cell in row)
-    return [cell.metric for cell in cells if cell.metric]
+        found = [FIGURES[target].metric]
+    elif target == "findings":
+        found = [side[1] for finding in FINDINGS for side in (finding.first, finding.second)]
+    else:
+        found = [cell.metric for row in TABLES[target].rows.values() for cell in row if cell.metric]
+    return [metric for metric in found if metric.network.data in datasets]
 
 
 def agrees(paper: float, ours: dict[str, Any]) -> bool:
@@ -30,9 +31,10 @@ def agrees(paper: float, ours: dict[str, Any]) -> bool:
 
 def result_of(target: str, evaluator: "Evaluator") -> dict[str, Any]:
     """Its `differences` say where it is not like for like with the paper."""
-    common = {"id": target, "differences": _differences(metrics_of(target), evaluator)}
+    datasets = evaluator.workspace.scale.datasets
+    common = {"id": target, "differences": _differences(metrics_of(target, datasets), evaluator)}
     if target in TABLES:
-        table = TABLES[target]
+        table = TABLES[target].on(datasets)
         rows = [
             {"name": name, "cells": [_cell(cell, evaluator) for cell in row]}
             for name, row in table.rows.items()
@@ -40,7 +42,7 @@ def result_of(target: str, evaluator: "Evaluator") -> dict[str, Any]:
         return {**common, "title": table.title, "columns": list(table.columns), "rows": rows}
     if target in FIGURES:
         return common | _figure(FIGURES[target], evaluator)
-    claims = [_claim(finding, evaluator) for finding in FINDINGS]
+    claims = [_claim(finding, evaluator) for finding in FINDINGS if finding.data in datasets]
     return {**common, "title": "The experimental claims", "claims": claims}
 
 

@@ -1,7 +1,8 @@
 """Tables 1 to 12 and Figures 1 to 3: the paper's figures, and the metric behind each."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from relubias.experiments.choices import CIFAR, MNIST, STRONG_EPS, TITLES
 from relubias.experiments.metrics import Metric, PaperNetwork
@@ -22,6 +23,17 @@ class Table:
     title: str
     columns: Sequence[str]
     rows: dict[str, Sequence[Cell]]
+
+    def on(self, datasets: Collection[str]) -> "Table":
+        """Without the rows and columns that measure only other data sets."""
+
+        def kept(cells: Iterable[Cell]) -> bool:
+            used = {cell.metric.network.data for cell in cells if cell.metric}
+            return not used or not used.isdisjoint(datasets)
+
+        columns = [kept(column) for column in zip(*self.rows.values(), strict=True)]
+        rows = {name: [*compress(row, columns)] for name, row in self.rows.items() if kept(row)}
+        return Table(self.title, [*compress(self.columns, columns)], dict(rows))
 
 
 @dataclass(frozen=True)

@@ -108,9 +108,9 @@ class Workspace:
         """The settings that all results of one document share."""
         scale = self.scale
         training = "; ".join(
-            f"on {title}, {scale.epochs[name]} epochs in batches of {scale.batch_sizes[name]}, "
+            f"on {TITLES[name]}, {epochs} epochs in batches of {scale.batch_sizes[name]}, "
             f"with {counted(scale.inner_steps[name], 'inner step')}"
-            for name, title in TITLES.items()
+            for name, epochs in scale.epochs.items()
         )
         return (
             f"{scale.caution}"

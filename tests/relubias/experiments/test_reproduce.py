@@ -9,9 +9,10 @@ import torch
 from montecarlo.robust_accuracy import proportion_of
 from relubias.cli import run
 from relubias.experiments import markdown
+from relubias.experiments.choices import SCALES
 from relubias.experiments.findings import FINDINGS
 from relubias.experiments.metrics import PaperNetwork
-from relubias.experiments.results import TARGETS, agrees
+from relubias.experiments.results import TARGETS, agrees, metrics_of
 from relubias.experiments.workspace import Workspace
 from torch_impl import decompose, load_data, load_model, pgd
 from torch_impl.data import Split
@@ -180,9 +181,33 @@ def test_the_full_scale_takes_a_step_with_the_papers_architecture(relubias, real
     assert not Path("reproduction").exists()
 
 
+def test_a_scale_of_one_data_set_has_that_sets_cells_and_no_others(smoke, relubias, monkeypatch):
+    monkeypatch.setitem(SCALES, "smoke", replace(SCALES["smoke"], epochs={"mnist": 10}))
+    shutil.copytree(smoke, "reproduction", ignore=shutil.ignore_patterns("results.*"))
+    assert "0 networks to train and 0 measurements" in relubias("reproduce", "all").err
+    whole, part = results(smoke), results(Path("reproduction"))
+    tables = [f"table-{i}" for i in (1, 2, 4, 6, 7, 8, 9)]
+    assert list(part) == [*tables, "figure-1", "figure-3", "findings"]
+    assert part["table-4"] == whole["table-4"]
+    assert part["table-8"]["rows"] == whole["table-8"]["rows"][:1]
+    assert part["table-2"]["columns"] == ["test, MNIST", "strong, MNIST", "worst case, MNIST"]
+    assert part["table-2"]["rows"][1]["cells"] == whole["table-2"]["rows"][1]["cells"][:3]
+    assert part["findings"]["claims"] == whole["findings"]["claims"][:6]
+
+
+def test_the_mnist_scale_is_like_for_like(real_data, tmp_path):
+    workspace = Workspace(
+        "mnist", tmp_path, {"mnist": real_data / "mnist"}, load_data, torch.device("cpu"), 0
+    )
+    networks = {m.network for t in TARGETS for m in metrics_of(t, workspace.scale.datasets)}
+    assert {workspace.recipe(network).model for network in networks} == {"lenet5", "paper-mnist"}
+    assert not any(map(workspace.differences, networks))
+
+
 def test_bad_input_is_named(relubias):
+    relubias("reproduce", "table-5", "--scale", "mnist").refuses("leaves out", "table-4")
     relubias("reproduce", "table-13").refuses("table-1 to table-12")
-    relubias("reproduce", "all", "--scale", "gpu").refuses("smoke, cpu, full")
+    relubias("reproduce", "all", "--scale", "gpu").refuses("smoke, cpu, mnist, full")
     relubias("reproduce", "all", "--mnist", "").refuses("empty")
     torch.save({}, "nothing")
     relubias("reproduce", "table-1", "--mnist", "nothing").refuses("nothing")
