@@ -8,6 +8,7 @@ _TESTS = "tests/torch_impl/certification/"
 _RULES, _EXACT = f"{_TESTS}test_rules.py::", f"{_TESTS}test_exact_regions.py::"
 _ESCAPES = _RULES + "test_no_value_bias_or_gradient_escapes[{}]"
 _LINES = _RULES + "test_each_gates_lines_hold_where_they_are_tight[{}]"
+_BETWEEN = _RULES + "test_a_gate_lies_between_its_lines_all_along_them[False-{}]"
 _OPPOSED = _RULES + "test_the_gradient_is_largest_where_one_of_two_opposed_gates_is_off"
 
 
@@ -124,13 +125,13 @@ FAULTS = [
         "a line misses the kink",
         "[z.low, self.level.clamp(z.low, z.high), z.high]",
         "[z.low, z.low]",
-        _LINES.format("relu"),
+        _BETWEEN.format("relu"),
     ),
     steps(
         "a maximum is its leader",
         "Line(slope, intercept + error)",
         "Line(slope * 0 + 1, error)",
-        _LINES.format("max-pool"),
+        _BETWEEN.format("max-pool"),
     ),
     bounds(
         "a negative weight takes the lower line",

@@ -10,6 +10,7 @@ from torch_impl import certify, decompose, gradient_bound, jacobian
 from torch_impl.certification.bounds import Bounds, Gates
 from torch_impl.certification.intervals import box_around
 from torch_impl.certification.lowering import lowered
+from torch_impl.certification.steps import Gate
 
 SHAPE = (2, 4, 4)
 
@@ -152,6 +153,23 @@ def test_each_gates_lines_hold_where_they_are_tight(name):
     for gates in (Gates.FLAT, Gates.LONGER_SIDE):
         assert (bounds.lowest(network.output, picks, gates) <= seen).all()
         assert (bounds.lowest(network.output, -picks, gates) <= -seen).all()
+
+
+@pytest.mark.parametrize("name", ["relu", "leaky", "prelu", "abs", "clamp-above", "max-pool"])
+@pytest.mark.parametrize("flat", [True, False])
+def test_a_gate_lies_between_its_lines_all_along_them(name, flat):
+    """A wrong slope may still give the right extremes, so each point is tried."""
+    torch.manual_seed(0)
+    model, x = nn.Sequential(LAYERS[name](), nn.Flatten()), torch.rand(1, *SHAPE) - 0.5
+    bounds = Bounds.of_output(lowered(model, x), box_around(x, 0.3))
+    (gate,) = (step for step in bounds.steps.values() if isinstance(step, Gate))
+    under, over, *leader = gate.lines(bounds.values[gate.sources[0]], flat)
+    near = x + 0.3 * torch.randint(-4, 5, (2000, *SHAPE)) / 4
+    z, seen = near.double().unsqueeze(1), model[0](near).unsqueeze(1)
+    if leader:
+        z = (gate.rivals(z) * leader[0]).sum(-1)
+    assert (under.slope * z + under.intercept <= seen).all()
+    assert (over.slope * z + over.intercept >= seen).all()
 
 
 @pytest.mark.parametrize("gate", [nn.ReLU(), Applying(lambda h: h.view(-1, 2, 2).amax(2))])
