@@ -71,7 +71,7 @@ def rows(device: torch.device, checkpoints: list[Path], data: str, images: int) 
             f"`audit` of {'B_F' if head == 'bias' else 'F'} of {path.stem}, ε = {eps:.3g}",
             "pyautoattack's standard suite",
             found["AutoAttack"][1] / taken,
-            5 if head == "bias" else None,
+            5 if (head, run.recipe.model) == ("bias", "lenet5") else 2,
             f"ours {taken:.1f} s. Standing of {len(y)}: {standing}" + ("" if met else ". TOO MANY"),
         )
         if head == "bias":

@@ -11,9 +11,12 @@ from torch import Tensor
 
 from torch_impl.attacks.protocol import Access, Attack, Images, Moves, Proposal, Query, Settings
 
-# After the usual queries, this fraction of the images, the nearest to falling, gets so many times
-# as many again.
-_NEAREST, _EXTENSION = 0.25, 2
+# Where each stage ends, as a multiple of the usual queries, and the fraction of the images, those
+# nearest to falling, that it searches.
+_STAGES = ((0.2, 1), (0.4, 1 / 2), (1, 1 / 4), (3, 1 / 8))
+# Where images are still falling, a margin says little about which is next. So up to the usual
+# queries, a stage takes at least so many images, and as many for each that just fell.
+_FOR_EACH_FALLEN = 8
 # A patch covers 0.8 of the image at first, and half as much after each of these queries.
 _HALVINGS = (10, 50, 200, 500, 1000, 2000, 4000, 6000, 8000)
 _WORTHWHILE_BATCH, _MOST_AT_ONCE = 96, 8
@@ -25,10 +28,13 @@ def square(images: Images, settings: Settings) -> Moves:
     stripes = settings.signs(x, len(x), channels, 1, width)
     images.signs = stripes.expand(-1, -1, height, -1).contiguous()
     images.margin = x.new_full((len(x),), torch.inf)
-    images.searched = torch.ones_like(images.y, dtype=torch.bool)
-    yield from _search(images, settings, 0, queries)
-    images.searched = images.margin.argsort().argsort() < _NEAREST * len(images.y)
-    yield from _search(images, settings, queries, (1 + _EXTENSION) * queries)
+    done, before = 0, len(x)
+    for end, fraction in _STAGES:
+        standing, last = len(images.y), math.ceil(end * queries)
+        fewest = _FOR_EACH_FALLEN * (before - standing + 1) * (end <= 1)
+        images.searched = images.margin.argsort().argsort() < max(fraction * standing, fewest)
+        yield from _search(images, settings, done, last)
+        done, before = last, standing
     yield Proposal(_moved(images.x, images.signs, settings))
 
 

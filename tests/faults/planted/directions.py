@@ -61,6 +61,10 @@ FAULTS = [
           "(margin <= images.margin[rows]).nonzero()", "(margin >= images.margin[rows]).nonzero()",
           "tests/torch_impl/attacks/test_attacks.py::"
           "test_square_reaches_the_best_corner_of_a_linear_classifier"),
+    Fault("square searches on where the margin is largest", "torch_impl/attacks/square.py",
+          "images.margin.argsort().argsort()", "images.margin.argsort(descending=True).argsort()",
+          "tests/torch_impl/attacks/test_attacks.py::"
+          "test_square_spends_its_queries_on_the_images_nearest_to_falling"),
     Fault("two-query descends", "torch_impl/attacks/queries.py",
           "(gradient - opposite)", "(opposite - gradient)",
           "tests/montecarlo/rates/test_queries.py::"

@@ -207,6 +207,16 @@ def test_square_reaches_the_best_corner_of_a_linear_classifier():
         assert found.robust.tolist() == [stands]
 
 
+def test_square_spends_its_queries_on_the_images_nearest_to_falling():
+    # The best corner takes 3.2 from the lead, which is 3.19 at image 40 and 4.79 at the others.
+    signs = torch.tensor([1.0, -1, 1, -1, -1, 1, -1, 1] * 2)
+    model = nn.Sequential(nn.Flatten(), linear([signs.tolist(), [0.0] * 16], [3.19, 0.0]))
+    x = (0.5 + 0.1 * signs).view(1, 1, 4, 4).repeat(64, 1, 1, 1)
+    x[40] = 0.5
+    found = run_attack(model, x, [0] * 64, attack="square", eps=0.2, head="output", steps=200)
+    assert (~found.robust).nonzero().flatten().tolist() == [40]
+
+
 def test_jsma_takes_the_pixels_that_promise_most():
     model = linear([[5.0, -1, -3, 2], [0.0] * 4], [9.0, 0.0])
     x = torch.tensor([[0.1, 0.0, 0.5, 0.6]])  # the gains are 0.5, 1, 1.5 and 1.2
