@@ -14,6 +14,7 @@ from torch_impl.auditing import Audit
 _TITLES = {"output": "F", "bias": "$B_F$"}
 _WORST = "worst case on all the images,\nwith its interval"
 _CERTIFIED = "certified by intervals"
+_LEGEND_LINE = 0.175  # inches
 _COLOURS = (style.SKY, style.BLUE, style.GREEN, style.ORANGE, style.PURPLE, style.VERMILION)
 _STROKES = ((":", "v"), ("--", "s"), ("-", "o"), ("-.", "D"), ((0, (1, 3)), "x"))
 
@@ -30,7 +31,8 @@ def save_accuracy_figure(document: dict[str, Any], path: Path) -> None:
     heads, column = document["heads"], "alone" if document["alone"] else "standing"
     looks = dict(zip(document["attacks"], zip(cycle(_STROKES), cycle(_COLOURS)), strict=False))
     with style.styled():
-        figure = Figure(figsize=(2.2 + 3 * len(heads), 4.3), layout="constrained")
+        height = max(4.3, _LEGEND_LINE * (len(looks) + 5))
+        figure = Figure(figsize=(2.2 + 3 * len(heads), height), layout="constrained")
         panels = figure.subplots(1, len(heads), sharey=True, squeeze=False)[0]
         handles = {}
         for axes, (head, found) in zip(panels, heads.items(), strict=True):

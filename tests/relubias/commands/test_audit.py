@@ -7,6 +7,7 @@ import torch
 from scipy.stats import binomtest
 
 from relubias.cli import run
+from relubias.figures import style
 from torch_impl import decompose, load_model
 
 pytestmark = pytest.mark.slow
@@ -66,6 +67,15 @@ def test_the_figures_are_those_of_the_saved_images(relubias, model):
             assert {entry["alone"]["of"] for entry in row["attacks"]} == {25}
     assert json.loads(Path("audit/audit.json").read_text())["heads"] == document["heads"]
     assert all(Path(path).stat().st_size > 1000 for path in document["files"])
+
+
+def test_the_legend_of_the_longest_audit_fits_its_figure(relubias, model, monkeypatch):
+    drawn, save = [], style.save
+    monkeypatch.setattr(style, "save", lambda *given: (save(*given), drawn.append(given[0])))
+    relubias("audit", model, "--saturate", "--eps", "0.9", "--images", 2, "--alone", 0)
+    (legend,) = drawn[0].legends
+    assert len(legend.texts) > 24
+    assert all(drawn[0].bbox.contains(*corner) for corner in legend.get_window_extent().corners())
 
 
 def test_the_whole_audit_in_words(relubias, model):
