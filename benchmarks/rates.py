@@ -93,7 +93,7 @@ def speed_rows(device: torch.device) -> Iterator[Row]:
         each = seconds[f"{trials:,}"] / trials
         work = f"`attack_rate`, FGSM, MLP 784-128-64-10, {IMAGES} images, {trials:,} trials"
         note = f"{1 / each:,.0f} trials a second"
-        yield Row(work, "a loop over draws with autograd and (4)", loop / each, 12, note)
+        yield Row(work, "a loop over draws with autograd and (4)", loop / each, 15, note)
         for name, batch, target in floors:
             ratio = seconds[name] / FLOOR_TRIALS / each
             beside = f"the bias pass alone, in batches of {batch:,}"
