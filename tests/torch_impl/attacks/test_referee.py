@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import nn
 
-from tests.torch_impl.attacks.layers import linear
+from tests.torch_impl.attacks.support import linear
 from theorems import InternalError
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.defender import Defender
