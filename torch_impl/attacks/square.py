@@ -31,7 +31,7 @@ def square(images: Images, settings: Settings) -> Moves:
     done, before = 0, len(x)
     for end, fraction in _STAGES:
         standing, last = len(images.y), math.ceil(end * queries)
-        fewest = _FOR_EACH_FALLEN * (before - standing + 1) * (end <= 1)
+        fewest = _FOR_EACH_FALLEN * (before - standing + 1) if end <= 1 else 0
         images.searched = images.margin.argsort().argsort() < max(fraction * standing, fewest)
         yield from _search(images, settings, done, last)
         done, before = last, standing

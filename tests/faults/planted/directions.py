@@ -65,6 +65,10 @@ FAULTS = [
           "images.margin.argsort().argsort()", "images.margin.argsort(descending=True).argsort()",
           "tests/torch_impl/attacks/test_attacks.py::"
           "test_square_spends_its_queries_on_the_images_nearest_to_falling"),
+    Fault("square drops images while others still fall", "torch_impl/attacks/square.py",
+          "(before - standing + 1)", "1",
+          "tests/torch_impl/attacks/test_attacks.py::"
+          "test_square_keeps_more_images_where_they_are_few_or_still_fall"),
     Fault("two-query descends", "torch_impl/attacks/queries.py",
           "(gradient - opposite)", "(opposite - gradient)",
           "tests/montecarlo/rates/test_queries.py::"

@@ -7,6 +7,7 @@ from torch import nn
 
 from tests.torch_impl.attacks.support import attacked, labels, linear, random_network
 from torch_impl import Masked, jacobian, pgd, run_attack, train_surrogate
+from torch_impl.attacks import square
 from torch_impl.seeds import torch_generator
 
 
@@ -99,6 +100,26 @@ def test_square_spends_its_queries_on_the_images_nearest_to_falling():
     x[40] = 0.5
     found = run_attack(model, x, [0] * 64, attack="square", eps=0.2, head="output", steps=200)
     assert (~found.robust).nonzero().flatten().tolist() == [40]
+
+
+@pytest.mark.parametrize(
+    ("firm", "frail", "searched"),
+    [(64, 0, [64, 32, 16, 8]), (16, 0, [16, 8, 8, 2]), (64, 5, [69, 48, 16, 8])],
+)
+def test_square_keeps_more_images_where_they_are_few_or_still_fall(
+    firm, frail, searched, monkeypatch
+):
+    stages, search = [], square._search
+
+    def recording(images, settings, first, last):
+        stages.append((int(images.searched.sum()), last))
+        return search(images, settings, first, last)
+
+    monkeypatch.setattr(square, "_search", recording)
+    # The label stands while the one pixel is above 1/2.
+    model, x = linear([[1.0], [0.0]], [-0.5, 0.0]), torch.tensor([[0.9]] * firm + [[0.6]] * frail)
+    run_attack(model, x, [0] * len(x), attack="square", eps=0.2, head="output", steps=200)
+    assert stages == list(zip(searched, [40, 80, 200, 600], strict=True))
 
 
 def test_jsma_takes_the_pixels_that_promise_most():
