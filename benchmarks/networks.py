@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Iterator
+from copy import deepcopy
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -9,10 +11,13 @@ from torch.nn.functional import cross_entropy
 
 from benchmarks.harness import Row, interleaved
 from torch_impl import BiasClassifier, pgd
+from torch_impl.data import Split
 from torch_impl.models import build_model
 from torch_impl.precision import full_precision
 from torch_impl.training.objectives import Objective
 from torch_impl.training.recipe import Recipe
+from torch_impl.training.trainer import Trainer
+from torch_impl.training.world import World
 
 BATCH = 256
 
@@ -126,7 +131,25 @@ def training_step(device: torch.device) -> Iterator[Row]:
         )
 
 
+def whole_step(device: torch.device) -> Iterator[Row]:
+    """With the inner attack and the optimiser."""
+    model, x = appendix_network(device)
+    train = Split(x, torch.randint(10, (len(x),)))
+
+    def trainer(precision: str) -> Trainer:
+        recipe = Recipe("paper-mnist", eps=0.3, ramp=0, precision=precision)
+        return Trainer(deepcopy(model), train, recipe.for_data(x.shape[1:], len(x)), World(device))
+
+    times = interleaved({p: partial(trainer(p).step, 0) for p in ("bfloat16", "float32")}, rounds=9)
+    yield Row(
+        f"a whole step of loss (6) with `--precision bfloat16` ({times['bfloat16']:.2f} s)",
+        "`--precision float32`",
+        times["float32"] / times["bfloat16"],
+        1.5,
+    )
+
+
 def rows(device: torch.device, with_peers: bool = True) -> Iterator[Row]:
     with full_precision(device), warnings.catch_warnings(action="ignore", category=FutureWarning):
-        for benchmark in (bias_part, *[projected_gradient] * with_peers, training_step):
+        for benchmark in (bias_part, *[projected_gradient] * with_peers, training_step, whole_step):
             yield from benchmark(device)

@@ -80,7 +80,8 @@ def train(
         _choice("none, nudge, shift or shift-flip.", "shift-flip for colour photos", "NAME"),
     ] = None,
     precision: Annotated[
-        str | None, _choice("mixed (on CUDA, for F alone) or float32.", "mixed", "NAME")
+        str | None,
+        _choice("mixed (for F alone, on CUDA), bfloat16 (CPUs too) or float32.", "mixed", "NAME"),
     ] = None,
     seed: Annotated[int | None, _choice("Every random number descends from this.", "0")] = None,
     resume: Annotated[

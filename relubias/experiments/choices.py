@@ -77,6 +77,7 @@ class Scale:
     stand_ins: dict[str, str] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
     most_training_images: dict[str, int] = field(default_factory=dict)
+    precisions: dict[str, str] = field(default_factory=dict)  # by architecture
     surrogate_steps: int = 400
     search_scale: float = 1.0
     caution: str = ""
@@ -120,6 +121,7 @@ SCALES = {
         batch_sizes={MNIST: 128},
         attacked=1_000,
         audited=100,
+        precisions={"paper-mnist": "bfloat16"},
     ),
     "full": Scale(
         epochs={MNIST: 50, CIFAR: 100},

@@ -73,6 +73,7 @@ class Workspace:
             epochs=self.scale.epochs[network.data],
             batch_size=self.scale.batch_sizes[network.data],
             inner_steps=self.scale.inner_steps[network.data],
+            precision=self.scale.precisions.get(model, Recipe.precision),
             seed=self.seed,
         ).for_data(tuple(train.x.shape[1:]), len(train.y))
 
@@ -112,6 +113,7 @@ class Workspace:
             f"with {counted(scale.inner_steps[name], 'inner step')}"
             for name, epochs in scale.epochs.items()
         )
+        training += "".join(f"; {m} with `--precision {p}`" for m, p in scale.precisions.items())
         return (
             f"{scale.caution}"
             f"Seed {self.seed}, torch {torch.__version__} on {self.device.type}. "

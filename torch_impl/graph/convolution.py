@@ -1,4 +1,4 @@
-"""A faster gradient for the convolution that reads a grey image.
+"""Faster convolutions on the CPU: in mixed precision, and the gradient for a grey image.
 
 CPU kernels work on eight channels at a time, so the gradient for one channel wastes seven eighths
 of its work. Here the sixteen positions of a 4 × 4 tile serve as channels instead.
@@ -12,6 +12,18 @@ from torch.nn.functional import conv2d, pad, pixel_shuffle
 
 aten = torch.ops.aten
 _TILE = 4
+
+
+def convolve(x: Tensor, filters: Tensor, bias: Tensor | None, *options: Any) -> Tensor:
+    """`aten.convolution`, which follows autocast on a GPU, and here on the CPU as well."""
+    return aten.convolution(*_autocast(x, filters, bias), *options)
+
+
+def _autocast(*tensors: Any) -> tuple[Any, ...]:
+    x = tensors[0]
+    if not (x.is_cpu and torch.is_autocast_enabled("cpu")) or x.dtype == torch.float64:
+        return tensors
+    return tuple(None if t is None else t.to(torch.get_autocast_dtype("cpu")) for t in tensors)
 
 
 def suits(shape: tuple[int, ...] | None, options: tuple[Any, ...]) -> bool:
@@ -29,6 +41,7 @@ def tiled_filters(filters: Tensor) -> Tensor:
 def grey_convolution(x: Tensor, filters: Tensor, bias: Tensor | None, *options: Any) -> Tensor:
     """`aten.convolution`, with `tiled_filters` as a last argument."""
     *options, tiled = options  # type: ignore[assignment]
+    x, filters, bias, tiled = _autocast(x, filters, bias, tiled)
     learning = filters.requires_grad or (bias is not None and bias.requires_grad)
     if learning or not x.requires_grad or not x.is_cpu:
         return aten.convolution(x, filters, bias, *options)

@@ -18,6 +18,8 @@ from torch_impl.graph.tape import Ref, refs_in
 def tuned(nodes: Nodes, training: bool) -> Nodes:
     tuner = _Tuner(nodes)
     for index, node in nodes.items():
+        if node.name == "convolution":
+            node = replace(node, rule=convolution.convolve)
         if node.name == "batch_norm" and node.kind is Kind.AFFINE:
             node = tuner.batch_norm(node, training)
         elif tuner.is_convolution(node):
@@ -110,14 +112,30 @@ def _shift(before: Tensor | None, scale: Tensor, mean: Tensor, after: Tensor | N
     return shift if after is None else shift + after
 
 
+class _Moments(torch.autograd.Function):
+    """Each channel's mean and variance. Their gradient takes a single pass over memory."""
+
+    @staticmethod
+    def forward(ctx: Any, h: Tensor) -> tuple[Tensor, Tensor]:
+        dims = [0, *range(2, h.ndim)]
+        mean = h.mean(dims)
+        variance = (h - mean.view(-1, *[1] * (h.ndim - 2))).square_().mean(dims)
+        ctx.save_for_backward(h, mean)
+        return mean, variance
+
+    @staticmethod
+    def backward(ctx: Any, by_mean: Tensor, by_variance: Tensor) -> Tensor:
+        h, mean = ctx.saved_tensors
+        shape, count = (-1, *[1] * (h.ndim - 2)), h.numel() // len(mean)
+        slope = 2 * by_variance / count
+        return torch.addcmul((by_mean / count - slope * mean).view(shape), h, slope.view(shape))
+
+
 def batch_statistics(
     h: Tensor, running_mean: Tensor, running_variance: Tensor, momentum: float
 ) -> tuple[Tensor, Tensor]:
     """Each channel's mean and variance, which also move the running ones."""
-    dims = [0, *range(2, h.ndim)]
-    mean = h.mean(dims)
-    centred = h - mean.view(-1, *[1] * (h.ndim - 2))
-    variance = centred.square().mean(dims)
+    mean, variance = _Moments.apply(h)
     count = h.numel() // len(mean)
     with torch.no_grad():
         momentum = momentum or 0.1  # a cumulative average shows as 0 in eval mode
@@ -141,5 +159,8 @@ def _with_batch_statistics(
     scale = _scale(weight, variance, eps)
     shift = _shift(None, scale, mean, bias).view(shape)
     scale = scale.view(shape)
-    b = None if z.b is None else torch.addcmul(shift, z.b, scale)
-    return Pair(torch.addcmul(shift, z.h, scale), b)
+    h = torch.native_batch_norm(z.h, weight, bias, None, None, True, 0.0, eps)[0]
+    if z.b is None:
+        return Pair(h, None)
+    rows = z.b if z.b.stride(0) else z.b[:1]  # before the first gate, all its rows are one
+    return Pair(h, torch.addcmul(shift, rows, scale).expand_as(h))

@@ -141,7 +141,12 @@ class Objective(nn.Module):
 
 def mixed_precision(recipe: Recipe, device: torch.device) -> AbstractContextManager[Any]:
     """For F alone: it is continuous, so a gate that flips near 0 barely moves it."""
-    on_gpu = recipe.precision == "mixed" and device.type == "cuda"
-    if on_gpu and torch.cuda.is_bf16_supported(including_emulation=False):
-        return torch.autocast("cuda", torch.bfloat16, cache_enabled=False)
+    if device.type == "cuda" and recipe.precision != "float32":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    elif device.type == "cpu" and recipe.precision == "bfloat16":
+        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    else:
+        native = False
+    if native:  # emulated, it is slower than float32
+        return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
     return nullcontext()

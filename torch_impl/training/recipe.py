@@ -11,7 +11,7 @@ CHOICES = {
     "gates": ("sigmoid", "hard"),
     "inner": ("output", "smoothed", "alternate"),
     "augment": ("auto", "none", "nudge", "shift", "shift-flip"),
-    "precision": ("mixed", "float32"),
+    "precision": ("mixed", "bfloat16", "float32"),
 }
 _USED_BY = {
     **dict.fromkeys(("gamma", "gates", "softness"), ("bias",)),

@@ -34,6 +34,10 @@ FAULTS = [
           "else before - mean)", "else before)",
           "tests/torch_impl/graph/test_operations.py::"
           "test_the_parts_are_those_of_equation_4[batch norm]"),
+    Fault("the batch variance passes no gradient", "torch_impl/graph/tuning.py",
+          "slope = 2 * by_variance", "slope = 0 * by_variance",
+          "tests/torch_impl/training/test_training.py::"
+          "test_the_gradient_of_loss_6_passes_through_the_batch_statistics"),
     Fault("a batch may be mixed", "torch_impl/graph/independence.py",
           "(reached.sum(0) > 1).any()", "False",
           "tests/torch_impl/graph/test_operations.py::"

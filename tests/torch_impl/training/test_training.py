@@ -96,6 +96,88 @@ def test_batch_norm_takes_its_statistics_from_x_for_both_streams(few_digits):
     torch.testing.assert_close(found, expected)
 
 
+def test_the_gradient_of_loss_6_passes_through_the_batch_statistics(few_digits):
+    torch.manual_seed(0)
+    model = build_model("paper-mnist", (1, 8, 8), 10).double()
+    x, y = few_digits.train.x[:16].double(), few_digits.train.y[:16]
+    x = x + 0.01 * torch.rand_like(x)  # so that no window has a tie
+    h, b = x, torch.zeros_like(x)
+    for layer in model:
+        if isinstance(layer, nn.BatchNorm2d):
+            variance, mean = torch.var_mean(h, (0, 2, 3), correction=0, keepdim=True)
+            scale = layer.weight[:, None, None] / (variance + layer.eps).sqrt()
+            h, b = ((z - mean) * scale + layer.bias[:, None, None] for z in (h, b))
+        elif isinstance(layer, nn.MaxPool2d):
+            h, index = nn.functional.max_pool2d(h, 2, return_indices=True)
+            b = b.flatten(2).gather(2, index.flatten(2)).view_as(h)
+        else:
+            h, b = layer(h), b * (h > 0) if isinstance(layer, nn.ReLU) else layer(b)
+    expected = sum(cross_entropy(part, y, reduction="sum") for part in (h, b))
+    found = Objective(model, Recipe(gates="hard")).bias_loss(x, y)
+    gradients = (torch.autograd.grad(loss, model.parameters()) for loss in (found, expected))
+    torch.testing.assert_close(*gradients)
+
+
+class ConvolutionTypes(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.seen = []
+
+    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        if op is torch.ops.aten.convolution.default and len(args[0]) > 2:  # not while tracing
+            self.seen.append(args[0].dtype)
+        return op(*args, **(kwargs or {}))
+
+
+@pytest.mark.parametrize(
+    ("precision", "native", "inner"),
+    [
+        ("bfloat16", True, torch.bfloat16),
+        ("bfloat16", False, torch.float32),
+        ("mixed", True, torch.float32),
+    ],
+)
+def test_a_cpu_takes_bfloat16_only_if_asked_and_able_and_never_for_the_bias_part(
+    precision, native, inner, few_digits, monkeypatch
+):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    torch.manual_seed(0)
+    model = build_model("paper-mnist", (1, 8, 8), 10)
+    x, y = few_digits.train.x[:8], few_digits.train.y[:8]
+    objective = Objective(model, Recipe(inner_steps=1, precision=precision))
+    objective(x, y, 0 * x, 0.1, 0)  # captures the graph
+    with ConvolutionTypes() as watcher:
+        objective(x, y, 0 * x, 0.1, 0)
+    # The attack's three layers and the gradient of the first, and then the passes that give B.
+    assert watcher.seen[:4] == [inner] * 4
+    assert set(watcher.seen[4:]) == {torch.float32}
+
+
+@pytest.mark.parametrize("name", ["paper-mnist", "resnet18-narrow", "transposed"])
+def test_an_attack_in_bfloat16_raises_the_loss_as_far_as_one_in_float32(
+    name, few_digits, monkeypatch
+):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    torch.manual_seed(0)
+    if name == "transposed":
+        layers = nn.Conv2d(1, 4, 3), nn.ReLU(), nn.ConvTranspose2d(4, 2, 3)
+        model = nn.Sequential(*layers, nn.Flatten(), nn.Linear(128, 10))
+    else:
+        model = build_model(name, (1, 8, 8), 10)
+    x, y = few_digits.train.x[:32], few_digits.train.y[:32]
+    attacked = []
+    model.register_forward_pre_hook(lambda _, inputs: attacked.append(inputs[0]))
+
+    def gain(precision):
+        Objective(model, Recipe(objective="adversarial", precision=precision))(x, y, 0 * x, 0.2, 0)
+        return (cross_entropy(model(attacked[-1]), y) - cross_entropy(model(x), y)).item()
+
+    model.eval()
+    exact = gain("float32")
+    assert exact > 0
+    assert gain("bfloat16") == pytest.approx(exact, rel=0.05)
+
+
 def test_augmentation_only_shifts_and_mirrors():
     torch.manual_seed(0)
     x = torch.zeros(400, 3, 16, 16)
