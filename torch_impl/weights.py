@@ -81,10 +81,23 @@ def fill(model: nn.Module, stored: Mapping[str, Any], place: str | None = None) 
             weights[name].is_complex() or not weights[name].float().isfinite().all()
         ):
             raise InputError(f"its {name} has entries that are not finite real numbers")
+    _warn_of_integers(model, weights)
     if _is_meta(own):
         for buffer in model.to_empty(device="cpu").buffers():
             buffer.zero_()  # an old file has no count of batches
     model.load_state_dict(weights)
+
+
+def _warn_of_integers(model: nn.Module, weights: Weights) -> None:
+    for name, own in model.named_parameters():
+        if name in weights and own.is_floating_point() and not weights[name].is_floating_point():
+            warnings.warn(
+                f"the stored {name} has the type {weights[name].dtype}, and is taken at face "
+                "value; if it was quantised, multiply it by its scale first",
+                RelubiasWarning,
+                stacklevel=1,
+            )
+            return
 
 
 def _warn_of_what_is_left(stored: Mapping[str, Any], taken: str, fitting: Iterable[str]) -> None:

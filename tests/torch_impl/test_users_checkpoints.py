@@ -200,3 +200,11 @@ def test_what_the_model_has_no_place_for_is_named_unless_a_key_chose(style, left
         load_model(path, make)
     with warnings.catch_warnings(action="error"):
         assert_same(load_model(path, make, key="net"), seeded(1))
+
+
+def test_integer_weights_are_named_since_they_may_have_lost_their_scale(path):
+    state = seeded(1).state_dict()
+    whole = (127 * state["head.weight"]).to(torch.int8)
+    torch.save(state | {"head.weight": whole}, path)
+    with pytest.warns(RelubiasWarning, match=r"head\.weight has the type torch\.int8"):
+        assert load_model(path, make).head.weight.tolist() == whole.tolist()
