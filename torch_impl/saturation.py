@@ -22,11 +22,14 @@ class Saturated(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         logits = class_scores(self.model(x))
-        classes = logits.shape[1]
-        own = torch.arange(classes, device=logits.device).unsqueeze(1)
-        rivals = (own + own.T[:, 1:]) % classes
-        leads = logits.unsqueeze(2) - logits[:, rivals]
+        leads = logits.unsqueeze(2) - logits[:, rivals_of(logits.shape[1], logits.device)]
         return (1 - (1 - leads / self.delta).relu().sum(2)).relu()
+
+
+def rivals_of(classes: int, device: torch.device) -> Tensor:
+    """A row for each class, which lists the others."""
+    own = torch.arange(classes, device=device).unsqueeze(1)
+    return (own + own.T[:, 1:]) % classes
 
 
 def with_saturated_head(model: nn.Module, *, delta: float = DELTA) -> nn.Module:

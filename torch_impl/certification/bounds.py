@@ -1,23 +1,27 @@
 """Intervals run forward through a network's steps, and linear bounds run backward.
 
-The backward pass is CROWN (Zhang, Weng, Chen, Hsieh and Daniel, 2018).
+The backward pass is CROWN (Zhang, Weng, Chen, Hsieh and Daniel, 2018), and with optimised slopes
+α-CROWN (Xu, Zhang, Wang, Wang, Jana, Lin and Hsieh, 2021).
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from torch_impl.certification.intervals import OWN_ERROR, Interval
 from torch_impl.certification.lowering import Network
-from torch_impl.certification.steps import Affine, BatchNorm, Gate, Line, Maximum
+from torch_impl.certification.steps import Affine, BatchNorm, Gate, Kink, Line, Maximum
 
 # The weights of one backward pass have about this many entries in each value.
 _WEIGHT_ENTRIES = 2**21
 # Up to this width, a layer that is made of several affine steps is bounded as a whole.
 _WIDEST_COMPOSED = 512
+# Adam's steps on the slopes of the lines, and their size.
+ASCENT_STEPS, _ASCENT_RATE = 20, 1.5
 
 
 class Gates(Enum):
@@ -26,6 +30,16 @@ class Gates(Enum):
     STOP = auto()
     FLAT = auto()
     LONGER_SIDE = auto()
+    OPTIMISED = auto()
+
+
+class Goal(NamedTuple):
+    """To show that `sign` times these units, of a value that enters a gate, is at least `least`."""
+
+    value: int
+    units: Tensor
+    sign: int
+    least: float
 
 
 class Bounds:
@@ -37,10 +51,12 @@ class Bounds:
         self._errors: dict[int, Tensor | None] = {}
 
     @classmethod
-    def of_output(cls, network: Network, box: Interval, most_units: int = 0) -> "Bounds":
+    def of_output(
+        cls, network: Network, box: Interval, most_units: int = 0, goals: Sequence[Goal] = ()
+    ) -> "Bounds":
         """The x stream. A layer with at most `most_units` undecided units gets linear bounds too.
 
-        Those take one box at a time.
+        Those take one box at a time. Slopes are optimised for each goal in turn, until one fails.
         """
         found = cls(network, box.through(lambda t: t.unsqueeze(1)))
         # How many steps that mix entries lie before each value: in all, and since the last gate.
@@ -56,6 +72,9 @@ class Bounds:
                     units = step.undecided(found.values[source]).flatten().nonzero().squeeze(1)
                     if 0 < len(units) <= most_units:
                         found._tighten(source, units)
+                for goal in goals:
+                    if goal.value == source and not found._pursue(goal):
+                        break
             found.steps[index] = step
             found.values[index] = step.bounds(*found._sources(step))
             mixes = isinstance(step, Affine) and step.terms > 1
@@ -95,6 +114,38 @@ class Bounds:
 
     def lowest(self, index: int, weights: Tensor, gates: Gates) -> Tensor:
         """A lower bound on each weighted sum of a value's entries, of shape (boxes, functions)."""
+        if gates is Gates.OPTIMISED:
+            return self._optimised(index, weights)
+        return self._backward(index, weights, gates, {})
+
+    def _optimised(self, index: int, weights: Tensor, least: float = 0.0) -> Tensor:
+        """Gradient ascent on the bounds under `least`. Any slopes give a sound bound."""
+        best = self.lowest(index, weights, Gates.FLAT)
+        best = best.fmax(self.lowest(index, weights, Gates.LONGER_SIDE))
+        short = (best < least).any(0)
+        free = {
+            at: torch.zeros_like(self.values[step.sources[0]].low, requires_grad=True)
+            for at, step in self.steps.items()
+            if isinstance(step, Kink)
+        }
+        if not (free and short.any()):
+            return best
+        optimiser = torch.optim.Adam(free.values(), _ASCENT_RATE, (0.5, 0.5), maximize=True)
+        for _ in range(ASCENT_STEPS):
+            with torch.enable_grad():
+                tilts = {at: value.sigmoid() for at, value in free.items()}
+                found = self._backward(index, weights[:, short], Gates.LONGER_SIDE, tilts)
+                best[:, short] = best[:, short].fmax(found.detach())
+                if not (found.requires_grad and (best < least).any()):
+                    break
+                optimiser.zero_grad()
+                found[best[:, short] < least].sum().backward(inputs=[*free.values()])
+            optimiser.step()
+        return best
+
+    def _backward(
+        self, index: int, weights: Tensor, gates: Gates, tilts: Mapping[int, Tensor]
+    ) -> Tensor:
         pending, terms = {index: weights}, []
         while pending:
             index = max(pending)
@@ -112,7 +163,8 @@ class Bounds:
                 terms.append(_dot(weights, value.centre) - _dot(weights.abs(), radius))
                 continue
             else:
-                under, over, *leader = step.lines(self.values[step.sources[0]], gates is Gates.FLAT)
+                z = self.values[step.sources[0]]
+                under, over, *leader = step.lines(z, gates is Gates.FLAT, tilts.get(index))
                 weights, term = _along(weights, under, over)
                 terms.append(term)
                 pulled = [weights]
@@ -137,6 +189,18 @@ class Bounds:
             low = low.index_copy(1, units, low[:, units].maximum(lows))
             high = high.index_copy(1, units, high[:, units].minimum(-negated_highs))
         self.values[index] = Interval.between(low.view_as(value.low), high.view_as(value.high))
+
+    def _pursue(self, goal: Goal) -> bool:
+        """Tightens the goal's units on its side, and says if that met it."""
+        index, units, sign, least = goal
+        value = self.values[index]
+        end = (value.low if sign > 0 else -value.high).flatten(1)
+        found = [self._optimised(index, sign * picks, least) for picks in self.picks(index, units)]
+        end = end.index_copy(1, units, end[:, units].maximum(torch.cat(found, 1)))
+        moved = sign * end.view_as(value.low)
+        ends = (moved, value.high) if sign > 0 else (value.low, moved)
+        self.values[index] = Interval.between(*ends)
+        return bool((end[:, units] >= least).all())
 
     def _sources(self, step: Affine | Gate) -> list[Interval]:
         return [self.values[source] for source in step.sources]

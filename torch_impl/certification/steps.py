@@ -124,18 +124,20 @@ class Kink:
     def undecided(self, z: Interval) -> Tensor:
         return ~((z.high < self.level) | (z.low > self.level))
 
-    def lines(self, z: Interval, flat: bool) -> tuple[Line, Line]:
+    def lines(self, z: Interval, flat: bool, tilt: Tensor | None = None) -> tuple[Line, Line]:
         """One below the kink and one above it, all over z.
 
         One is the chord. The other touches the kink, and follows its longer side, or with `flat`
-        is as level as it can be, which is never worse than intervals are.
+        is as level as it can be, which is never worse than intervals are. A `tilt` from 0 to 1
+        turns it from the one side to the other instead.
         """
         below, above = (torch.as_tensor(s).to(self.level) for s in (self.below, self.above))
         share = ((z.high - self.level) / (z.high - z.low)).nan_to_num(1).clamp(0, 1)
         chord, tangent = below + share * (above - below), torch.where(share > 0.5, above, below)
-        if flat:
+        if flat or tilt is not None:
             least = below.minimum(above).clamp(min=0).minimum(below.maximum(above))
-            tangent = torch.where((share > 0) & (share < 1), least, tangent)
+            chosen = least if tilt is None else below + tilt * (above - below)
+            tangent = torch.where((share > 0) & (share < 1), chosen, tangent)
         convex = above >= below
         under, over = torch.where(convex, tangent, chord), torch.where(convex, chord, tangent)
         # Whatever a line's slope, its distance from the kink is extreme at one of three points.
@@ -200,7 +202,7 @@ class Maximum:
         contending &= contending.sum(-1, keepdim=True) > 1
         return self.rivals.transposed(contending.unsqueeze(1).to(z.low))[0].squeeze(1) > 0
 
-    def lines(self, z: Interval, flat: bool) -> tuple[Line, Line, Tensor]:
+    def lines(self, z: Interval, *_: object) -> tuple[Line, Line, Tensor]:
         """Lines in the leader, which is the rival with the highest lower end, and its one-hot."""
         rivals = self._rivals(z)
         low, place = rivals.low.max(-1, keepdim=True)

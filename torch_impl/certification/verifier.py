@@ -4,10 +4,13 @@ import torch
 from torch import Tensor, nn
 
 from theorems.progress import working
-from torch_impl.certification.bounds import Bounds, Gates
+from torch_impl.certification.bounds import ASCENT_STEPS, Bounds, Gates, Goal
 from torch_impl.certification.fidelity import lowered_faithfully
 from torch_impl.certification.intervals import Interval, box_around
+from torch_impl.certification.steps import Kink
 from torch_impl.devices import keep_freed_memory
+from torch_impl.forward import is_just
+from torch_impl.saturation import Saturated, rivals_of
 
 # A cheap round, and then a thorough one: the most undecided units for which a layer is tightened.
 _ROUNDS = (64, 4096)
@@ -21,6 +24,7 @@ class Verifier:
     def __init__(self, model: nn.Module, x: Tensor, head: str) -> None:
         keep_freed_memory()
         self._network, self._head = lowered_faithfully(model, x), head
+        self._is_saturated = is_just(Saturated, model)
 
     def by_intervals(self, x: Tensor, y: Tensor, eps: float) -> Tensor:
         """Which images keep the label y throughout their ball, clipped to [0, 1]."""
@@ -36,12 +40,26 @@ class Verifier:
     def by_linear_bounds(self, image: Tensor, label: Tensor, eps: float) -> bool:
         """For one image. It proves all that intervals do, often more, and takes far longer."""
         limit = max(_MOST_WORK // self._network.entries, 1)
+        rivals = self._network.shapes[self._network.output][1] - 1
         with torch.inference_mode(False), torch.no_grad():
             for units in sorted({min(units, limit) for units in _ROUNDS}):
-                bounds = Bounds.of_output(self._network, _ball(image[None], eps), units)
-                if self._leads(bounds, label.view(1), list(Gates)):
+                # Optimising costs as much as so many units for each rival, and comes last.
+                optimises = units == min(_ROUNDS[-1], limit) and 0 < ASCENT_STEPS * rivals <= units
+                goals = self._goals_of_the_head(label) if optimises and self._is_saturated else []
+                bounds = Bounds.of_output(self._network, _ball(image[None], eps), units, goals)
+                ways = [Gates.OPTIMISED] if optimises else [Gates.FLAT, Gates.LONGER_SIDE]
+                if self._leads(bounds, label.view(1), [Gates.STOP, *ways]):
                     return True
         return False
+
+    def _goals_of_the_head(self, label: Tensor) -> list[Goal]:
+        """A saturated head has a unit 1 − lead / δ for each class and each of its rivals."""
+        *_, gate, _ = (step for step in self._network.steps.values() if isinstance(step, Kink))
+        classes = self._network.shapes[self._network.output][1]
+        units = torch.arange(classes * (classes - 1), device=label.device).view(classes, -1)
+        over_label = rivals_of(classes, label.device) == label
+        (value,) = gate.sources
+        return [Goal(value, units[label], -1, 0), Goal(value, units[over_label], 1, 2)]
 
     def _leads(self, bounds: Bounds, y: Tensor, ways: list[Gates]) -> Tensor:
         """Whether the label strictly leads every other class. No line bounds a jump of B."""

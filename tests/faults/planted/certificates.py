@@ -167,6 +167,18 @@ FAULTS = [
         "radius < 0",
         _RULES + "test_what_overflows_in_float32_is_not_certified",
     ),
+    bounds(
+        "a goal is taken as met",
+        "maximum(torch.cat(found, 1))",
+        "clamp(min=least)",
+        _EXACT + "test_a_pursued_goal_keeps_every_region_within_the_bounds",
+    ),
+    bounds(
+        "optimised slopes keep the old intercepts",
+        "weights, term = _along(weights, under, over)",
+        "weights, term = _along(weights, under, over); term = term * (not tilts)",
+        _LINES.format("hardtanh"),
+    ),
     _in(
         "verifier",
         "one rival is enough",

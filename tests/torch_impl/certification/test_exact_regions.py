@@ -15,7 +15,7 @@ from constructions import Network, linear_regions
 from constructions.saturation import saturated
 from constructions.strategies import networks, points, scenarios
 from torch_impl import certify, decompose, from_exact, gradient_bound, with_saturated_head
-from torch_impl.certification.bounds import Bounds, Gates
+from torch_impl.certification.bounds import Bounds, Gates, Goal
 from torch_impl.certification.intervals import Interval
 from torch_impl.certification.lowering import lowered
 
@@ -110,6 +110,35 @@ def test_a_box_is_certified_just_until_its_edge_reaches_the_kink(eps, certified,
     x = torch.tensor([[0.5 + side / 4]])
     found = certify(from_exact(network, torch.float32), x, [0], eps, attacks=[])
     assert found.certified.tolist() == [certified]
+
+
+@pytest.mark.parametrize(("least", "certified"), [("1/64", True), (0, False), ("-1/64", False)])
+@pytest.mark.parametrize("saturate", [False, True])
+def test_optimised_slopes_find_the_bottom_of_a_valley(least, certified, saturate):
+    """The lead is relu(z) − z/4 + least for z = x − 1/2. Only the slope 1/4 shows its floor."""
+    leads = [[1, "-1/4"], [0, 0], [0, 0]], [Fraction(least) + Fraction(3, 8), 0, -1]
+    model = from_exact(Network([([[1], [1]], ["-1/2", 1]), leads]), torch.float32)
+    x, y = torch.tensor([[0.5]]), torch.tensor([0])
+    bounds = Bounds.of_output(lowered(model, x), Interval.between(tensor([[0]]), tensor([[1]])))
+    lowest = {gates: bounds.leads(y, gates)[0, 1].item() - Fraction(least) for gates in Gates}
+    assert lowest[Gates.FLAT] == pytest.approx(-1 / 8, abs=1e-4)
+    assert lowest[Gates.LONGER_SIDE] < -0.1
+    assert -1 / 64 < lowest[Gates.OPTIMISED] <= 0
+    classifier, head = (with_saturated_head(model), "bias") if saturate else (model, "output")
+    assert certify(classifier, x, y, 0.5, head=head, attacks=[]).certified.tolist() == [certified]
+
+
+@given(boxes(), st.sampled_from([1, -1]))
+def test_a_pursued_goal_keeps_every_region_within_the_bounds(case, sign):
+    network, x, rho = case
+    steps = lowered(torch.nn.Sequential(from_exact(network), torch.nn.ReLU()), tensor([x]))
+    (scores,) = steps.steps[steps.output].sources
+    out_of_reach = Goal(scores, torch.arange(network.classes), sign, 1e9)
+    box = Interval.between(tensor([x - rho]), tensor([x + rho]))
+    found = Bounds.of_output(steps, box, goals=[out_of_reach]).values[scores]
+    inside = [region.point for region in linear_regions(network, x - rho, x + rho)]
+    seen = tensor([network(point) for point in (*inside, x - rho, x + rho)])
+    assert ((found.low <= seen) & (seen <= found.high)).all()
 
 
 def test_a_box_that_ends_on_a_kink_holds_the_unit_that_is_off_there():

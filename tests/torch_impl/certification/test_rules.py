@@ -150,20 +150,22 @@ def test_each_gates_lines_hold_where_they_are_tight(name):
     network, near = lowered(model, x), x + 0.3 * torch.randint(-4, 5, (2000, *SHAPE)) / 4
     bounds, seen = Bounds.of_output(network, box_around(x, 0.3)), model(near).detach()
     (picks,) = bounds.picks(network.output, torch.arange(seen.shape[1]))
-    for gates in (Gates.FLAT, Gates.LONGER_SIDE):
+    for gates in (Gates.FLAT, Gates.LONGER_SIDE, Gates.OPTIMISED):
         assert (bounds.lowest(network.output, picks, gates) <= seen).all()
         assert (bounds.lowest(network.output, -picks, gates) <= -seen).all()
 
 
 @pytest.mark.parametrize("name", ["relu", "leaky", "prelu", "abs", "clamp-above", "max-pool"])
-@pytest.mark.parametrize("flat", [True, False])
+@pytest.mark.parametrize("flat", [True, False, "tilted"])
 def test_a_gate_lies_between_its_lines_all_along_them(name, flat):
     """A wrong slope may still give the right extremes, so each point is tried."""
     torch.manual_seed(0)
     model, x = nn.Sequential(LAYERS[name](), nn.Flatten()), torch.rand(1, *SHAPE) - 0.5
     bounds = Bounds.of_output(lowered(model, x), box_around(x, 0.3))
     (gate,) = (step for step in bounds.steps.values() if isinstance(step, Gate))
-    under, over, *leader = gate.lines(bounds.values[gate.sources[0]], flat)
+    entering = bounds.values[gate.sources[0]]
+    tilt = torch.rand_like(entering.low) if flat == "tilted" else None
+    under, over, *leader = gate.lines(entering, flat is True, tilt)
     near = x + 0.3 * torch.randint(-4, 5, (2000, *SHAPE)) / 4
     z, seen = near.double().unsqueeze(1), model[0](near).unsqueeze(1)
     if leader:
