@@ -46,7 +46,7 @@ def is_just(wrapper: type[nn.Module], model: nn.Module) -> bool:
     """Whether `model` does what `wrapper` does, with no forward pass or hook of its own."""
     if not isinstance(model, wrapper) or model._forward_hooks or model._forward_pre_hooks:
         return False
-    return type(model).forward is wrapper.forward
+    return type(model).forward is wrapper.forward and "forward" not in vars(model)
 
 
 def tuned_streams(model: nn.Module, x: Tensor) -> Streams | None:

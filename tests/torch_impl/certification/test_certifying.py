@@ -165,3 +165,12 @@ def test_the_progress_of_each_stage_reaches_its_end(defended, digits, monkeypatc
 def test_bad_input_is_named(call, message, undefended, digits):
     with pytest.raises(InputError, match=message):
         call(undefended, *digits)
+
+
+def test_a_head_whose_forward_pass_was_replaced_is_not_taken_for_one():
+    network = nn.Linear(1, 2)
+    network.load_state_dict({"weight": torch.tensor([[1.0], [0]]), "bias": torch.tensor([0, 0.5])})
+    model = with_saturated_head(network)
+    model.forward = network.forward
+    found = certify(model, torch.tensor([[0.9], [0.6]]), [0, 0], 0.2, head="output", attacks=[])
+    assert found.certified.tolist() == [True, False]
