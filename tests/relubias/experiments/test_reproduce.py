@@ -13,11 +13,14 @@ from relubias.experiments.choices import SCALES
 from relubias.experiments.findings import FINDINGS
 from relubias.experiments.metrics import PaperNetwork
 from relubias.experiments.results import TARGETS, agrees, metrics_of
+from relubias.experiments.tables import TABLES
 from relubias.experiments.workspace import Workspace
 from torch_impl import decompose, load_data, load_model, pgd
 from torch_impl.data import Split
 
 pytestmark = pytest.mark.slow
+
+PUBLISHED = Path(__file__).parents[3] / "docs" / "reproduction"
 
 
 @pytest.fixture(scope="module")
@@ -154,17 +157,42 @@ def test_the_report_gains_a_section_when_results_are_present(smoke, relubias):
     assert (unasked.json["experiments"], "damaged" in unasked.err) == (None, True)
 
 
-def test_the_published_run_is_whole_and_its_page_and_verdicts_follow_from_its_counts(relubias):
-    folder = Path(__file__).parents[3] / "docs" / "reproduction"
+@pytest.mark.parametrize(("place", "data"), [("", "cifar10"), ("mnist", "mnist")])
+def test_a_published_page_and_its_verdicts_follow_from_its_counts(place, data, relubias):
+    folder = PUBLISHED / place
     document = json.loads((folder / "results.json").read_text(encoding="utf-8"))
-    assert tuple(result["id"] for result in document["results"]) == TARGETS
     assert (folder / "results.md").read_text(encoding="utf-8") == markdown.page(document)
     report = relubias("verify", "lemma-2.1", "--experiments", folder, "--json").json["experiments"]
-    counted = document["results"][-1]["claims"]
+    findings, counted = (f for f in FINDINGS if f.data == data), document["results"][-1]["claims"]
     assert [claim["verdict"] for claim in report["claims"]] == [
         finding.verdict(*(proportion_of(side["count"], side["of"]) for side in claim["accuracies"]))
-        for finding, claim in zip(FINDINGS, counted, strict=True)
+        for finding, claim in zip(findings, counted, strict=True)
     ]
+
+
+def test_the_published_runs_have_each_cell_once_and_no_stand_in_on_mnist():
+    published = [
+        result
+        for path in PUBLISHED.rglob("results.json")
+        for result in json.loads(path.read_text(encoding="utf-8"))["results"]
+    ]
+    assert {result["id"] for result in published} == {*TARGETS}
+    cells = [
+        ((result["id"], row["name"], column), cell)
+        for result in published
+        for row in result.get("rows", [])
+        for column, cell in zip(result["columns"], row["cells"], strict=True)
+    ]
+    metrics = {
+        (target, name, column): cell.metric
+        for target, table in TABLES.items()
+        for name, row in table.rows.items()
+        for column, cell in zip(table.columns, row, strict=True)
+    }
+    assert sorted(place for place, _ in cells) == sorted(metrics)
+    for place, cell in cells:
+        metric = metrics[place]
+        assert cell["like_for_like"] == bool(metric and metric.network.data == "mnist")
 
 
 def test_agreement_and_verdicts_can_go_either_way():
