@@ -159,6 +159,7 @@ def _with_batch_statistics(
     scale = _scale(weight, variance, eps)
     shift = _shift(None, scale, mean, bias).view(shape)
     scale = scale.view(shape)
+    # It finds the statistics again, since its own pass no gradient to b, but its backward is fused.
     h = torch.native_batch_norm(z.h, weight, bias, None, None, True, 0.0, eps)[0]
     if z.b is None:
         return Pair(h, None)
