@@ -188,9 +188,16 @@ def assigned(h):
     return h
 
 
+def divided_by_zero_elsewhere(h):
+    divisors = 10.0 * (h < 0)
+    h[h < 0] /= divisors[h < 0]
+    return h
+
+
 @pytest.mark.parametrize(
     ("written", "plain"),
     [
+        (divided_by_zero_elsewhere, lambda h: nn.functional.leaky_relu(h, 0.1)),
         (scaled_in_place, lambda h: nn.functional.leaky_relu(h, 0.1)),
         (assigned, lambda h: nn.functional.leaky_relu(h, 0.1)),
         (lambda h: h + h.norm(p=1, dim=1, keepdim=True), lambda h: h + h.abs().sum(1, True)),

@@ -1,6 +1,6 @@
 """`h[h < 0] *= c`, traced as a choice between two whole tensors.
 
-What a mask selects has a size that depends on the data. So a whole copy stands for it, which may
+What a mask selects has a size that depends on the data. So a whole tensor stands for it, which may
 only be changed entry by entry and written back under the same mask.
 """
 
@@ -25,7 +25,8 @@ class Selections:
 
     def call(self, function: Callable[..., Any], name: str, args: Any, kwargs: Any) -> Any:
         if name == "__getitem__" and (mask := self._mask(*args)) and not self._among(args):
-            return self._selection(args[0].clone(), mask)
+            # Entries outside the mask must get no gradient, not even the NaN of a division by 0.
+            return self._selection(args[0].where(args[1], torch.ones_like(args[0])), mask)
         if not (masks := self._among((args, tuple(kwargs.values())))):
             return function(*args, **kwargs)
         if name == "__setitem__" and masks == self._among(args[2]) == [self._mask(*args[:2])]:
