@@ -136,7 +136,8 @@ def _print_answers(document: dict[str, Any], saturated: bool) -> None:
         ("Answer", "Images", f"%, at {document['confidence']:.0%}", ""),
         ((a, f"{counts[a]:6,}", percent(document[a], width=5), remarks[a]) for a in _ANSWERS),
     )
-    least, most = counts["certified"] / total, 1 - counts["broken"] / total
-    say(f"\nAt least {least:.2%} and at most {most:.2%} of these images are robust.")
+    # Both shares are rounded down, so that the sentence stays true.
+    certified, broken = (10_000 * counts[a] // total / 10_000 for a in ("certified", "broken"))
+    say(f"\nAt least {certified:.2%} and at most {1 - broken:.2%} of these images are robust.")
     if document["head"] == "bias" and not saturated and counts["undecided"] > total / 2:
         say("B_F jumps at every gate that is undecided. Try --head output, or --saturate.")

@@ -30,6 +30,16 @@ def test_the_answers_are_those_of_the_saved_inputs(relubias, model):
     relubias("certify", model, *options).refuses("a new .npz file")
 
 
+@pytest.mark.parametrize(("wrong", "ends"), [(1, ("66.66", "66.67")), (2, ("33.33", "33.34"))])
+def test_both_ends_are_rounded_outward(wrong, ends, relubias, model):
+    x = load_data("digits").test.x[:3]
+    y = decompose(load_model(model), x).bias.argmax(1)
+    y[:wrong] = (y[:wrong] + 1) % 10
+    np.savez("three.npz", x_train=x, y_train=y, x_test=x, y_test=y)
+    printed = relubias("certify", model, "--data", "three.npz", "--eps", "0.0001").out
+    assert "At least {}% and at most {}% of these".format(*ends) in printed
+
+
 def test_an_audit_prints_both_ends(relubias, model):
     quick = relubias("certify", model, "--intervals-only", "--attacks", "none", "--json").json
     assert quick["broken"]["count"] == quick["images"] - quick["clean"]["count"]
