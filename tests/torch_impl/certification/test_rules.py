@@ -7,7 +7,7 @@ from torch.nn import functional as fn
 
 from theorems.errors import UnsupportedModelError
 from torch_impl import certify, decompose, gradient_bound, jacobian
-from torch_impl.certification.bounds import Bounds, Gates
+from torch_impl.certification.bounds import Bounds, Gates, Goal
 from torch_impl.certification.intervals import box_around
 from torch_impl.certification.lowering import lowered
 from torch_impl.certification.steps import Gate
@@ -123,6 +123,20 @@ def test_no_value_bias_or_gradient_escapes(name):
                 assert (bounds.leads(y, gates)[row] <= output[:, [label]] - output).all()
                 assert (tightened.leads(label.view(1), gates) <= output[:, [label]] - output).all()
             assert jacobian(model, near).abs().max() <= largest[row]
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_tightened_bounds_on_a_later_gate_hold(name):
+    """Only a gate after the layer makes the verifier bound hidden units through that layer."""
+    front = around(LAYERS[name])
+    model, x = nn.Sequential(front, nn.ReLU()), torch.rand(1, *SHAPE)
+    front[-1].bias -= front(x)[0]  # which leaves every unit undecided
+    network, seen = lowered(model, x), front(points_near(x[0], 0.2, front))
+    (entering,) = network.steps[network.output].sources
+    goals = [[], *([Goal(entering, torch.arange(3), sign, 9)] for sign in (1, -1))]
+    for some in goals:
+        found = Bounds.of_output(network, box_around(x, 0.2), 3, some).values[entering]
+        assert ((found.low[0] <= seen) & (seen <= found.high[0])).all()
 
 
 @pytest.mark.parametrize("name", LAYERS)
