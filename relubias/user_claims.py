@@ -30,10 +30,12 @@ def _claims_in(path: Path) -> list[Claim]:
     for value in vars(_run(path)).values():
         entries = value if isinstance(value, list | tuple) else [value]
         found += [entry for entry in entries if isinstance(entry, Claim)]
+    seen = set(found)
     for claim in found:  # which grows as it goes
-        found += [
-            s.claim for s in claim.proof if isinstance(s, Uses) and isinstance(s.claim, Claim)
-        ]
+        for step in claim.proof:
+            if isinstance(step, Uses) and isinstance(step.claim, Claim) and step.claim not in seen:
+                seen.add(step.claim)
+                found.append(step.claim)
     return found
 
 

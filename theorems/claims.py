@@ -198,7 +198,7 @@ class RateBound(Claim):
         # mu and beta mean nothing until a hypothesis ties them to the network.
         tied = set().union(*(relation.free_symbols for relation in self.hypotheses.values()))
         implied = {}
-        if used & {mu, theta} and not any(h.has(G) and h.has(mu) for h in self.hypotheses.values()):
+        if mu in used and not any(h.has(G) and h.has(mu) for h in self.hypotheses.values()):
             implied["gradient below mu/2"] = G < mu / 2
         if beta in used and B not in tied:
             implied["bias part below beta"] = B < beta
@@ -257,7 +257,7 @@ def _parameters(
         values = [] if isinstance(listed, str) or not isinstance(listed, Iterable) else list(listed)
         if not values:
             raise InputError(f"{owner}: the parameter {symbol} needs a list of values")
-        numbers = [exact_expression(value) for value in values]
+        numbers = [exact_expression(_tidied(value)) for value in values]
         for value, number in zip(values, numbers, strict=True):
             if not (number.is_Rational and admits(symbol, Fraction(number.p, number.q))):
                 raise InputError(
@@ -268,6 +268,14 @@ def _parameters(
     if (count := math.prod(map(len, parameters.values()))) > _MOST_SETTINGS:
         raise InputError(f"{owner}: {count} settings of parameters; the limit is {_MOST_SETTINGS}")
     return parameters
+
+
+def _tidied(value: Any) -> Any:
+    """A parameter's values are only places to measure at, so np.linspace's last digit may go."""
+    if not isinstance(value, float) or not math.isfinite(value):
+        return value
+    simple = Fraction(value).limit_denominator(1000)
+    return simple if math.isclose(simple, value, rel_tol=1e-14) else value
 
 
 def _relations(hypotheses: Hypotheses, owner: str) -> dict[str, Boolean]:

@@ -1,36 +1,32 @@
-"""Values of SymPy expressions: exact where they are rational, else rigorously enclosed.
-
-Enclosures have exponents of any size, so e^10000 and 2^-3072 neither overflow nor vanish.
-"""
+"""Values of SymPy expressions: exact where they are rational, else rigorously enclosed."""
 
 import math
 import operator
 import sys
-import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from typing import Any
 
 import sympy
-from mpmath.ctx_iv import MPIntervalContext
-from mpmath.libmp.libmpi import mpi_atan
 
-from theorems.errors import InputError, RelubiasError, RelubiasWarning
-from theorems.normal import normal_cdf
-from theorems.symbols import DEFINITIONS
-
-iv = MPIntervalContext()
-iv.prec = 160
+from theorems import enclosures
+from theorems.enclosures import LIBRARY, Enclosure, working_at
+from theorems.errors import InputError, RelubiasError
+from theorems.symbols import THETA_FORMULA, theta
 
 _MOST_EXACT_BITS = 20_000
-_LARGEST_EXPONENT = 10**18
 _MOST_FACTORS = 1000
 
 
 class Undefined(RelubiasError):
     """A division by zero, or a root or logarithm outside its domain."""
+
+
+class _MayBeUndefined(Undefined):
+    """An enclosure reaches outside the domain, though the number in it may not."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +49,9 @@ class Span:
         return as_float(self.high) - as_float(self.low)
 
 
-# Each value is a Fraction, an int, a float or a Span.
+# Each value is a Fraction, an int, a float, a Span, or a formula in the other values.
 Values = Mapping[sympy.Symbol, Any]
-# A Fraction, or an mpmath interval.
-Number = Any
+Number = Fraction | Enclosure
 
 
 def as_float(value: Fraction | float) -> float:
@@ -80,12 +75,20 @@ def exact_expression(expression: Any) -> sympy.Basic:
         raise InputError(
             f"{expression!r} is not a formula; build one from theorems.symbols, without quotes"
         ) from None
-    for value in map(float, parsed.atoms(sympy.Float)):
-        near = Fraction(value).limit_denominator(1000)
-        if 0 < abs(float(near) - value) < 1e-14 * abs(value):
-            message = f"{value!r} is read as it stands, and not as {near}; use sympy.Rational"
-            warnings.warn(message, RelubiasWarning, stacklevel=2)
-    return parsed.xreplace({f: sympy.Rational(meant(float(f))) for f in parsed.atoms(sympy.Float)})
+    return parsed.xreplace({f: _as_rational(f) for f in parsed.atoms(sympy.Float)})
+
+
+def _as_rational(number: sympy.Float) -> sympy.Rational:
+    value = float(number)
+    if not math.isfinite(value) or sympy.Rational(number) != sympy.Rational(value):
+        return sympy.Rational(str(number))  # it has more digits, or more range, than Python's
+    near = Fraction(value).limit_denominator(1000)
+    if 0 < abs(float(near) - value) < 1e-14 * abs(value):
+        raise InputError(
+            f"the float {value!r} only just misses {near}, so either may be meant; write "
+            f"sympy.Rational({near.numerator}, {near.denominator})"
+        )
+    return sympy.Rational(meant(value))
 
 
 def meant(value: float) -> Fraction:
@@ -96,36 +99,56 @@ def meant(value: float) -> Fraction:
 
 def enclose(expression: sympy.Basic, values: Values) -> Span:
     """The value of `expression`, rounded outward unless it is rational."""
-    return as_span(value_of(expression, values))
+    *earlier, last = _precisions(values)
+    for bits in earlier:
+        with working_at(bits), suppress(_MayBeUndefined):
+            span = as_span(value_of(expression, values))
+            if span.low == span.high or span.high <= _next_float(_next_float(span.low)):
+                return span
+    with working_at(last):
+        return as_span(value_of(expression, values))
+
+
+def _next_float(value: Fraction | float) -> float:
+    return math.nextafter(value, math.inf)
+
+
+def _precisions(values: Values) -> tuple[int, ...]:
+    """More bits do not help where the values themselves are uncertain."""
+    uncertain = any(isinstance(v, Span) and v.low != v.high for v in values.values())
+    return LIBRARY.get().precisions[: 1 if uncertain else None]
 
 
 def as_span(value: Number) -> Span:
-    if isinstance(value, Fraction | int):
-        return Span(Fraction(value), Fraction(value))
-    low, high = float(value.a), float(value.b)
-    if math.isinf(low) or value.a < low:
-        low = math.nextafter(low, -math.inf)
-    if value.b > high:
-        high = math.nextafter(high, math.inf)
-    return Span(low, high)
+    return Span(*value.floats()) if isinstance(value, Enclosure) else Span(value, value)
 
 
 def decide(relation: sympy.Basic, values: Values) -> bool | None:
-    """Whether `relation` holds; None when it is undefined or the enclosures cannot tell."""
+    """Whether `relation` holds; None when it is undefined, or the most bits cannot tell."""
     if relation in (sympy.true, sympy.false):
         return bool(relation)
     if relation.func in CONNECTIVES:
         return CONNECTIVES[relation.func](*(decide(part, values) for part in relation.args))
     if not relation.is_Relational:
         raise InputError(f"{relation.func.__name__} cannot be evaluated, in {relation}")
-    try:
-        # Each side first, since the difference may cancel a term that is undefined.
-        left, right = (value_of(side, values) for side in relation.args)
-        exact = isinstance(left, Fraction) and isinstance(right, Fraction)
-        gap = left - right if exact else value_of(relation.lhs - relation.rhs, values)
-    except Undefined:
-        return None
-    low, high = _ends(gap)
+    for bits in _precisions(values):
+        try:
+            with working_at(bits):
+                if (holds := _compared(relation, values)) is not None:
+                    return holds
+        except _MayBeUndefined:
+            continue
+        except Undefined:
+            break
+    return None
+
+
+def _compared(relation: sympy.Basic, values: Values) -> bool | None:
+    # Each side first, since the difference may cancel a term that is undefined.
+    left, right = (value_of(side, values) for side in relation.args)
+    if isinstance(left, Fraction) and isinstance(right, Fraction):
+        return bool(COMPARISONS[relation.rel_op](left, right))
+    low, high = _ends(value_of(relation.lhs - relation.rhs, values))
     signs = {-1} if low < 0 else set()
     signs |= {1} if high > 0 else set()
     signs |= {0} if low <= 0 <= high else set()
@@ -159,24 +182,20 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def interval(value: Number) -> Any:
-    if isinstance(value, Fraction):
-        return iv.mpf(value.numerator) / value.denominator
-    return iv.mpf(value)
-
-
 def _ends(value: Number) -> tuple[Any, Any]:
-    return (value, value) if isinstance(value, Fraction) else (value.a, value.b)
+    return (value, value) if isinstance(value, Fraction) else (value.low, value.high)
 
 
 def value_of(expression: sympy.Basic, values: Values) -> Number:
-    """A Fraction where it is rational, else an interval that holds it."""
+    """A Fraction where it is rational, else an enclosure at the precision in use."""
     if expression.is_Symbol or expression in values:
         return _lookup(expression, values)
+    if expression == theta:
+        return value_of(THETA_FORMULA, values)
     if expression.is_Rational:
         return Fraction(int(expression.p), int(expression.q))
     if expression in (sympy.E, sympy.pi):
-        return +(iv.e if expression == sympy.E else iv.pi)
+        return enclosures.exp(1) if expression == sympy.E else enclosures.pi()
     if expression in (sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
         raise Undefined(f"{expression} is not a real number")
     if isinstance(expression, sympy.Heaviside | sympy.sign):
@@ -193,20 +212,21 @@ def value_of(expression: sympy.Basic, values: Values) -> Number:
 
 def as_piecewise(step: sympy.Heaviside | sympy.sign) -> sympy.Expr:
     below, at_zero = (0, step.args[1]) if isinstance(step, sympy.Heaviside) else (-1, 0)
-    return sympy.Piecewise((1, step.args[0] > 0), (below, step.args[0] < 0), (at_zero, True))
+    positive, negative = (sympy.Rel(step.args[0], 0, sign, evaluate=False) for sign in "><")
+    return sympy.Piecewise((1, positive), (below, negative), (at_zero, True), evaluate=False)
 
 
 def _lookup(symbol: sympy.Symbol, values: Values) -> Number:
     if symbol not in values:
-        if symbol in DEFINITIONS:
-            return value_of(DEFINITIONS[symbol], values)
         raise InputError(f"{symbol} has no value")
     value = values[symbol]
+    if isinstance(value, sympy.Expr):
+        return value_of(value, {key: values[key] for key in values if key != symbol})
     if not isinstance(value, Span):
         return Fraction(value)
     if value.exact is not None:
         return value.exact
-    return iv.mpf([interval(value.low).a, interval(value.high).b])
+    return Enclosure.between(value.low, value.high)
 
 
 def _branch(expression: sympy.Piecewise, values: Values) -> Number:
@@ -222,8 +242,12 @@ def _branch(expression: sympy.Piecewise, values: Values) -> Number:
 def _finite_product(product: sympy.Product, values: Values) -> Number:
     index, *ends = product.limits[0]
     first, last = (value_of(end, values) for end in ends)
-    whole = all(isinstance(end, Fraction) and end.denominator == 1 for end in (first, last))
-    if not whole or not 0 <= last - first < _MOST_FACTORS:
+    if not (
+        isinstance(first, Fraction)
+        and isinstance(last, Fraction)
+        and first.denominator == last.denominator == 1
+        and 0 <= last - first < _MOST_FACTORS
+    ):
         raise Undefined(f"the limits of {product} are not whole, in order and near each other")
     # A value that was given for a larger expression may be that at another index.
     outer = {key: value for key, value in values.items() if key.is_Symbol}
@@ -232,80 +256,70 @@ def _finite_product(product: sympy.Product, values: Values) -> Number:
 
 
 def _fold(combine: Callable[[Any, Any], Any]) -> Callable[..., Number]:
-    def rule(*terms: Number) -> Number:
-        if all(isinstance(term, Fraction) for term in terms):
-            return reduce(combine, terms)
-        return reduce(combine, map(interval, terms))
-
-    return rule
+    return lambda *terms: reduce(combine, terms)
 
 
 def _extreme(pick: Callable[..., Any]) -> Callable[..., Number]:
     def rule(*terms: Number) -> Number:
         if all(isinstance(term, Fraction) for term in terms):
             return pick(terms)
-        spans = [interval(term) for term in terms]
-        low, high = pick(s.a for s in spans), pick(s.b for s in spans)
-        for term, span in zip(terms, spans, strict=True):
-            others = [s for s in spans if s is not span]
-            wins = all(span.b < s.a if pick is min else span.a > s.b for s in others)
-            if wins:
-                return term  # which keeps it exact, if it was
-        return iv.mpf([low, high])
+        spans = [Enclosure.of(term) for term in terms]
+        for index, span in enumerate(spans):
+            others = spans[:index] + spans[index + 1 :]
+            if all(span.high < s.low if pick is min else span.low > s.high for s in others):
+                return terms[index]  # which keeps it exact, if it was
+        return Enclosure(pick(s.low for s in spans), pick(s.high for s in spans))
 
     return rule
 
 
-def _exp(power: Number) -> Number:
-    low, high = _ends(interval(power))
-    return iv.mpf(
-        [
-            0 if low < -_LARGEST_EXPONENT else iv.exp(min(low, _LARGEST_EXPONENT)).a,
-            iv.inf if high > _LARGEST_EXPONENT else iv.exp(max(high, -_LARGEST_EXPONENT)).b,
-        ]
-    )
+def _undefined(argument: Number, reason: str) -> Undefined:
+    low, high = _ends(argument)
+    return _MayBeUndefined(reason) if low <= 0 < high or low < 0 <= high else Undefined(reason)
 
 
 def _log(argument: Number) -> Number:
     if _ends(argument)[0] <= 0:
-        raise Undefined("the logarithm of a number that is not positive")
-    return iv.log(interval(argument))
+        raise _undefined(argument, "the logarithm of a number that is not positive")
+    return enclosures.log(argument)
 
 
 def _power(base: Number, exponent: Number) -> Number:
     low, high = _ends(base)
     if low <= 0 <= high and _ends(exponent)[0] < 0:
-        raise Undefined("a division by zero")
+        raise _undefined(base, "a division by zero")
     if isinstance(exponent, Fraction) and exponent.denominator == 1 and abs(exponent) < 10**9:
         if isinstance(base, Fraction):
             bits = max(base.numerator.bit_length(), base.denominator.bit_length()) - 1
             if bits * abs(exponent) <= _MOST_EXACT_BITS:
                 return base ** int(exponent)
-        return interval(base) ** int(exponent)
+        return Enclosure.of(base) ** int(exponent)
     if low < 0:
-        raise Undefined("a root of a negative number")
-    if isinstance(base, Fraction) and exponent in (Fraction(1, 2), Fraction(-1, 2)):
+        raise _undefined(base, "a root of a negative number")
+    if isinstance(base, Fraction) and isinstance(exponent, Fraction) and abs(exponent) == 0.5:
         root = Fraction(math.isqrt(base.numerator), math.isqrt(base.denominator))
         if root**2 == base:
             return root ** int(2 * exponent)
     if low == 0 and _ends(exponent)[0] <= 0:
-        raise Undefined("0 to a power that may be 0")
+        raise _undefined(exponent, "0 to a power that may be 0")
     if low == 0:
-        return iv.mpf([0, _exp(interval(exponent) * _log(high)).b if high > 0 else 0])
-    return _exp(interval(exponent) * _log(base))
+        return Enclosure.between(
+            0, enclosures.exp(enclosures.log(high) * exponent) if high > 0 else 0
+        )
+    return enclosures.exp(enclosures.log(base) * exponent)
 
 
 _RULES: dict[Any, Callable[..., Number]] = {
     sympy.Add: _fold(operator.add),
     sympy.Mul: _fold(operator.mul),
     sympy.Pow: _power,
-    sympy.exp: _exp,
+    sympy.exp: enclosures.exp,
     sympy.log: _log,
     sympy.Min: _extreme(min),
     sympy.Max: _extreme(max),
     sympy.Abs: abs,
-    sympy.sin: lambda x: iv.sin(interval(x)),
-    sympy.cos: lambda x: iv.cos(interval(x)),
-    sympy.atan: lambda x: iv.make_mpf(mpi_atan(interval(x)._mpi_, iv.prec)),
-    sympy.erf: lambda x: 2 * normal_cdf(iv.sqrt(2) * interval(x)) - 1,
+    sympy.sin: enclosures.sin,
+    sympy.cos: enclosures.cos,
+    sympy.atan: enclosures.atan,
+    sympy.erf: enclosures.erf,
 }

@@ -8,17 +8,23 @@ from itertools import accumulate
 from typing import Any
 
 import sympy
-from mpmath.libmp import to_rational
+from flint import arb
 from sympy import erf
 
-from theorems.evaluation import Number, Undefined, exact_expression, interval, iv
-from theorems.normal import normal_cdf, normal_quantile
+from theorems.enclosures import (
+    INFINITY,
+    Enclosure,
+    as_fraction,
+    normal_cdf,
+    normal_quantile,
+    precision,
+)
+from theorems.evaluation import Number, Undefined, exact_expression
 
 __all__ = ["Phi", "Phi_inv", "Psi", "T", "erf", "g", "shifted"]
 
 _EXACT_UP_TO = 64
-_UNIT = 2**200
-_TINY = iv.mpf(2) ** -(10**6)
+_TINY = arb(2) ** -(10**6)
 
 
 def T(scale: Any, a: Any) -> sympy.Expr:
@@ -46,7 +52,7 @@ class Phi(sympy.Function):
 
     @staticmethod
     def enclosure(x: Number) -> Number:
-        return Fraction(1, 2) if isinstance(x, Fraction) and x == 0 else normal_cdf(interval(x))
+        return Fraction(1, 2) if isinstance(x, Fraction) and x == 0 else normal_cdf(x)
 
     def domain(self) -> list[sympy.Basic]:
         return []
@@ -77,7 +83,7 @@ class Phi_inv(sympy.Function):
             raise Undefined("Φ⁻¹ of 0 or of 1")
         if low == high == Fraction(1, 2):
             return Fraction(0)
-        return iv.mpf([_quantile(low).a, _quantile(high).b])
+        return Enclosure.between(_quantile(low), _quantile(high))
 
     def domain(self) -> list[sympy.Basic]:
         """What must hold of its argument."""
@@ -108,10 +114,10 @@ class g(sympy.Function):
         if exact and size <= _EXACT_UP_TO:
             return _best_set(c_low, int(size), t_low, Fraction)
         # g rises with both c and θ.
-        low = _best_set(c_low, int(size), t_low, interval)
+        low = _best_set(c_low, int(size), t_low, Enclosure.of)
         same = (c_low, t_low) == (c_high, t_high)
-        high = low if same else _best_set(c_high, int(size), t_high, interval)
-        return iv.mpf([interval(low).a, min(interval(high).b, 1)])
+        high = low if same else _best_set(c_high, int(size), t_high, Enclosure.of)
+        return Enclosure.between(low, high).clipped(0, 1)
 
     def domain(self) -> list[sympy.Basic]:
         """What must hold of its arguments."""
@@ -128,10 +134,10 @@ class shifted(sympy.Function):
 
     @staticmethod
     def enclosure(chance: Number, distance: Number) -> Number:
-        (low, high), moved = _limits(chance), interval(distance)
+        low, high = _limits(chance)
         if high == 0 or low == 1:
             return high
-        return normal_cdf(iv.mpf([(_quantile(low) + moved).a, (_quantile(high) + moved).b]))
+        return normal_cdf(Enclosure.between(_quantile(low), _quantile(high)) + distance)
 
     def domain(self) -> list[sympy.Basic]:
         """What must hold of its arguments."""
@@ -158,22 +164,22 @@ def _raised(call: str, exponent: str | None) -> str:
     return call if exponent is None else f"{call}^{{{exponent}}}"
 
 
-@lru_cache(maxsize=256)
-def _quantile(chance: Fraction) -> Number:
+def _quantile(chance: Fraction) -> Enclosure:
     """Φ⁻¹. Near 1 it is found from the exact 1 − chance, which rounding would lose."""
     if 2 * chance > 1:
         return -_quantile(1 - chance)
-    return normal_quantile(interval(chance)) if chance else iv.mpf(-iv.inf)
+    return normal_quantile(chance) if chance else Enclosure.of(-INFINITY)
 
 
 def _limits(value: Number) -> tuple[Fraction, Fraction]:
-    low = high = value
-    if not isinstance(value, Fraction):
+    if isinstance(value, Fraction):
+        low = high = value
+    else:
         # Outward, so that neither end is infinite or needs a fraction of endless length.
-        low, high = (max(min(end, 2), -1) for end in (value.a, value.b))
-        low = 0 if abs(low) < _TINY else low
-        high = _TINY if 0 < high < _TINY else -_TINY if -_TINY < high < 0 else high
-        low, high = (Fraction(*to_rational(iv.mpf(end)._mpi_[0])) for end in (low, high))
+        first, last = (max(min(end, arb(2)), arb(-1)) for end in (value.low, value.high))
+        first = arb(0) if abs(first) < _TINY else first
+        last = _TINY if 0 < last < _TINY else -_TINY if -_TINY < last < 0 else last
+        low, high = as_fraction(first), as_fraction(last)
     if high < 0 or low > 1:
         raise Undefined("a probability must lie in [0, 1]")
     return max(low, Fraction(0)), min(high, Fraction(1))
@@ -225,13 +231,14 @@ def _levels_above(start: int, size: int, odds: Fraction, number: Any) -> Number:
         ratios = (odds * (size - level) / (level + 1) for level in range(start, size))
         return sum(accumulate(ratios, operator.mul), Fraction(0))
     # Whole numbers, rounded down and up, are a hundred times as fast as intervals.
-    least, most = math.floor(odds * _UNIT), math.ceil(odds * _UNIT)
-    low, high, lows, highs = _UNIT, _UNIT, 0, 0
+    unit, negligible = 2 ** precision(), 2 ** (precision() // 2)
+    least, most = math.floor(odds * unit), math.ceil(odds * unit)
+    low, high, lows, highs = unit, unit, 0, 0
     for level in range(start, size):
-        low = low * least * (size - level) // ((level + 1) * _UNIT)
-        high = -(-high * most * (size - level) // ((level + 1) * _UNIT))
+        low = low * least * (size - level) // ((level + 1) * unit)
+        high = -(-high * most * (size - level) // ((level + 1) * unit))
         lows, highs = lows + low, highs + high
-        if high < _UNIT >> 100:
+        if high < negligible:
             highs += high * (size - level - 1)
             break
-    return iv.mpf([lows, highs]) / _UNIT
+    return Enclosure.between(lows, highs) / unit

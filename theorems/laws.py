@@ -1,6 +1,6 @@
 """Laws of masks as formulas, which is all that a proof can know of them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal
 
@@ -19,11 +19,13 @@ x, u = sympy.symbols("x u", real=True)
 class Distribution:
     """Of each entry of a mask at scale 1: a density in `x`, or a quantile function of `u`.
 
-    The entries are independent, and at scale λ each is multiplied by λ.
+    The entries are independent, and at scale λ each is multiplied by λ. With `own_sampler`, the
+    masks come from a user's code, of which a proof knows nothing.
     """
 
     kind: Kind
     formula: sympy.Expr
+    own_sampler: bool = field(default=False, compare=False)
 
     @property
     def variable(self) -> sympy.Symbol:

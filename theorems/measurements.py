@@ -18,7 +18,6 @@ from theorems.comparison import TOLERANCE, Status
 from theorems.evaluation import Span, Undefined, as_float, decide, enclose, shown
 from theorems.notation import formula
 from theorems.proving.declarations import admits
-from theorems.proving.formulas import symbols_of
 from theorems.verdicts import CONFIRMATION, ERROR_EACH, Evidence, Finding, replayed
 
 # One case gives each symbol a value, by name. A key may also be the left side of a relation in the
@@ -64,7 +63,7 @@ class Measurements:
         if isinstance(self._conclusion, sympy.Implies):  # or it would hold for want of a case
             premise, self._conclusion = self._conclusion.args
             self._hypotheses.append(premise)
-        stated = symbols_of(sympy.Tuple(self._conclusion, *self._hypotheses))
+        stated = sympy.Tuple(self._conclusion, *self._hypotheses).free_symbols
         named = {symbol.name: symbol for symbol in stated - set(sides.values())}
         self._symbols = named | sides
         self._constructed = [named[name] for name in constructed if name in named]

@@ -12,7 +12,7 @@ from theorems.errors import InputError, require_count
 from theorems.evaluation import Span, Undefined, Values, as_float, enclose, meant
 from theorems.expected import is_known_false
 from theorems.ledger import built_in
-from theorems.symbols import B, C, G, beta, epsilon, k, lam, m, mu, n, q, theta, x_norm
+from theorems.symbols import B, C, G, beta, epsilon, k, lam, m, mu, n, q, x_norm
 from theorems.verdicts import Evidence, Finding
 
 PAPER_SCALE = 100
@@ -107,7 +107,7 @@ def prospect(claim: RateBound, values: ValuesAt, target: Fraction = _JUST_UNDER_
     limit = None if failed or bound is None else as_float(bound.high)
     # A hypothesis that has no λ in it fails at every λ.
     unmet = claim.hypotheses.get(failed or "")
-    hopeless = unmet is not None and not unmet.has(lam, theta)
+    hopeless = unmet is not None and not unmet.has(lam)
     if least := not hopeless and least_scale(claim, values, target):
         return Prospect(least, limit)
     if limit is None:

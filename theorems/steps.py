@@ -86,6 +86,11 @@ class Uses(Step):
     where: Mapping[Any, Any] = field(default_factory=dict)
     clause: str | None = field(default=None, kw_only=True)
 
+    def __repr__(self) -> str:
+        """With the claim's id alone, or a lemma would be spelt out on each path that reaches it."""
+        used = getattr(self.claim, "id", self.claim)
+        return f"Uses({self.name!r}, {used!r}, {self.where!r}, clause={self.clause!r})"
+
 
 @dataclass(frozen=True)
 class Written(Step):

@@ -1,10 +1,56 @@
 """The quantities that a bound on an attack rate may mention."""
 
-from sympy import Max, Symbol
+from typing import Any
+
+from sympy import Derivative, Expr, Max, Symbol
+
+from theorems.errors import InputError
 
 
-class _Defined(Symbol):
-    """Stands for a formula. A symbol of the same name that a user makes is another one."""
+class _Theta(Expr):
+    """θ(μ, λ), which is shown by its name. At any other arguments it is written out."""
+
+    name = "theta"
+    is_commutative = True
+    is_positive = True
+
+    def __new__(cls, gradient: Expr, scale: Expr) -> Expr:
+        if (gradient, scale) == (mu, lam):
+            return super().__new__(cls, gradient, scale)
+        return _theta_formula(gradient, scale)
+
+    def _eval_derivative(self, variable: Symbol) -> Expr:
+        return THETA_FORMULA.diff(variable)
+
+    def sort_key(self, order: Any = None) -> tuple[Any, ...]:
+        return Symbol(self.name).sort_key(order)
+
+    def _sympystr(self, printer: Any) -> str:
+        return printer._print(Symbol(self.name))
+
+    _latex = _pretty = _sympystr
+
+
+class _Rate(Symbol):
+    """SymPy would take it for a constant as a formula is typed, before any checker sees it."""
+
+    @classmethod
+    def class_key(cls) -> tuple[Any, ...]:
+        return Symbol.class_key()
+
+    def _eval_subs(self, old: Expr, new: Expr) -> None:
+        if old in (lam, k, q) and not new.is_Dummy:
+            raise InputError(f"rate depends on {old}, and no formula names it at {old} = {new}")
+
+    def diff(self, *variables: Any, **options: Any) -> Expr:
+        slope = Derivative(self, *variables, evaluate=False)
+        if slope != self and any(v != self and not v.is_Dummy for v in slope.variables):
+            return slope
+        return super().diff(*variables, **options)
+
+
+def _theta_formula(gradient: Expr, scale: Expr) -> Expr:
+    return 1 - Max(0, 1 - gradient / (2 * scale)) ** 2
 
 
 n = Symbol("n", integer=True, positive=True)
@@ -15,10 +61,10 @@ lam = Symbol("lam", positive=True)
 mu = Symbol("mu", positive=True)
 beta = Symbol("beta", positive=True)
 epsilon = Symbol("epsilon", positive=True)
-theta = _Defined("theta", positive=True)
+theta = _Theta(mu, lam)
 d = Symbol("d", positive=True)
 C = Symbol("C", nonnegative=True)
-rate = Symbol("rate", nonnegative=True)
+rate = _Rate("rate", nonnegative=True)
 G = Symbol("G", nonnegative=True)
 B = Symbol("B", nonnegative=True)
 x_norm = Symbol("x_norm", nonnegative=True)
@@ -43,7 +89,10 @@ MEANINGS = {
 # A claim about any law has this in place of λ and θ.
 DENSITY = {d: "a bound on the density of the mask's entries, which are independent and alike"}
 
-DEFINITIONS = {theta: 1 - Max(0, 1 - mu / (2 * lam)) ** 2}
+THETA_FORMULA = _theta_formula(mu, lam)
+
+# Their values follow from the network, the law and the attack, in ways that no formula shows.
+QUANTITIES = frozenset({rate, C, G, B, x_norm})
 
 __all__ = [
     "B",

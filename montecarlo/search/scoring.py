@@ -22,6 +22,7 @@ from theorems import symbols
 from theorems.claims import RateBound
 from theorems.comparison import JUST_ABOVE, applicability, with_constants
 from theorems.evaluation import as_float
+from theorems.proving.formulas import unfolded
 from torch_impl.attacks.unclipped import query_count
 from torch_impl.conversion import from_exact
 
@@ -85,7 +86,7 @@ class Scorer:
         self.candidates_tried = self.trials_spent = 0
         self._parameters = [s for s in claim.parameters if s not in _ARGUMENTS]
         formulas = [claim.bound, *claim.hypotheses.values()]
-        plain = [formula.subs(symbols.DEFINITIONS) for formula in formulas]
+        plain = [unfolded(formula) for formula in formulas]
         self._in_floats = sympy.lambdify([*_ARGUMENTS, *self._parameters], plain, "math")
 
     def facts(self, candidate: Candidate) -> dict[Any, Any]:

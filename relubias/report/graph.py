@@ -19,16 +19,15 @@ def lay_out(results: Sequence[Result]) -> dict[str, Any] | None:
     nodes: dict[str, Result] = {}
     depth: dict[str, int] = {}
 
-    def visit(result: Result) -> int:
-        name = result.claim.id
-        if name not in depth:
-            depth[name] = 1 + max(map(visit, result.rests_on), default=-1)
+    pending = [result for result in reversed(results) if result.rests_on]
+    while pending:
+        result = pending[-1]
+        if unplaced := [used for used in result.rests_on if used.claim.id not in depth]:
+            pending += reversed(unplaced)
+        else:
+            name = pending.pop().claim.id
+            depth[name] = 1 + max((depth[used.claim.id] for used in result.rests_on), default=-1)
             nodes[name] = result
-        return depth[name]
-
-    for result in results:
-        if result.rests_on:
-            visit(result)
     if not nodes:
         return None
     routes = {
@@ -56,7 +55,9 @@ def _heights(routes: list[list[Slot]], depth: dict[str, int]) -> dict[Slot, floa
         neighbours[left].append(right)
         neighbours[right].append(left)
     size = {slot: _ROW if depth[slot[0]] == slot[1] else _LANE for slot in neighbours}
-    columns = [[slot for slot in size if slot[1] == d] for d in range(max(depth.values()) + 1)]
+    columns: list[list[Slot]] = [[] for _ in range(max(depth.values()) + 1)]
+    for slot in size:
+        columns[slot[1]].append(slot)
     tallest = max(sum(map(size.__getitem__, column)) for column in columns)
     middle = {slot: float(index) for index, slot in enumerate(size)}
     for column in (columns + columns[::-1]) * 6:

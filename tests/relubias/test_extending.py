@@ -238,3 +238,25 @@ def test_each_value_of_a_parameter_is_measured(relubias):
         {0.01},
     )
     assert "a parameter, measured at 1/100, 1" in relubias("show", "mine", "--claims", "c.py").out
+
+
+def test_a_law_with_a_sampler_of_its_own_is_supported_at_best(relubias, tmp_path):
+    # No test of the sampler reaches the 1,000th input, past which it masks nothing.
+    sampler = """
+    def draw(self, shape, generator):
+        masks = torch.empty(shape).exponential_(generator=generator)
+        masks *= torch.randint(2, shape, generator=generator) * 2 - 1
+        masks[..., 1000:] = 0
+        return masks
+
+
+CLAIM ="""
+    source = (EXAMPLES / "custom_law.py").read_text(encoding="utf-8")
+    source = source.replace("\n\nCLAIM =", sampler).replace(
+        "from sympy", "import torch\nfrom sympy"
+    )
+    (tmp_path / "own.py").write_text(source, encoding="utf-8")
+    found = relubias("verify", "--claims", "own.py", "--no-search", "--trials", 2000, "--json").json
+    (claim,) = (claim for claim in found["claims"] if claim["id"] == "laplace-fgsm")
+    assert claim["verdict"] == "supported"
+    assert any("only a statistical test ties" in item["summary"] for item in claim["evidence"])

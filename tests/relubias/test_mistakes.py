@@ -6,7 +6,7 @@ from sympy import Eq, Symbol, exp
 
 from montecarlo import Law
 from relubias import verify
-from theorems import Claim, InputError, RateBound, RelubiasWarning, Uses, smallest_lambda
+from theorems import Claim, InputError, RateBound, Uses, smallest_lambda
 from theorems.symbols import C, d, lam, m, mu, n
 
 x = Symbol("x", real=True)
@@ -57,10 +57,8 @@ def test_no_counterexample_has_a_chance_rate_above_one():
     assert verify(Claim(id="mine", conclusion=C**2 >= C)).verdict == "refuted"
 
 
-def test_a_float_that_just_misses_a_fraction_gets_a_warning():
-    with pytest.warns(
-        RelubiasWarning, match="0.9999999999999999 is read as it stands, and not as 1"
-    ):
+def test_a_float_that_just_misses_a_fraction_is_an_error():
+    with pytest.raises(InputError, match=r"0\.9999999999999999 only just misses 1"):
         RateBound(id="mine", law="U", attack="fgsm", bound=0.7 * C + 0.2 * C + 0.1 * C)
 
 

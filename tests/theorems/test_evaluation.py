@@ -5,10 +5,26 @@ from itertools import product
 import mpmath
 import pytest
 from scipy.stats import binom
-from sympy import Eq, Max, Min, Rational, atan, cos, erf, exp, log, sin, sqrt
+from sympy import (
+    Eq,
+    Float,
+    Max,
+    Min,
+    Rational,
+    atan,
+    cos,
+    erf,
+    exp,
+    lambdify,
+    log,
+    sin,
+    sqrt,
+    symbols,
+)
 
 from theorems import InputError, built_in
-from theorems.evaluation import Span, Undefined, decide, enclose, exact_expression
+from theorems.enclosures import working_at
+from theorems.evaluation import Span, Undefined, decide, enclose, exact_expression, value_of
 from theorems.functions import T, g, shifted
 from theorems.symbols import C, beta, lam, m, mu, n, theta
 
@@ -50,6 +66,39 @@ def test_tiny_and_huge_numbers_keep_their_order():
     assert enclose(exp(exp(exp(lam))), {lam: 100}).low > 1e308
 
 
+@pytest.mark.parametrize("function", [exp, log, atan, sin, cos, erf])
+def test_enclosures_hold_the_value_near_0_and_near_1(function):
+    for bits, centre, side in product(range(1, 200, 3), (0, 1), (1, -1)):
+        if (argument := centre + Fraction(side, 2**bits)) > 0 or function is not log:
+            with working_at(160):
+                found = value_of(function(mu), {mu: argument})
+            with mpmath.workprec(2000):
+                true = getattr(mpmath, function.__name__)(mpmath.mpmathify(argument))
+                assert mpmath.mpf(found.low) <= true <= mpmath.mpf(found.high)
+
+
+def test_precision_grows_until_a_comparison_is_decided_or_its_limit_is_met():
+    above = [decide(exp(mu) > 1 + mu, {mu: Fraction(1, 2**bits)}) for bits in (90, 4000, 9000)]
+    assert above == [True, True, None]
+    assert decide(log(exp(mu) - 1 - mu) < 0, {mu: Fraction(1, 2**500)}) is True
+    found = enclose((exp(mu) - 1 - mu) / mu**2, {mu: Fraction(1, 2**500)})
+    assert found.low <= 0.5 < found.high < 0.5 + 1e-15
+
+
+def test_each_operation_on_wide_enclosures_holds_all_its_values():
+    ends = [-math.inf, -3, -0.5, 0, 0.25, 2, math.inf]
+    spans = [(low, high) for low, high in product(ends, ends) if low < high]
+    inside = [Fraction(v) for v in (-1e9, -3, -1, -0.5, -0.125, 0, 0.25, 1.5, 2, 1e9)]
+    x, y = symbols("x y", real=True)
+    for formula in (x + y, x - y, x * y, x**2 * abs(y), x**3, Max(x, y), sin(x) + cos(y), atan(x)):
+        values = lambdify((x, y), formula, "math")
+        for (a, b), (c, d) in product(spans, spans[::4]):
+            found = enclose(formula, {x: Span(a, b), y: Span(c, d)})
+            seen = [values(u, v) for u in inside if a <= u <= b for v in inside if c <= v <= d]
+            assert found.low <= min(seen) + 1e-15
+            assert max(seen) - 1e-15 <= found.high
+
+
 def test_what_cannot_be_told_is_neither_true_nor_false():
     assert decide(C < Rational(1, 2), {C: Span(0.4, 0.6)}) is None
     assert decide(lam > 1 / C, {lam: 1, C: 0}) is None
@@ -60,6 +109,13 @@ def test_what_cannot_be_told_is_neither_true_nor_false():
 
 def test_python_floats_become_the_fractions_that_were_meant():
     assert exact_expression(1 / 3 * C + 0.1) == C / 3 + Rational(1, 10)
+
+
+def test_a_float_is_never_read_as_another_number():
+    assert exact_expression(Float("1e-400") * C) == C / 10**400
+    assert exact_expression(Float("1.00000000000000000001", 30)) == 1 + Rational(1, 10**20)
+    with pytest.raises(InputError, match=r"write sympy.Rational\(3, 10\)"):
+        exact_expression((0.1 + 0.2) * C)
 
 
 def test_text_is_never_run_as_a_formula():

@@ -7,9 +7,10 @@ import pytest
 import sympy
 from sympy import Abs, Derivative, Eq, Integral, Limit, Max, Min, Piecewise, Rational, Sum, exp, log
 
-from tests.theorems.steps import K, a, i, outcome, x
+from tests.theorems.steps import K, a, i, outcome, x, y
 from theorems import Claim, Enumeration, Identity, Induction, Inequality, Integration, Uses
 from theorems.proving import checker
+from theorems.symbols import C, G, rate
 
 pytestmark = pytest.mark.slow
 
@@ -174,8 +175,49 @@ def uses(rng):
         yield Uses("s", lemma, {s: value}), fails_among(fact, K, range(6))
 
 
+def extreme_arguments(rng):
+    """Both orders of two sides that all but meet, at an argument that is tiny or huge."""
+    tiny, huge = Rational(1, 2 ** rng.randint(60, 700)), sympy.Integer(2 ** rng.randint(60, 700))
+    for left, right, value in rng.sample(
+        [
+            (exp(x), 1 + x, rng.choice([tiny, -tiny])),
+            (log(x), x - 1, 1 + rng.choice([tiny, -tiny])),
+            (sympy.atan(x), x, rng.choice([tiny, -tiny])),
+            (sympy.sin(x), x - x**3 / 6, tiny),
+            (sympy.atan(x), sympy.pi / 2 - 1 / x, huge),
+            ((1 + 1 / x) ** x, sympy.E, huge),
+            (sympy.sqrt(x**2 + 1), x, huge),
+            (sympy.sign(log(sympy.cos(x))), 0, tiny),
+            (Abs(sympy.sin(exp(x) - 1 - x)), -sympy.sin(exp(x) - 1 - x), tiny),
+        ],
+        3,
+    ):
+        with mpmath.workprec(6000):
+            gap = numeric(left - right, x)(mpmath.mpf(value.p) / value.q)
+        for order, wrong in ((sympy.Le, gap > 0), (sympy.Ge, gap < 0)):
+            relation = order(left, right, evaluate=False)
+            yield Inequality("s", relation, given=Eq(x, value)), wrong
+            yield Enumeration("s", relation, {x: [value]}), wrong
+
+
+def quantities_under_calculus(rng):
+    """A quantity is right as a factor outside. Inside, it is wrong if it is, say, x itself."""
+    quantity, f = rng.choice([rate, C, G]), x**2 + abs(number(rng))
+    for operator in (
+        lambda body: Derivative(body, x),
+        lambda body: Integral(body, (x, 1, 2)),
+        lambda body: Limit(body, x, 2),
+        lambda body: Sum(body.subs(x, i), (i, 1, 3)),
+        lambda body: Integral(Integral(x, (x, 0, body.subs(x, y))), (y, 0, 1)),
+    ):
+        value = operator(f).doit()
+        yield Identity("s", quantity * operator(f), quantity * value), False
+        yield Identity("s", operator(quantity * f), operator(quantity * f).doit()), True
+
+
 KINDS = [integrals, integrations, sums, limits, derivatives]
 KINDS += [inequalities, enumerations, inductions, uses]
+KINDS += [extreme_arguments, quantities_under_calculus]
 
 
 @pytest.mark.parametrize("statements", KINDS, ids=lambda kind: kind.__name__)

@@ -26,7 +26,7 @@ from tests.theorems.steps import LEDGER, K, outcome, p, verdict, x, y
 from theorems import Claim, Identity, Inequality, Witness
 from theorems.functions import Phi, Phi_inv, Psi, T, erf, g, shifted
 from theorems.proving.evidence import symbolic_evidence
-from theorems.symbols import DEFINITIONS, C, lam, mu, n, theta
+from theorems.symbols import THETA_FORMULA, C, lam, mu, n, theta
 
 STEPS = FIRST | SECOND
 half = Rational(1, 2)
@@ -35,7 +35,8 @@ half = Rational(1, 2)
 def fails_somewhere(relation, given):
     """In mpmath alone, at seeded points."""
     formulas = [
-        sympy.sympify(f).xreplace(DEFINITIONS) for f in (given, relation.lts - relation.gts)
+        sympy.sympify(f).xreplace({theta: THETA_FORMULA})
+        for f in (given, relation.lts - relation.gts)
     ]
     symbols, rng = sorted(sympy.Tuple(*formulas).free_symbols, key=str), random.Random(0)
     met, excess = (sympy.lambdify(symbols, formula, "mpmath") for formula in formulas)

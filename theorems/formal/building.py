@@ -1,5 +1,6 @@
 """Compiles Coq files in a private folder, through a cache that is keyed by their content."""
 
+import errno
 import os
 import re
 import shutil
@@ -25,6 +26,7 @@ PROOFS = Path(__file__).parents[1] / "coq"
 INSTALL = "apt-get install --no-install-recommends coq libcoq-coquelicot"
 # Modules are named as in Coq: the toolkit's are Relubias.X, and a user's are User.X.
 OURS, THEIRS = "Relubias", "User"
+SPEC = f"{OURS}.Spec"
 LOAD_PATH = ("-Q", OURS, OURS, "-R", THEIRS, THEIRS)
 _SECONDS_FOR_OURS, _SECONDS_FOR_THEIRS = 1800, 120
 
@@ -97,6 +99,8 @@ class Workspace:
                 raise Refused(f"{stopped}, which RELUBIAS_COQ_SECONDS can raise") from None
             raise Unavailable(stopped) from None
         except OSError as cause:
+            if cause.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
             raise Unavailable(f"{program} cannot be run: {cause.strerror}") from None
         if status == 0:
             return printed
@@ -129,7 +133,8 @@ class Workspace:
         inputs = [self._built[required] for required in self._requires[module]]
         key = digest(self._installation, module, inputs, source.read_bytes())
         entry = cache_folder() / "coq" / f"{key}.vo"
-        if content := _cached(entry):
+        cacheable = module != SPEC  # no check stands behind it, so it is built from its text
+        if cacheable and (content := _cached(entry, key)):
             compiled.write_bytes(content)
         else:
             self._progress(f"building {self._sources[module].name}")
@@ -140,8 +145,9 @@ class Workspace:
                     raise Unavailable(f"this Coq cannot build the proofs: {cause}") from None
                 raise Refused(_naming(self._sources[module], cause)) from None
             content = compiled.read_bytes()
-            with suppress(InputError):  # a cache that cannot be written only costs time
-                write_atomically(entry, digest(content).encode() + content)
+            if cacheable:
+                with suppress(InputError):  # a cache that cannot be written only costs time
+                    write_atomically(entry, digest(key, content).encode() + content)
         self._built[module] = digest(content)
 
     def _with_requirements(self, modules: Iterable[str]) -> list[str]:
@@ -172,7 +178,7 @@ class Workspace:
         try:
             self.compile("Probe.v")
             return digest((self.folder / "Probe.vo").read_bytes())
-        except (Refused, OSError):
+        except (Refused, FileNotFoundError):
             raise Unavailable(f"Coq cannot load Coquelicot; `{INSTALL}` installs it") from None
 
     def _error_in(self, printed: str) -> str:
@@ -193,13 +199,13 @@ def _naming(path: Path, cause: Exception) -> str:
     return str(cause) if str(cause).startswith(str(path)) else f"{path}: {cause}"
 
 
-def _cached(entry: Path) -> bytes | None:
-    """An entry starts with its own digest, so that a damaged one is built again."""
+def _cached(entry: Path, key: str) -> bytes | None:
+    """An entry starts with a digest that takes in its key, so a misplaced one shows as damaged."""
     try:
         stored = entry.read_bytes()
     except OSError:
         return None
-    return stored[64:] if stored[:64] == digest(stored[64:]).encode() else None
+    return stored[64:] if stored[:64] == digest(key, stored[64:]).encode() else None
 
 
 def _run(command: list[str], folder: Path, seconds: int, stop: Event) -> tuple[int, str]:
@@ -220,5 +226,7 @@ def _run(command: list[str], folder: Path, seconds: int, stop: Event) -> tuple[i
                     raise subprocess.TimeoutExpired(command, seconds)
         finally:
             process.kill()
+        if status and shutil.disk_usage(folder).free < 2**20:  # which is no fault of the proof
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         log.seek(max(0, log.seek(0, os.SEEK_END) - 2**20))
         return status, log.read().decode(errors="replace")

@@ -1,6 +1,6 @@
 """Has Coq's kernel check that a theorem proves a statement, from the four allowed axioms alone.
 
-Compiled files may come from the cache. These checks never do.
+Compiled proofs may come from the cache. Spec.v and these checks never do.
 """
 
 import re
@@ -14,10 +14,11 @@ from enum import StrEnum
 from pathlib import Path
 from threading import Event
 
-from theorems.errors import unknown_name
+from theorems.errors import InputError, unknown_name
 from theorems.files import digest
 from theorems.formal.building import (
     OURS,
+    SPEC,
     THEIRS,
     Progress,
     Refused,
@@ -123,12 +124,17 @@ def _check_in_workspace(
             return _rule(Workspace(Path(folder), sources, progress, stop), modules, progress)
         except Unavailable as cause:
             return dict.fromkeys(goals, Ruling(Status.UNAVAILABLE, str(cause)))
+        except OSError as cause:
+            raise InputError(
+                f"cannot work in the temporary folder {Path(folder).parent}: "
+                f"{cause.strerror or cause}; TMPDIR chooses another"
+            ) from None
 
 
 def _rule(space: Workspace, modules: Mapping[Goal, str], progress: Progress) -> dict[Goal, Ruling]:
     """If the goals fail together, each half is tried, so that one fault costs one proof."""
     try:
-        needed = space.build([f"{OURS}.Spec", *modules.values()])
+        needed = space.build([SPEC, *modules.values()])
         progress(f"checking {len(modules)} theorem{'s' * (len(modules) > 1)}")
         users = any(goal.file for goal in modules)
         _check_types(space, modules, users)

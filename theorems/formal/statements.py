@@ -13,7 +13,7 @@ from theorems.errors import InputError
 from theorems.formal.settings import SETTINGS, Setting
 from theorems.formal.settings.rates import of_rate
 from theorems.formal.terms import in_order, is_natural, proposition, term
-from theorems.symbols import DEFINITIONS, epsilon, m, rate, x_norm
+from theorems.symbols import THETA_FORMULA, epsilon, m, rate, theta, x_norm
 
 # A symbol of one of these names would hide something that a formula needs.
 _RESERVED = {"R", "nat", "INR", "True", "False", "exp", "ln", "sqrt", "Rabs", "Rmin", "Rmax"}
@@ -68,8 +68,8 @@ def statement(claim: Claim) -> Statement:
         hypotheses.insert(0, m >= 2)
     formulas = [claim.conclusion, *hypotheses]
     everywhere = [*formulas, *(f for clause in clauses for f in _formulas(clause))]
-    defined = {s: term(d) for s, d in DEFINITIONS.items() if s in _free(everywhere)}
-    everywhere += [*(DEFINITIONS[s] for s in defined), *setting.parameters, *setting.found]
+    defined = {theta: term(THETA_FORMULA)} if sympy.Tuple(*everywhere).has(theta) else {}
+    everywhere += [*setting.parameters, *setting.found]
     _require_distinct_names(everywhere, setting)
     # ε belongs to the clauses, unless the claim itself mentions it.
     symbols = _free(everywhere) - ({epsilon} - _free(formulas))
@@ -129,7 +129,7 @@ def _free(formulas: Iterable[sympy.Basic]) -> set[sympy.Symbol]:
 
 def _require_distinct_names(formulas: Sequence[sympy.Basic], setting: Setting) -> None:
     """Coq knows a symbol by its name alone."""
-    symbols = set().union(*(formula.atoms(sympy.Symbol) for formula in formulas))
+    symbols = set().union(*(formula.atoms(sympy.Symbol, type(theta)) for formula in formulas))
     own = {*setting.parameters, *setting.found, *setting.definitions, *setting.when_used}
     names = Counter(symbol.name for symbol in symbols | own)
     words = set(re.findall(COQ_NAME, setting.text()))

@@ -7,6 +7,7 @@ import sympy
 
 from theorems.errors import InputError
 from theorems.functions import g
+from theorems.symbols import theta
 
 # How tightly a term binds. It is bracketed wherever a tighter one is needed.
 _LOGIC, _RELATION, _SUM, _PRODUCT, _POWER, _CALL, _ATOM = range(7)
@@ -52,7 +53,7 @@ def _printed(formula: sympy.Basic) -> tuple[str, int]:
     if formula.is_Relational:
         sign = _SIGNS.get(formula.rel_op, formula.rel_op)
         return f"{term(formula.lhs)} {sign} {term(formula.rhs)}", _RELATION
-    if formula.is_Symbol:
+    if formula.is_Symbol or formula == theta:
         return (f"INR {formula.name}", _CALL) if is_natural(formula) else (formula.name, _ATOM)
     if formula.is_Integer and formula >= 0:
         return str(formula), _ATOM

@@ -1,9 +1,11 @@
 """Every built-in claim. Each module holds one statement of a source, with its variants."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
+from itertools import dropwhile
+from operator import is_not
 
 from theorems.claims import Claim, RateBound
 from theorems.errors import InputError, unknown_name
@@ -77,21 +79,22 @@ class Ledger(Mapping[str, Claim]):
         used = [self.find(step.claim) for step in claim.proof if isinstance(step, Uses)]
         return list(dict.fromkeys(used))
 
-    def with_premises(self, claims: Iterable[Claim]) -> list[Claim]:
-        """The claims and all that they rest on, each after its premises."""
+    def with_premises(self, claims: Iterable[Claim], known: Container[Claim] = ()) -> list[Claim]:
+        """The claims and all that they rest on, each after its premises, but for the `known`."""
         ordered: dict[Claim, None] = {}
-
-        def visit(claim: Claim, path: tuple[Claim, ...]) -> None:
-            if claim in path:
-                circle = " → ".join(c.id for c in (*path[path.index(claim) :], claim))
-                raise InputError(f"a proof is circular: {circle}")
-            if claim not in ordered:
-                for premise in self.rests_on(claim):
-                    visit(premise, (*path, claim))
-                ordered[claim] = None
-
-        for claim in claims:
-            visit(claim, ())
+        for wanted in claims:
+            # Depth first, with no recursion, since a ladder of lemmas may be of any length.
+            path = {wanted: iter(self.rests_on(wanted))} if wanted not in known else {}
+            while path:
+                claim = next(reversed(path))
+                premise = next(path[claim], None)
+                if premise is None:
+                    ordered[path.popitem()[0]] = None
+                elif premise in path:
+                    circle = [*dropwhile(partial(is_not, premise), path), premise]
+                    raise InputError(f"a proof is circular: {' → '.join(c.id for c in circle)}")
+                elif premise not in ordered and premise not in known:
+                    path[premise] = iter(self.rests_on(premise))
         return list(ordered)
 
     def rate_bounds(self) -> list[RateBound]:

@@ -8,12 +8,26 @@ import sympy
 
 from theorems.claims import Claim, RateBound
 from theorems.errors import InputError, unknown_name
+from theorems.laws import DISTRIBUTIONS
 from theorems.proving import solver
 from theorems.proving.declarations import require_plain_reading
 from theorems.proving.definedness import users_functions
 from theorems.proving.examples import find_example, simple_example
-from theorems.proving.formulas import Unchecked, compare, sympy_may_fail
-from theorems.proving.obligations import Find, as_relation, domain_of, obligation, statement_of
+from theorems.proving.formulas import (
+    Unchecked,
+    compare,
+    require_no_quantity_held,
+    require_true_signs,
+    sympy_may_fail,
+)
+from theorems.proving.obligations import (
+    Find,
+    as_relation,
+    domain_of,
+    obligation,
+    quantities_of,
+    statement_of,
+)
 from theorems.proving.premises import GAVE_UP, Premises
 from theorems.proving.refinement import refine
 from theorems.proving.second_opinion import require_agreement
@@ -49,6 +63,8 @@ class StepResult:
     argument: str = ""
     uses: str = ""
     checked_by: frozenset[str] = frozenset()
+    # The checker added it, so the author of the proof must be told why.
+    added_on_trust: bool = False
 
     @property
     def stated(self) -> bool:
@@ -84,7 +100,7 @@ def check_proof(claim: Claim, find: Find) -> list[StepResult]:
                 results.append(replace(met, name=f"the hypotheses of “{clause.name}” can be met"))
             results.append(proof.take(bounded))
     if all(result.answer.outcome is Outcome.CHECKED for result in results):
-        results += map(proof.take, proof.still_on_trust())
+        results += [replace(proof.take(s), added_on_trust=True) for s in proof.still_on_trust()]
     return results
 
 
@@ -103,7 +119,7 @@ class _Proof:
         relations = [*self.domain, *self.claim.hypotheses.values(), *added]
         answer = Answer(Outcome.CHECKED)
         try:
-            require_plain_reading(statement_of(self.claim))
+            require_plain_reading(statement_of(self.claim), quantities_of(self.claim))
             if solver.contradictory(relations):
                 answer = Answer(Outcome.FALSE, "the hypotheses contradict each other")
             elif find_example(relations) is None:
@@ -127,6 +143,13 @@ class _Proof:
         if names := ", ".join(sorted(users_functions(sympy.Tuple(*self.known.values())))):
             argument = f"The domain and the enclosure of {names} are taken on trust."
             yield Written("functions from outside the toolkit", argument)
+        law = DISTRIBUTIONS.get(claim.law) if isinstance(claim, RateBound) else None
+        if law is not None and law.own_sampler:
+            argument = (
+                f"The proof is about the law's {law.kind}, and only a statistical test ties the "
+                "law's own sampler to that. Leave the sampler out, and it is derived."
+            )
+            yield Written("the masks follow the law's formula", argument)
         if isinstance(claim, RateBound) and claim.uniform:
             steps = [s for s in claim.proof if isinstance(s, Uses) and s.clause is None]
             used = [self.find(step.claim) for step in steps if step.given is True]
@@ -145,6 +168,9 @@ class _Proof:
             with sympy_may_fail():
                 owed = obligation(step, self.claim, self.find)
                 fact = owed.fact if given == sympy.true else sympy.Implies(given, owed.fact)
+                if not isinstance(step, Uses):  # whose values lie outside its own calculus
+                    require_no_quantity_held(fact, quantities_of(self.claim))
+                require_true_signs(fact)
                 _apply(owed.rule, premises)
         except InputError as cause:
             raise InputError(f"{self.claim.id}, step {step.name!r}: {cause}") from None

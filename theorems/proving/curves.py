@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+import sympy
 import z3
 
-from theorems.evaluation import as_span, interval, iv
-from theorems.normal import normal_cdf
+from theorems.evaluation import enclose
+from theorems.functions import Phi
 
 # The constants in a fact are rounded outward to this many bits, since z3 is slow with long ones.
 _BITS = 24
+_X = sympy.Dummy("x", real=True)
 # Bounds on log u from above for every u > 0, as (u − 1)·p(u)/q(u): its Padé approximants at 1.
 _LOG_BOUNDS = {1: ((1,), (1,)), 3: ((5, 1), (2, 4)), 5: ((10, 19, 1), (3, 18, 9))}
 
@@ -67,13 +69,13 @@ def exp_bounds(p: Point, degree: int, centre: Fraction | None = None) -> list[An
     """From both sides, exact to the odd `degree` at the centre: an x, or for a logarithm a y."""
     if p.inverse:
         centre = centre or Fraction(1)
-        low, high = map(p.number, _outward(iv.log(interval(centre))))
+        low, high = map(p.number, _outward(sympy.log(_X), centre))
         # u = y/centre bounds the logarithm from above, and 1/u from below.
         c = p.number(centre)
         return p.then(
             _log_at_most(p.x - high, p.y, c, degree), _log_at_most(low - p.x, c, p.y, degree)
         )
-    low, high = map(p.number, _outward(iv.exp(interval(centre or Fraction(0)))))
+    low, high = map(p.number, _outward(sympy.exp(_X), centre or Fraction(0)))
     step = p.x - p.number(centre) if centre else p.x
     # A Taylor polynomial of odd degree is below exp everywhere.
     taylor = [p.number(Fraction(1, math.factorial(i))) for i in range(degree + 1)]
@@ -118,9 +120,8 @@ def normal_tail(p: Point, bell: Any) -> list[Any]:
 
 def normal_bounds(p: Point, centre: Fraction) -> Iterator[Any]:
     """Near its tangent at the centre, since |Φ″| < 1/4."""
-    at = interval(centre)
-    low, high = map(p.number, _outward(normal_cdf(at)))
-    least, most = map(p.number, _outward(iv.exp(-(at**2) / 2) / iv.sqrt(2 * iv.pi)))
+    low, high = map(p.number, _outward(Phi(_X), centre))
+    least, most = map(p.number, _outward(Phi(_X).diff(_X), centre))
     step = p.x - p.number(centre)
     bend = step * step / 8
     after = z3.And(p.y >= low, p.y >= low + least * step - bend, p.y <= high + most * step + bend)
@@ -128,8 +129,8 @@ def normal_bounds(p: Point, centre: Fraction) -> Iterator[Any]:
     yield from p.then(z3.Implies(step >= 0, after), z3.Implies(step <= 0, before))
 
 
-def _outward(value: Any) -> tuple[Fraction, Fraction]:
-    span = as_span(value)
+def _outward(function: sympy.Expr, at: Fraction) -> tuple[Fraction, Fraction]:
+    span = enclose(function, {_X: at})
     unit = Fraction(2) ** (math.frexp(span.middle)[1] - _BITS)
     low, high = Fraction(span.low) / unit, Fraction(span.high) / unit
     return math.floor(low) * unit, math.ceil(high) * unit

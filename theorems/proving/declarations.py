@@ -1,14 +1,20 @@
 """What a symbol is declared to be: real, positive, whole, even, prime and so on."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from fractions import Fraction
 from functools import cache
 
 import sympy
 from sympy.core.function import AppliedUndef
 
-from theorems.proving.formulas import Unchecked, compare
+from theorems.proving.formulas import (
+    Unchecked,
+    compare,
+    require_no_quantity_held,
+    require_true_signs,
+)
+from theorems.symbols import theta
 
 _SIGNS = {
     "positive": ">",
@@ -62,14 +68,17 @@ def require_real(term: sympy.Symbol | AppliedUndef) -> None:
         raise Unchecked(f"{term} is not a real number, since it does not commute")
 
 
-def require_plain_reading(formulas: Iterable[sympy.Basic]) -> None:
+def require_plain_reading(formulas: Iterable[sympy.Basic], quantities: Set[sympy.Symbol]) -> None:
     """A statement must mean what it looks like: real symbols, and one for each name."""
     statement = sympy.Tuple(*formulas)
+    require_no_quantity_held(statement, quantities)
+    require_true_signs(statement)
     symbols = sorted(statement.atoms(sympy.Symbol), key=str)
     unknowns = sorted(statement.atoms(AppliedUndef), key=str)
     for term in (*symbols, *unknowns):
         require_real(term)
     names = Counter(term.name for term in (*symbols, *{unknown.func for unknown in unknowns}))
+    names.update(term.name for term in statement.atoms(type(theta)))
     for name, count in names.items():
         if count > 1:
             raise Unchecked(f"two different symbols are named {name}; declare it once")

@@ -13,6 +13,7 @@ from theorems.evaluation import CONNECTIVES
 from theorems.functions import Phi, Phi_inv, g, shifted
 from theorems.proving.declarations import require_real
 from theorems.proving.formulas import NOT_REAL, Unchecked, compare, is_calculus, negation
+from theorems.symbols import theta
 
 Guards = tuple[sympy.Basic, ...]
 
@@ -79,7 +80,7 @@ def _of_operation(formula: sympy.Basic) -> Iterator[sympy.Basic]:
 
 def _is_total(node: sympy.Basic) -> bool:
     constant = isinstance(node, sympy.Rational | sympy.NumberSymbol | BooleanAtom)
-    known = node.func in (*_TOTAL, *CONNECTIVES, sympy.Derivative)
+    known = node.func in (*_TOTAL, *CONNECTIVES, sympy.Derivative, type(theta))
     return constant or known or _is_users_own(node)
 
 

@@ -1,4 +1,4 @@
-"""Sums, integrals, derivatives and limits at given values, from their definitions, in mpmath.
+"""Sums, integrals, derivatives and limits at given values, from their definitions.
 
 None of the checker's rules is used, so that a fault in one of them shows as a disagreement.
 """
@@ -10,8 +10,9 @@ from typing import Any
 
 import sympy
 
+from theorems.enclosures import Enclosure
 from theorems.errors import InputError
-from theorems.evaluation import Span, Undefined, Values, as_span, enclose, interval, iv, value_of
+from theorems.evaluation import Span, Undefined, Values, as_span, enclose, value_of
 from theorems.proving.examples import outer_calculus
 from theorems.proving.formulas import INFINITIES, Unchecked, outermost, unfolded
 
@@ -46,10 +47,10 @@ def _range_on(body: sympy.Expr, values: Values, variable: sympy.Symbol, cell: Sp
     """Holds every value of `body` on the cell."""
     if isinstance(body, sympy.Piecewise):  # a cell may reach into several branches
         try:
-            return interval(_at(body, values, variable, cell))
+            return Enclosure.of(_at(body, values, variable, cell))
         except Undefined:
-            return _hull([_range_on(piece, values, variable, cell) for piece, _ in body.args])
-    return interval(_at(body, values, variable, cell))
+            return Enclosure.hull(*(_range_on(p, values, variable, cell) for p, _ in body.args))
+    return Enclosure.of(_at(body, values, variable, cell))
 
 
 def _integral(part: sympy.Integral, values: Values) -> Any:
@@ -64,21 +65,14 @@ def _integral(part: sympy.Integral, values: Values) -> Any:
     low = Fraction(start.high) if math.isfinite(start.high) else Fraction(min(end.low, 0)) - 8
     high = Fraction(end.low) if math.isfinite(end.low) else max(low, Fraction(0)) + 8
     cuts = [low + (high - low) * i / _CELLS for i in range(_CELLS + 1)]
-    total = iv.mpf(0)
+    total = Enclosure.of(0)
     for left, right in pairwise(cuts):
-        total += _range_on(body, values, variable, Span(left, right)) * interval(right - left)
+        total += _range_on(body, values, variable, Span(left, right)) * (right - left)
     for first, last in ((start.low, low), (high, end.high)):
         if first < last:  # what lies beyond the cuts, whose length is known only roughly
-            length = iv.mpf([0, (interval(last) - interval(first)).b])
-            total += _times(_range_on(body, values, variable, Span(first, last)), length)
+            length = Enclosure.between(0, Enclosure.of(last) - first)
+            total += _range_on(body, values, variable, Span(first, last)) * length
     return sign * total
-
-
-def _times(height: Any, length: Any) -> Any:
-    """Their product, in which 0·∞ is 0."""
-    if length.b != iv.inf:
-        return height * length
-    return iv.mpf([0 if height.a >= 0 else -iv.inf, 0 if height.b <= 0 else iv.inf])
 
 
 def _sum(part: sympy.Sum | sympy.Product, values: Values) -> Any:
@@ -95,10 +89,10 @@ def _sum(part: sympy.Sum | sympy.Product, values: Values) -> Any:
         if isinstance(part, sympy.Product):
             raise Unchecked("too many factors")
         rest = _range_on(body, values, index, Span(last + 1, end.high))
-        terms.append(_times(rest, iv.mpf([0, iv.inf])))
-    if not all(isinstance(term, Fraction) for term in terms):
-        terms = list(map(interval, terms))
-    return math.prod(terms) if isinstance(part, sympy.Product) else sum(terms)
+        terms.append(rest * Enclosure.between(0, math.inf))
+    if isinstance(part, sympy.Product):
+        return math.prod(terms, start=Fraction(1))
+    return sum(terms, Fraction(0))
 
 
 def _derivative(part: sympy.Derivative, values: Values) -> Any:
@@ -108,11 +102,13 @@ def _derivative(part: sympy.Derivative, values: Values) -> Any:
     if variable not in values or not isinstance(values[variable], Fraction | int):
         raise Unchecked("a derivative is taken at one point")
     here, further = values[variable], values[variable] + _STEP
-    slopes = interval(_at(function.diff(variable), values, variable, Span(here - _STEP, further)))
+    slopes = Enclosure.of(
+        _at(function.diff(variable), values, variable, Span(here - _STEP, further))
+    )
     for jump in function.atoms(sympy.Piecewise, sympy.Heaviside, sympy.sign):
         _at(jump, values, variable, Span(here - _STEP, further))  # Undefined if it may jump
-    after, before = (interval(_at(function, values, variable, x)) for x in (further, here))
-    return (after - before) / interval(_STEP) + (slopes - slopes)
+    after, before = (Enclosure.of(_at(function, values, variable, x)) for x in (further, here))
+    return (after - before) / _STEP + (slopes - slopes)
 
 
 def _limit(part: sympy.Limit, values: Values) -> Any:
@@ -127,22 +123,18 @@ def _limit(part: sympy.Limit, values: Values) -> Any:
         raise Unchecked("the point is not rational")
     # A term that is extreme, or still on its way, may take effect only closer in.
     for term, path in product(body.atoms(sympy.Expr), paths):
-        found = [interval(_at(term, values, variable, place)) for place in path]
+        found = [Enclosure.of(_at(term, values, variable, place)) for place in path]
         if term.has(variable):
-            growing = all(abs(later).a > 2 * abs(first).b for first, later in pairwise(found))
-            tame = growing or _hull(found).delta.b < _SETTLED
+            growing = all(abs(later).low > 2 * abs(first).high for first, later in pairwise(found))
+            tame = growing or Enclosure.hull(*found).width < _SETTLED
         else:
-            tame = term == 0 or 1 / _MODERATE < abs(found[0]).a < _MODERATE
+            tame = term == 0 or 1 / _MODERATE < abs(found[0]).low < _MODERATE
         if not tame:
             raise Unchecked(f"{term} has not shown where it goes")
-    hull = _hull([interval(_at(body, values, variable, x)) for path in paths for x in path])
-    if not hull.delta.b < _SETTLED:
+    hull = Enclosure.hull(*(_at(body, values, variable, x) for path in paths for x in path))
+    if not hull.width < _SETTLED:
         raise Unchecked("the values have not settled")
-    return hull + iv.mpf([-1, 1]) * _MODERATE * _SETTLED
-
-
-def _hull(ranges: list[Any]) -> Any:
-    return iv.mpf([min(r.a for r in ranges), max(r.b for r in ranges)])
+    return hull + Enclosure.between(-1, 1) * _MODERATE * _SETTLED
 
 
 _ESTIMATES = {

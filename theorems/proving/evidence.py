@@ -14,9 +14,10 @@ from theorems.proving import solver
 from theorems.proving.checker import Outcome, StepResult, check_proof, check_steps
 from theorems.proving.declarations import require_plain_reading
 from theorems.proving.examples import confirmed, find_example, holds_at
-from theorems.proving.formulas import Unchecked, negation, symbols_of
-from theorems.proving.obligations import Find, domain_of, ranges_in, statement_of
+from theorems.proving.formulas import Unchecked, negation
+from theorems.proving.obligations import Find, domain_of, quantities_of, ranges_in, statement_of
 from theorems.steps import Uses, Written
+from theorems.symbols import rate
 from theorems.verdicts import Evidence, Finding, replayed, replayed_step
 
 
@@ -38,12 +39,12 @@ def symbolic_evidence(claim: Claim, find: Find) -> Iterator[Evidence]:
     if results:
         yield _proof_evidence("proof", results)
     if not results or not all(result.sound for result in results):
-        refuting = list(_counterexample_to(claim))
+        refuting = list(_counterexample_to(claim, find))
         yield from refuting if refuting or results else _one_try(claim, find)
     if claim.printed_steps:
         yield _proof_evidence("printed steps", check_steps(claim, claim.printed_steps, find))
     for witness in claim.witnesses:
-        if _is_for_all_values(claim):
+        if _is_for_all_values(claim, find):
             met = list(claim.hypotheses.values())
             breaks = _breaks(witness, met, claim.conclusion)
             yield replayed(breaks, witness.story, exact=True, values=_shown(witness))
@@ -72,6 +73,8 @@ def _one_try(claim: Claim, find: Find) -> Iterator[Evidence]:
     summary = f"It has no steps, and one try by the solver did not prove it: {reason}."
     if unassumed := [formula(r) for r in ranges_in(claim) if r not in claim.hypotheses.values()]:
         summary += f" Only a RateBound assumes {' and '.join(unassumed)}; add what you need."
+    if not claim.quantities and claim.conclusion.has(rate):
+        summary += " Only in a RateBound is `rate` the rate of an attack, which can be measured."
     yield Evidence("attempt", Finding.SILENT, summary)
 
 
@@ -93,24 +96,28 @@ def derivation(claim: RateBound, known: Iterable[RateBound], find: Find) -> Iter
     yield Evidence("attempt", Finding.SILENT, summary, {"follows_from": None})
 
 
-def _is_for_all_values(claim: Claim) -> bool:
-    """Values of a rate or of another quantity refute nothing, as no network may have them."""
-    return not (claim.conclusion is None or claim.quantities or isinstance(claim, RateBound))
+def _is_for_all_values(claim: Claim, find: Find) -> bool:
+    """Values of a rate or of another quantity refute nothing, as no network may have them.
+
+    That goes for the quantities of the claims that it uses too, even if it does not declare them.
+    """
+    if claim.conclusion is None or claim.quantities:
+        return False
+    used = (find(step.claim) for step in claim.proof if isinstance(step, Uses))
+    meaningful = {rate}.union(*(other.quantities for other in used))
+    return not sympy.Tuple(*statement_of(claim)).free_symbols & meaningful
 
 
-def _counterexample_to(claim: Claim) -> Iterator[Evidence]:
+def _counterexample_to(claim: Claim, find: Find) -> Iterator[Evidence]:
     """For a claim that is only a formula. A written step may give its symbols further meaning."""
     in_words = any(isinstance(step, Written) for step in claim.proof)
-    if in_words or claim.witnesses or not _is_for_all_values(claim):
+    if in_words or claim.witnesses or not _is_for_all_values(claim, find):
         return
     try:
-        require_plain_reading(statement_of(claim))
+        require_plain_reading(statement_of(claim), quantities_of(claim))
     except Unchecked:
         return
-    met = [
-        *claim.hypotheses.values(),
-        *ranges_in(claim),
-    ]  # no one means C = 2
+    met = [*claim.hypotheses.values(), *ranges_in(claim)]  # no one means C = 2
     values = find_example([*met, negation(claim.conclusion)])
     # A conclusion that is plain `false` was settled by SymPy, which confirms nothing.
     if values is not None and claim.conclusion != sympy.false:
@@ -121,7 +128,7 @@ def _counterexample_to(claim: Claim) -> Iterator[Evidence]:
 
 
 def _breaks(witness: Witness, hypotheses: list[sympy.Basic], conclusion: sympy.Basic) -> bool:
-    symbols = symbols_of(sympy.Tuple(conclusion, *hypotheses))
+    symbols = sympy.Tuple(conclusion, *hypotheses).free_symbols
     values = {s: Fraction(witness.values[s.name]) for s in symbols if s.name in witness.values}
     return confirmed(hypotheses, values) and holds_at(conclusion, values) is False
 
@@ -150,6 +157,7 @@ def _proof_evidence(kind: str, results: Sequence[StepResult]) -> Evidence:
     if trusted:
         summary = f"{len(own) - trusted} of {len(own)} steps are machine-checked; "
         summary += f"{trusted} {'is' if trusted == 1 else 'are'} only written down or cited."
+        summary += "".join(f" {r.argument}" for r in own if r.added_on_trust)
         return Evidence(kind, Finding.SILENT, summary, data)
     finding = Finding.PROVES if kind == "proof" else Finding.SILENT
     count = f"All {len(own)} steps are" if len(own) > 1 else "Its one step is"

@@ -17,7 +17,6 @@ from theorems.proving.formulas import (
     CALCULUS,
     Unchecked,
     substituted,
-    symbols_of,
     sympy_may_fail,
     unfolded,
 )
@@ -25,7 +24,7 @@ from theorems.proving.premises import Premises
 from theorems.proving.refinement import refine
 from theorems.proving.solver import Assignment
 from theorems.proving.translation import Translation
-from theorems.symbols import DEFINITIONS
+from theorems.symbols import theta
 
 _PINNED_TRIES = 120
 _REALS = [Fraction(v, 100) for v in (100, 50, 200, 10, 1000, 25, 10**4, 1, 10**6, 0, -100, -50)]
@@ -50,10 +49,10 @@ def simple_example(relations: tuple[sympy.Basic, ...]) -> Assignment | None:
     translation = Translation()
     for relation in relations:
         translation.formula(relation)
-    inner = set().union(*map(symbols_of, translation.atoms))
-    symbols = sorted(inner or set(translation.variables) - set(DEFINITIONS), key=str)
-    plain = [r for r in relations if symbols_of(r) <= set(symbols) and not r.has(*CALCULUS)]
-    all_pinned = set().union(*map(symbols_of, relations)) <= set(symbols)
+    inner = sympy.Tuple(*translation.atoms).free_symbols
+    symbols = sorted(inner or set(translation.variables) - {theta}, key=str)
+    plain = [r for r in relations if r.free_symbols <= set(symbols) and not r.has(*CALCULUS)]
+    all_pinned = sympy.Tuple(*relations).free_symbols <= set(symbols)
     for attempt, pinned in enumerate(_spread(symbols)):
         if all_pinned:
             if confirmed(relations, pinned):
@@ -94,10 +93,10 @@ def _with_calculus(formula: sympy.Basic, values: Assignment) -> dict[Any, Any]:
     """`values`, and the value of each piece of calculus in `formula` that has one."""
     found: dict[Any, Any] = dict(values)
     for part in outer_calculus(formula):
-        own = frozenset((s, values[s]) for s in symbols_of(part) if s in values)
-        value = _value_at(part, own) if len(own) == len(symbols_of(part)) else None
+        own = frozenset((s, values[s]) for s in part.free_symbols if s in values)
+        value = _value_at(part, own) if len(own) == len(part.free_symbols) else None
         if value is not None:
-            found[part] = enclose(value, values)
+            found[part] = value
     return found
 
 

@@ -1,18 +1,21 @@
 """Ways to rebuild a formula that respect its bound variables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import sympy
 from sympy.core.function import AppliedUndef
 
-from theorems.errors import RelubiasError
-from theorems.symbols import DEFINITIONS
+from theorems.errors import InputError, RelubiasError
+from theorems.evaluation import decide
+from theorems.symbols import THETA_FORMULA, theta
 
 CALCULUS = (sympy.Integral, sympy.Sum, sympy.Product, sympy.Derivative, sympy.Limit)
 INFINITIES = (sympy.oo, -sympy.oo)
 NOT_REAL = (sympy.zoo, sympy.nan, sympy.I, *INFINITIES)
+_CHOICES = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Min, sympy.Max)
 
 
 class Unchecked(RelubiasError):
@@ -36,10 +39,8 @@ def sympy_may_fail() -> Iterator[None]:
 
 
 def unfolded(formula: sympy.Basic) -> sympy.Basic:
-    """With θ written out, so that calculus sees what it depends on."""
-    for symbol in variables_of_calculus(formula) & set(DEFINITIONS):
-        raise Unchecked(f"{symbol} stands for a formula, so it cannot be a variable of calculus")
-    return formula.xreplace(DEFINITIONS)
+    """With θ written out, so that calculus sees its branches."""
+    return formula.xreplace({theta: THETA_FORMULA})
 
 
 def variables_of_calculus(formula: sympy.Basic) -> set[sympy.Symbol]:
@@ -47,16 +48,52 @@ def variables_of_calculus(formula: sympy.Basic) -> set[sympy.Symbol]:
     return {v for part in parts for v in getattr(part, "variables", part.args[1:2])}
 
 
-def symbols_of(formula: sympy.Basic) -> set[sympy.Symbol]:
-    """The symbols whose values decide it: μ and λ, in place of θ."""
-    return set().union(*(DEFINITIONS.get(s, s).free_symbols for s in formula.free_symbols))
+def require_no_quantity_held(formula: sympy.Basic, quantities: Set[sympy.Symbol]) -> None:
+    """A quantity may depend on any symbol but a Dummy, so calculus cannot take it as constant."""
+    for part in sympy.ordered(formula.atoms(*CALCULUS)):
+        inner_limits = part.limits[:-1] if hasattr(part, "limits") else ()
+        inside = sympy.Tuple(part.args[0], *inner_limits).free_symbols
+        for variable in sympy.ordered(getattr(part, "variables", part.args[1:2])):
+            if not variable.is_Dummy and (held := (inside & quantities) - {variable}):
+                raise Unchecked(
+                    f"{part} would hold {min(held, key=str)} constant, but that is a quantity, "
+                    f"which may depend on {variable}. If it does not, make {variable} a sympy.Dummy"
+                )
 
 
 def compare(left: Any, sign: str, right: Any) -> sympy.Basic:
     """A relation, which SymPy may settle from declared signs but never from a numerical guess."""
     sides = sympy.Tuple(left, right)
-    irrational = not sides.free_symbols and not all(side.is_Rational for side in sides)
-    return sympy.Rel(*sides, sign, evaluate=not (irrational or sides.has(*CALCULUS, *NOT_REAL)))
+    guesses = bool(_irrationals(sides)) or sides.has(*CALCULUS, *NOT_REAL)
+    return sympy.Rel(*sides, sign, evaluate=not guesses)
+
+
+def _irrationals(formula: sympy.Basic) -> list[sympy.Expr]:
+    """Its constants whose signs SymPy can only guess, from a few digits."""
+    parts = (part for part in formula.atoms(sympy.Expr) if part.is_number)
+    return [part for part in parts if not (part.is_Rational or part.has(*CALCULUS, *NOT_REAL))]
+
+
+def require_true_signs(formula: sympy.Basic) -> None:
+    """SymPy takes log(cos(2⁻⁹⁰)) for 0, and simplifies whatever is built on it accordingly."""
+    for number in _irrationals(formula):
+        if not _has_the_sign_that_sympy_gives(number):
+            raise Unchecked(
+                f"SymPy's guess at the sign of {number} is not confirmed; write that constant "
+                "with a symbol, and give the symbol's value in a hypothesis"
+            )
+
+
+@lru_cache(maxsize=4096)
+def _has_the_sign_that_sympy_gives(number: sympy.Expr) -> bool:
+    guesses = {">": number.is_positive, "<": number.is_negative, "==": number.is_zero}
+    try:
+        return not number.is_real or all(
+            guess is None or decide(sympy.Rel(number, 0, sign, evaluate=False), {}) is guess
+            for sign, guess in guesses.items()
+        )
+    except InputError:  # the checker knows nothing of that function, and says so elsewhere
+        return True
 
 
 def negation(relation: sympy.Basic) -> sympy.Basic:
@@ -97,6 +134,7 @@ def substituted(formula: sympy.Basic, where: Mapping[Any, Any]) -> sympy.Basic:
         return formula
     if formula.is_Relational:
         left, right = (substituted(side, where) for side in formula.args)
+        require_true_signs(sympy.Tuple(left, right))
         return compare(left, formula.rel_op, right)
     if isinstance(formula, sympy.Derivative):
         _require_no_capture(formula.expr, set(formula.variables), where)
@@ -108,7 +146,17 @@ def substituted(formula: sympy.Basic, where: Mapping[Any, Any]) -> sympy.Basic:
         body, variable, *ends = outermost(formula)
         ends = [substituted(end, where) for end in ends]
         return formula.func(_inside(body, variable, where), (variable, *ends))
-    return formula.func(*(substituted(argument, where) for argument in formula.args))
+    arguments = sympy.Tuple(*(substituted(argument, where) for argument in formula.args))
+    require_true_signs(arguments)
+    if isinstance(formula, _CHOICES) and _irrationals(arguments):
+        return formula.func(*arguments, evaluate=False)
+    if formula.is_Pow and _too_long_to_write_out(*arguments):
+        raise Unchecked(f"{formula} would have an exponent of over a million")
+    return formula.func(*arguments)
+
+
+def _too_long_to_write_out(base: sympy.Expr, exponent: sympy.Expr) -> bool:
+    return bool(exponent.is_Rational and abs(exponent) > 2**20 and base not in (0, 1, -1))
 
 
 def _inside(body: sympy.Expr, variable: sympy.Symbol, where: Mapping[Any, Any]) -> sympy.Expr:
@@ -124,5 +172,5 @@ def _require_no_capture(body: sympy.Expr, variables: set[Any], where: Mapping[An
             others = [v for s, v in where.items() if s != symbol]
             if not value.is_Symbol or sympy.Tuple(body, *others).has(value):
                 raise Unchecked(f"a derivative is taken in {symbol}, so {value} cannot replace it")
-        elif symbols_of(value) & variables:
+        elif value.free_symbols & variables:
             raise Unchecked(f"{value} cannot replace {symbol}: it has a variable of calculus")

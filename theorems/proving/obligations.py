@@ -16,7 +16,7 @@ from theorems.proving import rules
 from theorems.proving.definedness import UnknownFunction
 from theorems.proving.densities import with_bounded_density
 from theorems.proving.examples import find_example
-from theorems.proving.formulas import Unchecked, compare, symbols_of, variables_of_calculus
+from theorems.proving.formulas import Unchecked, compare, substituted, variables_of_calculus
 from theorems.proving.premises import Premises
 from theorems.steps import (
     Enumeration,
@@ -28,11 +28,11 @@ from theorems.steps import (
     Uses,
     Written,
 )
-from theorems.symbols import C, beta, d, epsilon, k, m, mu, rate
+from theorems.symbols import QUANTITIES, C, beta, d, epsilon, k, m, mu, rate
 
 Find = Callable[[Any], Claim]
 
-_RATE_DOMAIN = (m >= 2, C <= 1, rate <= 1)
+_RATE_DOMAIN: tuple[sympy.Basic, ...] = (m >= 2, C <= 1, rate <= 1)
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,16 @@ def domain_of(claim: Claim) -> list[sympy.Basic]:
 
 def ranges_in(claim: Claim) -> list[sympy.Basic]:
     """What its symbols would obey in a bound on a rate. A plain claim does not assume that."""
-    used = symbols_of(sympy.Tuple(*statement_of(claim)))
+    used = sympy.Tuple(*statement_of(claim)).free_symbols
     return [relation for relation in _RATE_DOMAIN if relation.free_symbols <= used]
 
 
 def statement_of(claim: Claim) -> list[sympy.Basic]:
     return [*claim.hypotheses.values(), *([] if claim.conclusion is None else [claim.conclusion])]
+
+
+def quantities_of(claim: Claim) -> frozenset[sympy.Symbol]:
+    return QUANTITIES.union(claim.quantities)
 
 
 def obligation(step: Step, claim: Claim, find: Find) -> Obligation:
@@ -168,17 +172,23 @@ def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
             remark = f"{used.id} is about {used.attack} under {used.masks}, so it gives no fact"
     if not _means_the_same(used, claim, where):
         needs, conclusion = [], None  # its formulas speak of other objects
+        if not used.quantities.items() <= claim.quantities.items():
+            names = ", ".join(map(str, used.quantities))
+            remark = (
+                f"{used.id} gives no fact unless {names} mean the same here; add "
+                "its quantities to this claim, with quantities="
+            )
     stated = sympy.true if conclusion is None else conclusion
     # A variable of calculus would capture a symbol of the same name.
     inner = variables_of_calculus(sympy.Tuple(stated, *needs))
-    for symbol in inner & symbols_of(sympy.Tuple(*where.values())):
+    for symbol in inner & sympy.Tuple(*where.values()).free_symbols:
         raise InputError(f"{symbol} is a variable of calculus in {used.id}; rename yours")
     rule: Callable[[Premises], None]
     rule = partial(rules.instance, hypotheses=needs, conclusion=stated, where=where)
     if general and isinstance(claim, RateBound):
         rule = with_bounded_density(rule, claim.law, where)
-    met = sympy.And(*(rules.replaced(need, where) for need in needs))
-    return Obligation(rules.replaced(stated, where), rule, met, conclusion is None, remark)
+    met = sympy.And(*(substituted(need, where) for need in needs))
+    return Obligation(substituted(stated, where), rule, met, conclusion is None, remark)
 
 
 def _means_the_same(used: Claim, claim: Claim, where: Mapping[Any, Any]) -> bool:
@@ -197,7 +207,7 @@ def _means_the_same(used: Claim, claim: Claim, where: Mapping[Any, Any]) -> bool
 
 
 def _symbol_of(claim: Claim, key: Any) -> sympy.Symbol:
-    stated = {s.name: s for s in symbols_of(sympy.Tuple(*statement_of(claim)))}
+    stated = {s.name: s for s in sympy.Tuple(*statement_of(claim)).free_symbols}
     if str(key) not in stated:
         raise unknown_name(f"symbol of {claim.id}:", str(key), sorted(stated))
     return stated[str(key)]

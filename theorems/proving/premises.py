@@ -18,7 +18,6 @@ from theorems.proving.formulas import (
     is_calculus,
     negation,
     substituted,
-    symbols_of,
 )
 from theorems.proving.refinement import refine
 
@@ -43,7 +42,7 @@ class Premises:
 
     def silent_on(self, *symbols: sympy.Symbol) -> "Premises":
         """The facts that stay true as these symbols take other values."""
-        kept = (f for f in self.facts if not (symbols_of(f) | f.free_symbols) & set(symbols))
+        kept = (f for f in self.facts if not f.free_symbols & set(symbols))
         return replace(self, facts=tuple(kept))
 
     def show(self, goal: sympy.Basic) -> bool:
@@ -130,7 +129,7 @@ class Premises:
             for fact in self.facts
             if isinstance(fact, sympy.Eq) and fact.lhs.is_Symbol and fact.rhs.is_Rational
         }
-        if not symbols_of(goal) <= set(fixed) or goal.has(*CALCULUS):
+        if not goal.free_symbols <= set(fixed) or goal.has(*CALCULUS):
             return False
         try:
             holds = decide(goal, fixed) is True
@@ -148,8 +147,7 @@ class Premises:
 
     def _selections(self, goal: sympy.Basic) -> list[tuple[sympy.Basic, ...]]:
         """The facts in the goal's own symbols, which are quicker, and then all of them."""
-        symbols = goal.free_symbols | symbols_of(goal)
-        near = tuple(fact for fact in self.facts if fact.free_symbols <= symbols)
+        near = tuple(fact for fact in self.facts if fact.free_symbols <= goal.free_symbols)
         return list(dict.fromkeys((near, self.facts)))
 
 

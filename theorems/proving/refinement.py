@@ -20,7 +20,6 @@ from theorems.proving import solver
 from theorems.proving.declarations import admits
 from theorems.proving.facts import Facts
 from theorems.proving.translation import Translation
-from theorems.symbols import DEFINITIONS
 
 _ROUNDS, _FACTS_A_ROUND = 60, 2
 # With many variables z3's numbers grow long, and each unit of its work takes far longer.
@@ -104,7 +103,7 @@ def _misjudged(translation: Translation, atoms: Mapping[sympy.Basic, Any], model
     if not any(entry[0] for entry in errors):
         return "The step may be false at irrational values only, which cannot be confirmed"
     _, atom, taken, true = max(errors, key=lambda entry: entry[0])
-    own = sorted((s for s in values if atom.xreplace(DEFINITIONS).has(s)), key=str)
+    own = sorted((s for s in values if atom.has(s)), key=str)
     at = ", ".join(f"{formula(symbol)} = {as_float(values[symbol]):.6g}" for symbol in own)
     return (
         f"It lacked a bound on {formula(atom)} from {'above' if taken > true else 'below'}: "

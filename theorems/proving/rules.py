@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any
 
 import sympy
 
@@ -12,11 +11,9 @@ from theorems.proving.formulas import (
     compare,
     has_calculus,
     substituted,
-    symbols_of,
     unfolded,
 )
 from theorems.proving.premises import Premises
-from theorems.symbols import DEFINITIONS
 
 
 def inequality(premises: Premises, relation: sympy.Basic) -> None:
@@ -69,11 +66,11 @@ def induction(
     index = sympy.Dummy(over.name, integer=True, nonnegative=natural)
     later, current = (
         general.assuming(compare(index, ">=", start)),
-        replaced(relation, {over: index}),
+        substituted(relation, {over: index}),
     )
     require_defined(later, current)
-    _named("the base case", general, replaced(relation, {over: start}))
-    _named("the step", later.assuming(current), replaced(relation, {over: index + 1}))
+    _named("the base case", general, substituted(relation, {over: start}))
+    _named("the step", later.assuming(current), substituted(relation, {over: index + 1}))
 
 
 def enumeration(
@@ -89,7 +86,7 @@ def enumeration(
         if relation.free_symbols <= set(chosen) and there.show(relation):
             continue
         try:
-            inequality(there, replaced(relation, chosen))
+            inequality(there, substituted(relation, chosen))
         except Unchecked:
             there.require(relation)
 
@@ -108,22 +105,15 @@ def instance(
     stand_ins = {symbol: sympy.Dummy(symbol.name, **symbol.assumptions0) for symbol in where}
     there = premises.assuming(*(sympy.Eq(stand_ins[s], where[s], evaluate=False) for s in where))
     for hypothesis in hypotheses:
-        _named("its hypothesis", premises, replaced(hypothesis, where))
+        _named("its hypothesis", premises, substituted(hypothesis, where))
     for hypothesis in hypotheses:
-        kept_apart = replaced(hypothesis, stand_ins)
+        kept_apart = substituted(hypothesis, stand_ins)
         require_defined(there, kept_apart)
         there = there.assuming(kept_apart)
     # That its sums and integrals have values is part of what the claim says.
     for part in sympy.And.make_args(conclusion):
         if not has_calculus(part):
-            there.require_defined(replaced(part, stand_ins))
-
-
-def replaced(relation: sympy.Basic, where: Mapping[Any, Any]) -> sympy.Basic:
-    """As `substituted`, with θ written out if what it stands for changes."""
-    if any(symbols_of(symbol) & set(where) for symbol in DEFINITIONS):
-        relation = unfolded(relation)
-    return substituted(relation, where)
+            there.require_defined(substituted(part, stand_ins))
 
 
 def _named(name: str, premises: Premises, goal: sympy.Basic) -> None:

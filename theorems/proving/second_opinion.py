@@ -1,42 +1,74 @@
-"""Each accepted step, evaluated at points that meet its premises, without z3 or the rules."""
+"""Each accepted step, evaluated at points that meet its premises, without z3 or the rules.
+
+Functions take their values from mpmath here, and from Arb everywhere else.
+"""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
+import mpmath
 import sympy
+from flint import arb
 from sympy.core.relational import Relational
 
+from theorems.enclosures import ARB, Library, working_at
 from theorems.errors import InputError, InternalError
 from theorems.evaluation import Undefined, decide, value_of
 from theorems.proving.declarations import admits
 from theorems.proving.definedness import conditions, users_functions
 from theorems.proving.estimates import with_estimates
-from theorems.proving.formulas import CALCULUS, Unchecked, symbols_of, sympy_may_fail
+from theorems.proving.formulas import CALCULUS, Unchecked, sympy_may_fail
 from theorems.proving.solver import Assignment
 
 _POINTS, _POINTS_WITH_CALCULUS, _TRIES = 8, 3, 6
 _REALS = [Fraction(v, 150) for v in (0, 150, -150, 75, 50, 300, -225, 105, 750, -20, 3, 60_000)]
 _WHOLE = [Fraction(v) for v in (0, 1, 2, 3, 4, 7, -1, -2)]
 _LARGEST_WHOLE = 200
+_BITS = 160
+_MP = mpmath.mp.clone()
+_MP.prec = 2 * _BITS
+
+
+def _by_mpmath(name: str) -> Callable[[arb], arb]:
+    """mpmath bounds no error, so half of its bits are given up."""
+
+    def function(x: arb) -> arb:
+        at = _MP.mpf(tuple(map(int, x.man_exp())))
+        if abs(_MP.mag(at)) > 10**4 and at:  # it might never return
+            return arb.nan()
+        if name != "ncdf_inverse":
+            value = getattr(_MP, name)(at)
+        elif at > 2.0**-_BITS:
+            value = _MP.sqrt(2) * _MP.erfinv(2 * at - 1)
+        else:
+            return arb.nan()
+        return arb(value) * arb(1, 2.0**-_BITS)
+
+    return function
+
+
+_MPMATH = Library({name: _by_mpmath(name) for name in ARB.functions}, (_BITS,))
 
 
 def require_agreement(premises: Sequence[sympy.Basic], fact: sympy.Basic, place: str) -> None:
     """Raises only where each premise is surely true, and `fact` surely false or undefined."""
     if fact == sympy.true or users_functions(sympy.Tuple(fact, *premises)):
         return
-    if (point := disagreement(premises, fact)) is not None:
+    with working_at(_BITS, _MPMATH):
+        point = disagreement(premises, fact)
+    if point is not None:
         at = ", ".join(f"{symbol.name} = {value}" for symbol, value in point.items())
         raise InternalError(f"{place} was accepted, but mpmath finds it false at {at or 'once'}")
 
 
 def disagreement(premises: Sequence[sympy.Basic], fact: sympy.Basic) -> Assignment | None:
-    own = symbols_of(fact)
-    others = set().union(*map(symbols_of, premises)) - own
+    own = fact.free_symbols
+    others = sympy.Tuple(*premises).free_symbols - own
     cases = [fact.args[0]] if isinstance(fact, sympy.Implies) else []
-    wanted = [(r, symbols_of(r)) for r in (*premises, *cases) if not r.has(*CALCULUS)]
-    edged = [(r, symbols_of(r)) for r in sympy.Tuple(fact, *premises).atoms(Relational)]
+    wanted = [(r, r.free_symbols) for r in (*premises, *cases) if not r.has(*CALCULUS)]
+    edged = [(r, r.free_symbols) for r in sympy.Tuple(fact, *premises).atoms(Relational)]
     edged = sorted(((r, s) for r, s in edged if not r.has(*CALCULUS)), key=_in_order)
     rng = random.Random(0)
     for _ in range(1 if not own else _POINTS_WITH_CALCULUS if fact.has(*CALCULUS) else _POINTS):
@@ -107,9 +139,10 @@ def _edge(relation: sympy.Basic, symbol: sympy.Symbol, point: Assignment) -> Fra
         sides = [value_of(side, {**point, symbol: x}) for x in (1, 2) for side in relation.args]
     except (Undefined, InputError):
         return None
-    if not all(isinstance(side, Fraction) for side in sides):
+    exact = [side for side in sides if isinstance(side, Fraction)]
+    if len(exact) < len(sides):
         return None
-    at_one, at_two = sides[0] - sides[1], sides[2] - sides[3]
+    at_one, at_two = exact[0] - exact[1], exact[2] - exact[3]
     return None if at_one == at_two else 1 + at_one / (at_one - at_two)
 
 

@@ -10,7 +10,7 @@ import z3
 
 from theorems.proving.facts import Facts
 from theorems.proving.translation import Translation
-from theorems.symbols import DEFINITIONS
+from theorems.symbols import theta
 
 Assignment = dict[sympy.Symbol, Fraction]
 
@@ -53,7 +53,7 @@ def check(formulas: Sequence[Any], context: Any, limits: Sequence[int]) -> tuple
 
 def assignment(translation: Translation, model: Any) -> Assignment:
     variables = translation.variables.items()
-    return {s: value_in(model, variable) for s, variable in variables if s not in DEFINITIONS}
+    return {s: value_in(model, variable) for s, variable in variables if s != theta}
 
 
 def value_in(model: Any, term: Any) -> Fraction:

@@ -14,7 +14,7 @@ import z3
 
 from theorems.evaluation import COMPARISONS, as_piecewise
 from theorems.proving.declarations import declared_signs
-from theorems.symbols import DEFINITIONS
+from theorems.symbols import THETA_FORMULA, theta
 
 _CONNECTIVES = {sympy.And: z3.And, sympy.Or: z3.Or, sympy.Not: z3.Not, sympy.Implies: z3.Implies}
 
@@ -51,7 +51,7 @@ class Translation:
     def term(self, expression: sympy.Expr) -> Any:
         if expression.is_Rational:
             return self.number(Fraction(int(expression.p), int(expression.q)))
-        if expression.is_Symbol:
+        if expression.is_Symbol or expression == theta:
             return self._variable(expression)
         if expression.is_Add or expression.is_Mul:
             combine = operator.add if expression.is_Add else operator.mul
@@ -97,8 +97,8 @@ class Translation:
                 self.plain_facts.append(
                     z3.Or(value <= -1, *(value == i for i in range(5)), value >= 5)
                 )
-            if symbol in DEFINITIONS:
-                self.plain_facts.append(value == self.term(DEFINITIONS[symbol]))
+            if symbol == theta:
+                self.plain_facts.append(value == self.term(THETA_FORMULA))
         return self.variables[symbol]
 
     def _inverse(self, expression: sympy.Expr, value: Any) -> Any:

@@ -22,7 +22,7 @@ from theorems.formal.building import Refused, Workspace, module_of, quiet, sourc
 from theorems.formal.terms import term
 from theorems.functions import g
 from theorems.ledger.networks import ONE_UNIT
-from theorems.symbols import DEFINITIONS, C, lam, m, mu, n, theta
+from theorems.symbols import THETA_FORMULA, C, lam, m, mu, n, theta
 from torch_impl import Masked, sign_attack
 from torch_impl.conversion import from_exact
 
@@ -343,7 +343,7 @@ def test_printed_formulas_have_the_values_that_python_gives_them(coq_proves):
         f"let {s} := {f'{v}%nat' if s.is_integer else number(v)} in" for s, v in values.items()
     )
     known += f" let theta := {number(enclose(theta, values).exact)} in"
-    formulas.append(DEFINITIONS[theta])
+    formulas.append(THETA_FORMULA)
     facts = [
         (f"{known} {term(f)} = {number(enclose(f, values).exact)}", "cbv zeta; indices; evaluate")
         for f in formulas

@@ -249,9 +249,20 @@ def test_only_what_is_needed_and_has_changed_or_is_damaged_is_built(small, forge
     oldest = min((tmp_path / "cache" / "coq").iterdir(), key=lambda entry: entry.stat().st_mtime_ns)
     oldest.write_bytes(oldest.read_bytes()[:1000])
     forgetful()
-    assert built(small) == ["Spec.v"]
+    assert built(small) == ["Spec.v", "Sums.v"]
     small.file.write_text(small.file.read_text() + " (* changed *)")
-    assert built(small) == ["mine.v"]
+    assert built(small) == ["Spec.v", "mine.v"]
+
+
+def test_entries_of_the_cache_that_changed_places_are_built_again(small, forgetful, tmp_path):
+    built(small)
+    entries = sorted((tmp_path / "cache" / "coq").iterdir())
+    contents = [entry.read_bytes() for entry in entries]
+    assert len(entries) == 3  # and none is for Spec.v
+    for entry, content in zip(entries, contents[1:] + contents[:1], strict=True):
+        entry.write_bytes(content)
+    forgetful()
+    assert built(small) == ["Spec.v", "Sums.v", "Argmax.v", "mine.v"]
 
 
 def test_two_runs_at_once_and_a_kill_leave_a_cache_that_works(small, forgetful, tmp_path):
@@ -269,7 +280,7 @@ def test_two_runs_at_once_and_a_kill_leave_a_cache_that_works(small, forgetful, 
         time.sleep(0.05)
     os.killpg(killed.pid, signal.SIGKILL)
     assert [run.communicate()[0] for run in (killed, *others)] == ["", "accepted\n", "accepted\n"]
-    assert built(small) == []
+    assert built(small) == ["Spec.v"]
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(mine, tmp_path, monkeypatch):
