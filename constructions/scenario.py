@@ -1,6 +1,5 @@
 """A scenario: an exact network, equally likely points, their labels and the attack's radius."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -12,10 +11,12 @@ import numpy as np
 from constructions import parsing
 from constructions.network import Network
 from constructions.rationals import Rationals
+from constructions.rescaling import RescaledNetwork, Rescaling
 from theorems import files
-from theorems.errors import InputError, RelubiasWarning
+from theorems.errors import InputError
 
 MOST_LAYERS = 1000
+_NO_ACTIVATION = ("", "linear", "identity", "none")
 # What a file may suggest to `relubias rate`, so that a saved witness replays with no flags.
 _SETTINGS = (
     *("law", "attack", "steps", "queries"),
@@ -52,9 +53,11 @@ class Scenario:
         if rho < 0:
             raise InputError(f"rho must not be negative, and is {rho}")
         labels = _read_labels(document["labels"], len(points), network.classes)
-        if "lambda" in document and "lam" not in document:
-            warnings.warn("the key 'lambda' is ignored; write 'lam'", RelubiasWarning, stacklevel=1)
-        settings = {key: document[key] for key in _SETTINGS if key in document}
+        settings = {key: document[key] for key in _SETTINGS if document.get(key) is not None}
+        if (spelt_out := document.get("lambda")) is not None:
+            scales = parsing.read_scales(spelt_out, "lambda")
+            if parsing.read_scales(settings.setdefault("lam", spelt_out), "lam") != scales:
+                raise InputError("the scenario has both 'lam' and 'lambda', and they differ")
         return cls(network, Rationals.of(points), labels, rho, settings)
 
     def to_dict(self) -> dict[str, Any]:
@@ -89,22 +92,13 @@ def load_scenario(path: str | Path, rho: Fraction | None = None) -> Scenario:
 def load_network(path: str | Path) -> Network:
     """The network of a scenario file, or of a file that `relubias construct` wrote.
 
-    One that was built with `--rescale` still takes points of the cube, and a warning says so. To
-    fold the map into the first layer would move the origin, and so change the bias part.
+    It takes points in your own units, also if it was built with `--rescale`.
     """
     with files.reading(path):
         network = network_from_dict(document := parsing.read_json(path))
-    if isinstance(rescale := document.get("rescale"), Mapping):
-        low, span = (
-            parsing.describe(rescale.get(name)).replace('"', "") for name in ("low", "span")
-        )
-        warnings.warn(
-            f"{path}: its rescale is not applied; give the network (v − low) / span for your "
-            f"point v, with low = {low} and span = {span} from the file",
-            RelubiasWarning,
-            stacklevel=2,
-        )
-    return network
+        if document.get("rescale") is None:
+            return network
+        return RescaledNetwork(network, Rescaling.from_dict(document["rescale"], network.dimension))
 
 
 def network_from_dict(document: Any) -> Network:
@@ -115,12 +109,13 @@ def network_from_dict(document: Any) -> Network:
         raise InputError(f"there are {len(entries):,} layers, and the limit is {MOST_LAYERS:,}")
     for index, entry in enumerate(entries):
         place = f"layers[{index}]"
-        layer = parsing.read_object(entry, place, ("weight", "bias"))
-        activation = str(layer.get("activation", "")).lower()
-        is_hidden = index + 1 < len(entries)
-        if activation and (activation == "relu") != is_hidden:
-            message = f"{place}.activation is ignored: ReLU follows every layer but the last"
-            warnings.warn(message, RelubiasWarning, stacklevel=1)
+        layer = parsing.read_object(entry, place, ("weight", "bias"), ("activation",))
+        activation = str(layer.get("activation") or "").strip().lower()
+        if activation not in (("", "relu") if index + 1 < len(entries) else _NO_ACTIVATION):
+            raise InputError(
+                f"{place}.activation is {parsing.describe(layer['activation'])}, but ReLU follows "
+                "every layer except the last, and nothing follows that"
+            )
         weight = parsing.read_matrix(layer["weight"], f"{place}.weight")
         layers.append((weight, parsing.read_vector(layer["bias"], f"{place}.bias")))
     return Network(layers)

@@ -20,6 +20,7 @@ from theorems.progress import working
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import AUDIT_ORDER, audit_attacks
 from torch_impl.attacks.defender import Defender
+from torch_impl.attacks.masking import MaskLaw
 from torch_impl.attacks.protocol import Access, Attack
 from torch_impl.attacks.referee import check_images, check_labels, clean_pass, run_refereed
 from torch_impl.attacks.running import Attacked, check_attack
@@ -76,7 +77,7 @@ def audit(  # type: ignore[misc]
     *,
     pixels: int | None = None,
     head: str = "bias",
-    mask: Tensor | None = None,
+    mask: Tensor | MaskLaw | None = None,
     surrogate: nn.Module | None = None,
     attacks: Iterable[str] | None = None,
     alone: int = 0,
@@ -89,17 +90,17 @@ def audit(  # type: ignore[misc]
     `norm` is "linf" or "l2".
 
     An image that has fallen is dropped from later attacks, unless it is among the first `alone`,
-    on which each attack's own strength can then be read. A `mask` adds the attacks on the masked
-    network, and a `surrogate` the transfer attack. `attacks` names those to run, in order,
-    and may name a `custom_attack`. Certified images are attacked too, as a check on their
-    certificates, unless you `skip_certified`.
+    on which each attack's own strength can then be read. A `mask`, or a law of one, adds the
+    attacks on the masked network, and a `surrogate` the transfer attack. `attacks` names those to
+    run, in order, and may name a `custom_attack`. Certified images are attacked too, as a check on
+    their certificates, unless you `skip_certified`.
     """
     several = isinstance(eps, Iterable) and not isinstance(eps, str) and getattr(eps, "ndim", 1) > 0
     sizes: Any = eps if several else [eps]
     budgets = [Budget.of(size, pixels, norm) for size in sizes]
     x = check_images(model, x)
     defender = Defender(
-        model, x, "bias" if is_just(BiasClassifier, model) else head, mask, surrogate
+        model, x, "bias" if is_just(BiasClassifier, model) else head, mask, surrogate, seed
     )
     chosen = None if attacks is None else audit_attacks(attacks)
     verifier = verifier_for(defender, x, budgets, required=skip_certified)

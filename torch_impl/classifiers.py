@@ -1,29 +1,34 @@
 """Any user's model as a classifier: it takes the data's shape, and gives a logit for each class."""
 
-import warnings
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from theorems.errors import InputError, RelubiasWarning
-from torch_impl.forward import evaluating, is_just, keeping_buffers
-from torch_impl.graph.tracing import running_on
+from theorems.errors import InputError, UnsupportedModelError
+from torch_impl.forward import is_just, keeping_buffers
+from torch_impl.graph.tracing import running_on, trace
 from torch_impl.logits import class_scores, logits_in
+from torch_impl.modes import Wrapper, evaluating
 from torch_impl.precision import full_precision
 from torch_impl.saturation import Saturated
 
 _FAR = 1000.0
+_LAYERS = {"addmm", "mm", "mv", "bmm", "convolution", "batch_norm"}
+_SQUASHING = {
+    *("sigmoid", "hardsigmoid", "log_sigmoid_forward", "softplus", "exp", "tanh", "erf", "erfc"),
+    *("_softmax", "_log_softmax", "relu", "hardtanh", "clamp", "clamp_min", "gt", "ge", "lt", "le"),
+}
 
 
-class Adapted(nn.Module):
+class Adapted(Wrapper):
     """With `rows`, `model` is given each input flattened."""
 
     def __init__(self, model: nn.Module, rows: bool) -> None:
-        super().__init__()
-        self.model, self.rows = model, rows
-        self.training = getattr(model, "training", False)
+        super().__init__(model)
+        self.rows = rows
 
     def forward(self, x: Tensor) -> Tensor:
         logits = logits_in(self.model(x.flatten(1) if self.rows else x))
@@ -50,7 +55,7 @@ def as_classifier(model: nn.Module, x: Tensor) -> nn.Module:
             raise as_images if x.shape[2] > 1 else as_rows from None
     one_logit = logits_in(output).shape[1:].numel() == 1
     if one_logit and not x.is_meta:
-        _warn_if_a_probability(model, probe)
+        _require_a_logit(model, probe)
     plain = isinstance(output, Tensor) and not (rows or one_logit)
     with suppress(InputError):  # a final `squeeze()` drops a batch of one
         plain = plain and _output(model, probe[:1]).ndim == 2
@@ -75,10 +80,23 @@ def _checked_output(model: nn.Module, probe: Tensor) -> Any:
     return output
 
 
-def _warn_if_a_probability(model: nn.Module, probe: Tensor) -> None:
-    """A sigmoid's output is never negative, so every label would be 1."""
-    with suppress(InputError):
+def _require_a_logit(model: nn.Module, probe: Tensor) -> None:
+    """The sign of a single output is its label, so one that never changes sign is no logit."""
+    try:
         found = torch.cat([logits_in(_checked_output(model, probe + at)) for at in (-_FAR, _FAR)])
-        if ((found >= 0) & (found <= 1)).all():
-            message = "the model's one output stays in [0, 1]; if it is a probability, return the "
-            warnings.warn(f"{message}logit instead", RelubiasWarning, stacklevel=1)
+    except InputError:  # it checks its input's range
+        found = logits_in(_checked_output(model, probe))
+    if found.min() < 0 < found.max():
+        return
+    try:
+        with evaluating(model):
+            names = [call.name for call in trace(model, probe)[0].calls]
+    except UnsupportedModelError:
+        squashed = bool(((found >= 0) & (found <= 1)).all())
+    else:
+        squashed = not _SQUASHING.isdisjoint(takewhile(lambda n: n not in _LAYERS, names[::-1]))
+    if squashed:
+        raise InputError(
+            "the model's one output never changes sign, as after a sigmoid, so every input would "
+            "get the same label; return the logit instead"
+        )

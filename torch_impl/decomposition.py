@@ -9,9 +9,10 @@ from torch import Tensor, nn
 
 from theorems.errors import InputError, RelubiasWarning, UnsupportedModelError
 from theorems.progress import working
-from torch_impl.forward import keeping_buffers
+from torch_impl.forward import evaluated_streams, keeping_buffers
 from torch_impl.graph.tracing import is_tracing
 from torch_impl.logits import class_scores, logits_in
+from torch_impl.modes import Wrapper, evaluating
 from torch_impl.precision import full_precision
 from torch_impl.streams import Streams, check_batch, jacobian_of
 
@@ -25,16 +26,15 @@ class Parts:
     bias: Tensor
 
 
-class Masked(nn.Module):
+class Masked(Wrapper):
     """The masked network F(x) + W_R x of equation (9). `mask` has shape (m, n)."""
 
     mask: Tensor
 
     def __init__(self, model: nn.Module, mask: Tensor) -> None:
-        super().__init__()
+        super().__init__(model)
         if mask.ndim != 2:
             raise InputError(f"a mask has shape (classes, inputs), not {tuple(mask.shape)}")
-        self.model = model
         self.register_buffer("mask", mask)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -46,7 +46,7 @@ class Masked(nn.Module):
         return output + x.flatten(1) @ self.mask.T
 
 
-class BiasClassifier(nn.Module):
+class BiasClassifier(Wrapper):
     """The classifier B_F: `head(x)` is the bias part of `model` at x.
 
     Its true gradient in x is 0, and asking for that gives a warning. With `softness`, the values
@@ -57,16 +57,16 @@ class BiasClassifier(nn.Module):
     softness = 0.0
 
     def __init__(self, model: nn.Module, *, softness: float = 0.0) -> None:
-        super().__init__()
+        super().__init__(model)
         if not 0 <= softness < torch.inf:
             raise InputError(f"softness must be 0 or more, not {softness}")
-        self.model, self.softness = model, softness
-        self.training = getattr(model, "training", False)
+        self.softness = softness
 
     def forward(self, x: Tensor) -> Tensor:
         if is_tracing():
             raise UnsupportedModelError("a BiasClassifier is a bias part already; pass its .model")
-        bias = _parts(self.model, x, self.softness)[1]
+        streams = Streams(self.model, x, learning=torch.is_grad_enabled())
+        bias = _parts(streams, x, self.softness)[1]
         return _WithoutGradient.apply(bias, x) if x.requires_grad and not self.softness else bias
 
 
@@ -90,13 +90,12 @@ class _WithoutGradient(torch.autograd.Function):
 
 
 def decompose(model: nn.Module, x: Tensor) -> Parts:
-    """The output of `model` on the batch `x`, and its linear and bias parts."""
-    output, bias = _parts(model, x)
+    """The output of `model` in eval mode on the batch `x`, and its linear and bias parts."""
+    output, bias = _parts(evaluated_streams(model, x, torch.is_grad_enabled()), x)
     return Parts(output, output - bias, bias)
 
 
-def _parts(model: nn.Module, x: Tensor, softness: float = 0.0) -> tuple[Tensor, Tensor]:
-    streams = Streams(model, x, learning=torch.is_grad_enabled())
+def _parts(streams: Streams, x: Tensor, softness: float = 0.0) -> tuple[Tensor, Tensor]:
     output, bias = streams.parts(x, softness=softness)
     if x.is_meta:
         return output, bias
@@ -113,16 +112,17 @@ def on_kink(model: nn.Module, x: Tensor) -> Tensor:
 
     At such a point W_x and B_x follow a convention, and need not be those of a region beside it.
     """
-    return Streams(model, x).on_kink(x)
+    return evaluated_streams(model, x).on_kink(x)
 
 
 @working("W_x, one row at a time")
 def jacobian(model: nn.Module, x: Tensor) -> Tensor:
     """W_x for each input, of shape (N, m, n). For a model without a bias part, it is autograd's."""
     check_batch(model, x)
-    try:
-        streams = Streams(model, x)
-    except UnsupportedModelError:
-        with keeping_buffers(model), full_precision(x.device):
-            return jacobian_of(lambda z: logits_in(model(z)), x)
+    with evaluating(model):
+        try:
+            streams = Streams(model, x)
+        except UnsupportedModelError:
+            with keeping_buffers(model), full_precision(x.device):
+                return jacobian_of(lambda z: logits_in(model(z)), x)
     return streams.jacobian(x)

@@ -25,6 +25,14 @@ def choose_device(name: str | None = None) -> torch.device:
     return device
 
 
+def require_float64(device: torch.device) -> None:
+    if device.type == "mps":
+        raise InputError(
+            "budgets, masks and bounds are computed in float64, which MPS lacks; "
+            "move the model and the data to the CPU with .cpu()"
+        )
+
+
 @contextmanager
 def using_threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()

@@ -7,20 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from theorems.errors import UnsupportedModelError
-from torch_impl.streams import Streams
-
-
-@contextmanager
-def evaluating(model: nn.Module) -> Iterator[None]:
-    """Eval mode, after which each module has the mode that it had."""
-    training = [module for module in model.modules() if getattr(module, "training", False)]
-    try:
-        for module in training:
-            module.training = False
-        yield
-    finally:
-        for module in training:
-            module.training = True
+from torch_impl.graph.tracing import trace
+from torch_impl.modes import evaluating, in_training
+from torch_impl.streams import Streams, check_batch
 
 
 @contextmanager
@@ -47,6 +36,18 @@ def is_just(wrapper: type[nn.Module], model: nn.Module) -> bool:
     if not isinstance(model, wrapper) or model._forward_hooks or model._forward_pre_hooks:
         return False
     return type(model).forward is wrapper.forward and "forward" not in vars(model)
+
+
+def evaluated_streams(model: nn.Module, x: Tensor, learning: bool = False) -> Streams:
+    """Those of the model as its own `eval()` leaves it.
+
+    Live dropout or batch statistics are refused by name, since `model(x)` would be another F.
+    """
+    check_batch(model, x)
+    if in_training(model):
+        trace(model, x.new_zeros(2, *x.shape[1:]))
+    with evaluating(model):
+        return Streams(model, x, learning=learning)
 
 
 def tuned_streams(model: nn.Module, x: Tensor) -> Streams | None:

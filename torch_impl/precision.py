@@ -19,7 +19,10 @@ _C: Any = torch._C
 
 @contextmanager
 def full_precision(device: torch.device) -> Iterator[None]:
-    """No autocast and no TF32. Either would flip gates near 0, and each flip moves B by a jump."""
+    """No autocast, no TF32, and no convolution by NNPACK's transforms.
+
+    Each would flip gates near 0, which moves B by a jump, and no certificate covers them.
+    """
     with ExitStack() as stack:
         if device.type != "meta" and torch.is_autocast_enabled(device.type):
             stack.enter_context(torch.autocast(device.type, enabled=False))
@@ -33,6 +36,8 @@ def _enter(backend: str) -> None:
     with _LOCK:
         if not _INSIDE[backend]:
             _UNDO[backend] = _without_short_floats(backend)
+            if backend == "mkldnn":
+                _UNDO[backend].enter_context(torch.backends.nnpack.flags(enabled=False))
         _INSIDE[backend] += 1
 
 

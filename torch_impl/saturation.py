@@ -6,24 +6,31 @@ import torch
 from torch import Tensor, nn
 
 from theorems.errors import InputError
+from torch_impl.forward import is_just
 from torch_impl.logits import class_scores
+from torch_impl.modes import Wrapper
 
 # Few inputs have so small a lead, and dividing by a power of two rounds nothing.
 DELTA = 2.0**-10
 
 
-class Saturated(nn.Module):
+class Saturated(Wrapper):
     """F_l = relu(1 − Σ over j ≠ l of relu(1 − (G_l − G_j) / δ)), where G is `model`."""
 
     def __init__(self, model: nn.Module, delta: float) -> None:
-        super().__init__()
-        self.model, self.delta = model, delta
-        self.training = getattr(model, "training", False)
+        super().__init__(model)
+        self.delta = delta
 
     def forward(self, x: Tensor) -> Tensor:
         logits = class_scores(self.model(x))
         leads = logits.unsqueeze(2) - logits[:, rivals_of(logits.shape[1], logits.device)]
         return (1 - (1 - leads / self.delta).relu().sum(2)).relu()
+
+
+def without_saturated_head(model: nn.Module) -> nn.Module:
+    while is_just(Saturated, model):
+        model = model.get_submodule("model")
+    return model
 
 
 def rivals_of(classes: int, device: torch.device) -> Tensor:

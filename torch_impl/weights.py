@@ -11,14 +11,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from theorems.errors import InputError, RelubiasWarning, unknown_name
+from theorems.errors import InputError, unknown_name
+from torch_impl.data.contents import listed
+from torch_impl.leftovers import is_bookkeeping, is_normalisers, is_optimisers, left_over
 
 # What DataParallel, torch.compile, FSDP and activation checkpointing put in a key, at any depth.
 _WRAPPERS = {"module", "_orig_mod", "_fsdp_wrapped_module", "_checkpoint_wrapped_module"}
-# The first of these that a file has is its model, even if other weights in it would fit.
 _USUAL_PLACES = ("state_dict", "model_state_dict", "model")
 _MOST_VALUES, _MOST_PLACES = 1_000_000, 32
 TOP = "."
+_PLAIN_FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 
 
 class Weights(OrderedDict[str, Any]):
@@ -30,6 +32,7 @@ class Weights(OrderedDict[str, Any]):
         super().__init__(*entries)
         self._metadata = {}
         self.containers: dict[str, str] = {}  # the path of the dict that each came from
+        self.plain_normalisers: list[str] = []  # kept at the top as numbers, lists or arrays
 
     @classmethod
     def within(cls, stored: Any) -> "Weights":
@@ -45,6 +48,9 @@ class Weights(OrderedDict[str, Any]):
                 pending += [(_joined(path, key), part, path) for key, part in parts][::-1]
                 if isinstance(versions := getattr(value, "_metadata", None), Mapping):
                     found._metadata |= {_joined(path, k): v for k, v in versions.items()}
+        for key, value in stored.items() if isinstance(stored, Mapping) else ():
+            if is_normalisers(str(key)) and not isinstance(value, Tensor | bool | None):
+                found.plain_normalisers.append(str(key))
         if not found.keys() - {""}:
             raise InputError(f"it holds no state_dict of torch tensors, but {reprlib.repr(stored)}")
         return found
@@ -54,17 +60,13 @@ def fill(model: nn.Module, stored: Mapping[str, Any], place: str | None = None) 
     """From the one `place` in `stored` that `load_state_dict` accepts. Else nothing changes."""
     own = model.state_dict()
     names, tried = _Names(own), {}
-    for prefix in names.places_in(stored):
-        weights = names.taken_from(stored, prefix)
+    place = None if place is None else str(place).rstrip(".") or TOP
+    for prefix in names.places_in(stored, place):
+        weights = _densified(names.taken_from(stored, prefix), own)
         tried[prefix or TOP] = weights, _misfit(model, own, weights)
+    if place is not None and not tried:
+        raise unknown_name("key", place, [name or TOP for name in names.places_in(stored)])
     fitting = {name: weights for name, (weights, misfit) in tried.items() if not misfit}
-    if place is not None:
-        place = str(place)
-        chosen = [name for name in tried if f"{name}.".startswith(f"{place.rstrip('.')}.")]
-        if not chosen:
-            raise unknown_name("key", place, fitting or tried)
-        tried = {name: tried[name] for name in chosen}
-        fitting = {name: fitting[name] for name in chosen if name in fitting}
     if not fitting:
         name, (_, misfit) = next(iter(tried.items()))
         where = "" if name == TOP else f" (under {name!r})"
@@ -72,51 +74,81 @@ def fill(model: nn.Module, stored: Mapping[str, Any], place: str | None = None) 
     taken = place if place in fitting else _only(fitting)
     weights = fitting[taken]
     if place is None:
-        _warn_of_what_is_left(stored, taken, fitting)
+        _require_nothing_left(stored, taken, fitting)
     for name, value in weights.items():
-        if isinstance(value, Tensor) and value.isnan().any():
+        if isinstance(value, Tensor) and isinstance(own.get(name), Tensor):
+            _require_same_values(model, weights, name, own[name])
+    parameters = dict(model.named_parameters(remove_duplicate=False))
+    for name, value in weights.items():
+        if isinstance(value, Tensor) and not _is_sound(value, name in parameters):
             raise InputError(f"its {name} has entries that are not finite real numbers")
-    for name, _ in model.named_parameters():  # a buffer may well hold an infinity
-        if name in weights and (
-            weights[name].is_complex() or not weights[name].float().isfinite().all()
-        ):
-            raise InputError(f"its {name} has entries that are not finite real numbers")
-    _warn_of_integers(model, weights)
     if _is_meta(own):
         for buffer in model.to_empty(device="cpu").buffers():
             buffer.zero_()  # an old file has no count of batches
     model.load_state_dict(weights)
 
 
-def _warn_of_integers(model: nn.Module, weights: Weights) -> None:
-    for name, own in model.named_parameters():
-        if name in weights and own.is_floating_point() and not weights[name].is_floating_point():
-            warnings.warn(
-                f"the stored {name} has the type {weights[name].dtype}, and is taken at face "
-                "value; if it was quantised, multiply it by its scale first",
-                RelubiasWarning,
-                stacklevel=1,
-            )
-            return
+def _densified(weights: Weights, own: Mapping[str, Any]) -> Weights:
+    for name, value in weights.items():
+        sparse = isinstance(value, Tensor) and value.layout != torch.strided
+        if sparse and name in own and own[name].layout == torch.strided:
+            # A wrong shape is reported later, and may be too large to build.
+            fits = value.shape == own[name].shape
+            weights[name] = value.to_dense() if fits else torch.empty(value.shape, device="meta")
+    return weights
 
 
-def _warn_of_what_is_left(stored: Mapping[str, Any], taken: str, fitting: Iterable[str]) -> None:
-    """It may be a normalisation or a head, without which the model is another function."""
-    containers = getattr(stored, "containers", {})
-    homes = {containers.get(key) for key in stored if _is_under(key, taken)}
-    left = [
-        key
-        for key in stored
-        if not any(_is_under(key, name) for name in fitting)
-        and (containers.get(key) in homes or _words(key)[0] in _USUAL_PLACES)
-    ]
-    if left:
-        more = f" and {len(left) - 3} more" * (len(left) > 3)
-        warnings.warn(
-            f"the weights under {taken!r} are loaded, and the model has no place for "
-            f"{', '.join(left[:3])}{more}; if that is right, give --key {taken}",
-            RelubiasWarning,
-            stacklevel=1,
+def _is_sound(value: Tensor, learned: bool) -> bool:
+    if value.is_meta or (learned and value.is_complex()):
+        return False
+    if value.layout != torch.strided or not value.is_floating_point():
+        return True
+    value = value if value.dtype in _PLAIN_FLOATS else value.float()
+    return bool(value.isfinite().all() if learned else not value.isnan().any())  # a buffer may be ∞
+
+
+def _require_same_values(model: nn.Module, weights: Weights, name: str, own: Tensor) -> None:
+    """`load_state_dict` converts types in silence."""
+    value = weights[name]
+    if value.dtype == own.dtype or value.is_complex() or value.is_meta:
+        return
+    if own.is_floating_point() and value.dtype not in (*_PLAIN_FLOATS, torch.bool):
+        is_weight = name in dict(model.named_parameters()) or value.dtype.itemsize == 1
+        if is_weight and not _converts_by_itself(model, weights, name):
+            raise _coded(name, value)
+    elif not torch.allclose(value.to(own.dtype).to(value.dtype), value, 0, 0, equal_nan=True):
+        raise InputError(
+            f"its {name} has the type {value.dtype}, and would be rounded to the model's "
+            f"{own.dtype}; give a factory that builds the model in the stored type"
+        )
+
+
+def _converts_by_itself(model: nn.Module, weights: Weights, name: str) -> bool:
+    """As one does whose own hook multiplies by a stored scale."""
+    if _is_meta(model.state_dict()):
+        return False
+    try:
+        (copy := deepcopy(model)).load_state_dict(weights)
+    except RuntimeError:
+        return False
+    loaded = copy.state_dict()[name]
+    return weights[name].is_quantized or not loaded.equal(weights[name].to(loaded))
+
+
+def _coded(name: str, value: Tensor) -> InputError:
+    return InputError(
+        f"its {name} has the type {value.dtype}, as quantised weights do, which mean nothing "
+        "without their scale; save them dequantised, or give a factory whose model takes that type"
+    )
+
+
+def _require_nothing_left(stored: Mapping[str, Any], taken: str, fitting: Iterable[str]) -> None:
+    placed = [key for key in stored if any(_is_under(key, name) for name in fitting)]
+    if left := left_over(stored, placed):
+        raise InputError(
+            f"the weights under {taken!r} fit, but the model has no place for {listed(left)}, "
+            f"which may be part of what was saved; build that into the model, or leave it out "
+            f"with --key {taken} (load_model's key=)"
         )
 
 
@@ -137,7 +169,7 @@ class _Names:
         self._modules = {path[:-1]: key.rpartition(".")[0] for path, key in self._keys.items()}
         self._root = next(iter(paths), ())[:shared]
 
-    def places_in(self, stored: Mapping[str, Any]) -> list[str]:
+    def places_in(self, stored: Mapping[str, Any], within: str | None = None) -> list[str]:
         """Prefixes of keys, from those under which most of the model's own are found."""
         votes: Counter[str] = Counter()
         for key in stored:
@@ -149,8 +181,10 @@ class _Names:
         # A model's own hooks may rename what it loads, so that no key matches beforehand.
         containers = [key.partition(".")[0] for key in stored if "." in key]
         usual = [name for name in _USUAL_PLACES if name in containers]
-        best = [prefix for prefix, _ in votes.most_common(_MOST_PLACES)]
-        return list(dict.fromkeys([*best, "", *usual]))
+        ranked = dict.fromkeys([*(prefix for prefix, _ in votes.most_common()), "", *usual])
+        if within is not None:
+            ranked = {p: None for p in ranked if f"{p or TOP}.".startswith(f"{within}.")}
+        return [p for rank, p in enumerate(ranked) if rank < _MOST_PLACES or p in ("", *usual)]
 
     def taken_from(self, stored: Mapping[str, Any], prefix: str) -> Weights:
         start, found = _words(prefix), Weights()
@@ -165,10 +199,12 @@ class _Names:
             )
 
         for key, value in stored.items():
-            counts_averages = _words(key)[-1:] == ("n_averaged",)  # as AveragedModel does
-            if (name := renamed(key, self._keys)) and (
-                name in self._keys.values() if counts_averages else True
-            ):
+            # AveragedModel counts its averages, and a score may be put among the weights.
+            is_extra = _words(key)[-1:] == ("n_averaged",) or (
+                len(_words(key)) == len(start) + 1 and is_bookkeeping(_words(key)[-1])
+            )
+            name = renamed(key, self._keys)
+            if name and (name in self._keys.values() or not is_extra):
                 found[key if name in found else name] = value  # a twin must not hide the first
         for key, version in getattr(stored, "_metadata", {}).items():
             if (name := renamed(key, self._modules)) is not None:
@@ -188,7 +224,8 @@ def _misfit(model: nn.Module, own: Mapping[str, Any], weights: Weights) -> str:
         with warnings.catch_warnings(action="ignore"):  # that copying to such tensors does nothing
             missing, unexpected = _hollow(model).load_state_dict(weights, strict=False)
     except Exception as cause:
-        problems = problems or [" ".join(str(cause).split())]
+        coded = (_coded(n, v) for n, v in weights.items() if getattr(v, "is_quantized", False))
+        problems = problems or [" ".join(str(next(coded, cause)).split())]
     else:
         problems = [f"it lacks {name}" for name in missing]
         problems += [f"the model has no {name}" for name in unexpected]
@@ -209,21 +246,18 @@ def _hollow(model: nn.Module) -> nn.Module:
 
 
 def _only(fitting: dict[str, Weights]) -> str:
-    """Places that hold the same weights count as one."""
+    """Places that hold the same weights count as one, and an optimiser's moments as none."""
+    fitting = {name: w for name, w in fitting.items() if not is_optimisers(name)} or fitting
     distinct: dict[str, Weights] = {}
     for name, weights in fitting.items():
         if not any(_same(weights, other) for other in distinct.values()):
             distinct[name] = weights
     if len(distinct) == 1:
         return distinct.popitem()[0]
-    both = f"the weights under {' and '.join(map(repr, distinct))} each fit the model"
-    advice = "choose with --key, or load_model's key="
-    for usual in _USUAL_PLACES:
-        if len(under := [n for n in distinct if _bare(n)[:1] == (usual,)]) == 1:
-            message = f"{both}, and {under[0]!r} is taken; {advice}"
-            warnings.warn(message, RelubiasWarning, stacklevel=1)
-            return under[0]
-    raise InputError(f"{both}; {advice}")
+    raise InputError(
+        f"the weights under {listed(map(repr, distinct))} each fit the model; "
+        "choose with --key, or load_model's key="
+    )
 
 
 def _same(ours: Weights, theirs: Weights) -> bool:

@@ -1,11 +1,9 @@
-"""How users' labels become output numbers, and their coordinates points of the cube."""
+"""How users' labels become output numbers."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
@@ -56,24 +54,3 @@ def notes_on_case(classes: Sequence[Label]) -> list[str]:
     spellings = Counter(str(label).casefold() for label in classes)
     alike = sorted(word for word, count in spellings.items() if count > 1)
     return [f"Labels that differ from {word!r} only in case stay apart." for word in alike]
-
-
-@dataclass(frozen=True)
-class Rescaling:
-    """The map from a user's coordinate v to (v − low) / span."""
-
-    low: tuple[Fraction, ...]
-    span: tuple[Fraction, ...]
-
-    @classmethod
-    def fitting(cls, points: Sequence[Sequence[Fraction]]) -> "Rescaling":
-        columns = [set(column) for column in zip(*points, strict=True)]
-        return cls(tuple(map(min, columns)), tuple(max(c) - min(c) or Fraction(1) for c in columns))
-
-    def __call__(self, point: Sequence[Fraction]) -> tuple[Fraction, ...]:
-        return tuple(
-            (v - low) / span for v, low, span in zip(point, self.low, self.span, strict=True)
-        )
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: list(map(parsing.written, values)) for name, values in vars(self).items()}

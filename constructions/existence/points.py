@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from constructions import parsing
-from constructions.existence.labelling import Rescaling, number_labels, read_label
+from constructions.existence.labelling import number_labels, read_label
 from constructions.existence.lemmas import StepNetwork, relu_network
 from constructions.existence.result import Construction
 from constructions.rationals import Rationals
+from constructions.rescaling import Rescaling
 from theorems.errors import InputError
 
 _MOST_UNITS, _MOST_WEIGHTS = 50_000, 8_000_000

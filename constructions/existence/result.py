@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from constructions.existence.labelling import Label, Rescaling
+from constructions.existence.labelling import Label
 from constructions.existence.shapes import Region
 from constructions.network import Network
 from constructions.rationals import Rationals
+from constructions.rescaling import Rescaling
 from constructions.scenario import network_to_dict, written_array
 from theorems import files
 

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from constructions import parsing
-from constructions.existence.labelling import Rescaling, read_label
+from constructions.existence.labelling import read_label
+from constructions.rescaling import Rescaling
 from theorems.errors import InputError
 
 MOST_REGIONS = 500

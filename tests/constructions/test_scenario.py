@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from constructions import Scenario, load_scenario
 from constructions.strategies import scenarios
-from theorems import Case, InputError, RelubiasWarning
+from theorems import Case, InputError
 from theorems.files import json_text, write_atomically
 from theorems.ledger.networks import ONE_UNIT
 
@@ -59,16 +59,12 @@ def test_a_bad_scenario_gets_its_file_and_cause_named(tmp_path, old, new, cause)
         load_scenario(tmp_path / "s.json")
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "said"),
-    [
-        ('"rho"', '"lambda": 5, "rho"', "write 'lam'"),
-        ('["-5/8"]', '["-5/8"], "activation": "tanh"', r"layers\[0\].activation is ignored"),
-    ],
-)
-def test_a_key_that_is_surely_meant_to_count_gets_a_warning(old, new, said):
-    with pytest.warns(RelubiasWarning, match=said):
-        Scenario.from_dict(json.loads(TEXT.replace(old, new)))
+@pytest.mark.parametrize("name", ["tanh", "linear"])
+def test_an_activation_that_cannot_be_honoured_is_an_error(name):
+    with pytest.raises(InputError, match=rf'layers\[0\].activation is "{name}"'):
+        Scenario.from_dict(
+            json.loads(TEXT.replace('["-5/8"]', f'["-5/8"], "activation": "{name}"'))
+        )
 
 
 @given(st.integers(0, len(TEXT)), st.integers(0, 8), st.binary(max_size=4))

@@ -117,7 +117,12 @@ def test_the_attacks_run_weakest_first_and_a_users_only_when_named():
 def test_the_model_never_sees_more_than_a_chunk(monkeypatch):
     monkeypatch.setattr(referee, "_CHUNK_ENTRIES", 8 * 1024)
     sizes, model = [], nn.Sequential(nn.Flatten(), nn.Linear(16, 2), nn.Tanh())
-    model.register_forward_pre_hook(lambda _, given: sizes.append(len(given[0])))
+
+    @model.register_forward_pre_hook
+    def note(_, given):
+        with torch._C.DisableTorchFunction():  # a model that reads its batch's size is shown all
+            sizes.append(len(given[0]))
+
     x, y, _ = points(50)
     audit(model, x, y, eps=0.1, head="output", attacks=["pgd"])
     assert max(sizes) == 8

@@ -3,7 +3,6 @@
 import argparse
 import copy
 import os
-import warnings
 from collections import OrderedDict, defaultdict, deque
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from theorems import InputError, RelubiasWarning
+from theorems import InputError
 from torch_impl import load_model
 
 
@@ -58,7 +57,6 @@ STYLES = {
         for part in ("features", "head")
     },
     "twice the same": lambda s: {"last": s, "best": copy.deepcopy(s)},
-    "beside another model": lambda s: {"teacher": nn.Linear(2, 2).state_dict(), "student": s},
     "beside an optimiser": lambda s: {"w": s, "opt": {"state": {0: {"exp_avg": torch.ones(6, 4)}}}},
 }
 
@@ -77,18 +75,12 @@ def test_a_prefix_may_be_the_models_own_or_in_a_safetensors_file(path):
 
 def test_two_sets_that_fit_are_both_named_and_a_key_chooses(path):
     torch.save({"net": seeded(1).state_dict(), "ema": seeded(3).state_dict()}, path)
-    with pytest.raises(InputError, match=r"'net' and 'ema' each fit.*--key"):
+    with pytest.raises(InputError, match=r"'net', 'ema' each fit.*--key"):
         load_model(path, make)
     assert_same(load_model(path, make, key="net"), seeded(1))
     assert_same(load_model(path, make, key="ema"), seeded(3))
     with pytest.raises(InputError, match=r"unknown key 'emma'.*choose net, ema"):
         load_model(path, make, key="emma")
-
-
-def test_the_usual_key_is_still_taken_beside_another_that_fits(path):
-    torch.save({"ema": seeded(3).state_dict(), "model": seeded(1).state_dict()}, path)
-    with pytest.warns(RelubiasWarning, match="'ema' and 'model' each fit.*'model' is taken"):
-        assert_same(load_model(path, make), seeded(1))
 
 
 class Scaled(nn.Linear):
@@ -185,26 +177,3 @@ def test_an_averaged_model_and_a_place_in_a_list(path):
     averaged = torch.optim.swa_utils.AveragedModel(seeded(3))
     torch.save([seeded(1).state_dict(), averaged.state_dict()], path)
     assert_same(load_model(path, make, key=1), seeded(3))
-
-
-@pytest.mark.parametrize(
-    ("style", "left"),
-    [
-        (lambda s: {"mean": torch.ones(4), **renamed(s, lambda k: f"net.{k}")}, "mean"),
-        (lambda s: {"model": nn.Linear(2, 2).state_dict(), "net": s}, "model.weight, model.bias"),
-    ],
-)
-def test_what_the_model_has_no_place_for_is_named_unless_a_key_chose(style, left, path):
-    torch.save(style(seeded(1).state_dict()), path)
-    with pytest.warns(RelubiasWarning, match=f"no place for {left}; .*--key net"):
-        load_model(path, make)
-    with warnings.catch_warnings(action="error"):
-        assert_same(load_model(path, make, key="net"), seeded(1))
-
-
-def test_integer_weights_are_named_since_they_may_have_lost_their_scale(path):
-    state = seeded(1).state_dict()
-    whole = (127 * state["head.weight"]).to(torch.int8)
-    torch.save(state | {"head.weight": whole}, path)
-    with pytest.warns(RelubiasWarning, match=r"head\.weight has the type torch\.int8"):
-        assert load_model(path, make).head.weight.tolist() == whole.tolist()

@@ -11,7 +11,7 @@ from torch import nn
 import relubias
 import torch_impl
 from montecarlo import U, attack_rate, random_rate
-from theorems import InputError, RelubiasWarning
+from theorems import InputError
 from theorems.errors import UnsupportedModelError
 from torch_impl.data import Data, Split
 from torch_impl.graph.capture import _cache_entry
@@ -135,10 +135,8 @@ def test_one_logit_means_two_classes(use, shaped, x):
     assert_alike(use, Then(one, shaped).eval(), plain, x)
 
 
-def test_one_logit_still_decomposes_as_one_and_a_probability_is_doubted(x):
+def test_one_logit_still_decomposes_as_one(x):
     assert torch_impl.decompose(perceptron(1), x).bias.shape == (12, 1)
-    with pytest.warns(RelubiasWarning, match="probability"):
-        torch_impl.pgd(perceptron(1).append(nn.Sigmoid()), x, torch.ones(12, 1), 0.1)
 
 
 @pytest.mark.parametrize("use", USES)

@@ -1,11 +1,10 @@
 """Every attack by name: those that each family's file lists, and the user's own."""
 
 import inspect
-import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from theorems.errors import InputError, RelubiasWarning, unknown_name
+from theorems.errors import InputError, unknown_name
 from torch_impl.attacks import apgd, baselines, gradient_sign, queries, square
 from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.queries import one_step_attack, query_attack
@@ -32,7 +31,7 @@ def attack_named(name: str) -> Attack:
     attacks = BUILT_IN | CUSTOM
     if not isinstance(name, str) or name not in attacks:
         raise unknown_name("attack", name, attacks)
-    return BUILT_IN.get(name, attacks[name])
+    return attacks[name]
 
 
 def audit_attacks(names: Iterable[str]) -> dict[str, Attack]:
@@ -58,12 +57,8 @@ def custom_attack(name: str, *, queries: int | None = None) -> Callable[[Functio
     """
     if not isinstance(name, str):
         raise InputError('custom_attack takes a name, as in @custom_attack("weakest-rival")')
-    if name in BUILT_IN:
-        # Theorems and their proofs speak of these by name.
-        if BUILT_IN[name].weights:
-            raise InputError(f"the attack {name!r} is built in; give yours another name")
-        message = f"{name!r} is also a built-in attack: rates will run yours, and audits that one"
-        warnings.warn(message, RelubiasWarning, stacklevel=2)
+    if name in BUILT_IN:  # theorems, proofs and stored results speak of these by name
+        raise InputError(f"the attack {name!r} is built in; give yours another name")
 
     def register(function: Function) -> Function:
         if queries is not None:

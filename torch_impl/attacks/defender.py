@@ -11,11 +11,13 @@ from torch.nn.functional import pad
 
 from theorems.errors import InputError, InternalError, unknown_name
 from torch_impl.attacks.budgets import Budget
-from torch_impl.attacks.masking import masked_answers, mean_answers, observe
+from torch_impl.attacks.masking import MaskLaw, mask_of, masked_answers, mean_answers, observe
 from torch_impl.attacks.protocol import HEADS, Access, Attack, Images, Proposal
 from torch_impl.classifiers import as_classifier
 from torch_impl.decomposition import BiasClassifier, Masked
-from torch_impl.forward import evaluating, is_just, tuned_streams
+from torch_impl.forward import is_just, tuned_streams
+from torch_impl.graph.batch_sizes import require_rows_agree
+from torch_impl.modes import evaluating
 from torch_impl.precision import full_precision
 from torch_impl.saturation import Saturated
 from torch_impl.streams import Streams, differentiating
@@ -39,6 +41,9 @@ class _Network:
         self._model = model
         with evaluating(model):
             self._streams = streams or tuned_streams(model, x)
+        if not (self._streams or is_just(BiasClassifier, model)):  # which checks its own batches
+            with torch.no_grad(), full_precision(x.device):
+                require_rows_agree(model, self.plain, x)
         self.block = self._streams.block if self._streams else _PLAIN_BLOCK
 
     def tuned(self, x: Tensor) -> Tensor:
@@ -54,7 +59,8 @@ class _Network:
 class Defender:
     """`model` for inputs like `x`, classifying with its bias part or with its output.
 
-    A mask changes what the paper's attacker sees, and never the bias part.
+    A mask changes what the paper's attacker sees, and never the bias part. From a law,
+    one is drawn with `seed`.
     """
 
     def __init__(
@@ -62,22 +68,24 @@ class Defender:
         model: nn.Module,
         x: Tensor,
         head: str,
-        mask: Tensor | None = None,
+        mask: Tensor | MaskLaw | None = None,
         surrogate: nn.Module | None = None,
+        seed: int = 0,
     ) -> None:
         if head not in HEADS:
             raise unknown_name("head", head, HEADS)
         if head == "output" and mask is not None:
             raise InputError("a mask would change F's own labels; it only serves head='bias'")
+        masks = [] if mask is None else [mask]
         while head == "bias" and (is_just(Masked, model) or is_just(BiasClassifier, model)):
             if isinstance(model, Masked):
-                own = pad(model.mask, (0, 0, 1, 0)) if len(model.mask) == 1 else model.mask
-                mask = own if mask is None else mask.to(own.device) + own
+                masks.append(pad(model.mask, (0, 0, 1, 0)) if len(model.mask) == 1 else model.mask)
             model = model.get_submodule("model")
         model = as_classifier(model, x)
         self.model, self.head, self._like = model, head, x.new_zeros(1, *x.shape[1:])
         self.is_saturated = is_just(Saturated, model)
-        self._streams = Streams(model, x) if head == "bias" else None
+        with evaluating(model):
+            self._streams = Streams(model, x) if head == "bias" else None
         self._network = _Network(model, x, self._streams)
         self.surrogate: _Network | None = None
         if surrogate is not None:
@@ -86,12 +94,8 @@ class Defender:
         self.classes = scores.shape[1]
         if self._streams and not scores.any():
             self._streams.warn_if_biasless()
-        wanted = (self.classes, self._like.numel())
-        if mask is not None and not (mask.shape == wanted and mask.isfinite().all()):
-            raise InputError(
-                f"the mask must be finite and of shape {wanted}, not {tuple(mask.shape)}"
-            )
-        self._masks = None if mask is None else mask.detach().to(x.device, torch.float64)[None]
+        drawn = [mask_of(given, self.classes, self._like, seed) for given in masks]
+        self._masks = torch.stack(drawn).sum(0, keepdim=True) if drawn else None
 
     @property
     def has_mask(self) -> bool:

@@ -6,10 +6,14 @@ float64, so that rounding does not hide F any better than a mask does.
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Protocol, runtime_checkable
 
+import torch
 from torch import Tensor
 
+from theorems.errors import InputError
 from torch_impl.attacks.protocol import Images, Weigh
+from torch_impl.seeds import torch_generator
 from torch_impl.streams import gradient_of, jacobian_of
 
 _POINTS_AT_ONCE = 64
@@ -60,3 +64,20 @@ def masked_answers(
         values.add_(linear_logits(column, drawn), alpha=1 / count)
         jacobians.view(len(drawn), -1, *drawn.shape[1:]).add_(drawn.unsqueeze(1), alpha=1 / count)
     return values, jacobians
+
+
+@runtime_checkable
+class MaskLaw(Protocol):
+    def sample(self, draws: int, m: int, n: int, generator: torch.Generator) -> Tensor: ...
+
+
+def mask_of(given: Tensor | MaskLaw, classes: int, x: Tensor, seed: int) -> Tensor:
+    """The tensor itself, or one draw of the law: in float64, for inputs like x."""
+    wanted = (classes, x.shape[1:].numel())
+    if isinstance(given, MaskLaw) and not isinstance(given, type):
+        given = given.sample(1, *wanted, torch_generator(seed, "mask"))[0]
+    if not isinstance(given, Tensor):
+        raise InputError(f"mask must be a tensor or a law such as U(100), not {given!r}")
+    if given.shape != wanted or not given.isfinite().all():
+        raise InputError(f"the mask must be finite and of shape {wanted}, not {tuple(given.shape)}")
+    return given.detach().to(x.device, torch.float64)

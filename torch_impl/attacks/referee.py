@@ -13,6 +13,7 @@ from theorems.progress import working
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Attack, Images, Query, Settings, next_move
+from torch_impl.devices import require_float64
 from torch_impl.seeds import derive
 from torch_impl.streams import check_batch
 
@@ -43,6 +44,7 @@ class Outcome:
 
 
 def check_floats(x: Tensor) -> None:
+    require_float64(x.device)
     if x.dtype.itemsize < 4:
         raise InputError(f"an attack's steps would round away in {x.dtype}; use float32")
 

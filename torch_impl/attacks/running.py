@@ -11,6 +11,7 @@ from theorems.errors import InputError, RelubiasWarning, require_count
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import LOGITS, attack_named, audit_attacks
 from torch_impl.attacks.defender import Defender
+from torch_impl.attacks.masking import MaskLaw
 from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.referee import check_images, check_labels, clean_pass, run_refereed
 
@@ -41,7 +42,7 @@ def run_attack(
     eps: float | None = None,
     pixels: int | None = None,
     head: str = "bias",
-    mask: Tensor | None = None,
+    mask: Tensor | MaskLaw | None = None,
     surrogate: nn.Module | None = None,
     steps: int | None = None,
     step_size: float | None = None,
@@ -59,7 +60,7 @@ def run_attack(
         require_count("steps", steps, 1)
     if step_size is not None and not 0 <= step_size < torch.inf:
         raise InputError(f"step_size must be 0 or more, not {step_size}")
-    defender = Defender(model, x, head, mask, surrogate)
+    defender = Defender(model, x, head, mask, surrogate, seed)
     if str(attack).endswith(LOGITS):
         chosen = audit_attacks(attack)[attack]
     else:

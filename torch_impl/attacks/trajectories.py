@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
 from torch_impl.directions import cross_entropy_weights
-from torch_impl.streams import Streams
+from torch_impl.forward import evaluated_streams
 
 
 @torch.no_grad()
@@ -13,7 +13,7 @@ def trajectory(
     model: nn.Module, x: Tensor, y: Tensor, eps: float, steps: int, rival: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
     """Each of shape (steps + 1, N, m), under PGD on F or, with `rival`, the correlation attack."""
-    streams = Streams(model, x)
+    streams = evaluated_streams(model, x)
     seen = [streams.parts(x)]
     for _ in range(steps):
         output = seen[-1][0]

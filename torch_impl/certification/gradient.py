@@ -9,11 +9,11 @@ from constructions.parsing import read_number
 from theorems.errors import InputError
 from theorems.progress import working
 from torch_impl.certification.bounds import Bounds
-from torch_impl.certification.fidelity import lowered_faithfully
 from torch_impl.certification.intervals import Interval, Rounding, box_around
-from torch_impl.certification.lowering import Network
+from torch_impl.certification.lowering import Network, lowered
 from torch_impl.certification.steps import Affine
 from torch_impl.classifiers import as_classifier
+from torch_impl.devices import require_float64
 from torch_impl.streams import check_batch
 
 
@@ -24,6 +24,7 @@ def gradient_bound(model: nn.Module, x: Tensor, rho: float) -> Tensor:
     at every input. The model is taken in eval mode, and must be one that `certify` accepts.
     """
     check_batch(model, x)
+    require_float64(x.device)
     radius = math.inf if rho == math.inf else float(read_number(rho, "rho"))
     if radius < 0:
         raise InputError(f"rho must not be negative, and is {radius:g}")
@@ -31,7 +32,7 @@ def gradient_bound(model: nn.Module, x: Tensor, rho: float) -> Tensor:
         raise InputError("x has entries that are not finite")
     found = x.new_zeros(len(x), dtype=torch.float64)
     with torch.inference_mode(False), torch.no_grad():
-        network = lowered_faithfully(as_classifier(model, x), x)
+        network = lowered(as_classifier(model, x), x)
         points = x[:1] if radius == math.inf else x
         size = max(network.block(x.device) // 8, 1)  # several outputs go back at once
         blocks = []

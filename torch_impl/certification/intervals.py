@@ -14,6 +14,9 @@ MOST_ENTRIES = 2**24
 # A radius is at least OWN_ERROR times the sum of the terms' sizes. Up to this radius, then, no
 # partial sum passes 2^64: nothing overflows, and a term that underflows loses under 2^-126 · 2^64.
 WIDEST = 2.0**36
+LARGEST_VALUE = 2.0**64
+# A value times a constant, or a filter times batch norm's weight and 1/√variance, stays finite.
+LARGEST_CONSTANT = 2.0**48
 _UNDERFLOW = 2.0**-62
 # For a constant that is rounded to the model's type, a division, or batch norm's square root.
 _SPARE_ROUNDINGS = 16
@@ -58,6 +61,10 @@ class Interval:
     def through(self, increasing: Callable[[Tensor], Tensor]) -> "Interval":
         return Interval.between(increasing(self.low), increasing(self.high))
 
+    def unless_huge(self) -> "Interval":
+        huge = self.size > LARGEST_VALUE
+        return self.through(lambda end: end.masked_fill(huge, torch.nan))
+
     def hull(self, other: "Interval") -> "Interval":
         return Interval.between(self.low.minimum(other.low), self.high.maximum(other.high))
 
@@ -85,4 +92,5 @@ class Rounding(NamedTuple):
 def box_around(x: Tensor, radius: float) -> Interval:
     """In float64, and a little wider, so that it holds x ± radius however that was rounded."""
     centre = x.detach().double()
-    return Interval.around(centre, radius + 2 * torch.finfo(x.dtype).eps * (centre.abs() + radius))
+    limits = torch.finfo(x.dtype)
+    return Interval.around(centre, radius + 2 * limits.eps * (centre.abs() + radius) + limits.tiny)

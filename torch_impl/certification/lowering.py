@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from theorems.errors import UnsupportedModelError
-from torch_impl.certification.intervals import MOST_ENTRIES, Rounding
+from torch_impl.certification.intervals import LARGEST_CONSTANT, MOST_ENTRIES, Rounding
 from torch_impl.certification.steps import Affine, BatchNorm, Kink, Map, Maximum, Slope, Step
 from torch_impl.graph import pooling
 from torch_impl.graph.capture import capture, has_torchscript
@@ -19,7 +20,9 @@ from torch_impl.graph.operations import MAX_POOLS, Kind
 from torch_impl.graph.program import Node, Program, at_size, call
 from torch_impl.graph.tape import Ref, mapped
 from torch_impl.graph.tuning import batch_statistics
+from torch_impl.modes import evaluating
 from torch_impl.precision import full_precision
+from torch_impl.saturation import without_saturated_head
 
 aten = torch.ops.aten
 
@@ -55,8 +58,8 @@ class Network:
 def lowered(model: nn.Module, x: Tensor, training: bool = False) -> Network:
     """For inputs like x. It computes in float64, and allows for rounding in the type of x.
 
-    With `training` it computes in that type, allows for nothing, and is differentiable in the
-    model's parameters.
+    The model is taken in eval mode. With `training` it is taken as it is, and the network computes
+    in the type of x, allows for nothing, and is differentiable in the model's parameters.
     """
     if x.dtype not in (torch.float32, torch.float64):
         raise UnsupportedModelError(f"bounds need a model in float32 or float64, not {x.dtype}")
@@ -64,8 +67,11 @@ def lowered(model: nn.Module, x: Tensor, training: bool = False) -> Network:
         raise UnsupportedModelError(
             "a TorchScript model cannot be certified; give the module that it was made from"
         )
-    graph, leaves = capture(model, x)
-    with torch.set_grad_enabled(training), full_precision(x.device):
+    with nullcontext() if training else evaluating(model):
+        graph, leaves = capture(model, x, alone=not training)
+        if not training:  # a saturated head would hide a difference in the values
+            capture(without_saturated_head(model), x[:1])
+    with torch.inference_mode(False), torch.set_grad_enabled(training), full_precision(x.device):
         leaves = leaves if training else [t.detach().clone() for t in leaves]
         program = Program(graph.nodes, leaves, training)
         return _Lowering(program, x.new_zeros(1, *x.shape[1:]), training).network()
@@ -121,6 +127,7 @@ class _Lowering:
         if (parts := self._absolute(node, example)) is None:
             return None
         absolute, offset, terms = parts
+        offset = offset if self._training or _in_range(node) else math.nan
         step = Affine(_sources(node), self._map(node), absolute, offset, terms, self._error(terms))
         return self._add(step, example)
 
@@ -170,6 +177,9 @@ class _Lowering:
         def step(mean: Tensor, variance: Tensor) -> Affine:
             scale = (variance + eps).rsqrt() * (1 if weight is None else weight)
             shift = torch.zeros_like(mean) if bias is None else bias
+            if not self._training:
+                sound = (variance >= 0) & (variance + eps >= 1 / LARGEST_CONSTANT)
+                scale = scale.where(sound & (eps >= 0 and _in_range(node)), torch.nan)
             scale, mean, shift = (t.view(-1, *[1] * (len(shape) - 2)) for t in (scale, mean, shift))
             exact = Map(lambda z: (z * scale).add_(shift - mean * scale), [shape], self._like)
             absolute = Map(lambda radius: radius * scale.abs(), [shape], self._like)
@@ -202,7 +212,8 @@ class _Lowering:
         if node.inputs != [getattr(first, "index", None)] or self._shape(first) != example.shape:
             return None
         if name in _LEAKY:
-            return self._kink(first, 0, self._constant(rest[0] if rest else _LEAKY[name]), 1)
+            slope = self._constant(rest[0] if rest else _LEAKY[name])
+            return self._kink(first, 0, slope.where(slope.abs() <= LARGEST_CONSTANT, torch.nan), 1)
         limits = {
             "relu": [0],
             "hardtanh": [*rest, *(-1, 1)[len(rest) :]],
@@ -275,6 +286,15 @@ def _repeats_evenly(before: int, after: int, scale: float | None) -> bool:
     ]
     found = (places * steps[0], places.double() * steps[0].double(), places.double() * steps[1])
     return all(torch.equal(sources.long(), places // factor) for sources in found)
+
+
+def _in_range(node: Node) -> bool:
+    """Whether its constants can be multiplied with any value, and each other, without overflow."""
+    constants = [a for a in node.args if isinstance(a, Tensor | int | float)]
+    sizes = [torch.as_tensor(a, dtype=torch.float64).abs() for a in constants]
+    if node.name == "div" and sizes:
+        sizes.append(1 / sizes[-1])
+    return all(size.is_meta or (size <= LARGEST_CONSTANT).all() for size in sizes)
 
 
 def _sources(node: Node) -> tuple[int, ...]:

@@ -109,12 +109,15 @@ class Kink:
             return z.through(torch.relu)
         lower, upper = (lambda t: t.clamp(max=self.level)), (lambda t: t.clamp(min=self.level))
         if isinstance(self.below, int):  # a clamp, which is increasing and exact
-            return z.through(lower if self.below else upper)
-        return self._by_side(z, self._times(self.below, z.through(lower)), z.through(upper))
+            found = z.through(lower if self.below else upper)
+        else:
+            found = self._by_side(z, self._times(self.below, z.through(lower)), z.through(upper))
+        return found.unless_huge() if self.rounding else found
 
     def bias(self, z: Interval, b: Interval) -> Interval:
         level = Interval.between(self.level, self.level)
-        return self._by_side(z, *(self._times(s, b, level) for s in (self.below, self.above)))
+        sides = (self._times(slope, b, level) for slope in (self.below, self.above))
+        return self._by_side(z, *sides).unless_huge()
 
     def gradients(self, z: Interval, gradient: Interval) -> Interval:
         zero = Interval.between(*[torch.zeros_like(self.level)] * 2)

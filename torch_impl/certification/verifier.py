@@ -5,8 +5,8 @@ from torch import Tensor, nn
 
 from theorems.progress import working
 from torch_impl.certification.bounds import ASCENT_STEPS, Bounds, Gates, Goal
-from torch_impl.certification.fidelity import lowered_faithfully
 from torch_impl.certification.intervals import Interval, box_around
+from torch_impl.certification.lowering import lowered
 from torch_impl.certification.steps import Kink
 from torch_impl.devices import keep_freed_memory
 from torch_impl.forward import is_just
@@ -23,7 +23,7 @@ class Verifier:
 
     def __init__(self, model: nn.Module, x: Tensor, head: str) -> None:
         keep_freed_memory()
-        self._network, self._head = lowered_faithfully(model, x), head
+        self._network, self._head = lowered(model, x), head
         self._is_saturated = is_just(Saturated, model)
 
     def by_intervals(self, x: Tensor, y: Tensor, eps: float) -> Tensor:

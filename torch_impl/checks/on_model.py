@@ -14,6 +14,7 @@ from theorems.claims import Claim
 from theorems.errors import users_code
 from theorems.measurements import Measurement, Measurements, rounded
 from torch_impl.decomposition import Masked
+from torch_impl.modes import evaluating
 from torch_impl.seeds import torch_generator
 from torch_impl.streams import Streams, weighted_gradient
 
@@ -95,7 +96,7 @@ def measure_equation(claim: Claim, model: nn.Module, x: Tensor, seed: int) -> Me
     """At one random output of each of some points, apart from those on a kink."""
     generator = torch_generator(seed, "on a model")
     x = x[torch.randperm(len(x), generator=generator)[:MOST_POINTS]].double()
-    with users_code("a copy of the model in float64"):
+    with users_code("a copy of the model in float64"), evaluating(model):
         model = deepcopy(model).double().requires_grad_(False)
         classes = model(x[:1].clone()).shape[1]
     streams, outputs = Streams(model, x[:1]), torch.randint(classes, (len(x),), generator=generator)

@@ -1,6 +1,7 @@
 """Telling a name from a path."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,15 +9,17 @@ from theorems.errors import InputError, unknown_name
 from theorems.files import reading
 from torch_impl.data.assembly import assemble
 from torch_impl.data.layouts import read_path
+from torch_impl.data.matching import with_classes
 from torch_impl.data.named import NAMES, load_named
 from torch_impl.data.sets import Data
 
 
-def load_data(source: str | os.PathLike[str]) -> Data:
+def load_data(source: str | os.PathLike[str], *, classes: Sequence[str] | None = None) -> Data:
     """The data set of that name, or at that path.
 
     The names are "digits", "mnist", "fashion-mnist" and "cifar10"; all but the first are downloaded
-    once. A path holds IDX files, CIFAR-10, an .npz file or folders of images by class.
+    once. A path holds IDX files, CIFAR-10, an .npz file or folders of images by class. With
+    `classes`, those of a model's training set, the labels are matched to them by name.
 
     >>> digits = load_data("digits")
     >>> tuple(digits.test.x.shape), len(digits.classes)
@@ -25,13 +28,15 @@ def load_data(source: str | os.PathLike[str]) -> Data:
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a data set is given by a name or a path, not by {type(source).__name__}")
     try:
-        return (
+        data = (
             _load_name(source)
             if isinstance(source, str) and source in NAMES
             else _load_path(source)
         )
     except MemoryError:
         raise InputError(f"{source}: it does not fit in memory") from None
+    with reading(os.fspath(source)):
+        return data if classes is None else with_classes(data, [str(name) for name in classes])
 
 
 def _load_name(name: str) -> Data:

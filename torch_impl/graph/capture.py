@@ -10,20 +10,27 @@ from torch import Tensor, nn
 
 from theorems.errors import UnsupportedModelError
 from torch_impl.graph import tape
+from torch_impl.graph.batch_sizes import (
+    BY_BATCH,
+    generalised,
+    require_same_output_alone,
+    require_same_steps,
+)
 from torch_impl.graph.independence import check_rows_are_independent
 from torch_impl.graph.operations import Kind, plain, rule_for
-from torch_impl.graph.program import Node, Nodes, Program, Sized
+from torch_impl.graph.program import Node, Nodes, Program
 from torch_impl.graph.tape import Call, Tape, refs_in, refusal
 from torch_impl.graph.tracing import trace
 from torch_impl.graph.tuning import tuned
 from torch_impl.precision import full_precision
 
-_BY_BATCH = "depends on the size of the batch"
-
 
 @dataclass(frozen=True)
 class Graph:
+    """`calls` are those of the tape that became nodes, for a batch of any size."""
+
     nodes: Nodes
+    calls: dict[int, Call]
 
     @cached_property
     def for_inference(self) -> Nodes:
@@ -40,14 +47,23 @@ class Graph:
         return [math.prod(node.shape) for node in self.nodes.values() if node.shape is not None]
 
 
-def capture(model: nn.Module, x: Tensor) -> tuple[Graph, list[Tensor]]:
-    """The graph of `model` for inputs like `x`, and the live tensors that it reads."""
+def capture(model: nn.Module, x: Tensor, alone: bool = False) -> tuple[Graph, list[Tensor]]:
+    """The graph of `model` on the batch `x`, and the live tensors that it reads.
+
+    With `alone`, it is also the graph of the model on a batch of one.
+    """
     try:
         seen, _ = trace(model, x.new_zeros(2, *x.shape[1:]))
         cached = _cache_entry((x.shape[1:], x.dtype, *seen.calls))
-        if not cached:
-            with torch.inference_mode(False), torch.no_grad(), full_precision(x.device):
+        with torch.inference_mode(False), torch.no_grad(), full_precision(x.device):
+            if not cached:
                 cached.append(_examined(model, x, seen))
+            # Other models may share the cache's entry, so this is checked at every call.
+            if seen.reads_sizes or has_torchscript(model):
+                if len(x) > 2:
+                    require_same_steps(model, x, seen, cached[0].calls)
+                if (alone or len(x) == 1) and not x.is_meta:
+                    require_same_output_alone(model, x, Program(cached[0].nodes, seen.leaves))
     except UnsupportedModelError as cause:
         if not has_torchscript(model):
             raise
@@ -73,31 +89,33 @@ def _examined(model: nn.Module, x: Tensor, of_two: Tape) -> Graph:
     probe = torch.rand(3, *x.shape[1:], generator=torch.Generator().manual_seed(0), device="cpu")
     probe = probe.to(x.device, x.dtype)
     of_three, output = trace(model, probe, locate=True)
-    nodes = _lowered(of_two, of_three)
+    graph = _lowered(of_two, of_three)
     if not x.is_meta:  # which has no values to look at
-        check_rows_are_independent(Program(nodes, of_three.leaves), probe, output)
-    return Graph(nodes)
+        check_rows_are_independent(Program(graph.nodes, of_three.leaves), probe, output)
+    return graph
 
 
-def _lowered(of_two: Tape, of_three: Tape) -> Nodes:
+def _lowered(of_two: Tape, of_three: Tape) -> Graph:
     for first, second, place in zip(of_two.calls, of_three.calls, of_three.places, strict=False):
         if first.op != second.op or first.part != second.part:
-            raise refusal(place, _BY_BATCH)
+            raise refusal(place, BY_BATCH)
     if len(of_two.calls) != len(of_three.calls):
-        raise UnsupportedModelError(f"the model has no bias part: what it does {_BY_BATCH}")
+        raise UnsupportedModelError(f"the model has no bias part: what it does {BY_BATCH}")
     needed = {0, len(of_two.calls) - 1}
     for index in reversed(range(len(of_two.calls))):
         if index in needed:
             needed.update(refs_in(of_two.calls[index][1:3]))
     nodes: Nodes = {}
+    calls: dict[int, Call] = {}
     kinds = [Kind.FIXED] * len(of_two.calls)
     for index in sorted(needed):
         seen, place = of_two.calls[index], of_three.places[index]
-        args, kwargs = _generalised(seen[1:3], of_three.calls[index][1:3], place)
-        call = _as_masked_fill(seen._replace(args=args, kwargs=kwargs), kinds, of_two.shapes)
+        args, kwargs = generalised(seen[1:3], of_three.calls[index][1:3], place)
+        calls[index] = seen._replace(args=args, kwargs=kwargs)
+        call = _as_masked_fill(calls[index], kinds, of_two.shapes)
         grows = seen[1:3] != (args, kwargs)
         if grows and call.name in ("leaf", "add", "sub", "rsub", "mul", "div"):
-            raise refusal(place, _BY_BATCH)
+            raise refusal(place, BY_BATCH)
         if _cuts_the_batch(call, nodes):
             raise refusal(place, "cuts the batch into pieces")
         if index == 0:
@@ -114,7 +132,7 @@ def _lowered(of_two: Tape, of_three: Tape) -> Nodes:
         )
     if kinds[-1] is Kind.FIXED or nodes[0].rule is not tape.network_input:
         raise UnsupportedModelError("the model's output does not follow its input")
-    return nodes
+    return Graph(nodes, calls)
 
 
 def _cuts_the_batch(call: Call, nodes: Nodes) -> bool:
@@ -125,16 +143,6 @@ def _cuts_the_batch(call: Call, nodes: Nodes) -> bool:
         return call.args[2:3] in ((), (0,)) and isinstance(call.args[1], int)
     end = call.args[3] if call.args[3:] else None
     return call.args[1:2] == (0,) and isinstance(end, int) and end < 2**62
-
-
-def _generalised(at_two: Any, at_three: Any, place: str) -> Any:
-    if isinstance(at_two, tuple) and isinstance(at_three, tuple) and len(at_two) == len(at_three):
-        return tuple(_generalised(a, b, place) for a, b in zip(at_two, at_three, strict=True))
-    if at_two == at_three:
-        return at_two
-    if type(at_two) is int and type(at_three) is int:
-        return Sized(at_three - at_two, 3 * at_two - 2 * at_three)
-    raise refusal(place, _BY_BATCH)
 
 
 def _as_masked_fill(call: Call, kinds: list[Kind], shapes: list[tuple[int, ...]]) -> Call:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from theorems.errors import UnsupportedModelError
+from torch_impl.graph.batch_sizes import gives
 from torch_impl.graph.gates import Pass, x_stream
 from torch_impl.graph.operations import Kind
 from torch_impl.graph.program import Node, Program, at_size, call
@@ -97,11 +98,7 @@ def _spread(node: Node, marks: list[Tensor], value: Tensor, size: int) -> Tensor
 def _check_alone(program: Program, probe: Tensor, output: Tensor) -> None:
     """The last line of defence, against whatever the trace did not see."""
     try:
-        alone = program.run(probe[-1:], None, Pass(1)).h
-        tolerance = (
-            10 * torch.finfo(output.dtype).eps ** 0.5 * float(output.nan_to_num().abs().max())
-        )
-        agrees = torch.allclose(alone, output[-1:], rtol=0, atol=tolerance, equal_nan=True)
+        agrees = gives(program, probe[-1:], output[-1:], slack=10)
     except (RuntimeError, IndexError):
         agrees = False
     if not agrees:

@@ -110,8 +110,8 @@ def _windows(t: Tensor, spans: tuple[_Spans, ...], outside: float) -> Tensor:
     sizes = tuple(t.shape[first:-1])
     if tiles(spans, sizes):
         for dim, along in reversed(list(enumerate(spans, first))):
-            if t.shape[dim] != along[-1].stop:
-                t = t.narrow(dim, 0, along[-1].stop)
+            if t.shape[dim] != (covered := len(along) * len(along[0])):
+                t = t.narrow(dim, 0, covered)
             t = t.unflatten(dim, (len(along), len(along[0])))
         within = [first + 2 * dim + 1 for dim in range(len(spans))]
         return t.movedim(within, list(range(len(spans)))).flatten(0, len(spans) - 1)

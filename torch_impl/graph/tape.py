@@ -36,13 +36,15 @@ class Tape:
     """Call 0 is the input, and the last call the output. Only `calls` says what the structure is.
 
     `leaves` are the live tensors that the pass read: parameters, buffers and other constants.
-    `places` names the module and function behind each call, if that was asked for.
+    `places` names the module and function behind each call, if that was asked for. Unless the
+    model's own code `reads_sizes`, it cannot tell one size of batch from another.
     """
 
     calls: list[Call]
     shapes: list[tuple[int, ...]]
     places: list[str]
     leaves: list[Tensor]
+    reads_sizes: bool = False
 
 
 def refusal(place: str, reason: str) -> UnsupportedModelError:

@@ -21,6 +21,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from theorems.errors import InputError, RelubiasError, UnsupportedModelError, is_out_of_memory
 from torch_impl.graph import tape
+from torch_impl.graph.randomness import RandomnessWatcher, profiled_by
 from torch_impl.graph.selections import Selections
 from torch_impl.graph.tape import Call, Ref, Tape, mapped, refs_in, refusal
 from torch_impl.logits import logits_in
@@ -35,6 +36,9 @@ _BATCH_NORMS = {"native_batch_norm", "cudnn_batch_norm", "miopen_batch_norm"}
 _COMPARISONS = {"gt", "ge", "lt", "le"}
 _ESCAPES = {"numpy", "tolist", "__array__", "__dlpack__", "data_ptr", "untyped_storage"}
 _DETACHING = {"detach", "detach_", "__get__"}  # the last is `.data`
+# Of the functions that give no tensor, those whose answer is the same for a batch of any size.
+_SIZELESS = {"dim", "ndim", "dtype", "device", "layout", "requires_grad", "__setitem__"}
+_SIZELESS |= {"is_cuda", "is_cpu", "is_meta", "is_nested", "is_floating_point", "is_complex"}
 _READS_DATA = "reads values that depend on the input into Python, as a branch on the data does"
 _DATA_SHAPED = "gives a result whose shape depends on the data"
 _NORMS: dict[float, Any] = {1: torch.sum, torch.inf: torch.amax, -torch.inf: torch.amin}
@@ -47,13 +51,27 @@ def is_tracing() -> bool:
 
 def trace(model: nn.Module, probe: Tensor, locate: bool = False) -> tuple[Tape, Tensor]:
     """The tape of `model` on `probe`, and its output. `locate` fills in the tape's places."""
+    for _ in range(2):  # a first call may import something, or set itself up, at random
+        randomness = RandomnessWatcher(model)
+        found = _trace(model, probe, locate, randomness)
+        if not randomness.drew:
+            return found
+    raise UnsupportedModelError(
+        "the model has no bias part: it draws random numbers from Python or NumPy, so its output "
+        "may change from call to call; leave that out in eval mode"
+    )
+
+
+def _trace(
+    model: nn.Module, probe: Tensor, locate: bool, randomness: RandomnessWatcher
+) -> tuple[Tape, Tensor]:
     recorder = _Recorder(model, locate)
     watcher = _FunctionWatcher(recorder)
     with _undisturbed(model, probe.device):
         x = probe.clone()
         recorder.begin(x)
         try:
-            with running_on(probe), watcher, recorder:
+            with running_on(probe), watcher, recorder, randomness.watching():
                 returned = model(x)
         except RelubiasError:
             if not recorder.refused:
@@ -61,7 +79,7 @@ def trace(model: nn.Module, probe: Tensor, locate: bool = False) -> tuple[Tape, 
     if recorder.refused:  # which the model may have caught, or turned into another error
         raise recorder.refused
     watcher.selections.require_none_in(output := logits_in(returned))
-    if output.shape[:1] != probe.shape[:1]:
+    if output.shape[:1] != probe.shape[:1] and len(probe) > 1:  # one row may be squeezed
         raise UnsupportedModelError(
             f"the model must return a row of logits for each input, and for {len(probe)} inputs "
             f"it returned shape {tuple(output.shape)}"
@@ -270,7 +288,7 @@ class _Recorder(TorchDispatchMode):
         frame: FrameType | None = sys._getframe()
         names = {id(module): name for name, module in self._model.named_modules(prefix="model")}
         module = self._model
-        while frame and frame.f_code is not trace.__code__:
+        while frame and frame.f_code is not _trace.__code__:
             if frame.f_code.co_name == "forward" and id(frame.f_locals.get("self")) in names:
                 module = frame.f_locals["self"]
                 break
@@ -311,6 +329,16 @@ class _FunctionWatcher(TorchFunctionMode):
     def __torch_function__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
+        result = None
+        try:
+            with profiled_by(None):  # which would only slow torch and the recorder down
+                result = self._call(function, args, kwargs)
+            return result
+        finally:  # a failure tells as much as an answer does
+            if not isinstance(result, Tensor) and _may_tell_the_size(function, args):
+                self._recorder.tape.reads_sizes = True
+
+    def _call(self, function: Any, args: Any, kwargs: Any) -> Any:
         name = self._recorder.function = getattr(function, "__name__", "")
         if name in _ESCAPES and self._recorder.depends_on_input(args[0]):
             raise self._recorder.refuse(name, _READS_DATA)
@@ -318,3 +346,14 @@ class _FunctionWatcher(TorchFunctionMode):
             self._recorder.function = "data"
             raise self._recorder.refuse(name, "replaces a tensor's values by assigning to .data")
         return self.selections.call(function, name, args, kwargs or {})
+
+
+def _may_tell_the_size(function: Any, args: Any) -> bool:
+    name = getattr(function, "__name__", "")
+    name = function.__self__.__name__ if name == "__get__" else name
+    if name in _SIZELESS or (args and isinstance(args[0], nn.Parameter)):
+        return False
+    caller: Any = sys._getframe(2)
+    while caller.f_globals.get("__name__") in ("torch._tensor", "torch.overrides"):
+        caller = caller.f_back
+    return not caller.f_globals.get("__name__", "").startswith("torch_impl.")

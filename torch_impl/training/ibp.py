@@ -12,7 +12,7 @@ from torch_impl.certification.bounds import Bounds
 from torch_impl.certification.intervals import Interval
 from torch_impl.certification.lowering import lowered
 from torch_impl.certification.steps import Affine, Kink
-from torch_impl.forward import evaluating
+from torch_impl.modes import training_flags_off
 
 _PENALTY = 0.5
 # A layer's mean radius may be so many times the first one's, and its surely active and surely
@@ -23,7 +23,7 @@ _PENALISED_IMAGES = 32
 
 def ibp_loss(model: nn.Module, x: Tensor, y: Tensor, eps: float, ramp_left: float) -> Tensor:
     """The sum of the cross-entropies of the worst logits that intervals allow."""
-    with evaluating(model):
+    with training_flags_off(model):
         network = lowered(model, x, training=True)
     box = Interval.between((x - eps).clamp(min=0), (x + eps).clamp(max=1))
     bounds = Bounds.of_output(network, box)

@@ -13,7 +13,7 @@ from torch_impl.certification.verifier import Verifier
 from torch_impl.checkpoints import ACCURACIES
 from torch_impl.data import Split
 from torch_impl.decomposition import BiasClassifier
-from torch_impl.forward import evaluating
+from torch_impl.modes import evaluating
 from torch_impl.precision import full_precision
 from torch_impl.saturation import with_saturated_head
 from torch_impl.streams import Streams

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, kl_div
 
 from torch_impl.directions import cross_entropy_weights
-from torch_impl.forward import evaluating, fastest_forward
+from torch_impl.forward import fastest_forward
+from torch_impl.modes import training_flags_off
 from torch_impl.streams import Streams, differentiating, gradient_of
 from torch_impl.training.ibp import ibp_loss
 from torch_impl.training.recipe import Recipe
@@ -34,7 +35,7 @@ class Objective(nn.Module):
             return ibp_loss(self.model, x, y, eps, 1 - eps / recipe.eps if recipe.eps else 0)
         if recipe.objective == "trades":
             return self._trades(x, y, noise, eps)
-        with evaluating(self.model):
+        with training_flags_off(self.model):
             if recipe.objective == "bias":
                 x = self._hardest_for_bias(x, y, noise, eps, step)
             else:
@@ -86,7 +87,7 @@ class Objective(nn.Module):
 
     def bias_loss(self, x: Tensor, y: Tensor) -> Tensor:
         """The summand of (6). It stays in full precision, since its gates are the point."""
-        with evaluating(self.model):
+        with training_flags_off(self.model):
             streams = Streams(self.model, x, learning=True, training=True)
         softness = self.recipe.softness if self.recipe.gates == "sigmoid" else 0.0
         return self._summands(*streams.parts(x, softness=softness), y).sum()
@@ -98,7 +99,7 @@ class Objective(nn.Module):
         return loss + eps * torch.autograd.grad(loss, x, create_graph=True)[0].abs().sum()
 
     def _trades(self, x: Tensor, y: Tensor, noise: Tensor, eps: float) -> Tensor:
-        with evaluating(self.model), torch.no_grad():
+        with training_flags_off(self.model), torch.no_grad():
             scores = partial(self._in_mixed_precision, fastest_forward(self.model, x))
             chances = scores(x).softmax(1)
             moved = self._inner_attack(scores, lambda s: s.softmax(1) - chances, x, noise, eps)
@@ -139,14 +140,20 @@ class Objective(nn.Module):
             return function(x).to(x.dtype)
 
 
+def precision_of(recipe: Recipe, device: torch.device) -> str:
+    """What F really runs in. Emulated, bfloat16 would be slower than float32."""
+    if recipe.objective in ("first-order", "ibp") or recipe.precision == "float32":
+        native = False
+    elif device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        asked = device.type == "cpu" and recipe.precision == "bfloat16"
+        native = asked and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return "bfloat16" if native else "float32"
+
+
 def mixed_precision(recipe: Recipe, device: torch.device) -> AbstractContextManager[Any]:
     """For F alone: it is continuous, so a gate that flips near 0 barely moves it."""
-    if device.type == "cuda" and recipe.precision != "float32":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    elif device.type == "cpu" and recipe.precision == "bfloat16":
-        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
-    else:
-        native = False
-    if native:  # emulated, it is slower than float32
+    if precision_of(recipe, device) == "bfloat16":
         return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
     return nullcontext()

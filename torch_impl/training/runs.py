@@ -28,11 +28,12 @@ from torch_impl.checkpoints import Checkpoint, Run
 from torch_impl.classifiers import as_classifier
 from torch_impl.data import Data, Split, load_data
 from torch_impl.devices import using_threads
-from torch_impl.forward import evaluating, is_just
 from torch_impl.models import build_model, import_factory, is_factory
-from torch_impl.saturation import Saturated
+from torch_impl.modes import evaluating
+from torch_impl.saturation import without_saturated_head
 from torch_impl.streams import Streams
 from torch_impl.training.monitoring import collapse, measure
+from torch_impl.training.objectives import precision_of
 from torch_impl.training.recipe import Recipe
 from torch_impl.training.trainer import Trainer, seeded
 from torch_impl.training.world import World
@@ -144,6 +145,7 @@ class TrainingRun:
             "epoch": len(run.history) + 1,
             "loss": run.epoch_loss,
             "eps": self.trainer.eps_at(run.step - 1),
+            "precision": self.precision,
             **measure(self.trainer.model, held_out, run.recipe),
         }
         run.history.append(measured)
@@ -166,6 +168,13 @@ class TrainingRun:
 
     def _stopped(self, cause: str) -> TrainingStopped:
         return TrainingStopped(f"training stopped: {cause}. {self.kept}")
+
+    @property
+    def precision(self) -> str:
+        """What F runs in, whatever the recipe asked for."""
+        own = next(self.model.parameters()).dtype
+        usual = precision_of(self.run.recipe, self._world.device)
+        return usual if own == torch.float32 else str(own).removeprefix("torch.")
 
     @property
     def kept(self) -> str:
@@ -237,9 +246,7 @@ def train(
     for name in sorted(set(recipe) & chosen.unused_choices()):
         message = f"{name} has no effect with the objective {objective}"
         warnings.warn(message, RelubiasWarning, stacklevel=2)
-    given = model
-    while is_just(Saturated, model):  # the head has no weights, and would pass no gradient
-        model = model.get_submodule("model")
+    given, model = model, without_saturated_head(model)  # which would pass no gradient
     world = World(next(model.parameters(), torch.empty(0)).device)
     data = data if isinstance(data, Data) else load_data(data)
     with torch.enable_grad():

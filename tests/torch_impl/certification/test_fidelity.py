@@ -53,7 +53,6 @@ RANDOM = np.random.default_rng(0)
             "call to call",
         ),
         (Of(lambda x: threshold(x) if len(x) > 1 else -threshold(x)), "batch of one"),
-        (Shifting(), r"own train\(\)"),
     ],
 )
 def test_it_is_refused(model, reason):
@@ -66,8 +65,8 @@ def test_it_is_refused(model, reason):
             attempt()
 
 
-def test_in_eval_mode_a_models_own_train_has_had_its_say():
-    assert certified(Shifting().eval()) == [False] * 3
+def test_a_models_own_train_has_its_say_in_either_mode():
+    assert certified(Shifting()) == certified(Shifting().eval()) == [False] * 3
 
 
 @pytest.mark.parametrize(
