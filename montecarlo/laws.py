@@ -5,7 +5,9 @@ import math
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any, ClassVar, get_args
 from weakref import WeakKeyDictionary
 
@@ -16,6 +18,7 @@ from torch import Tensor
 
 from constructions.parsing import read_positive
 from montecarlo.distributions import quantile_function, require_agreement
+from montecarlo.independence import require_independent_draws
 from theorems.claims import ANY_LAW
 from theorems.errors import InputError, unknown_name, users_code
 from theorems.files import reading
@@ -23,7 +26,7 @@ from theorems.laws import DISTRIBUTIONS, NORMAL, UNIFORM, Distribution, Kind
 
 SMALLEST_SCALE = Fraction(1, 10**30)
 
-_AT_ONCE = 2**18
+_AT_ONCE, _MOST_TESTED_ENTRIES = 2**18, 2**21
 _BY_NAME: dict[str, type["Law"]] = {}
 _BUILT_IN: dict[str, type["Law"]] = {}
 _DOUBLE = torch.empty(0, dtype=torch.float64, device="cpu")
@@ -33,6 +36,8 @@ Shape = tuple[int, int, int]
 _TRIED = ((1, (60_000, 2, 3)), (8, (4000, 10, 7)), (1e-30, (5000, 2, 3)), (1e29, (5000, 2, 3)))
 # What each of the user's laws was made of, when its formula was taken.
 _TAKEN: WeakKeyDictionary[type["Law"], tuple[Any, ...]] = WeakKeyDictionary()
+# The largest batch in which a user's law was found independent, for each size of mask.
+_INDEPENDENT: WeakKeyDictionary[type["Law"], dict[Any, int]] = WeakKeyDictionary()
 
 
 class Law(ABC):
@@ -40,7 +45,8 @@ class Law(ABC):
 
     To add one, subclass this with a `name`, by which claims and commands find it. If its entries
     are independent and alike, give their `density` or their `quantile` function at scale 1, as a
-    SymPy formula; a proof can then use it. Otherwise, or to sample faster, give a `draw`.
+    SymPy formula; a proof can then use it. Otherwise give a `draw`. With both, a claim about
+    the law is `supported` at best.
     """
 
     name: ClassVar[str]
@@ -111,7 +117,13 @@ def _take_formula(cls: type[Law], name: str | None) -> None:
             masks = scaled.sample(*shape, torch.Generator().manual_seed(0))
             with reading(law):
                 require_agreement(distribution, masks.cpu().numpy() / lam)
-        DISTRIBUTIONS[name] = distribution
+        DISTRIBUTIONS[name] = replace(distribution, own_sampler=_has_own_sampler(cls))
+
+
+def _has_own_sampler(cls: type[Law]) -> bool:
+    """Whether any of a user's code stands between the formula and the masks."""
+    derived = (cls.density, cls.quantile, None, Law.sample, Law.__init__)
+    return _parts(cls) not in (derived, *map(_parts, _BUILT_IN.values()))
 
 
 def _parts(cls: type[Law]) -> tuple[Any, ...]:
@@ -230,6 +242,7 @@ def masks_at_each_scale(
 ) -> Iterator[Tensor]:
     """The same draws under one law at several scales, in the type and on the device of `like`."""
     if type(laws[0]) not in _BUILT_IN.values():  # a user's law may do more with λ than scale by it
+        _require_independence(laws[0], shape)
         for law in laws:
             yield law.sample(*shape, torch.Generator().manual_seed(seed)).to(like)
         return
@@ -237,6 +250,21 @@ def masks_at_each_scale(
     unit = laws[0].draw(shape, torch.Generator().manual_seed(seed), wide)  # type: ignore[call-arg]
     for number, law in enumerate(laws, 1):
         yield _scale(law, unit if number == len(laws) else unit.clone()).to(like.dtype)
+
+
+def _require_independence(law: Law, shape: Shape) -> None:
+    """Once for each size of mask, on batches at least as large as those that are used."""
+    draws, m, n = shape
+    draws = min(max(1 << draws.bit_length(), 64), max(_MOST_TESTED_ENTRIES // (m * n), 1), 2**13)
+    settings = repr({name: value for name, value in vars(law).items() if name != "lam"})
+    case, passed = (_parts(type(law)), settings, m, n), _INDEPENDENT.setdefault(type(law), {})
+    if _has_own_sampler(type(law)) and passed.get(case, 0) < draws:
+        require_independent_draws(partial(law.sample, draws, m, n), f"the law {law.name!r}")
+        passed[case] = draws
+
+
+def law_names() -> list[str]:
+    return list(_BY_NAME)
 
 
 def law_named(name: str) -> type[Law]:

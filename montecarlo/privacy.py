@@ -134,10 +134,19 @@ def _tally(sampler: Sampler, given: Any, draws: int, rng: np.random.Generator) -
         outcomes = outcomes.tolist() if hasattr(outcomes, "tolist") else outcomes
         if not isinstance(outcomes, list | tuple) or len(outcomes) != size:
             raise InputError(f"sampler(input, {size}, rng) must return {size} outcomes")
-        tally.update(map(tuple, outcomes) if isinstance(outcomes[0], list) else outcomes)
+        hashable = map(_outcome, outcomes) if isinstance(outcomes[0], list) else outcomes
+        for outcome, count in Counter(hashable).items():
+            tally[_outcome(outcome)] += count
         if len(tally) > _MOST_OUTCOMES:
             raise InputError(f"there are over {_MOST_OUTCOMES:,} distinct outcomes; bin them first")
     return tally
+
+
+def _outcome(value: Any) -> Hashable:
+    """All NaNs become one object, which is then equal to itself as a key."""
+    if isinstance(value, list | tuple):
+        return tuple(map(_outcome, value))
+    return math.nan if value != value else value
 
 
 def _best_event(

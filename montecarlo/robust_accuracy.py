@@ -6,13 +6,12 @@ import torch
 from torch import Tensor, nn
 
 from montecarlo.intervals import binomial_interval
-from montecarlo.laws import Law
 from theorems.errors import InputError, require_count
 from theorems.files import digest
 from torch_impl.attacks.surrogate import train_surrogate
 from torch_impl.auditing import Audit
 from torch_impl.data import Split
-from torch_impl.seeds import derive, torch_generator
+from torch_impl.seeds import derive
 
 CONFIDENCE = 0.95
 SURROGATE_IMAGES = 10_000
@@ -30,10 +29,6 @@ def sample_rows(split: Split, count: int, seed: int) -> Tensor:
     # Not `derive`: stored networks and results are found by a digest of exactly this sample.
     order = int(digest(f"{require_count('seed', seed, 0)}\0images".encode())[:16], 16) >> 1
     return torch.randperm(len(split.y), generator=torch.Generator().manual_seed(order))[:count]
-
-
-def draw_mask(law: Law, classes: int, x: Tensor, seed: int) -> Tensor:
-    return law.sample(1, classes, x[0].numel(), torch_generator(seed, "mask"))[0]
 
 
 def fit_surrogate(

@@ -14,7 +14,6 @@ from montecarlo.laws import Law
 from montecarlo.robust_accuracy import (
     CONFIDENCE,
     audit_row,
-    draw_mask,
     fit_surrogate,
     proportion,
     sample_images,
@@ -80,9 +79,8 @@ class ModelAudit:
     def _open(self, heads: Sequence[str]) -> dict[str, Defender]:
         found = {"output": Defender(self._model, self._x, "output")}
         if "bias" in heads:
-            mask = draw_mask(self._law, found["output"].classes, self._x, self._seed)
             try:
-                found["bias"] = Defender(self._model, self._x, "bias", mask)
+                found["bias"] = Defender(self._model, self._x, "bias", self._law, seed=self._seed)
             except UnsupportedModelError as cause:
                 if "output" not in heads:
                     raise
@@ -135,8 +133,6 @@ class ModelAudit:
         if with_images:
             paths.append(archive)
             files.write_atomically(archive, self._archive())
-        elif archive.exists():
-            warnings.warn(f"{archive} is from an earlier audit", RelubiasWarning, stacklevel=1)
         return paths
 
     def _first_fallen(self, count: int = 10) -> Tensor:

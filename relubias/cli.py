@@ -6,6 +6,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 CRASHED, INTERRUPTED = 3, 130  # Python's own 1 would read as "refuted"
@@ -22,13 +23,17 @@ def run(arguments: Sequence[str]) -> int:
         status = INTERRUPTED
     except Exception:
         if not _heard_ctrl_c.is_set():
-            traceback.print_exc()
-            print("INTERNAL ERROR: the run crashed, and decided nothing.", file=sys.stderr)
+            _tell(f"{traceback.format_exc()}INTERNAL ERROR: the run crashed, and decided nothing.")
             return CRASHED
         status = INTERRUPTED  # ctypes, and some imports, turn it into another error
     if status == INTERRUPTED:
-        print("interrupted", file=sys.stderr)
+        _tell("interrupted")
     return status
+
+
+def _tell(message: str) -> None:
+    with suppress(BrokenPipeError):
+        print(message, file=sys.stderr)
 
 
 def _on_ctrl_c(*_: Any) -> None:
@@ -48,8 +53,8 @@ def _on_unraisable(error: Any) -> None:
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # a terminal without Greek letters must not stop a run
-            stream.reconfigure(errors="replace")
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
         signal.signal(signal.SIGINT, _on_ctrl_c)
         sys.unraisablehook = _on_unraisable

@@ -1,5 +1,6 @@
 """Text as LaTeX source, in ASCII."""
 
+import re
 from collections.abc import Iterable
 
 from pylatexenc.latexencode import (
@@ -28,7 +29,13 @@ def _encoder(in_math: bool) -> UnicodeToLatexEncoder:
     )
 
 
-escaped, _math = (_encoder(in_math).unicode_to_latex for in_math in (False, True))
+_text, _math = (_encoder(in_math).unicode_to_latex for in_math in (False, True))
+
+
+def escaped(text: str) -> str:
+    """Fit for any argument or cell: a blank line would end it, and `[` be taken for an option."""
+    source = _text(re.sub(r"\s+", " ", text))
+    return "{}" + source if source.lstrip().startswith(("[", "*")) else source
 
 
 def prose(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -50,29 +50,37 @@ from torch_impl.seeds import derive
 from torch_impl.streams import check_batch
 
 _CHECKS = [*EXACT_CHECKS, *TORCH_CHECKS, *SAMPLED_CHECKS]
-_LIBRARIES = ("relubias", "torch", "numpy", "scipy", "sympy", "z3-solver", "scikit-learn")
+_LIBRARIES = ["relubias", "torch", "numpy", "scipy", "sympy", "z3-solver", "scikit-learn"]
+_LIBRARIES += ["python-flint"]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Result:
+    """`checked_by` names what checked its proof or refutation: "coq", "exact", "sympy" or "z3".
+
+    `coq_missing` says why a Coq proof of it, or of a claim that it rests on, was not checked here.
+    """
+
     claim: Claim
     verdict: Verdict
     evidence: Sequence[Evidence]
     rests_on: Sequence["Result"]
+    checked_by: list[str] = field(init=False)
+    coq_missing: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        found = checkers(self.verdict, self.evidence)
+        if self.verdict is Verdict.PROVED:
+            found.update(*(premise.checked_by for premise in self.rests_on))
+        self.checked_by = sorted(found)
+        reasons = [self._coq_reason(Status.UNAVAILABLE), *(r.coq_missing for r in self.rests_on)]
+        self.coq_missing = next(filter(None, reasons), "")
 
     @property
     def expected(self) -> Verdict | None:
         """None for a user's own claim. Without Coq, no proof that needs it is expected."""
         expected = EXPECTED.get(self.claim.id)
         return Verdict.SUPPORTED if expected is Verdict.PROVED and self.coq_missing else expected
-
-    @property
-    def checked_by(self) -> list[str]:
-        """What checked its proof or its refutation: "coq", "exact", "sympy" and "z3", or some."""
-        found = checkers(self.verdict, self.evidence)
-        if self.verdict is Verdict.PROVED:
-            found.update(*(premise.checked_by for premise in self.rests_on))
-        return sorted(found)
 
     @property
     def reason(self) -> str | None:
@@ -85,12 +93,6 @@ class Result:
     def on_model(self) -> comparison.Status | None:
         """How it stands on the user's network, if one was given, such as "holds" or "vacuous"."""
         return next((item.data["status"] for item in self.evidence if item.kind == "model"), None)
-
-    @property
-    def coq_missing(self) -> str:
-        """Why a Coq proof of this claim, or of one that it rests on, could not be checked here."""
-        reasons = [self._coq_reason(Status.UNAVAILABLE), *(r.coq_missing for r in self.rests_on)]
-        return next(filter(None, reasons), "")
 
     def _coq_reason(self, status: Status) -> str:
         rulings = [item.data for item in self.evidence if item.kind == "formal"]
@@ -187,7 +189,7 @@ class Verification:
         self._found |= found
 
     def result(self, wanted: Claim) -> Result:
-        needed = [c for c in self.ledger.with_premises([wanted]) if c not in self._results]
+        needed = self.ledger.with_premises([wanted], known=self._results)
         self.gather(needed)
         for claim in needed:
             premises = [self._results[used] for used in self.ledger.rests_on(claim)]

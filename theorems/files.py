@@ -4,9 +4,11 @@ import hashlib
 import json
 import math
 import os
+import stat
+import sys
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -88,22 +90,52 @@ def set_aside(folder: Path, earlier: Sequence[Path]) -> Path:
     return aside
 
 
+def is_stream(path: str | Path) -> bool:
+    """Whether it is a pipe, a device or this process's own output, which are written in place."""
+    is_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    return is_special or _own_output(path) is not None
+
+
+def _own_output(path: str | Path) -> int | None:
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
 def write_atomically(path: str | Path, content: str | bytes) -> None:
-    """The file is either as it was or complete, whatever interrupts the write."""
-    path = Path(path)
-    partial = path.parent / f".{uuid.uuid4().hex}.partial"
+    """A file is either as it was or complete, whatever interrupts. It keeps its mode and links."""
+    raw = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with open(partial, "wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(partial, path)
-        finally:
-            partial.unlink(missing_ok=True)
+        if is_stream(path):
+            sys.stdout.flush()
+            own = _own_output(path)  # which may be a file, and must then not be truncated
+            with suppress(BrokenPipeError), open(own or path, "wb", closefd=not own) as stream:
+                stream.write(raw)
+        else:
+            _replace(Path(os.path.realpath(path)), raw)
     except OSError as cause:
         raise InputError(f"cannot write {path}: {cause.strerror or cause}") from None
+
+
+def _replace(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    before = path.stat() if os.path.lexists(path) else None
+    partial = path.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        partial.touch(0o600 if before else 0o666, exist_ok=False)
+        with open(partial, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if before:
+            with suppress(PermissionError, AttributeError):  # another's file, or Windows
+                os.chown(partial, before.st_uid, before.st_gid)
+            partial.chmod(stat.S_IMODE(before.st_mode))
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def json_text(document: Any, indent: str = "") -> str:

@@ -14,7 +14,7 @@ from distributed import Client, Future, KilledWorker, LocalCluster
 from distributed.comm import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
-from montecarlo.parallel.jobs import Job, code_versions
+from montecarlo.parallel.jobs import Job, counting_versions
 from montecarlo.parallel.runner import Executor, Receive
 from montecarlo.parallel.serialization import count_on_worker, serialize
 from montecarlo.rates.victim import Victim
@@ -96,7 +96,7 @@ class _DaskExecutor:
     def _count(self, job: Job, blocks: range, receive: Receive) -> None:
         if job.victim not in self._victims:
             self._victims[job.victim] = self._send(job.victim)
-        shared = (self._work, code_versions(), self._victims[job.victim], self._send(job))
+        shared = (self._work, counting_versions(), self._victims[job.victim], self._send(job))
         waiting: deque[tuple[int, Future]] = deque()
         while blocks or waiting:
             # Tallies add up, so it changes no count how the blocks are grouped into tasks.

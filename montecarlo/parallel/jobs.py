@@ -4,15 +4,13 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import torch
 
 from montecarlo.rates.victim import Victim
-from theorems.files import digest
+from theorems.versions import code_versions
 from torch_impl.seeds import derive
 
 # Entries of the points in one batch: few enough to stay in the cache.
@@ -21,7 +19,6 @@ _ENTRIES_PER_BATCH = 2**21
 _FEWEST_TRIALS = 128
 _MOST_TRIALS = 8192
 _BATCHES_PER_BLOCK = 4
-_COUNTING_PACKAGES = ("constructions", "torch_impl", "montecarlo")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +84,6 @@ def binary_tally(successes: torch.Tensor) -> np.ndarray:
     return np.array([[len(successes) - count, count]])
 
 
-@cache
-def code_versions() -> dict[str, str]:
+def counting_versions() -> dict[str, str]:
     """The code that counts. Two processes give the same counts only if they agree on it."""
-    root = Path(__file__).parents[2]
-    files = sorted(file for name in _COUNTING_PACKAGES for file in (root / name).rglob("*.py"))
-    return {
-        "relubias": digest([file.read_text(encoding="utf-8") for file in files])[:12],
-        "torch": str(torch.__version__),
-        "numpy": np.__version__,
-    }
+    return code_versions("theorems", "constructions", "torch_impl", "montecarlo")

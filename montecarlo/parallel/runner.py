@@ -7,7 +7,7 @@ from threading import Event
 
 import numpy as np
 
-from montecarlo.parallel.jobs import Job, code_versions
+from montecarlo.parallel.jobs import Job, counting_versions
 from montecarlo.parallel.journal import Journal
 from montecarlo.parallel.threads import run_in_order
 from theorems.files import digest
@@ -47,7 +47,7 @@ class Runner:
     resumed: Callable[[], None] = lambda: None
 
     def tally(self, job: Job) -> np.ndarray:
-        key = digest([*job.identity(), code_versions()]) if self.journal else ""
+        key = digest([*job.identity(), counting_versions()]) if self.journal else ""
         earlier = self.journal.progress(key) if self.journal else None
         done, total = earlier or (0, np.zeros(job.shape, dtype=np.int64))
         if self.journal and key in self.journal.earlier_jobs:

@@ -15,7 +15,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from montecarlo.parallel.jobs import Job, code_versions
+from montecarlo.parallel.jobs import Job, counting_versions
 from montecarlo.parallel.runner import count_locally
 from montecarlo.parallel.threads import one_thread
 from montecarlo.rates.victim import Victim
@@ -45,7 +45,7 @@ def count_on_worker(
     expected: dict[str, str], victim: bytes, job: bytes, blocks: range
 ) -> np.ndarray:
     """What a worker runs."""
-    for library, version in code_versions().items():
+    for library, version in counting_versions().items():
         if version != expected[library]:
             raise InputError(
                 f"a worker has {library} {version} and this process has {expected[library]}, "

@@ -26,7 +26,9 @@ from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.referee import check_labels
 from torch_impl.certification.gradient import gradient_bound
 from torch_impl.classifiers import as_classifier
+from torch_impl.devices import require_float64
 from torch_impl.directions import steepest
+from torch_impl.forward import evaluated_streams
 from torch_impl.precision import full_precision
 from torch_impl.seeds import torch_generator
 from torch_impl.streams import Streams, check_batch
@@ -61,6 +63,7 @@ class Victim:
 
     def __init__(self, model: nn.Module, x: Tensor, y: Tensor | None, rho: Any) -> None:
         check_batch(model, x)
+        require_float64(x.device)
         if not x.numel():
             raise InputError(f"x must have a row for each point, and its shape is {tuple(x.shape)}")
         if not torch.stack(x.detach().aminmax()).isfinite().all():
@@ -88,7 +91,7 @@ class Victim:
     @cached_property
     def streams(self) -> Streams:
         with one_thread():
-            return Streams(self.model, self.x[:1])
+            return evaluated_streams(self.model, self.x)
 
     @cached_property
     def digest(self) -> str:

@@ -1,6 +1,5 @@
 """The commands, and how their errors are shown. They import what is heavy only when they run."""
 
-import os
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -22,6 +21,7 @@ from relubias.commands import (
     train,
     verify,
 )
+from relubias.commands.pipes import discard, surviving_closed_pipes
 from relubias.commands.repeats import Command
 from theorems.errors import InternalError, RelubiasError, RelubiasWarning, is_out_of_memory
 
@@ -59,6 +59,7 @@ def _options(
     """Options that come before the command."""
 
 
+@surviving_closed_pipes()
 def dispatch(arguments: Sequence[str]) -> int:
     """The exit status of one command line. Typer itself turns Ctrl-C into 130."""
     try:
@@ -78,26 +79,15 @@ def dispatch(arguments: Sequence[str]) -> int:
         if not is_out_of_memory(cause):
             raise
         return _fail("error: out of memory; try fewer images, or a smaller model", 2)
-    except BrokenPipeError:  # as in `relubias list | head`
-        _discard_output()
-        return 0
     except SystemExit as cause:  # with 1, it would read as "refuted"
-        if isinstance(cause.__context__, BrokenPipeError):  # as rich and typer end then
-            _discard_output()
-            return 0
         return _fail(f"error: your code called sys.exit({cause.code!r})", 2)
     except OSError as cause:
         try:
             sys.stdout.flush()
         except OSError:
-            _discard_output()
+            discard(sys.stdout)
         place = f"{cause.filename}: " if cause.filename else ""
         return _fail(f"error: {place}{cause.strerror or cause}", 2)
-
-
-def _discard_output() -> None:
-    """Or Python would try to write it again as it ends."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno() if sys.__stdout__ else 1)
 
 
 @contextmanager

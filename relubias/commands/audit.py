@@ -1,5 +1,6 @@
 """`relubias audit`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,11 +19,13 @@ from relubias.commands.models import (
     open_for_testing,
     radius_of,
 )
+from relubias.commands.pipes import print_json
 from relubias.commands.terminal import ClaimFiles, Json, Seed, option, say
 from relubias.describing import percent
 from relubias.user_claims import load_ledger
 from theorems import files, progress
 from theorems.errors import InputError, unknown_name
+from theorems.outputs import Outputs
 
 HEAD_NAMES = {"output": "F", "bias": "B_F"}
 _MOST_BUDGETS = 20
@@ -90,6 +93,7 @@ def audit(
     from montecarlo.laws import law_named
     from relubias.auditing import FILES, ModelAudit
     from torch_impl.attacks.budgets import Budget, check_norm
+    from torch_impl.attacks.catalogue import CUSTOM
     from torch_impl.devices import choose_device
 
     check_norm(norm)
@@ -105,7 +109,7 @@ def audit(
         loaded,
         budgets=sorted(budgets, key=lambda budget: budget.size),
         heads=list(HEAD_NAMES) if head == "both" else [head],
-        names=None if attacks is None else entries(attacks),
+        names=None if attacks is None else entries(attacks, CUSTOM),
         law=mask_law,
         images=images,
         alone=alone,
@@ -118,11 +122,15 @@ def audit(
             lambda h, name: bar.update(task, advance=1, description=f"{HEAD_NAMES[h]}: {name}")
         )
     document = {**whole.document(), "model": str(checkpoint), "data": data or "digits"}
-    if not overwrite and (earlier := [out / name for name in FILES if (out / name).exists()]):
+    outputs = Outputs(out)
+    for name in FILES if overwrite else ():
+        outputs.remove(name)
+    if earlier := [out / name for name in FILES if os.path.lexists(out / name)]:
         say(f"note: the earlier audit is now in {files.set_aside(out, earlier)}", stderr=True)
-    document["files"] = [str(path) for path in whole.save(out, document, save_images)]
+    with outputs.writing() as stage:
+        document["files"] = [str(out / p.name) for p in whole.save(stage, document, save_images)]
     if json:
-        terminal.print_json(document)
+        print_json(document)
     else:
         _print_audit(document)
 

@@ -20,6 +20,7 @@ from relubias.commands.models import (
     open_for_testing,
     radius_of,
 )
+from relubias.commands.pipes import print_json
 from relubias.commands.terminal import Json, Seed, option, say
 from relubias.describing import percent
 from theorems import files, progress
@@ -102,7 +103,7 @@ def certify(
     if out:
         files.write_atomically(out, _archive(found, rows, x, y, radius))
     if json:
-        terminal.print_json(document)
+        print_json(document)
     else:
         _print_answers(document, saturate or (run is not None and run.recipe.objective == "ibp"))
         say(f"Wrote {out}" if out else "--out FILE.npz keeps the inputs that break them.")

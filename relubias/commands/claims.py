@@ -6,12 +6,13 @@ from typing import Annotated, Any
 
 import typer
 from rich.text import Text
+from sympy import Tuple
 
+from relubias.commands.pipes import print_json
 from relubias.commands.terminal import (
     ClaimFiles,
     Json,
     console,
-    print_json,
     print_table,
     say_indented,
     styled,
@@ -129,9 +130,10 @@ def _sections(claim: Claim) -> dict[str, list[str]]:
             condition = f"if {added}, then " if added else ""
             conclusions.append(f"furthermore, {condition}rate ≤ {formula(clause.bound)}")
             formulas += [clause.bound, *clause.hypotheses.values()]
-        used = set().union(*(f.free_symbols for f in formulas))
         known = MEANINGS | DENSITY if claim.law == ANY_LAW else MEANINGS
-        meanings = {symbol: meaning for symbol, meaning in known.items() if symbol in used}
+        meanings = {
+            symbol: meaning for symbol, meaning in known.items() if Tuple(*formulas).has(symbol)
+        }
         for symbol, values in claim.parameters.items():
             meanings[symbol] = f"a parameter, measured at {', '.join(map(str, values))}"
     return {

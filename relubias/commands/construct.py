@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,17 +16,21 @@ from constructions.existence.result import Construction
 from constructions.point_files import PointTable, parse_points
 from relubias.commands import terminal
 from relubias.commands.models import entries
+from relubias.commands.pipes import print_json
 from relubias.commands.terminal import Json, option, say
 from relubias.describing import rounded_up
 from theorems import files, progress
 from theorems.errors import InputError
+from theorems.outputs import Outputs
+
+_USUAL_FILE = "network.json"
 
 
 def construct(
     source: Annotated[Path, typer.Argument(help="Labelled points (CSV), or regions (JSON).")],
-    out: Annotated[Path, typer.Option(help="The network. Its picture goes beside it.")] = Path(
-        "network.json"
-    ),
+    out: Annotated[
+        Path | None, option("The network. Its picture goes beside it.", _USUAL_FILE, "FILE")
+    ] = None,
     epsilon: Annotated[
         str, typer.Option(metavar="NUMBER", help="For regions: the volume that may be wrong.")
     ] = str(float(DEFAULT_EPSILON)),
@@ -44,11 +49,15 @@ def construct(
 ) -> None:
     """Build a ReLU network whose bias part classifies your points or regions (Theorem 2.1)."""
     allowed = parsing.read_positive(epsilon, "--epsilon")
+    named, out = out is not None, out or Path(_USUAL_FILE)
+    outputs = Outputs(out.parent)
     terminal.require_writable(out)
     if os.path.exists(out) and os.path.exists(source) and out.samefile(source):
         raise InputError(f"--out would overwrite the input {source}")
     if out.suffix.lower() == ".png":
         raise InputError("--out names the network's JSON file; the picture takes the ending .png")
+    if not named:
+        outputs.require_free([out.name])
     notes: Sequence[str] = ()
     with progress.working("building and certifying"), files.reading(source):
         text = files.read_text(source)
@@ -63,16 +72,19 @@ def construct(
             table = parse_points(text, label, entries(ignore or ""))
             built, notes = _for_table(table, rescale), table.notes
     notes = [*notes, *notes_on_case(built.classes)]
-    picture = out.with_suffix(".png") if built.network.dimension <= 2 else None
+    picture = None
     with progress.working("saving, drawing and checking"):
-        built.save(out)
-        if picture:
+        with nullcontext(out.parent) if named else outputs.writing() as folder:
+            built.save(folder / out.name)
+        if built.network.dimension <= 2 and not files.is_stream(out):
             from relubias.figures.constructions import draw_construction
 
-            draw_construction(built, picture)
+            picture = out.with_name(outputs.free_name(f"{out.stem}.png"))
+            with outputs.writing() as folder:
+                draw_construction(built, folder / picture.name)
         summary = _summary(built) | {"network": str(out), "picture": picture and str(picture)}
     if json:
-        terminal.print_json({"format": files.FORMAT, **summary, "notes": list(notes)})
+        print_json({"format": files.FORMAT, **summary, "notes": list(notes)})
     else:
         _print_summary(summary, notes)
 

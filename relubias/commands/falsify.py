@@ -1,17 +1,19 @@
 """`relubias falsify`."""
 
 import os
-from itertools import count
+from itertools import filterfalse
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from relubias.commands import terminal
+from relubias.commands.pipes import print_json
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.describing import claim_data
 from relubias.user_claims import load_ledger
 from theorems import files, progress
+from theorems.outputs import numbered_names
 from theorems.parsing import conjecture
 
 _NOTHING = "Finding nothing proves nothing."
@@ -43,7 +45,7 @@ def falsify(
 ) -> None:
     """Search for a network that breaks your bound on a rate. The gradient is below mu/2."""
     claim = conjecture(law, attack, bound, assume or (), classes)
-    out = out or _unused_name()
+    out = out or Path(next(filterfalse(os.path.lexists, numbered_names("witness.json"))))
     terminal.require_writable(out)
     load_ledger(claims)
     with progress.display() as bar:
@@ -57,7 +59,7 @@ def falsify(
         files.write_atomically(out, files.json_text(scenario) + "\n")
         witness |= {"scenario": scenario, "file": str(out)}
     if json:
-        terminal.print_json(
+        print_json(
             {
                 "format": files.FORMAT,
                 "seed": seed,
@@ -79,8 +81,3 @@ def falsify(
             say(_NOTHING)
     if witness:
         raise typer.Exit(1)
-
-
-def _unused_name() -> Path:
-    names = (Path("witness.json" if i == 1 else f"witness-{i}.json") for i in count(1))
-    return next(name for name in names if not os.path.exists(name))

@@ -1,6 +1,7 @@
 """`relubias homework`."""
 
 import math
+from contextlib import nullcontext
 from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,20 +13,25 @@ from constructions.nine_points import Assessment, assess, model_answer
 from constructions.parsing import written
 from constructions.scenario import load_network
 from relubias.commands import terminal
-from relubias.commands.terminal import Json, say
+from relubias.commands.pipes import print_json
+from relubias.commands.terminal import Json, option, say
 from theorems.errors import InputError
 from theorems.files import FORMAT, reading
 from theorems.ledger.homework_1 import FEWEST, LABELS, MARGIN, POINTS
+from theorems.outputs import Outputs
 
+_PICTURE = "boundary.png"
 _LONGEST_FRACTION = 16
 
 
 def homework(
     network: Annotated[Path, typer.Argument(help="A JSON file with its two layers.")],
-    out: Annotated[Path, typer.Option(help="The picture: PNG, PDF or SVG.")] = Path("boundary.png"),
+    out: Annotated[Path | None, option("The picture: PNG, PDF or SVG.", _PICTURE, "FILE")] = None,
     json: Json = False,
 ) -> None:
     """Check and draw your own network for the nine points of the problem set's Problem 1."""
+    named, outputs = out is not None, Outputs(Path())
+    out = out or Path(outputs.free_name(_PICTURE))
     if out.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"--out must end in .png, .pdf or .svg, not {out.name!r}")
     terminal.require_writable(out)
@@ -34,9 +40,10 @@ def homework(
         found = assess(loaded)
     from relubias.figures.constructions import draw_nine_points
 
-    draw_nine_points(found, out)
+    with nullcontext(out.parent) if named else outputs.writing() as folder:
+        draw_nine_points(found, folder / out.name)
     if json:
-        terminal.print_json({"format": FORMAT, **_as_json(found), "picture": str(out)})
+        print_json({"format": FORMAT, **_as_json(found), "picture": str(out)})
     else:
         _print_assessment(found)
         say(f"Picture: {out}")

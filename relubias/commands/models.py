@@ -1,13 +1,15 @@
 """What the commands that take a model and a data set share."""
 
-import warnings
+import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from relubias.commands.terminal import say
-from theorems.errors import InputError, RelubiasWarning
+from theorems.errors import InputError
+from theorems.files import reading
 
 if TYPE_CHECKING:
     from torch import nn
@@ -57,26 +59,21 @@ def open_model(
 ) -> "tuple[nn.Module, Data, Run | None]":
     """A checkpoint's model on the CPU, a data set that fits it, and the run that made it."""
     from torch_impl.checkpoints import model_from, read_checkpoint
+    from torch_impl.classifiers import as_classifier
+    from torch_impl.data.matching import require_known_outputs, with_classes
 
     checkpoint = read_checkpoint(path)
     data = open_data(source)
     shape, run = tuple(data.test.x.shape[1:]), checkpoint.run
     if run and shape != run.shape:
         raise InputError(f"{path} takes inputs of shape {run.shape}, and {source} has {shape}")
-    if run and len(data.classes) > len(run.classes):
-        raise InputError(
-            f"{path} has {len(run.classes)} classes, and {source} has {len(data.classes)}"
-        )
-    named = run and not all(name.isdigit() for name in run.classes)
-    if run and named and not all(map(str.isdigit, data.classes)):
-        for label, (ours, theirs) in enumerate(zip(run.classes, data.classes, strict=False)):
-            if ours != theirs and theirs in run.classes:
-                raise InputError(f"label {label} is {ours!r} in {path}, and {theirs!r} in {source}")
-    if run and data.classes != run.classes:
-        ours, theirs = (", ".join(names[:10]) for names in (run.classes, data.classes))
-        message = f"{path} was trained on the classes {ours}, and {source} has {theirs}"
-        warnings.warn(message, RelubiasWarning, stacklevel=1)
-    return model_from(checkpoint, path, model, shape, len(data.classes), key), data, run
+    network = model_from(checkpoint, path, model, shape, len(data.classes), key)
+    with reading(f"{path} on {source}"):
+        if run:
+            return network, with_classes(data, run.classes), run
+        x = data.test.x[:1].to(next(network.parameters(), data.test.x))
+        require_known_outputs(data, as_classifier(network, x)(x.new_zeros(2, *shape)).shape[1])
+    return network, data, run
 
 
 def open_for_testing(
@@ -97,5 +94,7 @@ def radius_of(run: "Run | None") -> float:
     return (run and run.recipe.eps) or 0.1
 
 
-def entries(text: str) -> list[str]:
-    return [entry.strip() for entry in text.split(",") if entry.strip()]
+def entries(text: str, known: Collection[str] = ()) -> list[str]:
+    """Those of a list with commas. A `known` name may have commas of its own."""
+    whole = "".join(rf"\s*{re.escape(name)}\s*(?=,|$)|" for name in sorted(known, key=len)[::-1])
+    return [entry.strip() for entry in re.findall(rf"{whole}[^,]+", text) if entry.strip()]

@@ -8,7 +8,8 @@ import typer
 
 from constructions import parsing
 from relubias.commands import running, terminal, victims
-from relubias.commands.models import Key, ModelName
+from relubias.commands.models import Key, ModelName, entries
+from relubias.commands.pipes import print_json
 from relubias.commands.rate_output import print_rates
 from relubias.commands.terminal import ClaimFiles, Json, Seed, option
 from relubias.defaults import RATE_TRIALS
@@ -75,6 +76,7 @@ def rate(
     own = [claim for claim in load_ledger(claims)[1] if isinstance(claim, RateBound)]
 
     with progress.working("loading"):
+        from montecarlo.laws import law_names
         from montecarlo.rates.sampling_plan import SamplingPlan
         from relubias.sweeping import Sweep, choose_attack
 
@@ -82,7 +84,7 @@ def rate(
     chosen = choose_attack(victim, attack, steps, queries, norm, fresh_masks)
     if data and victim.rho > 1 and chosen.norm == "linf":
         terminal.say(f"warning: images lie in [0, 1]; did you mean --rho {rho}/255?", stderr=True)
-    laws = _listed(law) if law else None
+    laws = entries(law, law_names()) if law else None
     sweep = Sweep.of(victim, laws, chosen, scales, bounds_mu, own, plan)
     with progress.display() as bar:
         advance = partial(bar.advance, bar.add_task("sampling", total=sweep.trials))
@@ -96,13 +98,13 @@ def rate(
         right = (victim.labels == victim.y).double().mean()
         document |= {"model": str(file), "data": data, "bias_accuracy": float(right)}
     if json:
-        terminal.print_json(document)
+        print_json(document)
     else:
         print_rates(document)
     for path, write in ((plot, curves.to_figure), (csv, curves.to_csv), (latex, curves.to_latex)):
         if path:
             write(path)
-            terminal.say(f"Wrote {path}", stderr=json)
+            terminal.say(f"Wrote {path}")
 
 
 def _listed(text: str) -> list[str]:

@@ -1,14 +1,20 @@
-"""An option that is given twice."""
+"""What all commands do alike: an option that is given twice, and `--json`."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from typer.core import TyperCommand
 
+from relubias.commands.pipes import json_alone
 from relubias.commands.terminal import say
 
 
 class Command(TyperCommand):
     """The values of a LIST add up. Of any other option the last counts, and that is said."""
+
+    def invoke(self, ctx: Any) -> Any:
+        with json_alone() if ctx.params.get("json") else nullcontext():
+            return super().invoke(ctx)
 
     def make_parser(self, ctx: Any) -> Any:
         parser = super().make_parser(ctx)

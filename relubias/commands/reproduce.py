@@ -8,12 +8,14 @@ import typer
 
 from relubias.commands import terminal
 from relubias.commands.models import Device, open_data
+from relubias.commands.pipes import print_json
 from relubias.commands.terminal import Json, Seed, say
 from relubias.experiments import markdown
 from relubias.experiments.choices import CHOICES, CIFAR, MNIST, SCALES
 from relubias.experiments.result_files import FOLDER, save_results, with_earlier_results
 from theorems import files, progress
 from theorems.errors import InputError, unknown_name
+from theorems.outputs import Outputs
 
 if TYPE_CHECKING:
     from relubias.experiments.measuring import Evaluator
@@ -74,18 +76,18 @@ def reproduce(
         f"{counted(len(work.training), 'network')} to train and "
         f"{counted(len(work.measuring), 'measurement')} to make on {workspace.device}: "
         f"about {timedelta(seconds=round(work.seconds))}.",
-        stderr=json or not estimate,
+        stderr=not estimate,
     )
     if estimate:
         if json:
-            terminal.print_json({"format": files.FORMAT, "scale": scale, "seconds": work.seconds})
+            print_json({"format": files.FORMAT, "scale": scale, "seconds": work.seconds})
         return
     document = _begin_document(scale, workspace, chosen) | ({} if note is None else {"note": note})
     _run_plan(work, evaluator)
     results = [result_of(target, evaluator) for target in chosen]
     written = _save(document, results, folder)
     if json:
-        terminal.print_json({**document, "results": results})
+        print_json({**document, "results": results})
         return
     for result in results:
         _print_result(result)
@@ -144,6 +146,7 @@ def _begin_document(scale: str, workspace: "Workspace", targets: list[str]) -> d
         "scale": scale,
         "seed": workspace.seed,
         "method": workspace.method(),
+        "versions": workspace.versions,
         "data": {name: workspace.data_digest(name) for name in sorted(used)},
         "note": "",
         "choices": CHOICES,
@@ -157,12 +160,17 @@ def _save(document: dict[str, Any], results: list[Any], folder: Path) -> list[Pa
     from relubias.experiments.results import TARGETS
     from relubias.figures.trajectories import save_trajectory
 
-    figures = {folder / f"{r['id']}.png": r for r in results if r.get("example")}
-    for path, result in figures.items():
-        save_trajectory(result, path)
+    figures = {f"{r['id']}.png": r for r in results if r.get("example")}
     by_id = {result["id"]: result for result in (*document["results"], *results)}
-    save_results({**document, "results": [by_id[t] for t in TARGETS if t in by_id]}, folder)
-    return [folder / "results.md", *figures]
+    outputs, names = Outputs(folder), ("results.json", "results.md", *figures)
+    if changed := [folder / name for name in names if not outputs.is_free(name)]:
+        aside = files.set_aside(folder, changed)
+        say(f"note: {changed[0]} is not as relubias wrote it, and is now in {aside}", stderr=True)
+    with outputs.writing() as stage:
+        for name, result in figures.items():
+            save_trajectory(result, stage / name)
+        save_results({**document, "results": [by_id[t] for t in TARGETS if t in by_id]}, stage)
+    return [folder / name for name in names[1:]]
 
 
 def _print_result(result: dict[str, Any]) -> None:

@@ -12,6 +12,7 @@ from relubias.commands.terminal import say
 from theorems.errors import InputError
 from theorems.files import read_text
 from theorems.records import Record
+from theorems.versions import users_modules
 
 if TYPE_CHECKING:
     from montecarlo.parallel.runner import Executor, Runner
@@ -60,11 +61,13 @@ def runner(
 
     Where the trials run is no part of the settings, so a run can resume on another cluster.
     """
-    from montecarlo.parallel.jobs import code_versions
+    from montecarlo.parallel.jobs import counting_versions
     from montecarlo.parallel.journal import Journal
     from montecarlo.parallel.runner import Runner, count_locally
 
-    record = Record.of(folder, [*settings, *map(read_text, claims or ()), code_versions()])
+    imported = users_modules([Path(), *(path.parent for path in claims or ())])
+    code = [*map(read_text, claims or ()), imported, counting_versions()]
+    record = Record.of(folder, [*settings, *code])
     journal, announced = Journal(record), False
 
     def resumed() -> None:

@@ -21,7 +21,7 @@ from rich.table import Table
 from rich.text import Text
 
 from theorems.errors import InputError
-from theorems.files import json_text
+from theorems.files import is_stream
 
 Seed = Annotated[
     int, typer.Option(min=0, help="Every random number descends from this.", metavar="N")
@@ -109,14 +109,15 @@ def print_table(headings: Iterable[str], rows: Iterable[Iterable[Any]], wraps: i
     console().print(table)
 
 
-def print_json(document: Any) -> None:
-    print(json_text(document))
-
-
 def require_writable(path: Path, folder: bool = False) -> None:
     """Refuses before a long run, not after it."""
     if os.path.exists(path) and os.path.isdir(path) != folder:
         raise InputError(f"cannot write {path}: it is a {'file' if folder else 'folder'}")
+    if is_stream(path):
+        return
+    if os.path.isfile(path) and not os.access(path, os.W_OK):
+        raise InputError(f"cannot write {path}: it is read-only")
+    path = Path(os.path.realpath(path)) if os.path.islink(path) else path
     start = path.absolute() if folder else path.absolute().parent
     nearest = next(place for place in (start, *start.parents) if os.path.exists(place))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):

@@ -11,9 +11,11 @@ import typer
 from constructions import parsing
 from relubias.commands import terminal
 from relubias.commands.models import DATA_HELP, Device, open_data
+from relubias.commands.pipes import print_json
 from relubias.commands.terminal import Json, option, say
 from theorems import files, progress
 from theorems.errors import InputError
+from theorems.outputs import Outputs
 
 if TYPE_CHECKING:
     from torch_impl.training.runs import TrainingRun
@@ -132,40 +134,44 @@ def train(
             training.finish()
             return
         where = f"{world.device}" + (f" and {world.size - 1} more" if world.size > 1 else "")
-        curves = _train_with_progress(training, out, where, to_stderr=json)
+        if training.precision != "float32":
+            where += f", with F in {training.precision}"
+        elif training.run.recipe.precision == "bfloat16":
+            where += ", in float32, since bfloat16 is not to be had here"
+        curves = _train_with_progress(training, out, where)
     if json:
         run = asdict(training.run)
         shown = {key: run[key] for key in ("recipe", "classes", "history")}
-        terminal.print_json(
-            {"format": files.FORMAT, "model": str(out), "curves": str(curves), **shown}
-        )
+        print_json({"format": files.FORMAT, "model": str(out), "curves": str(curves), **shown})
     else:
         command = "certify" if recipe.objective == "ibp" else "audit"
         say(f"Saved {out} and {curves}. `relubias {command}` measures its robustness.")
 
 
-def _train_with_progress(training: "TrainingRun", out: Path, where: str, to_stderr: bool) -> Path:
+def _train_with_progress(training: "TrainingRun", out: Path, where: str) -> Path:
     from relubias.figures.training import save_curves
     from torch_impl.data.contents import counted
 
     run, recipe = training.run, training.run.recipe
-    curves = out.with_name(f"{out.stem}-curves.png")
+    outputs = Outputs(out.parent)
+    curves = outputs.free_name(f"{out.stem}-curves.png")
+
+    def draw() -> None:
+        with outputs.writing() as stage:
+            save_curves(run.history, recipe.eps or 0, stage / curves)
+
     radius = "" if recipe.objective == "plain" else f" at ε = {recipe.eps:.4g}"
     resumed = f", resumed at step {run.step:,}" if run.step else ""
     say(
         f"{recipe.model}, objective {recipe.objective}{radius}: "
-        f"{counted(recipe.epochs or 1, 'epoch')}, {run.total_steps:,} steps on {where}{resumed}.",
-        to_stderr,
+        f"{counted(recipe.epochs or 1, 'epoch')}, {run.total_steps:,} steps on {where}{resumed}."
     )
     columns = _IBP_COLUMNS if recipe.objective == "ibp" else _COLUMNS
     how = "certified" if "certified" in columns else "under attack"
-    say(f"Accuracy in % on held-out images, clean and {how} at ε = {recipe.eps:.4g}:", to_stderr)
-    say(
-        "epoch     loss  " + "  ".join(f"{name:>6}" for name in columns.values()) + "     left",
-        to_stderr,
-    )
+    say(f"Accuracy in % on held-out images, clean and {how} at ε = {recipe.eps:.4g}:")
+    say("epoch     loss  " + "  ".join(f"{name:>6}" for name in columns.values()) + "     left")
     for measured in run.history:
-        say(_epoch_line(measured, columns), to_stderr)
+        say(_epoch_line(measured, columns))
     drawn_at = time.monotonic()
     countdown = terminal.Countdown(run.step, run.total_steps)
     with progress.display(time_left=True) as bar:
@@ -174,9 +180,9 @@ def _train_with_progress(training: "TrainingRun", out: Path, where: str, to_stde
         def on_epoch(measured: dict[str, Any]) -> None:
             nonlocal drawn_at
             with terminal.above(bar):
-                say(f"{_epoch_line(measured, columns)}  {countdown.left(run.step):>7}", to_stderr)
+                say(f"{_epoch_line(measured, columns)}  {countdown.left(run.step):>7}")
             if time.monotonic() - drawn_at > _SECONDS_BETWEEN_DRAWINGS:
-                save_curves(run.history, recipe.eps or 0, curves)
+                draw()
                 drawn_at = time.monotonic()
 
         try:
@@ -185,8 +191,8 @@ def _train_with_progress(training: "TrainingRun", out: Path, where: str, to_stde
             bar.stop()
             say(f"{training.kept}. The same command with --resume goes on.", stderr=True)
             raise
-    save_curves(run.history, recipe.eps or 0, curves)
-    return curves
+    draw()
+    return out.parent / curves
 
 
 def _epoch_line(measured: dict[str, Any], columns: dict[str, str]) -> str:

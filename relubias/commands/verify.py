@@ -9,6 +9,7 @@ from rich.progress import Progress, TaskID
 
 from relubias.commands import running, terminal, victims
 from relubias.commands.models import Key
+from relubias.commands.pipes import print_json
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.defaults import VERIFY_TRIALS
 from relubias.describing import plain
@@ -17,6 +18,7 @@ from relubias.user_claims import load_ledger
 from theorems import progress
 from theorems.claims import RateBound
 from theorems.errors import InputError
+from theorems.outputs import Outputs
 from theorems.verdicts import Finding, Verdict
 
 if TYPE_CHECKING:
@@ -96,6 +98,8 @@ def verify(
     elif (weights, key, data, images, rho, device) != (None,) * 6:
         raise InputError("--weights, --key, --data, --images, --rho and --device go with --model")
     terminal.require_writable(out, folder=True)
+    pages = (f"claims/{claim.id}.html" for claim in wanted)
+    Outputs(out).require_free(["index.html", "errata.html", "symbols.html", "report.json", *pages])
     findings = stored_findings(experiments)
 
     with progress.display() as bar:
@@ -131,11 +135,11 @@ def verify(
             document = write_report(run, results, out, findings)
 
     if json:
-        terminal.print_json(document)
+        print_json(document)
     else:
         _print_results(results, out)
-    _explain_missing_coq(results, stderr=json)
-    say(f"Report: {(out / 'index.html').absolute()}", stderr=json)
+    _explain_missing_coq(results)
+    say(f"Report: {(out / 'index.html').absolute()}")
     short = _short_of(require, results) if require else []
     if short:
         say(f"--require {require} is not met: {', '.join(short)}.", stderr=True)
@@ -164,9 +168,9 @@ def _show_coq(bar: Progress, task: TaskID, step: str) -> None:
         say(f"Coq: {step}", stderr=True)
 
 
-def _explain_missing_coq(results: list["Result"], stderr: bool) -> None:
+def _explain_missing_coq(results: list["Result"]) -> None:
     if reasons := [result.coq_missing for result in results if result.coq_missing]:
-        say(f"Nothing that needs Coq is proved here: {reasons[0].rstrip('.')}.", stderr=stderr)
+        say(f"Nothing that needs Coq is proved here: {reasons[0].rstrip('.')}.")
 
 
 def _print_results(results: list["Result"], out: Path) -> None:

@@ -6,7 +6,6 @@ MNIST, CIFAR = "mnist", "cifar10"
 TITLES = {MNIST: "MNIST", CIFAR: "CIFAR-10"}
 SIZES = {MNIST: (60_000, 10_000), CIFAR: (50_000, 10_000)}
 SHAPES = {MNIST: (1, 28, 28), CIFAR: (3, 32, 32)}
-# A copy of CIFAR-10 of the right size and shape is taken at the user's word.
 DIGESTS = {MNIST: "acbc157149477606"}
 
 TRAINING_EPS = {MNIST: 0.3, CIFAR: 8 / 255}

@@ -9,14 +9,14 @@ import torch
 from torch import Tensor, nn
 
 from montecarlo.laws import U
-from montecarlo.robust_accuracy import draw_mask, fit_surrogate, proportion_of
+from montecarlo.robust_accuracy import fit_surrogate, proportion_of
 from relubias.experiments import choices
 from relubias.experiments.metrics import Metric, PaperNetwork
 from relubias.experiments.workspace import Workspace
 from theorems.records import Record
 from torch_impl import decompose, run_attack
 from torch_impl.attacks.budgets import Budget
-from torch_impl.attacks.catalogue import AUDIT_ORDER, MASKED
+from torch_impl.attacks.catalogue import MASKED
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.trajectories import trajectory
 from torch_impl.auditing import audits
@@ -32,13 +32,10 @@ class Evaluator:
         self._surrogate = cache(self._train_surrogate)
 
     def key(self, metric: Metric) -> list[Any]:
-        """Metrics that one run of an attack gives have one key."""
+        """Metrics that one run of an attack gives have one key. The name covers the code."""
         kind, _, *rest = astuple(metric)
         scale, kind = self.workspace.scale, "attack" if kind in _UNDER_ATTACK else kind
         settings: list[Any] = [self.image_count(metric), scale.search_scale, scale.surrogate_steps]
-        if metric.attack == "audit":  # counts do not outlive a change to the audit's attacks
-            # None of the paper's networks has a saturated head.
-            settings += [name for name, attack in AUDIT_ORDER.items() if not attack.headless]
         return [self.workspace.name(metric.network), kind, *rest, *settings]
 
     def image_count(self, metric: Metric) -> int:
@@ -111,11 +108,11 @@ class Evaluator:
         if pixels:  # the same fraction of a smaller image
             papers = math.prod(choices.SHAPES[network.data][1:])
             pixels = max(1, round(pixels * x.shape[2:].numel() / papers))
-        mask = draw_mask(U(choices.MASK_SCALE), 10, x, seed)
+        mask = U(choices.MASK_SCALE)
         found: Any
         if metric.attack == "audit":
             surrogate = self._surrogate(network, head)
-            defender = Defender(model, x, head, mask if head == "bias" else None, surrogate)
+            defender = Defender(model, x, head, mask if head == "bias" else None, surrogate, seed)
             budget = Budget.of(metric.eps, pixels)
             (found,) = audits(
                 defender,

@@ -32,6 +32,8 @@ def with_earlier_results(document: dict[str, Any], folder: Path) -> dict[str, An
             cause = f"is from the seed {earlier['seed']}"
         elif earlier["method"] != document["method"]:
             cause = "is from other settings, or another torch or device"
+        elif earlier.get("versions") != document["versions"]:
+            cause = "is from other versions of relubias or its libraries"
         elif not data or data | document["data"] != document["data"] | data:
             cause = "is from other data"
     except FileNotFoundError:

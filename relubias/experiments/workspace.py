@@ -14,9 +14,11 @@ from relubias.experiments.choices import SCALES, TITLES
 from relubias.experiments.metrics import PaperNetwork
 from theorems import files
 from theorems.errors import InputError
+from theorems.versions import code_versions
 from torch_impl.checkpoints import read_checkpoint
 from torch_impl.data import Data
 from torch_impl.data.contents import counted, dimensions
+from torch_impl.training.objectives import precision_of
 from torch_impl.training.recipe import Recipe
 from torch_impl.training.runs import TrainingRun, split_digest
 from torch_impl.training.world import World
@@ -39,6 +41,7 @@ class Workspace:
             name: sources.get(name) or self.scale.sources.get(name, name) for name in TITLES
         }
         self._open_data = open_data
+        self.versions = code_versions("torch_impl", "montecarlo", "relubias/experiments")
         self.data, self._digest = cache(self._read_data), cache(self._digest_of)
         self._models: dict[str, nn.Module] = {}
 
@@ -80,7 +83,8 @@ class Workspace:
     def name(self, network: PaperNetwork) -> str:
         """The same for networks that this scale does not tell apart, and else different."""
         recipe = self.recipe(network)
-        short = files.digest([asdict(recipe), self._digest(network.data)])[:8]
+        how = [self.versions, self.device.type, precision_of(recipe, self.device)]
+        short = files.digest([asdict(recipe), self._digest(network.data), *how])[:12]
         return f"{network.data}-{recipe.model}-{recipe.objective}-{short}"
 
     def differences(self, network: PaperNetwork) -> list[str]:
@@ -100,6 +104,8 @@ class Workspace:
             return f"{sizes[0]:,} training and {sizes[1]:,} test images stand for all of {title}"
         if name in choices.DIGESTS and self.data_digest(name) != choices.DIGESTS[name]:
             return f"the images are not those of {title}, or not in its order"
+        if name not in choices.DIGESTS and self._sources[name] != name:  # a download is checked
+            return f"the images are a copy that was not checked against {title}"
         return ""
 
     def data_digest(self, name: str) -> str:
@@ -113,7 +119,10 @@ class Workspace:
             f"with {counted(scale.inner_steps[name], 'inner step')}"
             for name, epochs in scale.epochs.items()
         )
-        training += "".join(f"; {m} with `--precision {p}`" for m, p in scale.precisions.items())
+        for model, asked in {**scale.precisions, "": Recipe.precision}.items():
+            used = precision_of(Recipe(precision=asked), self.device)
+            others = "the others" if scale.precisions else "all"
+            training += f"; {model or others} with F in {used}"
         return (
             f"{scale.caution}"
             f"Seed {self.seed}, torch {torch.__version__} on {self.device.type}. "

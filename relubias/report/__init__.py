@@ -1,7 +1,6 @@
 """The report: pages that need no network, their figures, and every number as JSON."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +15,8 @@ from relubias.report.typesetting import math, prose
 from relubias.verification import Result, Verification
 from theorems.files import json_text, write_atomically
 from theorems.notation import tex
+from theorems.outputs import Outputs
 from theorems.symbols import DENSITY, MEANINGS
-
-_SIGNATURE = '<meta name="generator" content="relubias">'
 
 
 def write_report(
@@ -27,7 +25,28 @@ def write_report(
     folder: Path,
     experiments: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """Writes the whole report into `folder`, and returns what report.json holds."""
+    """Writes the report into `folder`, and returns what report.json holds.
+
+    The pages of other claims stay as an earlier run left them.
+    """
+    outputs, ids = Outputs(folder), {result.claim.id for result in results}
+    earlier = sorted(page.stem for page in folder.glob("claims/*.html") if page.stem not in ids)
+    earlier = [name for name in earlier if outputs.is_ours(f"claims/{name}.html")]
+    with outputs.writing() as stage:
+        document = _write_files(run, results, stage, experiments, earlier)
+        outdated = [n for name in ids if not (stage / (n := f"witnesses/{name}.json")).exists()]
+    for name in outdated:
+        outputs.remove(name)
+    return document
+
+
+def _write_files(
+    run: Verification,
+    results: Sequence[Result],
+    folder: Path,
+    experiments: dict[str, Any] | None,
+    earlier: Sequence[str],
+) -> dict[str, Any]:
     document = {**run.document(results), "experiments": experiments}
     drawn: set[str] = set()
     for result, claim in zip(results, document["claims"], strict=True):
@@ -45,6 +64,7 @@ def write_report(
         "run": document,
         "claims": {claim["id"]: claim for claim in document["claims"]},
         "sections": sections,
+        "earlier": earlier,
         "small_figures": {claim.id: small_figure(run, claim, folder) for claim in featured},
         "graph": lay_out(results),
     }
@@ -61,7 +81,6 @@ def _pages() -> Environment:
     pages.filters["percent"] = percent
     pages.globals |= {
         "theorems": THEOREMS,
-        "signature": _SIGNATURE,
         "claim_rule": CLAIM_RULE,
         "attack_names": ATTACK_NAMES,
         "symbols": [(tex(symbol), meaning) for symbol, meaning in (MEANINGS | DENSITY).items()],
@@ -71,17 +90,10 @@ def _pages() -> Environment:
 
 def _write_pages(pages: Environment, sections: Sequence[Section], folder: Path) -> None:
     """Claims' pages have a folder of their own, so that no id can name another page."""
-    written = set()
     for section in sections:
         for claim in section.claims:
             path = folder / "claims" / f"{claim.id}.html"
             page = pages.get_template("claim.html").render(root="../", id=claim.id, section=section)
             write_atomically(path, page)
-            written.add(path)
     for name in ("errata.html", "symbols.html", "index.html"):
         write_atomically(folder / name, pages.get_template(name).render(root=""))
-    # An earlier run's page would give a verdict that this run did not reach.
-    for path in set(folder.glob("claims/*.html")) - written:
-        with suppress(OSError):
-            if _SIGNATURE.encode() in path.read_bytes():
-                path.unlink()

@@ -1,9 +1,11 @@
 """What a user sees of Coq: with it, without it, and with one that does not work."""
 
+import errno
 import os
 import runpy
 import shutil
 import subprocess
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -140,3 +142,21 @@ def test_make_installs_coq_only_where_no_password_is_needed(
 def test_the_example_builds_on_one_of_the_toolkits_theorems():
     claim = runpy.run_path(str(ROOT / "examples" / "coq_claim.py"))["CLAIM"]
     assert formal_evidence([claim])[claim].finding == "proves"
+
+
+@pytest.mark.usefixtures("coq")
+def test_a_proof_may_lie_in_a_folder_whose_name_is_not_utf8(relubias):
+    folder = shutil.copytree(Path(__file__).parents[2] / "examples", os.fsdecode(b"caf\xe9"))
+    options = ["--no-search", "--trials", 500, "--require", "proved", "--json"]
+    assert relubias("verify", "--claims", f"{folder}/coq_claim.py", *options).status == 0
+    assert "caf\\udce9" in Path("report/claims/within-e.html").read_text("utf-8")
+
+
+@pytest.mark.usefixtures("coq")
+def test_a_full_temporary_folder_is_named(relubias, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("theorems.formal.kernel._RULINGS", {})
+    monkeypatch.setattr("theorems.formal.building._run", full)
+    relubias("verify", "lemma-4.2-repaired").refuses(tempfile.gettempdir(), "No space", "TMPDIR")

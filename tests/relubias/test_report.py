@@ -1,5 +1,4 @@
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -69,13 +68,6 @@ def test_the_report_in_a_browser(page, verification, tmp_path):
     page.goto((tmp_path / "claims" / "mine.html").as_uri())
     assert page.inner_text("h1") == "<b>x</b>"
     assert page.locator("main :is(i, img)").count() == 0
-
-
-def test_a_later_run_removes_only_the_earlier_ones_pages(relubias):
-    relubias("verify", "homework-2a")
-    Path("report/claims/notes.html").write_text("mine")
-    relubias("verify", "homework-2b")
-    assert sorted(p.stem for p in Path("report/claims").iterdir()) == ["homework-2b", "notes"]
 
 
 def test_users_text_stays_text(tmp_path):

@@ -19,7 +19,7 @@ from distributed import LocalCluster
 from torch import nn
 
 from montecarlo import U
-from montecarlo.parallel import cluster, jobs
+from montecarlo.parallel import cluster
 from montecarlo.parallel.runner import IN_PROCESS, Runner
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.trials import AttackTrials
@@ -55,7 +55,7 @@ def test_a_cluster_counts_as_one_process_with_a_users_own_code(relubias, schedul
     alone = relubias(*arguments).json
     drawn_alone = drawn()
     assert relubias(*arguments, "--scheduler", scheduler[0]).json == alone
-    assert drawn() < drawn_alone / 10
+    assert drawn() < drawn_alone / 4  # the tests of the law itself stay here
     rate = alone["rows"][0]["attack_rate"]
     assert rate["low"] < 0.75 < rate["high"]  # the mask's entry is uniform on [−1/4, 3/4]
 
@@ -72,7 +72,7 @@ def test_a_fault_in_a_law_on_a_worker_is_one_line(relubias, scheduler, own_files
 
 
 def test_a_worker_with_other_code_is_refused(relubias, scheduler, monkeypatch):
-    monkeypatch.setitem(jobs.code_versions(), "torch", "1.0")
+    monkeypatch.setattr("torch.__version__", "1.0")
     relubias("rate", ONE_UNIT, "--scheduler", scheduler[0]).refuses("this process has 1.0")
 
 

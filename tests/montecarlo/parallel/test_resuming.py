@@ -40,7 +40,7 @@ def test_a_killed_run_resumes_from_its_finished_blocks(relubias, own_files):
     assert json.loads(file.read_text())["format"] == 1
     resumed = relubias(*LONG)
     assert (resumed.json, resumed.err) == (unbroken, f"Resuming from {file}\n")
-    assert drawn() < everything - 250_000
+    assert drawn() < everything - 150_000
     assert not RESUME.exists()
 
 

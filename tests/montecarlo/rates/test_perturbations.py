@@ -13,9 +13,9 @@ from montecarlo.rates.exact_victim import ExactVictim
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.perturbations import attack_offsets
 from montecarlo.rates.victim import Victim
-from theorems import InputError, InternalError, RelubiasWarning
+from theorems import InputError, InternalError
 from theorems.ledger.networks import counting_votes
-from torch_impl import Masked, from_exact, run_attack
+from torch_impl import Masked, from_exact
 from torch_impl.attacks import catalogue
 from torch_impl.attacks.protocol import Access
 
@@ -153,12 +153,6 @@ def test_the_names_that_theorems_speak_of_cannot_be_taken(name):
         custom_attack(name)
 
 
-def test_a_users_attack_may_share_the_name_of_another_built_in_one(monkeypatch):
-    monkeypatch.setitem(catalogue.CUSTOM, "pgd", None)  # so that it is forgotten afterwards
-    with pytest.warns(RelubiasWarning, match="also a built-in"):
-        custom_attack("pgd")(lambda output, gradient, x, y: torch.ones_like(x))
-    assert rate_on(counting_votes(5, 4), "pgd", U(2)).estimate == 1
-    falling = nn.Linear(1, 2)
-    falling.load_state_dict({"weight": torch.tensor([[1.0], [0]]), "bias": torch.zeros(2)})
-    found = run_attack(falling, torch.tensor([[0.5]]), [0], attack="pgd", eps=0.25, head="output")
-    assert found.adversarial.item() == 0.25
+def test_a_users_attack_may_not_shadow_a_built_in_one():
+    with pytest.raises(InputError, match="'pgd' is built in"):
+        custom_attack("pgd")

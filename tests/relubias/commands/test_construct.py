@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from constructions import load_network
-from theorems import RelubiasWarning
+from theorems import InputError
+from torch_impl import from_exact
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
@@ -81,8 +82,12 @@ def test_a_label_is_one_however_its_accent_is_stored_and_case_gets_a_note(relubi
     assert "'wall' only in case" in relubias("construct", "r.json").out
 
 
-def test_loading_says_that_it_does_not_rescale(relubias):
-    Path("p.csv").write_text("10,a\n30,b\n")
+def test_a_rescaled_network_takes_the_users_own_units(relubias):
+    Path("p.csv").write_text("10,a\n30,b\n18,b\n")
     relubias("construct", "p.csv", "--rescale")
-    with pytest.warns(RelubiasWarning, match=r"not applied.*low = \[10\] and span = \[20\]"):
-        assert load_network("network.json").labels([[0], [1]]).tolist() == [0, 1]
+    network = load_network("network.json")
+    assert network.labels([[10], [30], [18]]).tolist() == [0, 1, 1]
+    piece = network.piece_at([30])
+    assert network([30]) == [w * 20 + b for (w,), b in zip(piece.weight, piece.bias, strict=True)]
+    with pytest.raises(InputError, match=r"network\.in_cube"):
+        from_exact(network)

@@ -239,3 +239,19 @@ def test_bad_input_is_named(relubias):
     relubias("reproduce", "all", "--mnist", "").refuses("empty")
     torch.save({}, "nothing")
     relubias("reproduce", "table-1", "--mnist", "nothing").refuses("nothing")
+
+
+def test_nothing_is_reused_under_another_torch_and_the_method_names_the_true_precision(monkeypatch):
+    def workspace():
+        sources = {"mnist": "digits"}
+        return Workspace("mnist", Path(), sources, load_data, torch.device("cpu"), 0)
+
+    network = metrics_of("table-2", ["mnist"])[0].network
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    native = workspace().name(network)
+    assert "paper-mnist with F in bfloat16" in workspace().method()
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    emulated = workspace().name(network)
+    assert "bfloat16" not in workspace().method()
+    monkeypatch.setattr(torch, "__version__", "9.0")
+    assert len({native, emulated, workspace().name(network)}) == 3
