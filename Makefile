@@ -4,10 +4,10 @@ VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
 
-.PHONY: verify test gpu faults lint dev peers coq
+.PHONY: verify test docs gpu faults lint dev peers coq
 
 verify: coq $(VENV)/installed
-	$(BIN)/relubias verify
+	$(BIN)/relubias verify $(CLAIMS)
 
 # Torch's idle threads would otherwise spin on the other workers' cores.
 test: coq $(VENV)/installed
@@ -18,6 +18,9 @@ gpu: $(VENV)/installed
 
 faults: coq $(VENV)/installed
 	$(BIN)/python -m tests.faults
+
+docs: $(VENV)/installed
+	$(BIN)/python scripts/write_reference.py
 
 lint: dev
 	$(BIN)/ruff check .

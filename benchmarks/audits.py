@@ -13,7 +13,7 @@ from benchmarks.harness import Row, seconds
 from montecarlo.robust_accuracy import sample_images
 from theorems import RelubiasWarning
 from torch_impl import BiasClassifier, audit, load_data, load_model
-from torch_impl.checkpoints import read_checkpoint
+from torch_impl.checkpoints.checkpoint import read_checkpoint
 
 _QUICK = "ours, `smoothed` alone"
 

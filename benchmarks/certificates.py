@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from benchmarks.harness import Row, interleaved
 from torch_impl import gradient_bound, with_saturated_head
 from torch_impl.certification.verifier import Verifier
-from torch_impl.models import build_model
+from torch_impl.training.architectures import build_model
 
 IMAGES, EPS, MOST_PASSES = 512, 0.3, 12
 

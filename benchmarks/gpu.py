@@ -28,7 +28,7 @@ ROOT = Path(__file__).parents[1]
 
 def tests(device: torch.device, dry: bool) -> Iterator[str]:
     command = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-m", "cuda"]
-    command += ["tests/test_cuda.py"] * dry
+    command += ["tests/test_cuda.py"] if dry else []
     run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     yield f"```\n{run.stdout}{run.stderr}```"
     if run.returncode:
@@ -79,7 +79,7 @@ def main() -> int:
         return 2
     device, failed = harness.use("cpu" if options.dry_run else "cuda"), []
     harness.MOST_ROUNDS = 1 if options.dry_run else harness.MOST_ROUNDS
-    lines = [f"# {harness.machine(device)}{', a dry run' * options.dry_run}"]
+    lines = [f"# {harness.machine(device)}{(', a dry run' if options.dry_run else '')}"]
 
     def add(line: str) -> None:  # at once, so that a run that is cut short loses nothing
         print(line, flush=True)
@@ -96,7 +96,7 @@ def main() -> int:
             failed.append(part.__name__)
             add(f"\n**Failed.**\n\n```\n{traceback.format_exc()}```")
         add(f"\nThis part took {_time(time.monotonic() - start)}.")
-    print(f"\nWrote {options.out}." + f" Failed: {', '.join(failed)}." * bool(failed))
+    print(f"\nWrote {options.out}." + (f" Failed: {', '.join(failed)}." if failed else ""))
     return bool(failed)
 
 

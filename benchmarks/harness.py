@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import torch
 
-from torch_impl.devices import choose_device
+from torch_impl.runtime.devices import choose_device
 
 HEADINGS = "| Work | Beside | Times as fast | Target | |\n|---|---|---|---|---|"
 MOST_ROUNDS = 99

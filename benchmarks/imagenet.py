@@ -14,7 +14,7 @@ from examples.published_network import resnet18
 from montecarlo import U, attack_rate
 from montecarlo.laws import masks_at_each_scale
 from theorems import built_in, smallest_lambda
-from torch_impl.streams import Streams
+from torch_impl.bias.streams import Streams
 
 IMAGES, TRIALS, CLASSES, SHAPE = 8, 64, 1000, torch.Size((3, 224, 224))
 MOST_BYTES, MOST_SECONDS = 2e9, 2.0

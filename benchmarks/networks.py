@@ -12,8 +12,8 @@ from torch.nn.functional import cross_entropy
 from benchmarks.harness import Row, interleaved
 from torch_impl import BiasClassifier, pgd
 from torch_impl.data import Split
-from torch_impl.models import build_model
-from torch_impl.precision import full_precision
+from torch_impl.runtime.precision import full_precision
+from torch_impl.training.architectures import build_model
 from torch_impl.training.objectives import Objective
 from torch_impl.training.recipe import Recipe
 from torch_impl.training.trainer import Trainer
@@ -151,5 +151,10 @@ def whole_step(device: torch.device) -> Iterator[Row]:
 
 def rows(device: torch.device, with_peers: bool = True) -> Iterator[Row]:
     with full_precision(device), warnings.catch_warnings(action="ignore", category=FutureWarning):
-        for benchmark in (bias_part, *[projected_gradient] * with_peers, training_step, whole_step):
+        for benchmark in (
+            bias_part,
+            *([projected_gradient] if with_peers else []),
+            training_step,
+            whole_step,
+        ):
             yield from benchmark(device)

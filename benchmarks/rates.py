@@ -9,11 +9,11 @@ from torch import Tensor, nn
 from benchmarks.harness import Row, interleaved
 from montecarlo import U, attack_rate
 from montecarlo.intervals import Rate
+from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.rates.trials import AttackTrials
-from montecarlo.rates.victim import Victim
-from torch_impl.streams import Streams
+from torch_impl.bias.streams import Streams
 
 IMAGES, RHO, LAW = 256, 0.1, U(100)
 LOOP_DRAWS = 40
@@ -110,7 +110,9 @@ def precision_rows(device: torch.device) -> Iterator[Row]:
                 model, x, y, law=LAW, attack="fgsm", rho=RHO, precision=PRECISION
             )
         else:
-            job = AttackTrials(Victim(model, x, y, RHO), 0, 0, [LAW], rate_attack("fgsm"), points)
+            job = AttackTrials(
+                AttackSetup(model, x, y, RHO), 0, 0, [LAW], rate_attack("fgsm"), points
+            )
             (found[points],) = plan.rates(job)
 
     others = {"a draw for each trial": 1, "each draw shared by all images": IMAGES}

@@ -19,10 +19,10 @@ from torch import nn
 
 from benchmarks.harness import seconds, use
 from montecarlo import U, attack_rate
-from montecarlo.bounds.experiment import Experiment
+from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
-from montecarlo.rates.victim import Victim
+from montecarlo.sweeps.experiment import Experiment
 
 
 class Size(NamedTuple):
@@ -55,7 +55,7 @@ def prepared(work: str, size: Size, device: torch.device) -> Callable[[], object
     attack_rate(model, x[:1], y[:1], **options, trials=1)  # so that lazy imports are not measured
     if work == "attack_rate":
         return lambda: attack_rate(model, x, y, **options, trials=size.trials)
-    experiment = Experiment(Victim(model, x, y, 0.1), U, rate_attack("fgsm"), SamplingPlan(1))
+    experiment = Experiment(AttackSetup(model, x, y, 0.1), U, rate_attack("fgsm"), SamplingPlan(1))
     return lambda: experiment.uniformity(U(100).lam)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
-from constructions import parsing
+from constructions import typed_input
 from theorems.errors import InputError, unknown_name
 
 MOST_CELLS = 5_000_000
@@ -51,11 +51,13 @@ def parse_points(text: str, label: str | None = None, ignored: Sequence[str] = (
         if len(cells) > len(names):
             raise InputError(
                 f"line {line} has {len(cells)} cells, but the table has {len(names)} columns"
-                + "; decimal commas need semicolons between cells" * (delimiter == ",")
+                + ("; decimal commas need semicolons between cells" if delimiter == "," else "")
             )
         if empty := [c for c in range(len(cells), len(names)) if c not in left_out]:
             which = " and ".join(_called(column, names) for column in empty[:3])
-            raise InputError(f"line {line} is empty in {which}{' and more' * (len(empty) > 3)}")
+            raise InputError(
+                f"line {line} is empty in {which}{(' and more' if len(empty) > 3 else '')}"
+            )
         cells += [""] * (len(names) - len(cells))
     place = _label_column(names, left_out, notes) if label is None else _column(label, names)
     if place in left_out:
@@ -111,13 +113,13 @@ def _column(name: str, names: list[str]) -> int:
     if len(found) > 1:
         raise InputError(f"{len(found)} columns are headed {name!r}; give the number of one")
     if not found and not (name.isdecimal() and 1 <= int(name) <= len(names)):
-        headings = f"one of {', '.join(filter(None, names[:20]))}, or " * any(names)
+        headings = f"one of {', '.join(filter(None, names[:20]))}, or " if any(names) else ""
         raise unknown_name("column", name, names, f"give {headings}a number up to {len(names)}")
     return found[0] if found else int(name) - 1
 
 
 def _called(column: int, names: list[str]) -> str:
-    return f"column {column + 1}" + f" ({names[column]!r})" * bool(names[column])
+    return f"column {column + 1}" + (f" ({names[column]!r})" if names[column] else "")
 
 
 def _label_column(names: list[str], left_out: set[int], notes: list[str]) -> int:
@@ -241,4 +243,4 @@ def _numbers(body: list[Row], columns: list[int], delimiter: str) -> dict[str, F
             "use decimal points, and no thousands separators"
         )
     decimal = {cell: cell.replace(",", ".") for cell in commas}
-    return {cell: parsing.read_number(decimal.get(cell, cell), p) for cell, p in places.items()}
+    return {cell: typed_input.read_number(decimal.get(cell, cell), p) for cell, p in places.items()}

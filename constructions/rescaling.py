@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from constructions import parsing
+from constructions import typed_input
 from constructions.network import Layer, Network, Pattern
 from constructions.rationals import Rationals
 from theorems.errors import InputError
@@ -25,21 +25,13 @@ class Rescaling:
         columns = [set(column) for column in zip(*points, strict=True)]
         return cls(tuple(map(min, columns)), tuple(max(c) - min(c) or Fraction(1) for c in columns))
 
-    @classmethod
-    def from_dict(cls, document: Any, dimension: int) -> "Rescaling":
-        document = parsing.read_object(document, "rescale", ("low", "span"))
-        low, span = (parsing.read_vector(document[k], f"rescale.{k}") for k in ("low", "span"))
-        if not (len(low) == len(span) == dimension and min(span) > 0):
-            raise InputError(f"rescale needs {dimension} lows and {dimension} spans above 0")
-        return cls(tuple(low), tuple(span))
-
     def __call__(self, point: Sequence[Fraction]) -> tuple[Fraction, ...]:
         return tuple(
             (v - low) / span for v, low, span in zip(point, self.low, self.span, strict=True)
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: list(map(parsing.written, values)) for name, values in vars(self).items()}
+        return {name: list(map(typed_input.written, values)) for name, values in vars(self).items()}
 
 
 class RescaledNetwork(Network):
@@ -50,6 +42,9 @@ class RescaledNetwork(Network):
     """
 
     def __init__(self, in_cube: Network, rescaling: Rescaling) -> None:
+        size = in_cube.dimension
+        if not (len(rescaling.low) == len(rescaling.span) == size and min(rescaling.span) > 0):
+            raise InputError(f"rescale needs {size} lows and {size} spans above 0")
         self.in_cube, self.rescaling = in_cube, rescaling
         self._per_unit = Rationals.of([1 / span for span in rescaling.span])
 

@@ -1,72 +1,62 @@
 """A scenario: an exact network, equally likely points, their labels and the attack's radius."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from constructions import parsing
+from constructions import typed_input
 from constructions.network import Network
 from constructions.rationals import Rationals
 from constructions.rescaling import RescaledNetwork, Rescaling
 from theorems import files
 from theorems.errors import InputError
 
-MOST_LAYERS = 1000
-_NO_ACTIVATION = ("", "linear", "identity", "none")
-# What a file may suggest to `relubias rate`, so that a saved witness replays with no flags.
-_SETTINGS = (
-    *("law", "attack", "steps", "queries"),
-    *("lam", "mu", "beta", "epsilon", "bound", "assume"),
-)
+if TYPE_CHECKING:
+    from constructions.file_formats import Layers, SavedSettings
 
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
+    """An exact network, equally likely points, their labels, and the radius of the attack."""
+
     network: Network
     points: Rationals
     labels: tuple[int, ...]
     rho: Fraction
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: "SavedSettings | None" = None
 
     @classmethod
     def from_dict(cls, document: Any, rho: Fraction | None = None) -> "Scenario":
         """From the shape of a scenario file. `rho` overrides the document's own."""
-        needed = ("layers", "points", "labels")
-        document = parsing.read_object(document, "the scenario", needed, ("rho", *_SETTINGS))
-        network = network_from_dict(document)
+        from constructions.file_formats import ScenarioFile
+        from theorems.documents import read_document
+
+        file = read_document(ScenarioFile, document, "the scenario")
+        network, points = _network(file), file.points
         if network.classes < 2:
             raise InputError("the last layer has 1 output; a classifier needs at least 2")
-        points = parsing.read_matrix(document["points"], "points")
         if len(points[0]) != network.dimension:
             raise InputError(
                 f"the points have {len(points[0])} coordinates, "
                 f"but the first layer takes {network.dimension}"
             )
-        if rho is None:
-            if "rho" not in document:
-                raise InputError("the scenario has no 'rho'; add it, or pass --rho")
-            rho = parsing.read_number(document["rho"], "rho")
+        if (rho := file.rho if rho is None else rho) is None:
+            raise InputError("the scenario has no 'rho'; add it, or pass --rho")
         if rho < 0:
             raise InputError(f"rho must not be negative, and is {rho}")
-        labels = _read_labels(document["labels"], len(points), network.classes)
-        settings = {key: document[key] for key in _SETTINGS if document.get(key) is not None}
-        if (spelt_out := document.get("lambda")) is not None:
-            scales = parsing.read_scales(spelt_out, "lambda")
-            if parsing.read_scales(settings.setdefault("lam", spelt_out), "lam") != scales:
-                raise InputError("the scenario has both 'lam' and 'lambda', and they differ")
-        return cls(network, Rationals.of(points), labels, rho, settings)
+        _check_labels(file.labels, len(points), network.classes)
+        return cls(network, Rationals.of(points), tuple(file.labels), rho, file.settings)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             **network_to_dict(self.network),
             "points": written_array(self.points),
             "labels": list(self.labels),
-            "rho": parsing.written(self.rho),
-            **self.settings,
+            "rho": typed_input.written(self.rho),
+            **(self.settings.model_dump(exclude_none=True) if self.settings else {}),
         }
 
     def only(self, kept: np.ndarray) -> "Scenario":
@@ -85,8 +75,9 @@ class Scenario:
 
 
 def load_scenario(path: str | Path, rho: Fraction | None = None) -> Scenario:
+    """The scenario in a JSON file. `rho` overrides the file's own."""
     with files.reading(path):
-        return Scenario.from_dict(parsing.read_json(path), rho)
+        return Scenario.from_dict(typed_input.read_json(path), rho)
 
 
 def load_network(path: str | Path) -> Network:
@@ -94,31 +85,18 @@ def load_network(path: str | Path) -> Network:
 
     It takes points in your own units, also if it was built with `--rescale`.
     """
+    from constructions.file_formats import NetworkFile
+    from theorems.documents import read_document
+
     with files.reading(path):
-        network = network_from_dict(document := parsing.read_json(path))
-        if document.get("rescale") is None:
-            return network
-        return RescaledNetwork(network, Rescaling.from_dict(document["rescale"], network.dimension))
+        file = read_document(NetworkFile, typed_input.read_json(path), "the file")
+        if (rescale := file.rescale) is None:
+            return _network(file)
+        return RescaledNetwork(_network(file), Rescaling(tuple(rescale.low), tuple(rescale.span)))
 
 
-def network_from_dict(document: Any) -> Network:
-    document = parsing.read_object(document, "the file", ("layers",))
-    parsing.check_format(document)
-    entries, layers = parsing.read_list(document["layers"], "layers"), []
-    if len(entries) > MOST_LAYERS:
-        raise InputError(f"there are {len(entries):,} layers, and the limit is {MOST_LAYERS:,}")
-    for index, entry in enumerate(entries):
-        place = f"layers[{index}]"
-        layer = parsing.read_object(entry, place, ("weight", "bias"), ("activation",))
-        activation = str(layer.get("activation") or "").strip().lower()
-        if activation not in (("", "relu") if index + 1 < len(entries) else _NO_ACTIVATION):
-            raise InputError(
-                f"{place}.activation is {parsing.describe(layer['activation'])}, but ReLU follows "
-                "every layer except the last, and nothing follows that"
-            )
-        weight = parsing.read_matrix(layer["weight"], f"{place}.weight")
-        layers.append((weight, parsing.read_vector(layer["bias"], f"{place}.bias")))
-    return Network(layers)
+def _network(file: "Layers") -> Network:
+    return Network((layer.weight, layer.bias) for layer in file.layers)
 
 
 def network_to_dict(network: Network) -> dict[str, Any]:
@@ -133,18 +111,15 @@ def written_array(values: Rationals) -> list[Any]:
     if values.denominator == 1:
         return values.numerators.tolist()
     distinct, positions = np.unique(values.numerators, return_inverse=True)
-    texts = [parsing.written(Fraction(int(top), values.denominator)) for top in distinct]
+    texts = [typed_input.written(Fraction(int(top), values.denominator)) for top in distinct]
     return np.array(texts, dtype=object)[positions.reshape(values.shape)].tolist()
 
 
-def _read_labels(given: Any, points: int, classes: int) -> tuple[int, ...]:
-    entries = parsing.read_list(given, "labels")
-    if len(entries) != points:
-        raise InputError(f"there are {points} points but {len(entries)} labels")
-    labels = tuple(parsing.read_whole(entry, f"labels[{i}]") for i, entry in enumerate(entries))
+def _check_labels(labels: list[int], points: int, classes: int) -> None:
+    if len(labels) != points:
+        raise InputError(f"there are {points} points but {len(labels)} labels")
     for index, label in enumerate(labels):
         if not 0 <= label < classes:
             raise InputError(
                 f"labels[{index}] is {label}, but labels count from 0 to {classes - 1}"
             )
-    return labels

@@ -16,6 +16,8 @@ from constructions.scenario import Scenario
 
 __all__ = ["networks", "points", "scenarios"]
 
+__all__ = ["networks", "points", "scenarios"]
+
 _PARAMETERS = st.integers(-8, 8).map(lambda top: Fraction(top, 4))
 # Hypothesis favours the first of a list, and shrinks toward it.
 _NONZERO = st.sampled_from([Fraction(s * top, 4) for top in (4, 2, 8, 1, 3, 6) for s in (1, -1)])

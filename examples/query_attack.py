@@ -62,7 +62,7 @@ def draw(checkpoint, trials=4000, most=1024):
             rates = [rate(attack, queries=size, fresh_masks=fresh) for size in budgets]
             axes.plot(budgets, [r.estimate for r in rates], "o-", markersize=3, label=attack)
             axes.fill_between(budgets, [r.low for r in rates], [r.high for r in rates], alpha=0.2)
-            print(f"{attack}{'+fresh' * fresh}:", *(f"{r.estimate:.3f}" for r in rates))
+            print(f"{attack}{('+fresh' if fresh else '')}:", *(f"{r.estimate:.3f}" for r in rates))
         axes.axhline(unmasked.estimate, color="black", ls="--", lw=1, label="FGSM with no mask")
         axes.axhline(chance.estimate, color="black", ls=":", lw=1, label="chance")
         title = "A fresh mask for each query" if fresh else "One mask for all queries"

@@ -1,23 +1,23 @@
 """Sampling from a law's formula, and testing another sampler against that formula."""
 
+import warnings
 from collections.abc import Callable
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import sympy
 from scipy.special import bdtr
 
 from theorems.errors import InputError
-from theorems.laws import Distribution
+from theorems.law_formulas import Distribution
 from theorems.verdicts import CONFIRMATION
 
 Function = Callable[[np.ndarray], np.ndarray]
 
 # Evenly spaced in log |x| from 1e-6 to 1e15. No node is 0, where many a formula is undefined.
 _NODES = 1e-6 * np.sinh(np.linspace(-49, 49.0003, 30_001))
-# A cell is halved until one half holds at most this much more mass than the other.
-_UNEVEN, _MOST_HALVINGS, _MOST_CELLS = 2e-8, 36, 10**6
-_MASS_ERROR = 1e-5
+_LEVEL_ERROR, _MASS_ERROR, _NEGLIGIBLE, _MOST_PARTS = 1e-9, 1e-5, 1e-16, 64
 _LEVELS = (np.arange(2**20) + 0.5) / 2**20
 # Where a sampler is compared with the formula: each entry alone, and each pair at the quartiles.
 _CUTS = np.array([0.001, 0.004, 0.016, *np.arange(1, 16) / 16, 0.984, 0.996, 0.999])
@@ -30,8 +30,7 @@ def quantile_function(law: Distribution) -> Function:
     """From uniform variables to entries. A formula that is plainly no law is refused."""
     values = _numerical(law)
     if law.kind == "density":
-        edges, below = _distribution_function(law, values)
-        return lambda levels: np.interp(levels, below, edges)
+        return _inverted(law, values)
     entries = values(_LEVELS)
     if not np.isfinite(entries).all():
         raise InputError(f"its quantile is not a number at {_LEVELS[~np.isfinite(entries)][0]:.4g}")
@@ -55,27 +54,45 @@ def _numerical(law: Distribution) -> Function:
     return values
 
 
-def _distribution_function(law: Distribution, density: Function) -> tuple[np.ndarray, np.ndarray]:
-    """Points, and the mass below each. Between them a straight line errs by about 1e-8.
+def _inverted(law: Distribution, density: Function) -> Function:
+    """By SciPy's numerical inversion, on each part of the support, since that allows no gap."""
+    from scipy import integrate, ndimage  # which few runs need
+    from scipy.stats.sampling import NumericalInversePolynomial, UNURANError
 
-    SciPy's numerical inversion needs a density with no gap in its support, which a mask may have.
-    """
-    low, high, starts, masses = _NODES[:-1], _NODES[1:], [], []
-    for halvings in range(_MOST_HALVINGS + 1):
-        f = _checked(law, np.linspace(low, high, 5), density)
-        left, right = ((high - low) * (f[i] + 4 * f[i + 1] + f[i + 2]) / 12 for i in (0, 2))
-        rough = np.abs(left - right) + (high - low) * np.abs(f[0] - 2 * f[2] + f[4]) > _UNEVEN
-        rough &= halvings < _MOST_HALVINGS and len(low) < _MOST_CELLS
-        starts.append(np.stack([low, high])[:, ~rough])
-        masses.append((left + right)[~rough])
-        middle = (low[rough] + high[rough]) / 2
-        low, high = np.concatenate([low[rough], middle]), np.concatenate([middle, high[rough]])
-    cells, mass = np.concatenate(starts, axis=1), np.concatenate(masses)
-    if not abs(mass.sum() - 1) <= _MASS_ERROR:
-        raise InputError(f"its density integrates to {mass.sum():.6g}, not to 1")
-    order = np.argsort(cells[0])
-    below = np.concatenate([[0], np.cumsum(mass[order])])
-    return np.append(cells[0, order], _NODES[-1]), below / below[-1]
+    def pdf(at: float) -> float:
+        return max(float(np.nan_to_num(density(np.array([at]))[0], posinf=0)), 0)
+
+    cells = _checked(law, _NODES, density) * np.gradient(_NODES)
+    runs = [run for (run,) in ndimage.find_objects(ndimage.label(cells > _NEGLIGIBLE)[0])]
+    if len(runs) > _MOST_PARTS:
+        raise InputError(f"its density has over {_MOST_PARTS} separate parts; give its quantile")
+    parts, masses = [], []
+    for run in runs:
+        ends = _NODES[max(run.start - 1, 0)], _NODES[min(run.stop, len(_NODES) - 1)]
+        options = {"domain": ends, "center": _NODES[run][cells[run].argmax()]}
+        try:
+            with warnings.catch_warnings(action="ignore"):  # of round-off beside a pole
+                part = NumericalInversePolynomial(
+                    SimpleNamespace(pdf=pdf), u_resolution=_LEVEL_ERROR, **options
+                )
+                masses.append(5 * integrate.quad(pdf, *part.ppf([0.4, 0.6]))[0])
+        except UNURANError as cause:
+            raise InputError(
+                f"its density cannot be inverted ({cause}); give its quantile"
+            ) from None
+        parts.append(part)
+    if not abs(sum(masses) - 1) <= _MASS_ERROR:
+        raise InputError(f"its density integrates to {sum(masses):.6g}, not to 1")
+    below = np.cumsum([0, *masses]) / sum(masses)
+
+    def quantile(levels: np.ndarray) -> np.ndarray:
+        found, chosen = np.empty(levels.shape), below[1:-1].searchsorted(levels)
+        for index, part in enumerate(parts):
+            within = (levels[chosen == index] - below[index]) / (below[index + 1] - below[index])
+            found[chosen == index] = part.ppf(within.clip(0, 1))
+        return found
+
+    return quantile
 
 
 def _checked(law: Distribution, points: np.ndarray, density: Function) -> np.ndarray:

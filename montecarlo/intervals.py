@@ -62,8 +62,13 @@ class Rate(Interval):
     def span(self) -> Span:
         return Span(self.low, self.high) if self.exact is None else Span(self.exact, self.exact)
 
-    def as_json(self) -> dict[str, Any]:
-        return {**vars(self), "exact": None if self.exact is None else str(self.exact)}
+
+@dataclass(frozen=True)
+class Proportion(Interval):
+    """`count` images `of` so many."""
+
+    count: int
+    of: int
 
 
 def check_confidence(confidence: float) -> None:
@@ -125,14 +130,15 @@ def _least_mean(levels: np.ndarray, counts: np.ndarray, goal: float) -> float:
     return math.exp(brentq(surplus, -100.0, math.log(average), xtol=1e-12))
 
 
-def ratio_interval(top: Interval, bottom: Interval) -> dict[str, float | None]:
-    """The ratio of two rates, which holds when both intervals do. None means a divisor of 0."""
+@dataclass(frozen=True)
+class Ratio:
+    """Of two rates. It holds when both their intervals do. None means a divisor of 0."""
 
-    def divided(a: float, b: float) -> float | None:
-        return a / b if b > 0 else None
+    estimate: float | None
+    low: float | None
+    high: float | None
 
-    return {
-        "estimate": divided(top.estimate, bottom.estimate),
-        "low": divided(top.low, bottom.high),
-        "high": divided(top.high, bottom.low),
-    }
+    @classmethod
+    def of(cls, top: Interval, bottom: Interval) -> "Ratio":
+        pairs = (top.estimate, bottom.estimate), (top.low, bottom.high), (top.high, bottom.low)
+        return cls(*(a / b if b > 0 else None for a, b in pairs))

@@ -16,13 +16,13 @@ import torch
 from sympy import Basic
 from torch import Tensor
 
-from constructions.parsing import read_positive
+from constructions.typed_input import read_positive
 from montecarlo.distributions import quantile_function, require_agreement
-from montecarlo.independence import require_independent_draws
+from montecarlo.repeated_draws import require_independent_draws
 from theorems.claims import ANY_LAW
 from theorems.errors import InputError, unknown_name, users_code
 from theorems.files import reading
-from theorems.laws import DISTRIBUTIONS, NORMAL, UNIFORM, Distribution, Kind
+from theorems.law_formulas import DISTRIBUTIONS, NORMAL, UNIFORM, Distribution, Kind
 
 SMALLEST_SCALE = Fraction(1, 10**30)
 
@@ -60,7 +60,7 @@ class Law(ABC):
         name = own.get("name")
         if name in (*_BUILT_IN, ANY_LAW):  # theorems and their proofs speak of it by that name
             raise InputError(f"the law {name!r} is built in; give yours another name")
-        if _BUILT_IN:  # whose own formulas are in theorems/laws.py
+        if _BUILT_IN:  # whose own formulas are in theorems/law_formulas.py
             _take_formula(cls, name)
         if name:
             _BY_NAME[name] = cls

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from constructions.parsing import read_number
+from constructions.typed_input import read_number
 from montecarlo.intervals import Interval, binomial_interval, check_confidence, clopper_pearson
 from theorems.errors import InputError, require_count
-from torch_impl.seeds import numpy_generator
+from torch_impl.runtime.seeds import numpy_generator
 
 Sampler = Callable[[Any, int, np.random.Generator], Any]
 

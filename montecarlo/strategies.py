@@ -9,8 +9,10 @@ from torch import Tensor
 
 from montecarlo.distributions import quantile_function
 from montecarlo.laws import Law, law_named
-from theorems.laws import DISTRIBUTIONS
-from torch_impl.seeds import torch_generator
+from theorems.law_formulas import DISTRIBUTIONS
+from torch_impl.runtime.seeds import torch_generator
+
+__all__ = ["masks"]
 
 __all__ = ["masks"]
 

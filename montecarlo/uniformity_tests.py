@@ -35,9 +35,6 @@ class Uniformity:
     def strongest(self) -> str:
         return min(self.tests, key=self.tests.__getitem__)
 
-    def as_json(self) -> dict[str, Any]:
-        return {"p_value": self.p_value, "tests": dict(self.tests), "draws": self.draws}
-
 
 def uniformity(signs: Any, along: Any = None) -> Uniformity:
     """Whether the rows of `signs` could be independent and uniform on {−1, 1}^n.

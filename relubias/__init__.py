@@ -4,13 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from relubias.falsifying import falsify
-    from relubias.sweeping import sweep
-    from relubias.verification import verify
+    from relubias.rates.sweep_request import sweep
+    from relubias.verification.counterexamples import falsify
+    from relubias.verification.verifying import verify
 
 __all__ = ["falsify", "sweep", "verify"]
 
-_HOMES = {"falsify": "falsifying", "sweep": "sweeping", "verify": "verification"}
+_HOMES = {
+    "falsify": "verification.counterexamples",
+    "sweep": "rates.sweep_request",
+    "verify": "verification.verifying",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,7 @@
 """The command line's entry. It imports nothing slow until it can end cleanly on Ctrl-C."""
 
 import _thread
+import os
 import signal
 import sys
 import threading
@@ -52,7 +53,8 @@ def _on_unraisable(error: Any) -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
+    for name in ("stdout", "stderr"):  # either may be closed from the start
+        setattr(sys, name, stream := getattr(sys, name) or open(os.devnull, "w"))  # noqa: SIM115
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
@@ -60,4 +62,6 @@ def main() -> None:
         sys.unraisablehook = _on_unraisable
     status = run(sys.argv[1:])
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # all is written, and unloading takes a moment
+    if "--json" in sys.argv:  # a user's code may still print as Python ends
+        os.dup2(2, 1)
     sys.exit(status)

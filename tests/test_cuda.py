@@ -18,7 +18,7 @@ from torch_impl import (
 )
 from torch_impl.attacks.catalogue import BUILT_IN
 from torch_impl.graph.capture import _cache_entry
-from torch_impl.models import MODELS, build_model
+from torch_impl.training.architectures import MODELS, build_model
 from torch_impl.training.recipe import CHOICES, Recipe
 from torch_impl.training.trainer import Trainer
 from torch_impl.training.world import World

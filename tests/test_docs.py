@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(page.name for page in (ROOT / "docs").glob("*.md"))
 # Their examples show a verdict of `proved` that rests on Coq.
-NEED_COQ = ("extending.md", "laws.md", "proofs.md")
+NEED_COQ = ("extending.md", "tutorial.md")
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 PACKAGES = ("theorems", "constructions", "torch_impl", "montecarlo", "relubias")
 
@@ -74,11 +75,23 @@ def test_the_notebook_trains_sweeps_plots_and_proves():
     shown = [output.get("data", {}) for cell in cells for output in cell.get("outputs", ())]
     assert sum("image/png" in data for data in shown) == 1
     first, last = (data["text/html"] for data in shown if "text/html" in data)
-    assert "<th>theorem-4.5</th>" in first
-    assert "<th>twice-chance</th>" in last
+    assert re.search(r"<th>theorem-4.5 *</th>", first)
+    assert re.search(r"<th>twice-chance *</th>", last)
     (result,) = (d["text/plain"] for d in shown if d.get("text/plain", "").startswith("twice"))
     assert result.startswith("twice-chance is proved")
     assert "On your network: holds" in result
+
+
+def test_the_reference_is_that_of_todays_docstrings():
+    written = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))["reference"]()
+    assert written == text("docs/reference.md"), "run `make docs`"
+
+
+def test_the_files_that_the_docs_name_exist():
+    sources = {f.as_posix() for package in PACKAGES for f in (ROOT / package).rglob("*.py")}
+    for page in PAGES:
+        for name in re.findall(r"`([\w/]+\.py)`", text(f"docs/{page}")):
+            assert (ROOT / name).exists() or any(s.endswith(f"/{name}") for s in sources), name
 
 
 def anchors(page):

@@ -175,7 +175,7 @@ def test_a_bound_past_a_limit_is_refused(bound, refusals):
 def run_under_the_cap(folder, commands):
     import resource
 
-    import relubias.auditing  # noqa: F401  the heaviest of what the commands import
+    import relubias.audits.model_audit  # noqa: F401  the heaviest of what the commands import
     from relubias.cli import run
 
     os.chdir(folder)

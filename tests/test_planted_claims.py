@@ -8,16 +8,17 @@ import pytest
 import sympy
 from sympy import Abs, And, Derivative, Eq, Equivalent, Max, Min, Product, Rational, exp, log, sqrt
 
-from montecarlo.bounds.evidence import replay, sweep_evidence
-from montecarlo.bounds.sweeps import Sweeps
 from montecarlo.rates.sampling_plan import SamplingPlan
-from relubias.verification import checks_of
+from montecarlo.sweeps.families import FamilySweeps
+from montecarlo.sweeps.rate_evidence import replay, sweep_evidence
+from montecarlo.sweeps.sweeping import run_sweep
+from relubias.verification.verifying import checks_of
 from theorems import RateBound, Verdict, built_in
 from theorems.expected import EXPECTED
 from theorems.functions import T, g, shifted
-from theorems.laws import instances
+from theorems.law_formulas import instances
 from theorems.ledger import homework_1, homework_2, lemmas_4
-from theorems.proving.evidence import symbolic_evidence
+from theorems.proving.proof_evidence import symbolic_evidence
 from theorems.symbols import C, G, d, lam, m, mu, n, theta
 
 LEDGER = built_in()
@@ -145,7 +146,14 @@ def planted(claim_id, change):
 
 @cache
 def sweeps():
-    return Sweeps(SamplingPlan(4000, seed=0))
+    return FamilySweeps(SamplingPlan(4000, seed=0))
+
+
+def against(claim, panel):
+    """The same measurements, set against another claim."""
+    experiment, only = panel.experiment, {"with_least_scales": False, "with_uniformity": False}
+    sweep = run_sweep(experiment, [experiment.law], [claim], panel.sweep.scales, **only)
+    return replace(panel, claims=[claim], sweep=sweep)
 
 
 def findings(claim):
@@ -156,7 +164,10 @@ def findings(claim):
         )
         panels = sweeps().panels(LEDGER.family(LEDGER[claim.id]))
         measured = (
-            (new, panel) for old, new in versions for panel in panels if old in panel.claims
+            (new, against(new, panel))
+            for old, new in versions
+            for panel in panels
+            if old in panel.claims
         )
         return (item.finding for pair in measured for item in sweep_evidence(*pair))
     evidence = checks_of(claim, 0) or symbolic_evidence(claim, LEDGER.find)

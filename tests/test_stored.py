@@ -1,15 +1,17 @@
 """Files in each stored format, as they were first written. Every later version must read them."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 import torch
 
-from constructions import load_network
+from constructions import Scenario, load_network
 from montecarlo.parallel.journal import Journal
 from montecarlo.robust_accuracy import sample_images
 from relubias.experiments.result_files import stored_findings
+from relubias.experiments.result_types import StoredCounts
 from theorems.records import Record
 from torch_impl import BiasClassifier, certify, load_data, load_model
 from torch_impl.data import Split
@@ -65,8 +67,8 @@ def test_an_unfinished_run_still_resumes(relubias):
 
 def test_stored_measurements_still_open():
     records = [Record(path) for path in (STORED / "answers-1").iterdir()]
-    answers = [record.read("answer", lambda _: True) for record in records]
-    assert {answer["count"] for answer in answers if "count" in answer} >= {347, 340}
+    answers = [record.read(StoredCounts, lambda _: True).answer for record in records]
+    assert {answer.count for answer in answers} >= {347, 340}
 
 
 def test_a_seed_still_samples_the_images_that_stored_networks_were_trained_on():
@@ -76,10 +78,15 @@ def test_a_seed_still_samples_the_images_that_stored_networks_were_trained_on():
 
 def test_findings_are_still_read():
     findings = stored_findings(STORED / "results-1.json")
-    assert (findings["scale"], len(findings["claims"])) == ("smoke", 12)
-    assert findings["claims"][0]["accuracies"][0]["estimate"] == 220 / 360
+    assert (findings.scale, len(findings.claims)) == ("smoke", 12)
+    assert findings.claims[0].accuracies[0].estimate == 220 / 360
 
 
 def test_a_checkpoint_of_interval_training_still_loads_under_its_head():
     test, model = load_data(STORED / "shades-1.npz").test, load_model(STORED / "ibp-1.safetensors")
     assert certify(model, test.x, test.y, 0.02, attacks=[]).certified.sum() == 9
+
+
+def test_a_scenario_may_name_an_attack_as_format_1_did():
+    document = json.loads((STORED / "witness-1.json").read_text("utf-8"))
+    assert Scenario.from_dict({**document, "attack": "adaptive+l2"}).settings.attack == "apgd+l2"

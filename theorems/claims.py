@@ -42,7 +42,7 @@ class BrokenStep:
     """A faulty step of a printed proof. It is listed only when its witness replays.
 
     Where the step is a formula, `relation` is that formula and the witness gives its symbols
-    values. Other witnesses are replayed by the package that has the machinery.
+    values. Otherwise `replay` names the function that replays it, given the claim and the step.
     """
 
     name: str
@@ -51,6 +51,7 @@ class BrokenStep:
     witness: Witness
     repair: str
     relation: Any = None
+    replay: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,10 +116,15 @@ class Claim:
     A formula holds for all values of its symbols, unless `quantities` gives some of them a meaning,
     such as a probability. Where `formal` proves the claim, `proof` is the explanation for people.
     `missing` says which step keeps a supported claim from being proved.
+
+    The packages above do what needs their machinery, and a claim names those functions as
+    "module:function": its `checks`, which take the claim and a seed; the one that measures it
+    `on_model`; and the one that draws its `figures`. `gist` is for a reader who knows no notation.
     """
 
     id: str
     title: str = ""
+    gist: str = ""
     source: str = ""
     statement: str = ""
     hypotheses: Hypotheses = field(default_factory=dict)
@@ -134,6 +140,9 @@ class Claim:
     quantities: Mapping[sympy.Symbol, str] = field(default_factory=dict)
     formal: Coq | None = None
     missing: str = ""
+    checks: Sequence[str] = ()
+    on_model: str = ""
+    figures: str = ""
 
     def __post_init__(self) -> None:
         # An id names files and anchors.
@@ -151,9 +160,6 @@ class Claim:
                 raise InputError(f"{self.id}: {step!r} in its proof is not a step")
         if not isinstance(self.formal, Coq | None):
             raise InputError(f'{self.id}: formal must be Coq("its_name"), not {self.formal!r}')
-
-    def broken_step(self, name: str) -> BrokenStep:
-        return next(step for step in self.broken_steps if step.name == name)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -257,7 +263,7 @@ def _parameters(
         values = [] if isinstance(listed, str) or not isinstance(listed, Iterable) else list(listed)
         if not values:
             raise InputError(f"{owner}: the parameter {symbol} needs a list of values")
-        numbers = [exact_expression(_tidied(value)) for value in values]
+        numbers = [exact_expression(_tidied(value), approximate=True) for value in values]
         for value, number in zip(values, numbers, strict=True):
             if not (number.is_Rational and admits(symbol, Fraction(number.p, number.q))):
                 raise InputError(

@@ -83,3 +83,8 @@ class WorkLimit:
         self.left -= operations
         if self.left < 0:
             raise TooMuchWork
+
+
+def shortened(text: str) -> str:
+    """A user's value, for a message of one line."""
+    return text if len(text) <= 40 else text[:37] + "..."

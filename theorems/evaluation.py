@@ -67,15 +67,32 @@ def shown(span: Span) -> str:
     return low if low == high else f"[{low}, {high}]"
 
 
-def exact_expression(expression: Any) -> sympy.Basic:
-    """`expression` with each float replaced by the fraction that was meant: 1/3, not 0.333…"""
+def exact_expression(expression: Any, approximate: bool = False) -> sympy.Basic:
+    """`expression` with each float replaced by the fraction that was meant: 1/3, not 0.333…
+
+    SymPy turns sqrt(2.0) into 1.414…, and a statement about that is another one. So a float that
+    only approximates some number is refused, unless `approximate` values will do.
+    """
     try:
         parsed = sympy.sympify(expression, strict=True)
     except sympy.SympifyError:
         raise InputError(
             f"{expression!r} is not a formula; build one from theorems.symbols, without quotes"
         ) from None
+    for number in () if approximate else parsed.atoms(sympy.Float):
+        _require_no_approximation(number)
     return parsed.xreplace({f: _as_rational(f) for f in parsed.atoms(sympy.Float)})
+
+
+def _require_no_approximation(number: sympy.Float) -> None:
+    read = _as_rational(number)
+    is_short = float(f"{float(number):.11e}") == float(number) or number._mpf_[3] <= 40
+    if number._prec <= 53 and not is_short and read.q > 10**6:
+        raise InputError(
+            f"the float {float(number)!r} looks like a rounded value, as SymPy makes of "
+            "(2*x)**0.5 or exp(x - 0.5); write exact numbers, such as sympy.Rational(1, 2) and "
+            "sympy.log(2)"
+        )
 
 
 def _as_rational(number: sympy.Float) -> sympy.Rational:
@@ -88,10 +105,10 @@ def _as_rational(number: sympy.Float) -> sympy.Rational:
             f"the float {value!r} only just misses {near}, so either may be meant; write "
             f"sympy.Rational({near.numerator}, {near.denominator})"
         )
-    return sympy.Rational(meant(value))
+    return sympy.Rational(simplest_fraction(value))
 
 
-def meant(value: float) -> Fraction:
+def simplest_fraction(value: float) -> Fraction:
     """The simple fraction that rounds to this float, else its shortest decimal."""
     simple = Fraction(value).limit_denominator(10**6)
     return simple if float(simple) == value else Fraction(repr(value))

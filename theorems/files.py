@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import os
 import stat
 import sys
@@ -13,7 +12,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import platformdirs
 
 from theorems.errors import InputError
@@ -21,7 +19,6 @@ from theorems.errors import InputError
 FORMAT = 1
 CHECKPOINT_SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt", ".bin")
 MOST_BYTES = 128 * 2**20
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def cache_folder() -> Path:
@@ -67,13 +64,10 @@ def read_text(path: str | Path) -> str:
 
 def decode_text(raw: bytes) -> str:
     """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
-    # The guesser's scores mislead on short tables: `.best()` reads UTF-8's "α" as "Î±". So nothing
-    # is dropped for its score, and the first encoding that decodes the file is taken.
-    matches = charset_normalizer.from_bytes(
-        raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    first = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if first is None or "\0" in (text := str(first)):
+    from bs4 import UnicodeDammit  # which takes too long to load for `--help`
+
+    text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
         raise InputError("it is not a text file; save it as UTF-8")
     if not text.strip():
         raise InputError("it is empty")

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import sympy
@@ -16,9 +17,10 @@ from sympy.core.relational import Relational
 from theorems.claims import Claim
 from theorems.comparison import TOLERANCE, Status
 from theorems.evaluation import Span, Undefined, as_float, decide, enclose, shown
+from theorems.evidence import Check, Finding, Replay, finding_of_replay
 from theorems.notation import formula
 from theorems.proving.declarations import admits
-from theorems.verdicts import CONFIRMATION, ERROR_EACH, Evidence, Finding, replayed
+from theorems.verdicts import CONFIRMATION, ERROR_EACH
 
 # One case gives each symbol a value, by name. A key may also be the left side of a relation in the
 # claim, such as an integral, where that is what was measured. A value is a rational, a SymPy
@@ -81,17 +83,19 @@ class Measurements:
         """The number of cases that could have broken the conclusion, and did not."""
         return self._counts[Status.HOLDS] + self._counts[Status.CONSISTENT]
 
-    def evidence(self, what: str, **data: Any) -> Evidence:
-        """`what` is a sentence that says how the cases were chosen and measured."""
-        counts = {status.value: count for status, count in self._counts.items()}
-        data = {"cases": counts, "intervals": self.intervals, **data}
+    def evidence(self, what: str, /, **reported: object) -> Check:
+        """`what` says what was generated and measured."""
+        check = partial(
+            Check,
+            cases=dict(self._counts),
+            intervals=self.intervals,
+            reported=reported,
+        )
         violated = self._with_status(Status.VIOLATED)
         if not violated:
-            said = ", ".join(f"{count} {status}" for status, count in counts.items())
-            summary = f"{what} Cases: {said or 'none'}."
-            return Evidence(
-                "check", Finding.SUPPORTS if self.met else Finding.SILENT, summary, data
-            )
+            said = ", ".join(f"{count} {status}" for status, count in self._counts.items())
+            finding = Finding.SUPPORTS if self.met else Finding.SILENT
+            return check(finding, f"{what} Cases: {said or 'none'}.")
         refuting = next(filter(self._refutes, violated), None)
         case = violated[0] if refuting is None else refuting
         values = self._shown(case)
@@ -103,16 +107,17 @@ class Measurements:
                 summary += "another construction may do better."
             else:
                 summary += "it does not stand at confidence 1 − 1e-9."
-            return Evidence("check", Finding.FAILS, summary, {**data, "values": values})
-        data |= {"values": values, "exact": _is_exact(case)}
-        return Evidence("check", Finding.REFUTES, summary, data)
+            return check(Finding.FAILS, summary, values=values)
+        return check(Finding.REFUTES, summary, values=values, exact=_is_exact(case))
 
-    def replay(self, summary: str, **data: Any) -> Evidence:
+    def replay(self, summary: str, values: Mapping[str, object], **reported: object) -> Replay:
         """For the cases of a witness, each of which must refute the claim."""
         refuting = list(filter(self._refutes, self._with_status(Status.VIOLATED)))
         breaks = 0 < len(refuting) == len(self)
         summary += "" if breaks else " That does not refute the claim."
-        return replayed(breaks, summary, exact=all(map(_is_exact, self._cases)), **data)
+        exact = all(map(_is_exact, self._cases))
+        finding = finding_of_replay(breaks)
+        return Replay(finding, summary, exact=exact, values=values, reported=reported)
 
     def largest_ratios(self) -> dict[Relational, float]:
         """For each inequality of the conclusion, its lesser side over its greater, at the worst."""

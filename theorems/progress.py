@@ -29,7 +29,10 @@ def display(time_left: bool = False, at_once: bool = True) -> Iterator[Progress]
     live = wanted and (sys.stderr.isatty() or console.is_jupyter)
     left = (TimeRemainingColumn(), TextColumn("left,")) if time_left else ()
     bar = Progress(
-        *(BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), *left),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        *left,
         TextColumn("{task.description}", markup=False),
         console=console,
         transient=True,

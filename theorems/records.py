@@ -4,12 +4,14 @@ import json
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from theorems.errors import InputError, RelubiasWarning
 from theorems.files import FORMAT, digest, read_text, write_atomically
+
+Kind = TypeVar("Kind")
 
 
 @dataclass(frozen=True)
@@ -23,27 +25,26 @@ class Record:
         """`key` is all that the work depends on. Records of other keys may share the folder."""
         return cls(folder / f"{digest(key)[:24]}.json")
 
-    def read(self, entry: str, is_sound: Callable[[dict[str, Any]], bool]) -> Any:
-        """That entry of the document, or None if the file is absent or cannot be used."""
+    def read(self, kind: type[Kind], is_sound: Callable[[Kind], bool]) -> Kind | None:
+        """The dataclass that was written, or None if the file is absent or cannot be used."""
         if not self.path.is_file():
             return None
+        from theorems.documents import read_document
+
         try:
-            document = json.loads(read_text(self.path))
-            if document["format"] != FORMAT:
-                raise InputError(f"this release reads only format {FORMAT}")
-            if is_sound(document):
-                return document[entry]
+            if is_sound(found := read_document(kind, json.loads(read_text(self.path)), "it")):
+                return found
             reason = "it was changed"
         except (InputError, OSError) as cause:
             reason = str(cause)
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except (ValueError, RecursionError):
             reason = "it is damaged"
         message = f"starting afresh, since {self.path} cannot be used: {reason}"
         warnings.warn(message, RelubiasWarning, stacklevel=1)
         return None
 
-    def write(self, **entries: Any) -> None:
-        write_atomically(self.path, json.dumps({"format": FORMAT, **entries}))
+    def write(self, document: Any) -> None:
+        write_atomically(self.path, json.dumps({"format": FORMAT, **asdict(document)}))
 
     def discard(self) -> None:
         """The folder goes too, if that leaves it empty."""

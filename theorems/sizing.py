@@ -9,11 +9,11 @@ from typing import Any
 from theorems.claims import ANY_LAW, RateBound
 from theorems.comparison import JUST_ABOVE, admits, applicability, with_constants
 from theorems.errors import InputError, require_count
-from theorems.evaluation import Span, Undefined, Values, as_float, enclose, meant
+from theorems.evaluation import Span, Undefined, Values, as_float, enclose, simplest_fraction
+from theorems.evidence import EmptyBound, Evidence, Finding, NeededScales, Saving
 from theorems.expected import is_known_false
 from theorems.ledger import built_in
 from theorems.symbols import B, C, G, beta, epsilon, k, lam, m, mu, n, q, x_norm
-from theorems.verdicts import Evidence, Finding
 
 PAPER_SCALE = 100
 PAPER_CLASSES = 10
@@ -27,7 +27,7 @@ ValuesAt = Callable[[Fraction], Values]
 
 
 @dataclass(frozen=True)
-class Prospect:
+class LeastScale:
     """The least `lam` at which a bound meets a target, or else the `reason` why none does.
 
     `limit` is what the bound tends to as λ grows, if it applies there.
@@ -41,9 +41,9 @@ class Prospect:
 class LeastScales(dict[str, float | None]):
     """A least λ by claim. Where there is none, `reasons` says why."""
 
-    def __init__(self, prospects: Mapping[str, Prospect]) -> None:
-        super().__init__({name: found.lam for name, found in prospects.items()})
-        self.reasons = {name: found.reason for name, found in prospects.items() if found.reason}
+    def __init__(self, least_scales: Mapping[str, LeastScale]) -> None:
+        super().__init__({name: found.lam for name, found in least_scales.items()})
+        self.reasons = {name: found.reason for name, found in least_scales.items() if found.reason}
 
     def __repr__(self) -> str:
         remarks = {name: f"  # {reason}" for name, reason in self.reasons.items()}
@@ -70,7 +70,7 @@ def smallest_lambda(
         raise InputError(f"rate must lie strictly between 0 and 1, not {rate}")
     return LeastScales(
         {
-            claim.id: prospect(claim, _with_scale(claim, facts), meant(float(rate)))
+            claim.id: least_scale(claim, _with_scale(claim, facts), simplest_fraction(float(rate)))
             for claim in built_in().rate_bounds()
             if claim.law != ANY_LAW and not is_known_false(claim.id) and admits(claim, facts)
         }
@@ -89,9 +89,9 @@ def _facts(size: int, classes: int, gradient: float, chance: float, bias: float)
         n: require_count("n", size, 1, 10**6),
         m: require_count("m", classes, 2),
         k: 1,
-        C: meant(float(chance)),
-        G: meant(float(gradient)) / 2 / (1 + JUST_ABOVE),
-        B: meant(float(bias)) / (1 + JUST_ABOVE),
+        C: simplest_fraction(float(chance)),
+        G: simplest_fraction(float(gradient)) / 2 / (1 + JUST_ABOVE),
+        B: simplest_fraction(float(bias)) / (1 + JUST_ABOVE),
         x_norm: 1,
     }
 
@@ -100,34 +100,36 @@ def _with_scale(claim: RateBound, facts: Values) -> ValuesAt:
     return lambda scale: with_constants(claim, {**facts, lam: scale})
 
 
-def prospect(claim: RateBound, values: ValuesAt, target: Fraction = _JUST_UNDER_ONE) -> Prospect:
+def least_scale(
+    claim: RateBound, values: ValuesAt, target: Fraction = _JUST_UNDER_ONE
+) -> LeastScale:
     """By default, the target is that the bound says anything at all."""
     far = values(Fraction(10) ** _POWERS_OF_TEN[-1])
     bound, failed = applicability(claim, far)
     limit = None if failed or bound is None else as_float(bound.high)
     # A hypothesis that has no λ in it fails at every λ.
     unmet = claim.hypotheses.get(failed or "")
-    hopeless = unmet is not None and not unmet.has(lam)
-    if least := not hopeless and least_scale(claim, values, target):
-        return Prospect(least, limit)
+    fails_at_every_scale = unmet is not None and not unmet.has(lam)
+    if least := not fails_at_every_scale and _bisect(claim, values, target):
+        return LeastScale(least, limit)
     if limit is None:
         sampled = far[G].high == math.inf if isinstance(far[G], Span) else False
         unknown = sampled and unmet is not None and unmet.has(G)
-        advice = ", and G is only sampled; for an attack of one step it is exact" * unknown
-        return Prospect(None, None, f"it needs “{failed}”{advice}")
+        advice = ", and G is only sampled; for an attack of one step it is exact" if unknown else ""
+        return LeastScale(None, None, f"it needs “{failed}”{advice}")
     if isinstance(far[C], Span) and far[C].exact is None:
         at_best = applicability(claim, {**far, C: far[C].low})[0]
         if at_best is not None and at_best.high <= target:
             known = f"C is only known to be below {as_float(far[C].high):.3g}"
-            return Prospect(None, limit, f"{known}; more trials or a smaller ρ may lower that")
+            return LeastScale(None, limit, f"{known}; more trials or a smaller ρ may lower that")
     # Its limit may be the union bound over the rivals, which only a smaller C can lower.
     if math.isclose(limit, as_float(enclose((m - 1) * C, far).high), rel_tol=1e-6):
         floor = f"(m − 1)C = {limit:.3g}" if far[m] > 2 else f"C = {limit:.3g}"
-        return Prospect(None, limit, f"{floor} rules out every λ; a smaller ρ lowers C")
-    return Prospect(None, limit, f"as λ grows it falls only to {limit:.3g}; a smaller ρ lowers C")
+        return LeastScale(None, limit, f"{floor} rules out every λ; a smaller ρ lowers C")
+    return LeastScale(None, limit, f"as λ grows it falls only to {limit:.3g}; a smaller ρ lowers C")
 
 
-def least_scale(claim: RateBound, values: ValuesAt, target: Fraction) -> float | None:
+def _bisect(claim: RateBound, values: ValuesAt, target: Fraction) -> float | None:
     """By bisection, below the first power of ten that is enough."""
 
     def enough(scale: float) -> bool:
@@ -168,30 +170,39 @@ def _empty_at_the_papers_scale(claim: RateBound) -> Iterator[Evidence]:
             f"With {PAPER_CLASSES} classes and the paper's λ = {PAPER_SCALE}, the bound is at "
             f"least {float(least):.3g} for every network, so it says nothing."
         )
-        data = {"m": PAPER_CLASSES, "lam": PAPER_SCALE, "least_bound": float(least)}
-        yield Evidence("empty", Finding.SILENT, summary, data)
+        yield EmptyBound(
+            Finding.SILENT, summary, m=PAPER_CLASSES, lam=PAPER_SCALE, least_bound=float(least)
+        )
 
 
 def _saving(claim: RateBound, refined: RateBound) -> Iterator[Evidence]:
     classes = PAPER_CLASSES if all(admits(c, {m: PAPER_CLASSES}) for c in (claim, refined)) else 2
-    setting = {"m": classes, "mu": 1, "beta": 10, "C": 0.01}
+    gradient, bias, chance = 1, 10, 0.01
     target = Fraction(11, 10) * (classes - 1) / 100
-    rows: list[dict[str, Any]] = []
+    rows = []
     for name, size in IMAGE_SIZES.items():
-        facts = _facts(size, classes, setting["mu"], setting["C"], setting["beta"])
-        theirs, ours = (least_scale(c, _with_scale(c, facts), target) for c in (refined, claim))
+        facts = _facts(size, classes, gradient, chance, bias)
+        theirs, ours = (_bisect(c, _with_scale(c, facts), target) for c in (refined, claim))
         if theirs and ours:
-            needs = {"theirs": theirs, "ours": ours, "ratio": theirs / ours}
-            rows.append({"data": name, "n": size, **needs})
+            rows.append(NeededScales(name, size, theirs, ours, theirs / ours))
     if rows:
         parts = [
-            f"{r['ours']:,.0f} at {r['data']}'s size, where {refined.id} needs "
-            f"{r['theirs']:,.0f} ({r['ratio']:,.{2 if r['ratio'] < 100 else 0}f} times as much)"
+            f"{r.ours:,.0f} at {r.data}'s size, where {refined.id} needs "
+            f"{r.theirs:,.0f} ({r.ratio:,.{2 if r.ratio < 100 else 0}f} times as much)"
             for r in rows
         ]
         summary = (
             f"To promise a rate of {float(target):g}, with m = {classes}, μ = 1, β = 10 and "
             f"C = 0.01, it needs a λ of {'; and '.join(parts)}."
         )
-        data = {**setting, "rate": float(target), "beside": refined.id, "sizes": rows}
-        yield Evidence("saving", Finding.SILENT, summary, data)
+        yield Saving(
+            Finding.SILENT,
+            summary,
+            m=classes,
+            mu=gradient,
+            beta=bias,
+            C=chance,
+            rate=float(target),
+            beside=refined.id,
+            sizes=rows,
+        )

@@ -39,7 +39,7 @@ class _Rate(Symbol):
         return Symbol.class_key()
 
     def _eval_subs(self, old: Expr, new: Expr) -> None:
-        if old in (lam, k, q) and not new.is_Dummy:
+        if old in (lam, k, q, n, m) and not new.is_Dummy:
             raise InputError(f"rate depends on {old}, and no formula names it at {old} = {new}")
 
     def diff(self, *variables: Any, **options: Any) -> Expr:

@@ -1,12 +1,10 @@
-"""Evidence, and the verdict that follows from it."""
+"""The verdict that follows from evidence."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from enum import StrEnum
-from typing import Any
 
-from theorems.claims import Claim
 from theorems.errors import InternalError, unknown_name
+from theorems.evidence import CoqCheck, Evidence, Finding
 
 # Each interval and test of a run errs with at most this probability, so that they hold together.
 ERROR_EACH = 1e-6
@@ -15,6 +13,8 @@ CONFIRMATION = 1 - 1e-9
 
 
 class Verdict(StrEnum):
+    """`proved`, `supported`, `refuted` or `open`. It compares equal to its word."""
+
     PROVED = "proved"
     SUPPORTED = "supported"
     REFUTED = "refuted"
@@ -30,26 +30,6 @@ class Verdict(StrEnum):
         if least not in ranks:
             raise unknown_name("verdict", least, ranks)
         return ranks.index(self) >= ranks.index(Verdict(least))
-
-
-class Finding(StrEnum):
-    """What one piece of evidence says about its claim."""
-
-    PROVES = "proves"  # a proof, machine-checked throughout
-    SUPPORTS = "supports"  # a check that could have refuted the claim, and did not
-    REFUTES = "refutes"  # a confirmed counterexample
-    FAILS = "fails"  # a proof, construction or replay did not do what the claim relies on
-    SILENT = "silent"  # nothing either way
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """`data` holds every number behind `summary`, ready for JSON."""
-
-    kind: str
-    finding: Finding
-    summary: str
-    data: Mapping[str, Any] = field(default_factory=dict)
 
 
 def judge(claim_id: str, evidence: Iterable[Evidence], rests_on: Iterable[Verdict] = ()) -> Verdict:
@@ -72,68 +52,10 @@ def judge(claim_id: str, evidence: Iterable[Evidence], rests_on: Iterable[Verdic
 
 def checkers(verdict: Verdict, evidence: Iterable[Evidence]) -> set[str]:
     """What checked the proof or the refutation, apart from the claims that it rests on."""
-    found = set()
-    for item in evidence:
-        proves = verdict is Verdict.PROVED and item.finding is Finding.PROVES
-        if proves or (verdict is Verdict.REFUTED and item.kind == "formal"):
-            found |= set(item.data.get("checked_by", ()))
-        if item.finding is Finding.REFUTES and item.data.get("exact"):
-            found.add("exact")
-    return found
-
-
-def untested_clauses(claim: Claim, evidence: Sequence[Evidence]) -> Iterator[Evidence]:
-    """A clause that no proof covers needs a measured point at which it could have failed."""
-    if any(item.finding in (Finding.PROVES, Finding.REFUTES) for item in evidence):
-        return
-    rows = [row for item in evidence if item.kind == "sweep" for row in item.data["rows"]]
-    for index, clause in enumerate(getattr(claim, "clauses", ())):
-        if not any(r["bound"]["clauses"][index]["status"] in ("holds", "consistent") for r in rows):
-            yield checked(
-                False,
-                f"No measured point decides the clause “{clause.name}”: add a case that meets its "
-                "hypotheses, with its bound below 1.",
-            )
-
-
-def checked(passed: bool, summary: str, **data: Any) -> Evidence:
-    """Evidence from a check. When it does not pass, the claim cannot stay supported."""
-    return Evidence("check", Finding.SUPPORTS if passed else Finding.FAILS, summary, data)
-
-
-def disagreement(what: str, computed: float, sampled: float) -> Evidence:
-    """Two ways to measure one quantity differ by more than chance allows, so neither counts."""
-    return checked(False, f"Sampling finds {sampled:.4g} where {what} is {computed:.4g}.")
-
-
-def replayed(breaks_claim: bool, summary: str, **data: Any) -> Evidence:
-    """Evidence from replaying a witness against the claim itself."""
-    return Evidence("witness", Finding.REFUTES if breaks_claim else Finding.FAILS, summary, data)
-
-
-def replayed_step(name: str, breaks_step: bool, summary: str, **data: Any) -> Evidence:
-    """Evidence from replaying a witness against a printed step. The claim may well survive it."""
-    finding = Finding.SILENT if breaks_step else Finding.FAILS
-    return Evidence("broken step", finding, summary, {"step": name, "broken": breaks_step, **data})
-
-
-# A check takes the claim and a seed.
-Check = Callable[[Claim, int], Iterable[Evidence]]
-
-
-class Checks:
-    """The checks that one module offers, by claim id."""
-
-    def __init__(self) -> None:
-        self._by_id: dict[str, list[Check]] = {}
-
-    def of(self, *claim_ids: str) -> Callable[[Check], Check]:
-        def register(check: Check) -> Check:
-            for claim_id in claim_ids:
-                self._by_id.setdefault(claim_id, []).append(check)
-            return check
-
-        return register
-
-    def run(self, claim: Claim, seed: int) -> list[Evidence]:
-        return [item for check in self._by_id.get(claim.id, ()) for item in check(claim, seed)]
+    deciding = {Verdict.PROVED: Finding.PROVES, Verdict.REFUTED: Finding.REFUTES}.get(verdict)
+    return {
+        name
+        for item in evidence
+        if item.finding is deciding or (verdict is Verdict.REFUTED and isinstance(item, CoqCheck))
+        for name in item.checkers
+    }

@@ -1,6 +1,7 @@
 """Theorem 2.1 and its lemmas: build each network, and measure it in exact arithmetic."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
@@ -10,7 +11,10 @@ import numpy as np
 import sympy
 from scipy.stats import binom
 
-from constructions.existence.lemmas import (
+from constructions.existence.construction import Construction
+from constructions.existence.regions import construct_for_regions, interval_network
+from constructions.existence.shapes import Region, labels_at
+from constructions.existence.step_networks import (
     StepNetwork,
     move_biases_off_zero,
     relu_network,
@@ -18,20 +22,33 @@ from constructions.existence.lemmas import (
     slab_volume,
     stack,
 )
-from constructions.existence.regions import construct_for_regions, interval_network
-from constructions.existence.result import Construction
-from constructions.existence.shapes import Region, labels_at
 from constructions.rationals import Rationals
-from theorems.claims import Claim
-from theorems.formal.settings.existence import W_max, diameter
+from theorems.claims import BrokenStep, Claim
+from theorems.evidence import Check, Evidence, disagreement, replayed_step
+from theorems.ledger.theorem_2_1 import W_max, diameter
 from theorems.measurements import Measurement, Measurements
-from theorems.verdicts import ERROR_EACH, Checks, Evidence, disagreement, replayed_step
+from theorems.verdicts import ERROR_EACH
 
-CHECKS = Checks()
 _SAMPLES = 10_000
 _EPSILONS = ("0.1", "0.03", "0.01", "0.004")
 _SMALL = Fraction(1, 1000)
 PICTURED = (2, "0.01")
+
+
+@dataclass(frozen=True)
+class CertifiedNetwork:
+    """The volume on which it is wrong is at most `certified`."""
+
+    n: int
+    epsilon: float
+    units: int
+    certified: float
+    sampled: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class CertifiedNetworks(Check):
+    networks: Sequence[CertifiedNetwork]
 
 
 def _example_regions(size: int) -> list[dict[str, Any]]:
@@ -57,7 +74,6 @@ def _cube(rng: np.random.Generator, count: int, size: int) -> Rationals:
     return Rationals(rng.integers(1, 2**24, (count, size)), 2**24)
 
 
-@CHECKS.of("theorem-2.1")
 def certified_networks(claim: Claim, seed: int) -> Iterator[Evidence]:
     rng = np.random.default_rng(seed)
     for size in (2, 3):
@@ -70,18 +86,18 @@ def certified_networks(claim: Claim, seed: int) -> Iterator[Evidence]:
             if binom.sf(mistakes - 1, _SAMPLES, bound) <= ERROR_EACH:
                 yield disagreement("the certified volume", bound, mistakes / _SAMPLES)
             cases.append({"n": size, "m": 2, "epsilon": epsilon, "V_D": built.wrong_volume})
-            sizes = {"n": size, "epsilon": float(epsilon), "units": built.network.hidden_units}
-            rows.append({**sizes, "certified": bound, "sampled": mistakes / _SAMPLES})
+            units = built.network.hidden_units
+            rows.append(CertifiedNetwork(size, float(epsilon), units, bound, mistakes / _SAMPLES))
         last = rows[-1]
         what = (
             f"Four regions with n = {size}, at ε from {_EPSILONS[0]} to {_EPSILONS[-1]}. At the "
-            f"last, {last['units']} units are certified wrong on a volume of at most "
-            f"{last['certified']:.2g}, and sampling finds {last['sampled']:.2g}."
+            f"last, {last.units} units are certified wrong on a volume of at most "
+            f"{last.certified:.2g}, and sampling finds {last.sampled:.2g}."
         )
-        yield Measurements(claim, cases, ["V_D"]).evidence(what, networks=rows, intervals=len(rows))
+        found = Measurements(claim, cases, ["V_D"]).evidence(what)
+        yield CertifiedNetworks(**vars(replace(found, intervals=len(rows))), networks=rows)
 
 
-@CHECKS.of("theorem-2.1-boxes")
 def deep_network_and_its_shells(claim: Claim, seed: int) -> Iterator[Evidence]:
     size, half, epsilon = 6, Fraction(1, 2), "0.05"
     quarters = [
@@ -103,7 +119,8 @@ def deep_network_and_its_shells(claim: Claim, seed: int) -> Iterator[Evidence]:
         f"For a chequerboard in {size} dimensions the shells have volume {volume:.4f}. F or its "
         f"bias part differs from the label's unit vector at {off / _SAMPLES:.4f} of random points."
     )
-    yield Measurements(claim, [case], ["V_D", "layers"]).evidence(what, volume=volume, intervals=2)
+    found = Measurements(claim, [case], ["V_D", "layers"]).evidence(what, volume=volume)
+    yield replace(found, intervals=2)
 
 
 def _classes_on_a_line(seed: int) -> Iterator[list[Region]]:
@@ -134,7 +151,6 @@ def _wrong_length(regions: Sequence[Region], network: StepNetwork) -> Fraction:
     return sum((part.box_volume for part in wrong), Fraction(0))
 
 
-@CHECKS.of("lemma-2.1")
 def one_class_on_a_line(claim: Claim, seed: int) -> Iterator[Evidence]:
     cases = list[Measurement]()
     for regions in _classes_on_a_line(seed):
@@ -145,7 +161,6 @@ def one_class_on_a_line(claim: Claim, seed: int) -> Iterator[Evidence]:
     yield Measurements(claim, cases, ["V_D", "error"]).evidence(what)
 
 
-@CHECKS.of("lemma-2.2")
 def stacked_classes_on_a_line(claim: Claim, seed: int) -> Iterator[Evidence]:
     cases = list[Measurement]()
     for regions in _classes_on_a_line(seed):
@@ -171,19 +186,22 @@ def _own_classes(network: StepNetwork) -> list[Region]:
     return [region for region in won if region.label is not None]
 
 
-@CHECKS.of("lemma-2.4")
-def repaired_and_printed_shifts(claim: Claim, seed: int) -> Iterator[Evidence]:
-    step = claim.broken_step("the shift may scale with the largest row norm")
+def _witness_network(step: BrokenStep) -> StepNetwork:
     values = step.witness.values
-    witness = StepNetwork(values["weight"], values["bias"], values["output"])
-    epsilon = Fraction(values["epsilon"])
+    return StepNetwork(values["weight"], values["bias"], values["output"])
+
+
+def printed_shift(claim: Claim, step: BrokenStep) -> Evidence:
+    witness, epsilon = _witness_network(step), Fraction(step.witness.values["epsilon"])
     gamma = epsilon * witness.weight.largest_size() / (4 * len(witness.bias))  # as n = 1
     printed = _wrong_length(_own_classes(witness), shift_zero_biases(witness, gamma))
     summary = f"{step.witness.story} The label is then wrong on a volume of {printed}."
-    yield replayed_step(step.name, printed >= epsilon, summary, wrong_volume=str(printed))
+    return replayed_step(step.name, printed >= epsilon, summary, wrong_volume=str(printed))
 
-    cases = list[Measurement]()
-    for network in (witness, *(network for network, _ in _step_networks(seed, 1))):
+
+def repaired_shift(claim: Claim, seed: int) -> Iterator[Evidence]:
+    cases, witnesses = list[Measurement](), map(_witness_network, claim.broken_steps)
+    for network in (*witnesses, *(network for network, _ in _step_networks(seed, 1))):
         moved = move_biases_off_zero(network, _SMALL)[0]
         case = {"n": 1, "m": len(network.output), "epsilon": _SMALL}
         case["b_min"] = min(map(abs, moved.bias.fractions()))
@@ -192,7 +210,6 @@ def repaired_and_printed_shifts(claim: Claim, seed: int) -> Iterator[Evidence]:
     yield Measurements(claim, cases, ["V_D", "b_min"]).evidence(what)
 
 
-@CHECKS.of("lemma-2.5")
 def step_network_and_bias_part(claim: Claim, seed: int) -> Iterator[Evidence]:
     pairs = set()
     for network, points in _step_networks(seed, 3):
@@ -205,7 +222,6 @@ def step_network_and_bias_part(claim: Claim, seed: int) -> Iterator[Evidence]:
     yield Measurements(claim, cases).evidence(what)
 
 
-@CHECKS.of("lemma-2.3", "lemma-2.3-largest-weight", "lemma-2.3-sharp")
 def volumes_of_slabs(claim: Claim, seed: int) -> Iterator[Evidence]:
     rng = np.random.default_rng(seed)
     slabs: list[tuple[list[int], Fraction, Fraction]] = [

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from constructions.existence.result import MOST_UNITS
+from constructions.existence.construction import MOST_UNITS
 from constructions.existence.shapes import Region
 from constructions.network import Network
 from constructions.rationals import Rationals

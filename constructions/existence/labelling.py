@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
-from constructions import parsing
+from constructions import typed_input
 from theorems.errors import InputError
 
 MOST_CLASSES = 1000
@@ -23,7 +23,9 @@ def read_label(value: Any, place: str) -> Label:
     if hasattr(value, "item"):
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, str | Integral | float):
-        raise InputError(f"{place} must be a word or a whole number, not {parsing.describe(value)}")
+        raise InputError(
+            f"{place} must be a word or a whole number, not {typed_input.describe(value)}"
+        )
     text = unicodedata.normalize("NFC", str(value).strip())  # é is one letter, however it is stored
     if not text:
         raise InputError(f"{place} is empty")
@@ -32,7 +34,7 @@ def read_label(value: Any, place: str) -> Label:
     if re.search(r"[\x00-\x08\x0e-\x1f\x7f]", text):  # unseen, it would make a class of its own
         raise InputError(f"{place} is {text!r}, which has a control character; remove that")
     if _NUMERAL.fullmatch(text):  # 12, 12.0 and 1.2e+01 are one label; 1.2 is refused
-        return parsing.read_whole(text.replace(",", "."), place)
+        return typed_input.read_whole(text.replace(",", "."), place)
     return text
 
 

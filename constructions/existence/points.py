@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from constructions import parsing
+from constructions import typed_input
+from constructions.existence.construction import Construction
 from constructions.existence.labelling import number_labels, read_label
-from constructions.existence.lemmas import StepNetwork, relu_network
-from constructions.existence.result import Construction
+from constructions.existence.step_networks import StepNetwork, relu_network
 from constructions.rationals import Rationals
 from constructions.rescaling import Rescaling
 from theorems.errors import InputError
@@ -31,8 +31,8 @@ def construct_for_points(
     `points` has a row for each point, and `labels` are whole numbers or words. `places` may name
     each point for the errors.
     """
-    rows = parsing.read_matrix(_listed(points), "points")
-    given = parsing.read_list(_listed(labels), "labels")
+    rows = typed_input.read_matrix(_listed(points), "points")
+    given = typed_input.read_list(_listed(labels), "labels")
     if len(given) != len(rows):
         raise InputError(f"there are {len(rows)} points but {len(given)} labels")
     places = places or [f"points[{index}]" for index in range(len(rows))]

@@ -9,14 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from constructions import parsing
+from constructions import typed_input
 from constructions.existence.boxes import deep_network
-from constructions.existence.certificate import Certificate, certify
+from constructions.existence.construction import MOST_UNITS, Construction
 from constructions.existence.labelling import number_labels, read_label
-from constructions.existence.lemmas import StepNetwork, move_biases_off_zero, relu_network, stack
-from constructions.existence.result import MOST_UNITS, Construction
 from constructions.existence.ridges import LATTICE, Ridges, fit_one_class, lattice_box
 from constructions.existence.shapes import Region, labels_at, read_regions
+from constructions.existence.step_networks import (
+    StepNetwork,
+    move_biases_off_zero,
+    relu_network,
+    stack,
+)
+from constructions.existence.wrong_volume import VolumeCertificate, certify
 from constructions.rationals import Rationals
 from theorems.errors import InputError
 
@@ -41,7 +46,7 @@ def construct_for_regions(
     `regions` is the list in a regions file, or the whole document. One hidden layer serves up to
     three dimensions. Boxes in more, or with `deep`, get two.
     """
-    epsilon = parsing.read_positive(epsilon, "epsilon")
+    epsilon = typed_input.read_positive(epsilon, "epsilon")
     document = regions if isinstance(regions, dict) else {"regions": regions}
     shapes, rescaling = read_regions(document, rescale)
     outputs, classes = number_labels([shape.label for shape in shapes])
@@ -72,7 +77,7 @@ def one_class_network(
     if len({side.label for side in sides}) < 2:
         raise InputError(f"some of the regions, but not all, must have the label {label!r}")
     # With two classes the outputs are mirror images, so the winner is the positive one.
-    scores, certificate = _class_networks(sides, parsing.read_positive(epsilon, "epsilon"))
+    scores, certificate = _class_networks(sides, typed_input.read_positive(epsilon, "epsilon"))
     return scores[0], certificate.volume
 
 
@@ -100,11 +105,11 @@ def _never_wins(scores: dict[int, StepNetwork], size: int) -> StepNetwork:
 
 def _class_networks(
     regions: Sequence[Region], epsilon: Fraction
-) -> tuple[dict[int, StepNetwork], Certificate]:
+) -> tuple[dict[int, StepNetwork], VolumeCertificate]:
     """Lemma 2.1 for each class, and a bound on the volume where the wrong one wins."""
     used = sorted({region.label for region in regions})
     if len(regions[0].low) == 1:
-        exact = Certificate(Fraction(0), np.empty((0, 2, 1)))
+        exact = VolumeCertificate(Fraction(0), np.empty((0, 2, 1)))
         return {label: interval_network(regions, label) for label in used}, exact
     packed = [replace(region, label=used.index(region.label)) for region in regions]
     best, earlier = "", 1.0

@@ -12,8 +12,8 @@ from itertools import product
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from constructions.existence.lemmas import StepNetwork
 from constructions.existence.shapes import Region
+from constructions.existence.step_networks import StepNetwork
 from constructions.rationals import Rationals
 
 # Coordinates are counted in steps of 1 / LATTICE, on which most typed fractions are exact.

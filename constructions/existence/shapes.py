@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from constructions import parsing
-from constructions.existence.labelling import read_label
 from constructions.rescaling import Rescaling
 from theorems.errors import InputError
 
-MOST_REGIONS = 500
+if TYPE_CHECKING:
+    from constructions.file_formats import RegionEntry
+
 MOST_COORDINATES = 20_000  # over all regions
 
 Vector = tuple[Fraction, ...]
@@ -65,12 +65,10 @@ class Region:
 
 def read_regions(document: Any, rescale: bool = False) -> tuple[list[Region], Rescaling | None]:
     """From the shape of a regions file. A ball may reach past the cube, and is cut off there."""
-    document = parsing.read_object(document, "the file", ("regions",))
-    parsing.check_format(document)
-    entries = parsing.read_list(document["regions"], "regions")
-    if len(entries) > MOST_REGIONS:
-        raise InputError(f"there are {len(entries):,} regions, and the limit is {MOST_REGIONS}")
-    regions = [_read_region(entry, f"regions[{i}]") for i, entry in enumerate(entries)]
+    from constructions.file_formats import RegionsFile
+    from theorems.documents import read_document
+
+    regions = list(map(_region, read_document(RegionsFile, document, "the file").regions))
     if (coordinates := sum(len(region.low) for region in regions)) > MOST_COORDINATES:
         raise InputError(
             f"regions times dimensions come to {coordinates:,}, "
@@ -105,22 +103,12 @@ def labels_at(regions: Sequence[Region], points: np.ndarray) -> np.ndarray:
     return labels
 
 
-def _read_region(entry: Any, place: str) -> Region:
-    entry = parsing.read_object(entry, place, ("label",), ("box", "ball"))
-    label = read_label(entry["label"], f"{place}.label")
-    if ("box" in entry) == ("ball" in entry):
-        raise InputError(f"{place} must have either a 'box' or a 'ball'")
-    if "ball" in entry:
-        ball = parsing.read_object(entry["ball"], f"{place}.ball", ("center", "radius"))
-        center = parsing.read_vector(ball["center"], f"{place}.ball.center")
-        radius = parsing.read_positive(ball["radius"], f"{place}.ball.radius")
-        start, end = (tuple(c + side * radius for c in center) for side in (-1, 1))
-        return Region(label, start, end, radius)
-    box = parsing.read_object(entry["box"], f"{place}.box", ("low", "high"))
-    low, high = (parsing.read_vector(box[end], f"{place}.box.{end}") for end in ("low", "high"))
-    if len(low) != len(high) or any(a >= b for a, b in zip(low, high, strict=True)):
-        raise InputError(f"{place}.box must have low below high in every coordinate")
-    return Region(label, tuple(low), tuple(high))
+def _region(entry: "RegionEntry") -> Region:
+    if ball := entry.ball:
+        start, end = (tuple(c + side * ball.radius for c in ball.center) for side in (-1, 1))
+        return Region(entry.label, start, end, ball.radius)
+    assert entry.box
+    return Region(entry.label, tuple(entry.box.low), tuple(entry.box.high))
 
 
 def _rescaled(regions: list[Region]) -> tuple[list[Region], Rescaling]:

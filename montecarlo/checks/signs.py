@@ -8,27 +8,24 @@ from constructions.scenario import Scenario
 from montecarlo.intervals import frequency
 from montecarlo.laws import M, U
 from montecarlo.rates.exact import chance_of_step_down
-from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.sampled import chance_rate
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.rates.splines import Spline
-from theorems.claims import Claim
+from theorems.claims import BrokenStep, Claim
 from theorems.errors import WorkLimit
+from theorems.evidence import Evidence, replayed_step
 from theorems.measurements import Measurement, Measurements
-from theorems.verdicts import Checks, Evidence, replayed_step
-from torch_impl.seeds import numpy_generator, torch_generator
-
-CHECKS = Checks()
+from torch_impl.runtime.seeds import numpy_generator, torch_generator
 
 
-@CHECKS.of("equation-11")
 def uniform_directions(claim: Claim, seed: int) -> Iterator[Evidence]:
     rng, trials, cases = numpy_generator(seed), 70_000, list[Measurement]()
     for _ in range(400):
         network = random_network(rng)
         points, size = random_points(rng, 4, network.dimension), network.dimension
         scenario = Scenario(network, points, (0,) * 4, Fraction(1, 3))
-        chance = chance_rate(ExactVictim(scenario), SamplingPlan(1, seed=seed)).exact
+        chance = chance_rate(ExactSetup(scenario), SamplingPlan(1, seed=seed)).exact
         if chance not in (0, 1):
             index = rng.integers(len(points), size=trials)
             ends = scenario.moved(index, rng.choice([-1, 1], (trials, size)), 1)
@@ -40,7 +37,6 @@ def uniform_directions(claim: Claim, seed: int) -> Iterator[Evidence]:
     yield Measurements(claim, cases).evidence(what)
 
 
-@CHECKS.of("equation-13")
 def closest_rows_of_m(claim: Claim, seed: int) -> Iterator[Evidence]:
     rows = M(1).sample(200, 10, 784, torch_generator(seed)).transpose(0, 1).flatten(1)
     cases, gaps = list[Measurement](), []
@@ -59,23 +55,19 @@ def closest_rows_of_m(claim: Claim, seed: int) -> Iterator[Evidence]:
     yield Measurements(claim, cases).evidence(what, smallest_gap=min(gaps))
 
 
-@CHECKS.of("theorem-4.4")
-def sign_depends_on_the_target(claim: Claim, seed: int) -> Iterator[Evidence]:
-    step = claim.broken_step("the sign of the target's row minus the label's is uniform")
+def sign_depends_on_the_target(claim: Claim, step: BrokenStep) -> Evidence:
     scenario = Scenario.from_dict(step.witness.values["scenario"])
     (x,) = scenario.points[0].fractions()
     positive = 1 - chance_of_step_down(U(step.witness.values["lam"]), 0, x, scenario.network([x]))
     summary = f"{step.witness.story} Integrated exactly: {positive}, against 1/2."
-    yield replayed_step(step.name, positive != Fraction(1, 2), summary, positive=str(positive))
+    return replayed_step(step.name, positive != Fraction(1, 2), summary, positive=str(positive))
 
 
-@CHECKS.of("theorem-4.6")
-def difference_is_not_one_row(claim: Claim, seed: int) -> Iterator[Evidence]:
-    step = claim.broken_step("the sign of a difference of rows is the sign of one row")
+def difference_is_not_one_row(claim: Claim, step: BrokenStep) -> Evidence:
     classes, lam = step.witness.values["classes"], Fraction(step.witness.values["lam"])
     difference = 1 - chance_of_step_down(U(lam), 0, Fraction(1), [Fraction(0)] * classes)
     positive_half = Spline([(Fraction(0), 0, Fraction(1))])
     one = Spline.uniform_on(U(lam).bands(0)).multiplied(positive_half, WorkLimit(100)).mass()
     leader = 1 - (1 - one) ** (classes - 1)
     summary = f"{step.witness.story} Integrated exactly: {difference} and {leader}."
-    yield replayed_step(step.name, difference != leader, summary)
+    return replayed_step(step.name, difference != leader, summary)

@@ -17,7 +17,7 @@ from distributed.utils import silence_logging_cmgr
 from montecarlo.parallel.jobs import Job, counting_versions
 from montecarlo.parallel.runner import Executor, Receive
 from montecarlo.parallel.serialization import count_on_worker, serialize
-from montecarlo.rates.victim import Victim
+from montecarlo.rates.attack_setup import AttackSetup
 from theorems.errors import InputError, RelubiasError, RelubiasWarning
 
 _SECONDS_TO_CONNECT = 10
@@ -81,7 +81,7 @@ class _DaskExecutor:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._work = client.submit(pickle.loads, pickle.dumps(count_on_worker), pure=False)
-        self._victims: dict[Victim, Future] = {}
+        self._setups: dict[AttackSetup, Future] = {}
 
     def __call__(self, job: Job, blocks: range, receive: Receive) -> None:
         try:
@@ -94,9 +94,9 @@ class _DaskExecutor:
             raise RelubiasError("the connection to the Dask scheduler was lost") from None
 
     def _count(self, job: Job, blocks: range, receive: Receive) -> None:
-        if job.victim not in self._victims:
-            self._victims[job.victim] = self._send(job.victim)
-        shared = (self._work, counting_versions(), self._victims[job.victim], self._send(job))
+        if job.setup not in self._setups:
+            self._setups[job.setup] = self._send(job.setup)
+        shared = (self._work, counting_versions(), self._setups[job.setup], self._send(job))
         waiting: deque[tuple[int, Future]] = deque()
         while blocks or waiting:
             # Tallies add up, so it changes no count how the blocks are grouped into tasks.
@@ -109,5 +109,5 @@ class _DaskExecutor:
             size, task = waiting.popleft()
             receive(size, task.result())
 
-    def _send(self, value: Job | Victim) -> Future:
+    def _send(self, value: Job | AttackSetup) -> Future:
         return self._client.submit(bytes, serialize(value), pure=False)

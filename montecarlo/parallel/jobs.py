@@ -9,9 +9,9 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from montecarlo.rates.victim import Victim
+from montecarlo.rates.attack_setup import AttackSetup
 from theorems.versions import code_versions
-from torch_impl.seeds import derive
+from torch_impl.runtime.seeds import derive
 
 # Entries of the points in one batch: few enough to stay in the cache.
 _ENTRIES_PER_BATCH = 2**21
@@ -25,7 +25,7 @@ _BATCHES_PER_BLOCK = 4
 class Job(ABC):
     """The sizes of batches and blocks, and their seeds, follow from the fields alone."""
 
-    victim: Victim
+    setup: AttackSetup
     draws: int
     seed: int
 
@@ -36,7 +36,7 @@ class Job(ABC):
 
     @property
     def batch_draws(self) -> int:
-        return max(_FEWEST_TRIALS, min(_ENTRIES_PER_BATCH // self.victim.n, _MOST_TRIALS))
+        return max(_FEWEST_TRIALS, min(_ENTRIES_PER_BATCH // self.setup.n, _MOST_TRIALS))
 
     @property
     def block_draws(self) -> int:
@@ -53,7 +53,7 @@ class Job(ABC):
 
     def prepare(self) -> None:
         """Computes what all blocks share, so that they do not each do so at once."""
-        _ = self.victim.labels
+        _ = self.setup.labels
 
     @abstractmethod
     def tallies(self, block: int) -> Iterator[np.ndarray]:
@@ -76,7 +76,7 @@ class Job(ABC):
     def identity(self) -> list[object]:
         """All that the counts depend on, besides the toolkit itself."""
         sizes = (self.draws, self.shape, self.batch_draws, self.block_draws)
-        return [type(self).__name__, self.victim.digest, self.seed, sizes]
+        return [type(self).__name__, self.setup.digest, self.seed, sizes]
 
 
 def binary_tally(successes: torch.Tensor) -> np.ndarray:

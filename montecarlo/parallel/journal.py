@@ -3,7 +3,7 @@
 import json
 import time
 import warnings
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,12 +15,25 @@ from theorems.records import Record
 _SECONDS_BETWEEN_WRITES = 2.0
 
 
+@dataclass(frozen=True)
+class JobCount:
+    blocks: int
+    tally: list[list[int]]
+
+
+@dataclass(frozen=True)
+class JournalFile:
+    checksum: str
+    jobs: dict[str, JobCount]
+
+
 class Journal:
     """For each job, by a digest of all that its counts depend on, a count of its first blocks."""
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._jobs = record.read("jobs", lambda d: d["checksum"] == _checksum(d["jobs"])) or {}
+        stored = record.read(JournalFile, lambda file: file.checksum == _checksum(file.jobs))
+        self._jobs = stored.jobs if stored else {}
         self.earlier_jobs = frozenset(self._jobs)
         self._due = time.monotonic() + _SECONDS_BETWEEN_WRITES
         self._writable = True
@@ -28,23 +41,23 @@ class Journal:
     def progress(self, job: str) -> tuple[int, np.ndarray] | None:
         """How many blocks are finished, and their tally."""
         entry = self._jobs.get(job)
-        return (entry["blocks"], np.array(entry["tally"], dtype=np.int64)) if entry else None
+        return (entry.blocks, np.array(entry.tally, dtype=np.int64)) if entry else None
 
     def update(self, job: str, blocks: int, tally: np.ndarray) -> None:
-        self._jobs[job] = {"blocks": blocks, "tally": tally.tolist()}
+        self._jobs[job] = JobCount(blocks, tally.tolist())
         if time.monotonic() >= self._due:
             self.write()
 
     def write(self) -> None:
         if self._jobs and self._writable:
             try:
-                self._record.write(checksum=_checksum(self._jobs), jobs=self._jobs)
+                self._record.write(JournalFile(_checksum(self._jobs), self._jobs))
             except InputError as cause:
                 self._writable = False
                 warnings.warn(f"this run will not be resumable: {cause}", RelubiasWarning, 2)
         self._due = time.monotonic() + _SECONDS_BETWEEN_WRITES
 
 
-def _checksum(jobs: Any) -> str:
+def _checksum(jobs: dict[str, JobCount]) -> str:
     """Of exactly this text, since stored journals hold it."""
-    return digest(repr([json.dumps(jobs, sort_keys=True)]).encode())
+    return digest(repr([json.dumps(jobs, sort_keys=True, default=vars)]).encode())

@@ -12,7 +12,7 @@ from montecarlo.parallel.journal import Journal
 from montecarlo.parallel.threads import run_in_order
 from theorems.files import digest
 from theorems.progress import working
-from torch_impl.precision import full_precision
+from torch_impl.runtime.precision import full_precision
 
 # Takes a number of blocks and their tally.
 Receive = Callable[[int, np.ndarray], None]
@@ -32,7 +32,7 @@ def count_locally(job: Job, blocks: range, receive: Receive) -> None:
         return total
 
     # Once for all threads, which start without autocast and share the other settings.
-    with full_precision(job.victim.x.device):
+    with full_precision(job.setup.x.device):
         job.prepare()
         run_in_order(count, blocks, lambda tally: receive(1, tally), stop, job.most_threads)
 

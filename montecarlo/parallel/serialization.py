@@ -18,20 +18,20 @@ import numpy as np
 from montecarlo.parallel.jobs import Job, counting_versions
 from montecarlo.parallel.runner import count_locally
 from montecarlo.parallel.threads import one_thread
-from montecarlo.rates.victim import Victim
+from montecarlo.rates.attack_setup import AttackSetup
 from theorems.errors import InputError
 
 _OWN_PACKAGES = ("relubias", "montecarlo", "torch_impl", "constructions", "theorems")
 
 
 class _JobPickler(cloudpickle.Pickler):
-    """Leaves the victim out: it is large, and many jobs share it."""
+    """Leaves the setup out: it is large, and many jobs share it."""
 
     def persistent_id(self, value: Any) -> str | None:
-        return "victim" if isinstance(value, Victim) else None
+        return "setup" if isinstance(value, AttackSetup) else None
 
 
-def serialize(value: Job | Victim) -> bytes:
+def serialize(value: Job | AttackSetup) -> bytes:
     stream = io.BytesIO()
     try:
         with _users_modules_by_value():
@@ -42,7 +42,7 @@ def serialize(value: Job | Victim) -> bytes:
 
 
 def count_on_worker(
-    expected: dict[str, str], victim: bytes, job: bytes, blocks: range
+    expected: dict[str, str], setup: bytes, job: bytes, blocks: range
 ) -> np.ndarray:
     """What a worker runs."""
     for library, version in counting_versions().items():
@@ -53,16 +53,16 @@ def count_on_worker(
             )
     tallies: list[np.ndarray] = []
     with one_thread():
-        unpacked = _deserialize(job, _deserialize(victim))
+        unpacked = _deserialize(job, _deserialize(setup))
         count_locally(unpacked, blocks, lambda _, tally: tallies.append(tally))
     return np.sum(tallies, axis=0)
 
 
-@lru_cache(maxsize=4)  # so that a worker's tasks share what the victim and the job compute once
-def _deserialize(data: bytes, victim: Victim | None = None) -> Any:
+@lru_cache(maxsize=4)  # so that a worker's tasks share what the setup and the job compute once
+def _deserialize(data: bytes, setup: AttackSetup | None = None) -> Any:
     class Unpickler(pickle.Unpickler):
-        def persistent_load(self, _: Any) -> Victim | None:
-            return victim
+        def persistent_load(self, _: Any) -> AttackSetup | None:
+            return setup
 
     return Unpickler(io.BytesIO(data)).load()
 

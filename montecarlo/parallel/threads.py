@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import torch
 
-from torch_impl.devices import using_threads
+from torch_impl.runtime.devices import using_threads
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")

@@ -18,8 +18,8 @@ from constructions.scenario import Scenario
 from montecarlo.laws import Law
 from montecarlo.rates.splines import Spline
 from theorems.errors import TooMuchWork, WorkLimit
+from torch_impl.attacks.directions import cross_entropy_weights, margin_weights
 from torch_impl.attacks.protocol import Attack
-from torch_impl.directions import cross_entropy_weights, margin_weights
 
 _WORK = 150_000
 _COST_OF_A_POINT = 15

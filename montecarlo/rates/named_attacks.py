@@ -25,7 +25,7 @@ def rate_attack(
     The name may end in "+l2" or "+fresh", which is how a claim says `norm` and `fresh_masks`.
     """
     base, named_norm, named_fresh = split_name(name)
-    attack = CUSTOM[base] if isinstance(base, str) and base in CUSTOM else attack_named(base)
+    attack = attack_named(base)
     if attack.access is not Access.GRADIENTS:
         raise InputError(
             f"the attack {base!r} sees {attack.access.value}, and a rate is that of an attack on "
@@ -69,7 +69,7 @@ def _nearest_budget(claim: RateBound, usual: int) -> int:
 def speaks_of(claim: RateBound, attack: Attack) -> bool:
     """Whether the claim is about this attack, in any norm and under fixed or fresh masks."""
     suffixes = claim.attack.removeprefix(split_name(claim.attack)[0])
-    return any(claim.covers(name + suffixes, attack.steps) for name in attack.names)
+    return claim.covers(attack.name + suffixes, attack.steps)
 
 
 def unmet_setting(claim: RateBound, attack: Attack) -> str | None:

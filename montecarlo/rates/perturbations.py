@@ -9,31 +9,31 @@ from torch import Tensor
 
 from montecarlo.laws import Law, masks_at_each_scale
 from montecarlo.parallel.threads import one_thread
-from montecarlo.rates.victim import Jacobians, Victim
+from montecarlo.rates.attack_setup import AttackSetup, Jacobians
 from theorems.errors import InputError
+from torch_impl.attacks.directions import steepest, walk
 from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.queries import JACOBIAN_ENTRIES
 from torch_impl.attacks.unclipped import last_iterate
-from torch_impl.directions import steepest, walk
-from torch_impl.precision import full_precision
-from torch_impl.seeds import derive
+from torch_impl.runtime.precision import full_precision
+from torch_impl.runtime.seeds import derive
 
 _MASK_ENTRIES_PER_BATCH = 2**20
 _PROBED_TRIALS = 32
 
 
-def most_trials_at_once(victim: Victim, attack: Attack) -> int:
+def most_trials_at_once(setup: AttackSetup, attack: Attack) -> int:
     if attack.weights:
         return sys.maxsize
-    with_jacobians = max(1, JACOBIAN_ENTRIES // (victim.m * victim.n))
+    with_jacobians = max(1, JACOBIAN_ENTRIES // (setup.m * setup.n))
     if attack.direction:
         return with_jacobians
-    with_graphs = victim.streams.block  # each keeps its graph until the backward pass
+    with_graphs = setup.streams.block  # each keeps its graph until the backward pass
     return min(with_graphs, with_jacobians) if attack.queries else with_graphs
 
 
 def attack_offsets(
-    victim: Victim,
+    setup: AttackSetup,
     attack: Attack,
     masks: Tensor,
     index: Tensor,
@@ -47,18 +47,18 @@ def attack_offsets(
     row of `index` may serve all draws. Without a `table` of W_x, each trial takes a backward pass.
     Fresh masks, after the first, are drawn from `law`.
     """
-    logits, common, steps = masked_logits(victim, masks, index), len(index) == 1, attack.steps
+    logits, common, steps = masked_logits(setup, masks, index), len(index) == 1, attack.steps
     index = index.expand(len(masks), -1)
-    y, each = victim.y[index], index.flatten()
+    y, each = setup.y[index], index.flatten()
     if attack.direction:
-        own = victim.jacobian_at(each) if table is None else table.at(each)
-        gradient = own.view(*index.shape, victim.m, victim.n) + masks.unsqueeze(1)
-        seen = (logits, gradient, victim.x.flatten(1)[index], y)
+        own = setup.jacobian_at(each) if table is None else table.at(each)
+        gradient = own.view(*index.shape, setup.m, setup.n) + masks.unsqueeze(1)
+        seen = (logits, gradient, setup.x.flatten(1)[index], y)
         direction = attack.direction(*(part.flatten(0, 1) for part in seen))
-        return steepest(direction, attack.norm).to(victim.x)
+        return steepest(direction, attack.norm).to(setup.x)
     if not attack.weights:
         later = _fresh_masks(law, masks, seed) if attack.fresh_masks else repeat(masks.double())
-        return _played_offsets(victim, attack, chain([masks.double()], later), index, seed)
+        return _played_offsets(setup, attack, chain([masks.double()], later), index, seed)
     weights = attack.weights(logits, y)
     each_weights = weights.flatten(0, 1)
 
@@ -66,10 +66,10 @@ def attack_offsets(
         return from_network.view(*index.shape, -1).baddbmm_(weights, masks).flatten(0, 1)
 
     def gradient_after(offset: Tensor) -> Tensor:
-        return with_mask(victim.gradient_at(each, offset, steps, each_weights))
+        return with_mask(setup.gradient_at(each, offset, steps, each_weights))
 
     if table is None:
-        first = gradient_after(victim.x.new_zeros(len(each), victim.n))
+        first = gradient_after(setup.x.new_zeros(len(each), setup.n))
     elif common:  # one matrix product for each draw, and one for each point
         first = weights @ masks
         first.transpose(0, 1).baddbmm_(weights.transpose(0, 1), table.at(index[0]))
@@ -81,9 +81,9 @@ def attack_offsets(
     return walk(first, gradient_after, steps, attack.norm)
 
 
-def masked_logits(victim: Victim, masks: Tensor, index: Tensor) -> Tensor:
+def masked_logits(setup: AttackSetup, masks: Tensor, index: Tensor) -> Tensor:
     """The attacker sees only the masked network, so that is where the target comes from."""
-    logits = victim.output[index] + _masks_times_points(victim.x.flatten(1), masks, index)
+    logits = setup.output[index] + _masks_times_points(setup.x.flatten(1), masks, index)
     if not logits.isfinite().all():
         raise InputError(f"the masked network overflows {logits.dtype}; lower lam, or use float64")
     return logits
@@ -107,36 +107,40 @@ def _fresh_masks(law: Law | None, like: Tensor, seed: int) -> Iterator[Tensor]:
 
 
 def _played_offsets(
-    victim: Victim, attack: Attack, masks: Iterator[Tensor], index: Tensor, seed: int
+    setup: AttackSetup, attack: Attack, masks: Iterator[Tensor], index: Tensor, seed: int
 ) -> Tensor:
     """`index` has a row for each draw."""
-    x, y, stride = victim.x[index.flatten()], victim.y[index.flatten()], victim.rho / attack.steps
+    x, y, stride = (
+        setup.x[index.flatten()],
+        setup.y[index.flatten()],
+        setup.rho / attack.steps,
+    )
     generator = torch.Generator(x.device).manual_seed(derive(seed, "attack"))
     end, _ = last_iterate(
-        attack, victim.streams.output, masks, len(index), x, y, victim.rho, generator
+        attack, setup.streams.output, masks, len(index), x, y, setup.rho, generator
     )
     offsets = (end - x).div_(stride).nan_to_num_(0, 0, 0)
     # What is a whole number of steps but for rounding becomes one, so that a corner is a corner.
-    rounding = (attack.steps + 1) * torch.finfo(x.dtype).eps * (x.abs() + victim.rho)
+    rounding = (attack.steps + 1) * torch.finfo(x.dtype).eps * (x.abs() + setup.rho)
     whole = offsets.round()
     return torch.where((offsets - whole).abs() * stride <= rounding, whole, offsets).flatten(1)
 
 
-def require_separate_trials(victim: Victim, law: Law, attack: Attack, seed: int) -> None:
+def require_separate_trials(setup: AttackSetup, law: Law, attack: Attack, seed: int) -> None:
     """Refuses an attack that pools the answers of a batch, and so has more than its budget.
 
     Half of a batch gets other answers, and the moves of the other half must stay as they were.
     """
-    trials = torch.arange(min(_PROBED_TRIALS, most_trials_at_once(victim, attack)))
-    index, like = (trials % len(victim))[:, None].to(victim.x.device), victim.x[:1].flatten(1)
-    others = _fresh_masks(law, like.expand(len(trials), victim.m, -1), seed)
+    trials = torch.arange(min(_PROBED_TRIALS, most_trials_at_once(setup, attack)))
+    index, like = (trials % len(setup))[:, None].to(setup.x.device), setup.x[:1].flatten(1)
+    others = _fresh_masks(law, like.expand(len(trials), setup.m, -1), seed)
     fixed = next(others)
-    with one_thread(), full_precision(victim.x.device):
-        usual = _played_offsets(victim, attack, repeat(fixed), index, seed)
+    with one_thread(), full_precision(setup.x.device):
+        usual = _played_offsets(setup, attack, repeat(fixed), index, seed)
         for kept in (trials % 2 == 0, trials % 2 == 1):
             rows = kept.to(fixed.device).view(-1, 1, 1)
             mixed = (torch.where(rows, fixed, other) for other in others)
-            found = _played_offsets(victim, attack, mixed, index, seed)
+            found = _played_offsets(setup, attack, mixed, index, seed)
             if not torch.allclose(found[kept], usual[kept], atol=1e-4):
                 raise InputError(
                     f"the attack {attack.name!r} moves one row differently when only other rows' "
@@ -146,20 +150,22 @@ def require_separate_trials(victim: Victim, law: Law, attack: Attack, seed: int)
 
 
 def direction_batches(
-    victim: Victim, law: Law, attack: Attack, draws: int, seed: int
+    setup: AttackSetup, law: Law, attack: Attack, draws: int, seed: int
 ) -> Iterator[Tensor]:
     """The attack's move at the first point, as a multiple of rho, for independent masks."""
-    size = _MASK_ENTRIES_PER_BATCH // (victim.m * victim.n) + 1
-    size = min(size, most_trials_at_once(victim, attack))
-    index = torch.zeros(1, 1, dtype=torch.long, device=victim.x.device)
-    table = victim.jacobians_at(index[0]) if draws >= victim.m and victim.table_room else None
+    size = _MASK_ENTRIES_PER_BATCH // (setup.m * setup.n) + 1
+    size = min(size, most_trials_at_once(setup, attack))
+    index = torch.zeros(1, 1, dtype=torch.long, device=setup.x.device)
+    table = setup.jacobians_at(index[0]) if draws >= setup.m and setup.table_room else None
     for first in range(0, draws, size):
-        shape, own_seed = (min(size, draws - first), victim.m, victim.n), derive(seed, first)
-        with one_thread(), full_precision(victim.x.device):
-            drawn = masks_at_each_scale([law], shape, own_seed, like=victim.x)
-            moves = attack_offsets(victim, attack, next(drawn), index, own_seed, table, law)
+        shape, own_seed = (min(size, draws - first), setup.m, setup.n), derive(seed, first)
+        with one_thread(), full_precision(setup.x.device):
+            drawn = masks_at_each_scale([law], shape, own_seed, like=setup.x)
+            moves = attack_offsets(setup, attack, next(drawn), index, own_seed, table, law)
         yield moves / attack.steps
 
 
-def sample_directions(victim: Victim, law: Law, attack: Attack, draws: int, seed: int) -> Tensor:
-    return torch.cat(list(direction_batches(victim, law, attack, draws, seed)))
+def sample_directions(
+    setup: AttackSetup, law: Law, attack: Attack, draws: int, seed: int
+) -> Tensor:
+    return torch.cat(list(direction_batches(setup, law, attack, draws, seed)))

@@ -10,15 +10,15 @@ from torch import Tensor, nn
 from montecarlo.intervals import Rate
 from montecarlo.laws import Law
 from montecarlo.parallel.runner import showing_progress
-from montecarlo.rates.named_attacks import rate_attack, split_name
+from montecarlo.rates.attack_setup import AttackSetup
+from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.perturbations import require_separate_trials
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.rates.trials import AttackTrials, ChanceTrials
-from montecarlo.rates.victim import Victim
 from theorems.errors import InputError, RelubiasWarning
 from torch_impl.attacks.budgets import check_norm
 from torch_impl.attacks.protocol import Attack
-from torch_impl.seeds import derive
+from torch_impl.runtime.seeds import derive
 
 DEFAULT_TRIALS = 100_000
 # Masks with more entries than this cost more to draw than to use, so points share them.
@@ -49,8 +49,7 @@ def attack_rate(
 
     The mean is over masks from `law` and the points `x`, whose true labels are `y`. Nothing is
     clipped. `attack` names any attack that sees F, such as "fgsm", "pgd" or a custom one. Without
-    `steps`, "multistep" takes one, and the others as many as is usual for them. The work is done on
-    the device of the model and `x`.
+    `steps`, it takes as many as it does in an audit. The work is done on the device of `x`.
 
     `rho` is a radius in l∞, or with `norm="l2"` in l2. `queries` replaces the budget of an attack
     that has one, such as "two-query". With `fresh_masks`, each query is answered under a new mask.
@@ -60,13 +59,12 @@ def attack_rate(
     """
     if not isinstance(law, Law):
         raise InputError(f"law must be a law at some scale, such as U(100), not {law!r}")
-    steps = 1 if steps is None and split_name(attack)[0] == "multistep" else steps
     chosen = rate_attack(attack, steps, queries, norm, fresh_masks)
     plan = SamplingPlan.asked(trials, precision, DEFAULT_TRIALS, seed=seed, confidence=confidence)
-    victim = Victim(model, x, y, rho)
-    victim.streams.warn_if_biasless()
+    setup = AttackSetup(model, x, y, rho)
+    setup.streams.warn_if_biasless()
     with showing_progress(None if precision else plan.trials) as runner:
-        (rate,) = sample_attack_rates(victim, [law], chosen, replace(plan, runner=runner))
+        (rate,) = sample_attack_rates(setup, [law], chosen, replace(plan, runner=runner))
     return _warn_if_wide(rate, plan)
 
 
@@ -87,10 +85,10 @@ def random_rate(
     `trials` and `precision` are those of `attack_rate`.
     """
     plan = SamplingPlan.asked(trials, precision, DEFAULT_TRIALS, seed=seed, confidence=confidence)
-    victim = Victim(model, x, None, rho)
-    victim.streams.warn_if_biasless()
+    setup = AttackSetup(model, x, None, rho)
+    setup.streams.warn_if_biasless()
     with showing_progress(None if precision else plan.trials) as runner:
-        rate = chance_rate(victim, replace(plan, runner=runner), check_norm(norm))
+        rate = chance_rate(setup, replace(plan, runner=runner), check_norm(norm))
     return _warn_if_wide(rate, plan)
 
 
@@ -102,24 +100,24 @@ def _warn_if_wide(rate: Rate, plan: SamplingPlan) -> Rate:
 
 
 def sample_attack_rates(
-    victim: Victim, laws: Sequence[Law], attack: Attack, plan: SamplingPlan
+    setup: AttackSetup, laws: Sequence[Law], attack: Attack, plan: SamplingPlan
 ) -> list[Rate]:
     """Under one law at several scales. Each rate is what it would be if it were asked for alone."""
     if laws and attack.queries:
-        require_separate_trials(victim, laws[0], attack, derive(plan.seed, "separate"))
+        require_separate_trials(setup, laws[0], attack, derive(plan.seed, "separate"))
     together = [laws] if laws and not plan.precision else [[law] for law in laws]
-    jobs = [AttackTrials(victim, 0, 0, some, attack, 1) for some in together]
+    jobs = [AttackTrials(setup, 0, 0, some, attack, 1) for some in together]
     shared = [replace(job, points_per_draw=choose_points_per_draw(job, plan)) for job in jobs]
     return [rate for job in shared for rate in plan.rates(job)]
 
 
 def choose_points_per_draw(unshared: AttackTrials, plan: SamplingPlan) -> int:
     """Sharing saves drawing, but an interval can only be as narrow as the draws are many."""
-    victim = unshared.victim
+    setup = unshared.setup
     if unshared.attack.queries:  # a second point under its mask would be a second budget
         return 1
-    room = len(victim) if victim.table_fits else victim.table_room // 2
-    most = min(room, victim.m * victim.n // _CHEAP_MASK, _MOST_POINTS_PER_DRAW)
+    room = len(setup) if setup.table_fits else setup.table_room // 2
+    most = min(room, setup.m * setup.n // _CHEAP_MASK, _MOST_POINTS_PER_DRAW)
     most = min(most, plan.trials // (plan.fewest_draws if plan.precision else _FEWEST_DRAWS))
     if plan.precision and most > 1:
         # A rate p takes some 8p(1 − p) / precision times the fewest draws in trials, so this many
@@ -130,8 +128,8 @@ def choose_points_per_draw(unshared: AttackTrials, plan: SamplingPlan) -> int:
     return max(1, most)
 
 
-def chance_rate(victim: Victim, plan: SamplingPlan, norm: str = "linf") -> Rate:
-    if victim.corners_are_few and norm == "linf":
-        table = victim.corner_table
+def chance_rate(setup: AttackSetup, plan: SamplingPlan, norm: str = "linf") -> Rate:
+    if setup.corners_are_few and norm == "linf":
+        table = setup.corner_table
         return Rate.exactly(Fraction(int(table.sum()), table.numel()))
-    return plan.rates(ChanceTrials(victim, 0, 0, norm))[0]
+    return plan.rates(ChanceTrials(setup, 0, 0, norm))[0]

@@ -12,11 +12,11 @@ from torch import Tensor
 from montecarlo.laws import Law, masks_at_each_scale
 from montecarlo.parallel.jobs import Job, binary_tally
 from montecarlo.parallel.threads import one_thread
+from montecarlo.rates.attack_setup import Jacobians, tensor_digest
 from montecarlo.rates.perturbations import attack_offsets, most_trials_at_once
-from montecarlo.rates.victim import Jacobians, tensor_digest
+from torch_impl.attacks.directions import steepest
 from torch_impl.attacks.protocol import Attack
-from torch_impl.directions import steepest
-from torch_impl.seeds import derive, numpy_generator
+from torch_impl.runtime.seeds import derive, numpy_generator
 
 _MASK_ENTRIES_PER_BATCH, _MASK_ENTRIES_AT_ONCE = 2**21, 2**28
 # A block that computes W_x for itself must use it often enough.
@@ -30,18 +30,18 @@ class ChanceTrials(Job):
     norm: str = "linf"
 
     def tallies(self, block: int) -> Iterator[np.ndarray]:
-        victim = self.victim
+        setup = self.setup
         for draws, seed in self.batches(block):
             rng = numpy_generator(seed)
-            index = torch.from_numpy(rng.integers(len(victim), size=len(draws)))
+            index = torch.from_numpy(rng.integers(len(setup), size=len(draws)))
             moves = self._moves(len(draws), rng)
-            yield binary_tally(victim.changed(index.to(victim.x.device), moves))
+            yield binary_tally(setup.changed(index.to(setup.x.device), moves))
 
     def identity(self) -> list[object]:
         return [*super().identity(), self.norm]
 
     def _moves(self, draws: int, rng: np.random.Generator) -> Tensor:
-        x, n = self.victim.x, self.victim.n
+        x, n = self.setup.x, self.setup.n
         if self.norm == "l2":
             return steepest(torch.from_numpy(rng.standard_normal((draws, n))), "l2").to(x)
         noise = rng.integers(256, size=(draws, -(-n // 8)), dtype=np.uint8)
@@ -67,72 +67,72 @@ class AttackTrials(Job):
 
     @cached_property
     def batch_draws(self) -> int:
-        trials = min(super().batch_draws, most_trials_at_once(self.victim, self.attack))
-        masks = _MASK_ENTRIES_PER_BATCH // (self.victim.m * self.victim.n)
+        trials = min(super().batch_draws, most_trials_at_once(self.setup, self.attack))
+        masks = _MASK_ENTRIES_PER_BATCH // (self.setup.m * self.setup.n)
         return max(1, min(trials // self.points_per_draw, masks))
 
     @property
     def block_draws(self) -> int:
         usual = super().block_draws
-        own_tables = self._tabled and not self.victim.table_fits
+        own_tables = self._tabled and not self.setup.table_fits
         return max(usual, _DRAWS_PER_OWN_TABLE) if own_tables else usual
 
     @property
     def most_threads(self) -> int:
-        return max(_MASK_ENTRIES_AT_ONCE // (self.victim.m * self.victim.n), 1)
+        return max(_MASK_ENTRIES_AT_ONCE // (self.setup.m * self.setup.n), 1)
 
     def prepare(self) -> None:
         super().prepare()
         _ = self._order, self._draws_up_to
-        _ = self._tabled and self.victim.table_fits and self.victim.jacobians
-        _ = self._looks_up_corners and self.victim.corner_table
+        _ = self._tabled and self.setup.table_fits and self.setup.jacobians
+        _ = self._looks_up_corners and self.setup.corner_table
 
     def tallies(self, block: int) -> Iterator[np.ndarray]:
-        victim, device = self.victim, self.victim.x.device
+        setup, device = self.setup, self.setup.x.device
         batches = [(self._starts(draws), seed) for draws, seed in self.batches(block)]
         tables = self._tables([starts for starts, _ in batches])
         for (starts, seed), table in zip(batches, tables, strict=True):
             places = starts[:1] if starts[0] == starts[-1] else starts
-            windows = (places[:, None] + np.arange(self.points_per_draw)) % len(victim)
+            windows = (places[:, None] + np.arange(self.points_per_draw)) % len(setup)
             index = torch.from_numpy(self._order[windows]).to(device)
             tally = np.zeros(self.shape, dtype=np.int64)
             drawn = self._masks(len(starts), seed)
             for row, law in zip(tally, self.laws, strict=True):  # no name keeps an old mask alive
-                offsets = attack_offsets(victim, self.attack, next(drawn), index, seed, table, law)
+                offsets = attack_offsets(setup, self.attack, next(drawn), index, seed, table, law)
                 successes = self._changed(index.flatten(), offsets).view(len(starts), -1).sum(1)
                 row += np.bincount(successes.cpu().numpy(), minlength=len(row))
             yield tally
 
     def identity(self) -> list[object]:
         """A user's law or attack is known by what it does, as well as by its name."""
-        index = torch.zeros(min(self.batch_draws, 8), 1, dtype=torch.long).to(self.victim.x.device)
+        index = torch.zeros(min(self.batch_draws, 8), 1, dtype=torch.long).to(self.setup.x.device)
         attack, drawn, seen = self.attack, self._masks(len(index), derive(self.seed, "probe")), []
         with one_thread():
             for law, masks in zip(self.laws, drawn, strict=True):
-                moves = attack_offsets(self.victim, attack, masks, index, self.seed, law=law)
+                moves = attack_offsets(self.setup, attack, masks, index, self.seed, law=law)
                 seen.append(tensor_digest([masks, moves]))
         named = [attack.full_name, attack.queries, attack.steps]
         return [*super().identity(), list(self.laws), named, seen]
 
     def _masks(self, draws: int, seed: int) -> Iterator[Tensor]:
-        shape = (draws, self.victim.m, self.victim.n)
-        return masks_at_each_scale(self.laws, shape, seed, like=self.victim.x)
+        shape = (draws, self.setup.m, self.setup.n)
+        return masks_at_each_scale(self.laws, shape, seed, like=self.setup.x)
 
     @cached_property
     def _order(self) -> np.ndarray:
-        return numpy_generator(self.seed, "order").permutation(len(self.victim))
+        return numpy_generator(self.seed, "order").permutation(len(self.setup))
 
     @cached_property
     def _draws_up_to(self) -> np.ndarray:
         """For each place where a window may start, how many start there or before."""
-        places = len(self.victim) // self._stride
+        places = len(self.setup) // self._stride
         rng = numpy_generator(self.seed, "windows")
         return rng.multinomial(self.draws, np.full(places, 1 / places)).cumsum()
 
     @property
     def _stride(self) -> int:
         """Windows this far apart still cover each point the same number of times."""
-        return math.gcd(len(self.victim), self.points_per_draw)
+        return math.gcd(len(self.setup), self.points_per_draw)
 
     def _starts(self, draws: range) -> np.ndarray:
         places = self._draws_up_to.searchsorted(np.arange(draws.start, draws.stop), side="right")
@@ -148,30 +148,30 @@ class AttackTrials(Job):
     @property
     def _tabled(self) -> bool:
         """W_x takes m backward passes at a point, and the direction of one trial takes one."""
-        used = (self.attack.weights or self.attack.direction) and self.victim.table_room
-        return bool(used) and self.draws * self.points_per_draw >= self.victim.m * len(self.victim)
+        used = (self.attack.weights or self.attack.direction) and self.setup.table_room
+        return bool(used) and self.draws * self.points_per_draw >= self.setup.m * len(self.setup)
 
     def _tables(self, starts: list[np.ndarray]) -> Iterator[Jacobians | None]:
         """For each batch, W_x at its points: of all points if that fits, else of the next few."""
-        victim, table, end = self.victim, None, 0
+        setup, table, end = self.setup, None, 0
         spans = [(int(batch[0]), int(batch[-1]) + self.points_per_draw) for batch in starts]
         for first, last in spans:
-            if self._tabled and victim.table_fits:
-                table = victim.jacobians
+            if self._tabled and setup.table_fits:
+                table = setup.jacobians
             elif self._tabled and last > end:
-                end = max(last, min(first + victim.table_room, spans[-1][1]))
-                points = self._order[np.arange(first, end)[: len(victim)] % len(victim)]
-                table = victim.jacobians_at(torch.from_numpy(points).to(victim.x.device))
+                end = max(last, min(first + setup.table_room, spans[-1][1]))
+                points = self._order[np.arange(first, end)[: len(setup)] % len(setup)]
+                table = setup.jacobians_at(torch.from_numpy(points).to(setup.x.device))
             yield table
 
     @property
     def _looks_up_corners(self) -> bool:
-        few = self.victim.corners_are_few and (self.attack.steps, self.attack.norm) == (1, "linf")
-        return few and len(self.victim) << self.victim.n <= self.draws * self.points_per_draw
+        few = self.setup.corners_are_few and (self.attack.steps, self.attack.norm) == (1, "linf")
+        return few and len(self.setup) << self.setup.n <= self.draws * self.points_per_draw
 
     def _changed(self, index: Tensor, offsets: Tensor) -> Tensor:
         if self._looks_up_corners and (offsets.abs() == 1).all():
-            powers = 2 ** torch.arange(self.victim.n, device=index.device)
+            powers = 2 ** torch.arange(self.setup.n, device=index.device)
             codes = ((offsets > 0) * powers).sum(1).view(-1, len(index))
-            return self.victim.corner_table[index, codes].flatten()
-        return self.victim.changed(index, offsets, self.attack.steps)
+            return self.setup.corner_table[index, codes].flatten()
+        return self.setup.changed(index, offsets, self.attack.steps)

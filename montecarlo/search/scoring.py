@@ -13,10 +13,10 @@ import torch
 
 from constructions.scenario import Scenario
 from montecarlo.laws import law_named
+from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.rates.exact import exact_attack_rate
 from montecarlo.rates.named_attacks import attack_of
 from montecarlo.rates.perturbations import sample_directions
-from montecarlo.rates.victim import Victim
 from montecarlo.search.candidates import Candidate, HalfSpace, with_safe_points
 from theorems import symbols
 from theorems.claims import RateBound
@@ -24,7 +24,7 @@ from theorems.comparison import JUST_ABOVE, applicability, with_constants
 from theorems.evaluation import as_float
 from theorems.proving.formulas import unfolded
 from torch_impl.attacks.unclipped import query_count
-from torch_impl.conversion import from_exact
+from torch_impl.bias.conversion import from_exact
 
 _ARGUMENTS = [s for s in symbols.MEANINGS if s not in (symbols.rate, symbols.theta)]
 _MOST_LEVELS = 6
@@ -158,13 +158,13 @@ class Scorer:
         """The attack's moves in steps, and whether the ridge alone makes each change the label."""
         scenario = candidate.scenario()
         x, y = torch.tensor(scenario.points.floats()), torch.tensor(scenario.labels)
-        victim = Victim(from_exact(scenario.network), x, y, float(candidate.rho))
+        setup = AttackSetup(from_exact(scenario.network), x, y, float(candidate.rho))
         law, steps = self.law(candidate.lam), candidate.steps
-        moves = sample_directions(victim, law, self.attack.with_steps(steps), draws, self.seed)
+        moves = sample_directions(setup, law, self.attack.with_steps(steps), draws, self.seed)
         moves = (moves * steps).round()
         already = np.zeros(draws, dtype=bool)
         if steps > 1:
-            already = victim.changed(torch.zeros(draws, dtype=torch.long), moves, steps).numpy()
+            already = setup.changed(torch.zeros(draws, dtype=torch.long), moves, steps).numpy()
         return moves.float().numpy(), already
 
 

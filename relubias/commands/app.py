@@ -12,17 +12,17 @@ import typer
 from relubias.commands import (
     audit,
     certify,
-    claims,
     construct,
     falsify,
     homework,
     rate,
     reproduce,
+    show,
     train,
     verify,
 )
+from relubias.commands.base_command import Command
 from relubias.commands.pipes import discard, surviving_closed_pipes
-from relubias.commands.repeats import Command
 from theorems.errors import InternalError, RelubiasError, RelubiasWarning, is_out_of_memory
 
 app = typer.Typer(
@@ -32,8 +32,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("verify", cls=Command)(verify.verify)
-app.command("list", cls=Command)(claims.list_claims)
-app.command("show", cls=Command)(claims.show)
+app.command("list", cls=Command)(show.list_claims)
+app.command("show", cls=Command)(show.show)
 app.command("rate", cls=Command)(rate.rate)
 app.command("falsify", cls=Command)(falsify.falsify)
 app.command("construct", cls=Command)(construct.construct)

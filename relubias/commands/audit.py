@@ -2,13 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from constructions import parsing
+from constructions import typed_input
 from relubias.commands import terminal
-from relubias.commands.models import (
+from relubias.commands.model_options import (
+    HEAD_NAMES,
     CheckpointPath,
     Device,
     Key,
@@ -21,15 +22,13 @@ from relubias.commands.models import (
 )
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import ClaimFiles, Json, Seed, option, say
-from relubias.describing import percent
-from relubias.user_claims import load_ledger
+from relubias.text.json_output import as_json
+from relubias.verification.claim_files import load_ledger
 from theorems import files, progress
 from theorems.errors import InputError, unknown_name
 from theorems.outputs import Outputs
 
-HEAD_NAMES = {"output": "F", "bias": "B_F"}
 _MOST_BUDGETS = 20
-_WIDE = 110
 
 
 def audit(
@@ -91,16 +90,17 @@ def audit(
         load_ledger(claims)
 
     from montecarlo.laws import law_named
-    from relubias.auditing import FILES, ModelAudit
+    from relubias.audits.model_audit import FILES, ModelAudit
+    from relubias.commands.audit_output import print_audit
     from torch_impl.attacks.budgets import Budget, check_norm
     from torch_impl.attacks.catalogue import CUSTOM
-    from torch_impl.devices import choose_device
+    from torch_impl.runtime.devices import choose_device
 
     check_norm(norm)
     if pixels is None:
-        budgets = {Budget.of(float(parsing.read_number(s, "--eps")), None, norm) for s in sizes}
+        budgets = {Budget.of(float(typed_input.read_number(s, "--eps")), None, norm) for s in sizes}
     else:
-        budgets = {Budget.of(None, parsing.read_whole(size, "--pixels")) for size in sizes}
+        budgets = {Budget.of(None, typed_input.read_whole(size, "--pixels")) for size in sizes}
     mask_law, place = law_named(law)(lam), choose_device(device)
     network, loaded, run = open_for_testing(checkpoint, model, key, data, saturate)
     budgets = budgets or {Budget.of(radius_of(run), None)}
@@ -121,90 +121,16 @@ def audit(
         whole.run(
             lambda h, name: bar.update(task, advance=1, description=f"{HEAD_NAMES[h]}: {name}")
         )
-    document = {**whole.document(), "model": str(checkpoint), "data": data or "digits"}
+    report = whole.report(str(checkpoint), data or "digits")
     outputs = Outputs(out)
     for name in FILES if overwrite else ():
         outputs.remove(name)
     if earlier := [out / name for name in FILES if os.path.lexists(out / name)]:
         say(f"note: the earlier audit is now in {files.set_aside(out, earlier)}", stderr=True)
     with outputs.writing() as stage:
-        document["files"] = [str(out / p.name) for p in whole.save(stage, document, save_images)]
+        written = [str(out / p.name) for p in whole.save(stage, report, save_images)]
     if json:
-        print_json(document)
+        print_json(as_json(report) | {"files": written})
     else:
-        _print_audit(document)
-
-
-def _percent(proportion: dict[str, Any] | None) -> str:
-    return "" if proportion is None else percent(proportion, width=5)
-
-
-def _print_audit(document: dict[str, Any]) -> None:
-    heads, alone = document["heads"], document["alone"]
-    say(f"{document['model']} on {document['images']:,} test images of {document['data']}.")
-    for rows in zip(*(found["rows"] for found in heads.values()), strict=True):
-        size = rows[0]["eps"]
-        say(
-            "\nAccuracy in %, "
-            + (f"{rows[0]['pixels']} pixels" if size is None else f"ε = {size:.4g}")
-            + " in l2" * (rows[0]["norm"] == "l2")
-        )
-        at_budget = dict(zip(heads, rows, strict=True))
-        side_by_side = terminal.console().width >= _WIDE or not alone
-        for group in [list(heads)] if side_by_side else [[head] for head in heads]:
-            _print_table(document, {head: at_budget[head] for head in group})
-        for (head, found), row in zip(heads.items(), rows, strict=True):
-            flipped, total = row["flipped"] or {"count": 0, "of": 0}, found["clean"]["of"]
-            proved = row.get("certified")
-            say(
-                f"{HEAD_NAMES[head]}: {total - flipped['of']} wrong when clean, {flipped['count']} "
-                f"flipped, {row['worst_case']['count']} standing"
-                + (f", of which {proved['count']} are certified." if proved else ".")
-            )
-            for message in row["warnings"]:
-                terminal.say_indented(f"Warning: {message}.")
-    say()
-    notes = [
-        "A figure from attacks is only an upper bound: a stronger attack may lower it.",
-        "“Certified” is a lower bound, by intervals alone; `relubias certify` may prove more."
-        if any("certified" in row for found in heads.values() for row in found["rows"])
-        else "",
-        "“Standing” counts the images that withstood every attack down to that row, here and "
-        "at each smaller budget.",
-        f"“Alone” is that attack by itself, on {alone} of the images." if alone else "",
-        f"“+mask” means that the attacker saw F plus a mask from {document['mask']}."
-        if any("+mask" in name for name in document["attacks"])
-        else "",
-        "“+logits” means that the attacker saw the logits under the saturated head."
-        if any("+logits" in name for name in document["attacks"])
-        else "",
-        f"Images are clipped and scored against their true labels. Each interval holds at "
-        f"{document['confidence']:.0%}.",
-    ]
-    terminal.console().print(" ".join(filter(None, notes)))
-    say("Wrote " + ", ".join(document["files"]))
-
-
-def _print_table(document: dict[str, Any], rows: dict[str, dict[str, Any]]) -> None:
-    """`rows` has each head's results at one budget."""
-    counts = {"alone": document["alone"], "standing": document["images"]}
-    columns = [(head, kind) for head in rows for kind, count in counts.items() if count]
-    lines: dict[str, dict[Any, Any]] = {
-        n: {} for n in ("clean", *document["attacks"], "worst case", "certified")
-    }
-    for head, row in rows.items():
-        found = document["heads"][head]
-        lines["clean"] |= {
-            (head, "alone"): found["clean_alone"],
-            (head, "standing"): found["clean"],
-        }
-        lines["worst case"][head, "standing"] = row["worst_case"]
-        if "certified" in row:
-            lines["certified"][head, "standing"] = row["certified"]
-        for entry in row["attacks"]:
-            lines[entry["attack"]] |= {(head, kind): entry[kind] for kind in counts}
-    terminal.print_table(
-        ["Attack", *(f"{HEAD_NAMES[head]}, {kind} ({counts[kind]})" for head, kind in columns)],
-        ([name, *(_percent(line.get(c)) for c in columns)] for name, line in lines.items() if line),
-        wraps=len(columns),
-    )
+        print_audit(report)
+        say("Wrote " + ", ".join(written))

@@ -1,15 +1,16 @@
 """`relubias certify`."""
 
 import io
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from constructions import parsing
+from constructions import typed_input
 from relubias.commands import terminal
-from relubias.commands.audit import HEAD_NAMES
-from relubias.commands.models import (
+from relubias.commands.model_options import (
+    HEAD_NAMES,
     CheckpointPath,
     Device,
     Key,
@@ -22,16 +23,37 @@ from relubias.commands.models import (
 )
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import Json, Seed, option, say
-from relubias.describing import percent
+from relubias.text.wording import percent
 from theorems import files, progress
 from theorems.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from torch_impl.certifying import Certificate
+    from montecarlo.intervals import Proportion
+    from torch_impl.certification.certificates import Certificate
 
 _ANSWERS = ("certified", "broken", "undecided")
+
+
+@dataclass(frozen=True)
+class CertifyReport:
+    """`rows` are the images' places in the test set, and `answers` has a word for each."""
+
+    model: str
+    data: str
+    head: str
+    eps: float
+    seed: int
+    confidence: float
+    images: int
+    clean: "Proportion | None"
+    certified: "Proportion | None"
+    broken: "Proportion | None"
+    undecided: "Proportion | None"
+    by_intervals: "Proportion | None"
+    rows: list[int]
+    answers: list[str]
 
 
 def certify(
@@ -61,7 +83,7 @@ def certify(
     """Prove that no move within ε changes an image's label, or find one that does."""
     if head not in HEAD_NAMES:
         raise unknown_name("head", head, HEAD_NAMES)
-    asked = None if eps is None else float(parsing.read_number(eps, "--eps"))
+    asked = None if eps is None else float(typed_input.read_number(eps, "--eps"))
     if out:
         terminal.require_writable(out)
         if out.suffix != ".npz" or out.exists():
@@ -69,7 +91,7 @@ def certify(
 
     from montecarlo.robust_accuracy import CONFIDENCE, proportion, sample_rows
     from torch_impl import certify
-    from torch_impl.devices import choose_device
+    from torch_impl.runtime.devices import choose_device
 
     place = choose_device(device)
     network, loaded, run = open_for_testing(checkpoint, model, key, data, saturate)
@@ -79,33 +101,38 @@ def certify(
     x, y = loaded.test.x[rows].to(like), loaded.test.y[rows].to(like.device)
     with progress.display(time_left=True):
         found = certify(
-            *(network, x, y, radius),
+            network,
+            x,
+            y,
+            radius,
             head=head,
             linear_bounds=not intervals_only,
             attacks=None if names is None else [name for name in names if name != "none"],
             seed=seed,
         )
     answers = [_ANSWERS[i] for i in (found.broken + 2 * found.undecided).tolist()]
-    document = {
-        "format": files.FORMAT,
-        "model": str(checkpoint),
-        "data": data or "digits",
-        "head": head,
-        "eps": radius,
-        "seed": seed,
-        "confidence": CONFIDENCE,
-        "images": len(rows),
-        "clean": proportion(found.correct),
-        **{name: proportion(getattr(found, name)) for name in (*_ANSWERS, "by_intervals")},
-        "rows": rows.tolist(),
-        "answers": answers,
-    }
+    report = CertifyReport(
+        model=str(checkpoint),
+        data=data or "digits",
+        head=head,
+        eps=radius,
+        seed=seed,
+        confidence=CONFIDENCE,
+        images=len(rows),
+        clean=proportion(found.correct),
+        certified=proportion(found.certified),
+        broken=proportion(found.broken),
+        undecided=proportion(found.undecided),
+        by_intervals=proportion(found.by_intervals),
+        rows=rows.tolist(),
+        answers=answers,
+    )
     if out:
         files.write_atomically(out, _archive(found, rows, x, y, radius))
     if json:
-        print_json(document)
+        print_json(report)
     else:
-        _print_answers(document, saturate or (run is not None and run.recipe.objective == "ibp"))
+        _print_answers(report, saturate or (run is not None and run.recipe.objective == "ibp"))
         say(f"Wrote {out}" if out else "--out FILE.npz keeps the inputs that break them.")
 
 
@@ -119,26 +146,30 @@ def _archive(found: "Certificate", rows: "Tensor", x: "Tensor", y: "Tensor", eps
     return content.getvalue()
 
 
-def _print_answers(document: dict[str, Any], saturated: bool) -> None:
-    counts = {name: document[name]["count"] for name in (*_ANSWERS, "by_intervals", "clean")}
-    total, wrong = document["images"], document["images"] - counts["clean"]
+def _print_answers(report: CertifyReport, saturated: bool) -> None:
+    shares = dict(zip(_ANSWERS, (report.certified, report.broken, report.undecided), strict=True))
+    certified, broken, undecided = map(report.answers.count, _ANSWERS)
+    by_intervals, correct = (s.count if s else 0 for s in (report.by_intervals, report.clean))
+    total, wrong, by_lines = report.images, report.images - correct, certified - by_intervals
+    under = ", under a saturated head," if saturated else ""
     say(
-        f"{HEAD_NAMES[document['head']]} of {document['model']}"
-        f"{', under a saturated head,' * saturated} on {total:,} test images of "
-        f"{document['data']}, at ε = {document['eps']:.4g}.\n"
+        f"{HEAD_NAMES[report.head]} of {report.model}{under} on {total:,} test images of "
+        f"{report.data}, at ε = {report.eps:.4g}.\n"
     )
     remarks = {
-        "certified": f"{counts['by_intervals']:,} by intervals, "
-        f"{counts['certified'] - counts['by_intervals']:,} by linear bounds",
-        "broken": f"{wrong:,} wrong when clean, {counts['broken'] - wrong:,} by attacks",
+        "certified": f"{by_intervals:,} by intervals, {by_lines:,} by linear bounds",
+        "broken": f"{wrong:,} wrong when clean, {broken - wrong:,} by attacks",
         "undecided": "",
     }
     terminal.print_table(
-        ("Answer", "Images", f"%, at {document['confidence']:.0%}", ""),
-        ((a, f"{counts[a]:6,}", percent(document[a], width=5), remarks[a]) for a in _ANSWERS),
+        ("Answer", "Images", f"%, at {report.confidence:.0%}", ""),
+        (
+            (answer, f"{report.answers.count(answer):6,}", percent(share, width=5), remarks[answer])
+            for answer, share in shares.items()
+        ),
     )
     # Both shares are rounded down, so that the sentence stays true.
-    certified, broken = (10_000 * counts[a] // total / 10_000 for a in ("certified", "broken"))
-    say(f"\nAt least {certified:.2%} and at most {1 - broken:.2%} of these images are robust.")
-    if document["head"] == "bias" and not saturated and counts["undecided"] > total / 2:
+    least, fallen = (10_000 * count // total / 10_000 for count in (certified, broken))
+    say(f"\nAt least {least:.2%} and at most {1 - fallen:.2%} of these images are robust.")
+    if report.head == "bias" and not saturated and undecided > total / 2:
         say("B_F jumps at every gate that is undecided. Try --head output, or --saturate.")

@@ -8,17 +8,17 @@ from typing import Annotated, Any
 
 import typer
 
-from constructions import parsing
+from constructions import typed_input
+from constructions.existence.construction import Construction
 from constructions.existence.labelling import notes_on_case
 from constructions.existence.points import construct_for_points
 from constructions.existence.regions import DEFAULT_EPSILON, construct_for_regions
-from constructions.existence.result import Construction
 from constructions.point_files import PointTable, parse_points
 from relubias.commands import terminal
-from relubias.commands.models import entries
+from relubias.commands.model_options import entries
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import Json, option, say
-from relubias.describing import rounded_up
+from relubias.text.wording import rounded_up
 from theorems import files, progress
 from theorems.errors import InputError
 from theorems.outputs import Outputs
@@ -48,7 +48,7 @@ def construct(
     json: Json = False,
 ) -> None:
     """Build a ReLU network whose bias part classifies your points or regions (Theorem 2.1)."""
-    allowed = parsing.read_positive(epsilon, "--epsilon")
+    allowed = typed_input.read_positive(epsilon, "--epsilon")
     named, out = out is not None, out or Path(_USUAL_FILE)
     outputs = Outputs(out.parent)
     terminal.require_writable(out)
@@ -64,7 +64,7 @@ def construct(
         if source.suffix.lower() == ".json" or text.lstrip().startswith("{"):
             if label is not None or ignore is not None:
                 raise InputError("--label and --ignore are for a table of points, not for regions")
-            document = parsing.parse_json(text)
+            document = typed_input.parse_json(text)
             built = construct_for_regions(document, allowed, deep=deep, rescale=rescale)
         elif deep:
             raise InputError("--deep is for a file of boxes, not of points")
@@ -77,14 +77,14 @@ def construct(
         with nullcontext(out.parent) if named else outputs.writing() as folder:
             built.save(folder / out.name)
         if built.network.dimension <= 2 and not files.is_stream(out):
-            from relubias.figures.constructions import draw_construction
+            from relubias.figures.construction_figures import draw_construction
 
             picture = out.with_name(outputs.free_name(f"{out.stem}.png"))
             with outputs.writing() as folder:
                 draw_construction(built, folder / picture.name)
         summary = _summary(built) | {"network": str(out), "picture": picture and str(picture)}
     if json:
-        print_json({"format": files.FORMAT, **summary, "notes": list(notes)})
+        print_json({**summary, "notes": list(notes)})
     else:
         _print_summary(summary, notes)
 
@@ -125,7 +125,7 @@ def _print_summary(summary: dict[str, Any], notes: Sequence[str]) -> None:
     classes = summary["classes"]
     if classes != list(range(len(classes))):
         listed = ", ".join(f"{index} = {name}" for index, name in enumerate(classes[:12]))
-        say(f"Outputs: {listed}{', …' * (len(classes) > 12)}")
+        say(f"Outputs: {listed}{(', …' if len(classes) > 12 else '')}")
     if "rescale" in summary:
         say('Inputs are (v − low) / span, with both under "rescale" in the file.')
     say(f"Network: {summary['network']}")

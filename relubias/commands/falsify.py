@@ -10,11 +10,11 @@ import typer
 from relubias.commands import terminal
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
-from relubias.describing import claim_data
-from relubias.user_claims import load_ledger
+from relubias.text.description import describe
+from relubias.verification.claim_files import load_ledger
 from theorems import files, progress
 from theorems.outputs import numbered_names
-from theorems.parsing import conjecture
+from theorems.typed_formulas import conjecture
 
 _NOTHING = "Finding nothing proves nothing."
 
@@ -50,10 +50,10 @@ def falsify(
     load_ledger(claims)
     with progress.display() as bar:
         task = bar.add_task("loading", total=None)
-        from relubias.falsifying import search
+        from relubias.verification.counterexamples import search
 
         found = search(claim, seed, lambda doing: bar.update(task, description=doing))
-    verdict, data, witness = found.verdict, found.evidence[-1].data, found.witness
+    verdict, last, witness = found.verdict, found.evidence[-1], found.witness
     if witness:
         scenario = {**witness["scenario"], "bound": bound, "assume": assume or []}
         files.write_atomically(out, files.json_text(scenario) + "\n")
@@ -61,15 +61,14 @@ def falsify(
     if json:
         print_json(
             {
-                "format": files.FORMAT,
                 "seed": seed,
                 "verdict": verdict,
                 "reason": None if witness else f"{found.summary} {_NOTHING}",
-                "claim": claim_data(claim),
+                "claim": describe(claim),
                 "summary": found.summary,
                 "witness": witness,
-                "closest": data.get("closest"),
-                "searched": data["searched"],
+                "closest": getattr(last, "closest", None),
+                "searched": last.searched,
             }
         )
     else:

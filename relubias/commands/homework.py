@@ -10,13 +10,13 @@ import sympy
 import typer
 
 from constructions.nine_points import Assessment, assess, model_answer
-from constructions.parsing import written
 from constructions.scenario import load_network
+from constructions.typed_input import written
 from relubias.commands import terminal
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import Json, option, say
 from theorems.errors import InputError
-from theorems.files import FORMAT, reading
+from theorems.files import reading
 from theorems.ledger.homework_1 import FEWEST, LABELS, MARGIN, POINTS
 from theorems.outputs import Outputs
 
@@ -38,12 +38,12 @@ def homework(
     loaded = load_network(network)
     with reading(network):
         found = assess(loaded)
-    from relubias.figures.constructions import draw_nine_points
+    from relubias.figures.construction_figures import draw_nine_points
 
     with nullcontext(out.parent) if named else outputs.writing() as folder:
         draw_nine_points(found, folder / out.name)
     if json:
-        print_json({"format": FORMAT, **_as_json(found), "picture": str(out)})
+        print_json({**_as_json(found), "picture": str(out)})
     else:
         _print_assessment(found)
         say(f"Picture: {out}")

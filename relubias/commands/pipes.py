@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO
 
+from relubias.text.json_output import with_format
 from theorems.files import json_text
 
 _documents: list[str] = []
@@ -67,4 +68,4 @@ def json_alone() -> Iterator[None]:
 
 def print_json(document: Any) -> None:
     """As the command ends."""
-    _documents.append(json_text(document))
+    _documents.append(json_text(with_format(document)))

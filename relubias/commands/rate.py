@@ -6,14 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from constructions import parsing
-from relubias.commands import running, terminal, victims
-from relubias.commands.models import Key, ModelName, entries
+from constructions import typed_input
+from relubias.commands import setup_options, terminal, trial_options
+from relubias.commands.defaults import RATE_TRIALS
+from relubias.commands.model_options import Key, ModelName, entries
 from relubias.commands.pipes import print_json
-from relubias.commands.rate_output import print_rates
 from relubias.commands.terminal import ClaimFiles, Json, Seed, option
-from relubias.defaults import RATE_TRIALS
-from relubias.user_claims import load_ledger
+from relubias.verification.claim_files import load_ledger
 from theorems import progress
 from theorems.claims import RateBound
 from theorems.errors import InputError
@@ -46,61 +45,66 @@ def rate(
     lam: Annotated[
         str | None, option("Scales, as in 2,20.", "where the bounds say something", "LIST")
     ] = None,
-    rho: victims.Rho = None,
+    rho: setup_options.Rho = None,
     mu: Annotated[str | None, option("The bounds' μ.", "the least allowed")] = None,
     trials: Annotated[
         int | None, option("For each λ; with --precision, the most.", RATE_TRIALS, "N", min=1)
     ] = None,
-    precision: running.Precision = None,
-    data: victims.Data = None,
-    images: victims.Images = None,
+    precision: trial_options.Precision = None,
+    data: setup_options.Data = None,
+    images: setup_options.Images = None,
     model: ModelName = None,
     key: Key = None,
-    device: victims.Device = None,
+    device: setup_options.Device = None,
     plot: Annotated[Path | None, _output("Save a figure, as PDF, PNG or SVG.")] = None,
     csv: Annotated[Path | None, _output("Save the numbers.")] = None,
     latex: Annotated[Path | None, _output("Save a booktabs table.")] = None,
     claims: ClaimFiles = None,
-    scheduler: running.Scheduler = None,
-    workers: running.Workers = None,
-    resume_folder: running.ResumeFolder = running.RESUME_FOLDER,
+    scheduler: trial_options.Scheduler = None,
+    workers: trial_options.Workers = None,
+    resume_folder: trial_options.ResumeFolder = trial_options.RESUME_FOLDER,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
     """Measure an attack on your own network, against chance and each bound that applies."""
-    running.check_options(precision, scheduler, workers)
-    scales = None if lam is None else parsing.read_scales(_listed(lam), "--lam")
-    bounds_mu = None if mu is None else parsing.read_positive(mu, "--mu")
+    trial_options.check_options(precision, scheduler, workers)
+    scales = None if lam is None else typed_input.read_scales(_listed(lam), "--lam")
+    bounds_mu = None if mu is None else typed_input.read_positive(mu, "--mu")
     _check_outputs(file, plot, csv, latex)
-    opening = victims.opener(file, model, key, data, images, rho, device, seed)
+    opening = setup_options.opener(file, model, key, data, images, rho, device, seed)
     own = [claim for claim in load_ledger(claims)[1] if isinstance(claim, RateBound)]
 
     with progress.working("loading"):
         from montecarlo.laws import law_names
         from montecarlo.rates.sampling_plan import SamplingPlan
-        from relubias.sweeping import Sweep, choose_attack
+        from relubias.commands.rate_output import print_sweep
+        from relubias.rates.sweep_request import SweepRequest, choose_attack
 
-        plan, victim = SamplingPlan.asked(trials, precision, RATE_TRIALS, seed=seed), opening()
-    chosen = choose_attack(victim, attack, steps, queries, norm, fresh_masks)
-    if data and victim.rho > 1 and chosen.norm == "linf":
+        plan, setup = SamplingPlan.asked(trials, precision, RATE_TRIALS, seed=seed), opening()
+    chosen = choose_attack(setup, attack, steps, queries, norm, fresh_masks)
+    if data and setup.rho > 1 and chosen.norm == "linf":
         terminal.say(f"warning: images lie in [0, 1]; did you mean --rho {rho}/255?", stderr=True)
     laws = entries(law, law_names()) if law else None
-    sweep = Sweep.of(victim, laws, chosen, scales, bounds_mu, own, plan)
+    sweep = SweepRequest.of(setup, laws, chosen, scales, bounds_mu, own, plan)
     with progress.display() as bar:
         advance = partial(bar.advance, bar.add_task("sampling", total=sweep.trials))
         names = [each.name for each in sweep.laws]
-        settings: list[object] = ["rate", victim.digest, names, sweep.scales, seed]
+        settings: list[object] = ["rate", setup.digest, names, sweep.scales, seed]
         settings += [chosen.full_name, chosen.steps, chosen.queries, plan.trials, precision]
-        with running.runner(settings, claims, resume_folder, scheduler, workers, advance) as runner:
+        with trial_options.runner(
+            settings, claims, resume_folder, scheduler, workers, advance
+        ) as runner:
             curves = sweep.run(runner)
-    document = curves.as_json()
-    if data:
-        right = (victim.labels == victim.y).double().mean()
-        document |= {"model": str(file), "data": data, "bias_accuracy": float(right)}
     if json:
-        print_json(document)
+        about = {"model": file, "data": data, "bias_accuracy": curves.bias_accuracy}
+        print_json(curves.as_json() | (about if data else {}))
     else:
-        print_rates(document)
+        if data:
+            terminal.say(
+                f"{file} on test images of {data}. "
+                f"The bias part is right on {curves.bias_accuracy:.1%} of them."
+            )
+        print_sweep(curves)
     for path, write in ((plot, curves.to_figure), (csv, curves.to_csv), (latex, curves.to_latex)):
         if path:
             write(path)

@@ -1,90 +1,105 @@
-"""The document of `relubias rate`, for a terminal."""
+"""A sweep, for a terminal."""
 
-from typing import Any
+from rich.text import Text
 
+from constructions.constants import Certainty
+from montecarlo.intervals import Rate
+from montecarlo.sweeps.sweep import Bound, Conditions, Row, Sweep
 from relubias.commands import terminal
 from relubias.commands.terminal import say
-from relubias.describing import ATTACK_NAMES, advice, rate_text, rounded_up
+from relubias.rates.sweep_tables import advice
+from relubias.text.wording import attack_name, rate_text, rounded_up
+from theorems.comparison import Status
 
 
-def print_rates(document: dict[str, Any]) -> None:
-    attack, gradient = document["attack"], document["largest_gradient"]
-    steps = f", k = {document['steps']}" if attack == "multistep" or document["steps"] > 1 else ""
-    if (queries := document["queries"]) != document["steps"] or document["fresh_masks"]:
-        masks = "a fresh mask for each" if document["fresh_masks"] else "one mask for all"
-        steps += f", q = {queries} queries, with {masks}"
-    seen = f"; the largest sampled is {gradient['sampled']:.4g}" if "sampled" in gradient else ""
-    in_l2 = document["norm"] == "l2"
-    if "model" in document:
-        say(
-            f"{document['model']} on test images of {document['data']}. "
-            f"The bias part is right on {document['bias_accuracy']:.1%} of them."
-        )
-    laws = " and ".join(f"{law}(λ)" for law in document["laws"])
-    least = {(found["law"], found["claim"]): found["lam"] for found in document["least_lambda"]}
-    say(f"Masks from {laws}; {ATTACK_NAMES.get(attack, attack)}{steps}.")
-    say(
-        f"n = {document['n']}, m = {document['m']}, ρ = {document['rho']:g}{' in l2' * in_l2}, "
-        f"{document['points']:,} point{'s' * (document['points'] > 1)}. "
-        f"Largest gradient entry G = {gradient['value']:.4g} ({gradient['kind']}{seen})."
-    )
-    if gradient["kind"] == "sampled":
-        say("No bound could use more of G, or intervals have no rule for the model.")
-        say("The attack may meet a larger gradient than any sampled, so no hypothesis on G is met.")
-    chance = document["random_rate"]
-    say(f"Chance rate C = {rate_text(chance)}{_remarks(chance, document['precision'])}")
-    for row in document["rows"]:
-        sampled, ratio, test = row["attack_rate"], row["ratio"]["estimate"], row["uniformity"]
-        say(f"\nλ = {row['lam']:g}" + f", under {row['law']}" * (len(document["laws"]) > 1))
-        say(
-            f"  attack rate  {rate_text(sampled)}, from {sampled['trials']:,} trials over "
-            f"{sampled['draws']:,} draws{_remarks(sampled, document['precision'])}"
-        )
-        if row["exact_rate"]:
-            say(f"  exactly      {rate_text(row['exact_rate'])}")
-        zero = "C is 0" if chance["high"] == 0 else "no random move changed the label"
-        say(f"  ratio to C   {f'undefined, since {zero}' if ratio is None else f'{ratio:.4g}'}")
-        found = f"not uniform: {min(test['tests'], key=test['tests'].get)}"
-        say(f"  direction    {found if test['rejected'] else 'no departure from uniform found'}")
-        if row["bounds"]:
-            cells = (_bound_row(b, least.get((row["law"], b["claim"]))) for b in row["bounds"])
-            terminal.print_table(("  Claim", "Bound", "Status", ""), cells)
-    if lines := advice(document):
+def print_sweep(sweep: Sweep) -> None:
+    laws = " and ".join(f"{law}(λ)" for law in sweep.laws)
+    say(f"Masks from {laws}; {_attack(sweep.conditions)}.")
+    _print_network(sweep.conditions)
+    say(f"Chance rate C = {rate_text(sweep.chance)}{_remarks(sweep.chance, sweep.precision)}")
+    for row in sweep.rows:
+        _print_row(sweep, row)
+    if lines := advice(sweep):
         say("\nWhere no bound says anything:")
         for line in lines:
             terminal.say_indented(line)
+    in_l2 = sweep.conditions.norm == "l2"
     terminal.console().print(
-        f"\nIntervals hold together at {document['confidence']:.0%}. Success means that the bias "
+        f"\nIntervals hold together at {sweep.confidence:.0%}. Success means that the bias "
         "part's label changed, and nothing is clipped. The direction is tested at the first point"
         + (", by its signs. Chance is a uniform point of the sphere." if in_l2 else ".")
     )
 
 
-def _remarks(rate: dict[str, Any], precision: float | None) -> str:
-    remarks = [", by importance sampling"] if rate["method"] == "importance" else []
-    if rate["unsampled"]:
-        remarks.append(
-            f"; a part of at most {float(rounded_up(rate['unsampled'])):g} is in the upper end only"
-        )
-    if precision and rate["high"] - rate["low"] > precision:
-        remarks.append("; --trials ran out before --precision was reached")
-    return "".join(remarks)
+def _attack(of: Conditions) -> str:
+    text = attack_name(of.attack)
+    if of.attack == "multistep" or of.steps > 1:
+        text += f", k = {of.steps}"
+    if of.queries != of.steps or of.fresh_masks:
+        masks = "a fresh mask for each" if of.fresh_masks else "one mask for all"
+        text += f", q = {of.queries} queries, with {masks}"
+    return text
 
 
-def _bound_row(entry: dict[str, Any], least: float | None) -> tuple[Any, ...]:
-    failed = entry["failed_hypothesis"]
-    remarks = ["a refuted claim"] * entry["refuted"] + [f"needs: {failed}"] * bool(failed)
-    if least and entry["status"] in ("vacuous", "inapplicable"):
+def _print_network(of: Conditions) -> None:
+    gradient = of.largest_gradient
+    seen = "" if gradient.sampled is None else f"; the largest sampled is {gradient.sampled:.4g}"
+    norm = " in l2" if of.norm == "l2" else ""
+    points = f"{of.points:,} points" if of.points > 1 else "1 point"
+    say(
+        f"n = {of.n}, m = {of.m}, ρ = {of.rho:g}{norm}, {points}. "
+        f"Largest gradient entry G = {gradient.value:.4g} ({gradient.kind}{seen})."
+    )
+    if gradient.kind is Certainty.SAMPLED:
+        say("No bound could use more of G, or intervals have no rule for the model.")
+        say("The attack may meet a larger gradient than any sampled, so no hypothesis on G is met.")
+
+
+def _print_row(sweep: Sweep, row: Row) -> None:
+    sampled, ratio = row.attack_rate, row.ratio.estimate
+    say(f"\nλ = {row.lam:g}" + (f", under {row.law}" if len(sweep.laws) > 1 else ""))
+    say(
+        f"  attack rate  {rate_text(sampled)}, from {sampled.trials:,} trials over "
+        f"{sampled.draws:,} draws{_remarks(sampled, sweep.precision)}"
+    )
+    if row.exact_rate:
+        say(f"  exactly      {rate_text(row.exact_rate)}")
+    zero = "C is 0" if sweep.chance.high == 0 else "no random move changed the label"
+    say(f"  ratio to C   {f'undefined, since {zero}' if ratio is None else f'{ratio:.4g}'}")
+    if row.uniformity and row.uniformity.p_value < 1 - sweep.confidence:
+        say(f"  direction    not uniform: {row.uniformity.strongest}")
+    else:
+        say("  direction    no departure from uniform found")
+    if row.comparisons:
+        least = {each.claim: each.lam for each in sweep.least_lambda if each.law == row.law}
+        cells = (_bound_cells(bound, least.get(bound.claim)) for bound in row.comparisons)
+        terminal.print_table(("  Claim", "Bound", "Status", ""), cells)
+
+
+def _remarks(rate: Rate, precision: float | None) -> str:
+    remarks = ", by importance sampling" if rate.method == "importance" else ""
+    if rate.unsampled:
+        part = float(rounded_up(rate.unsampled))
+        remarks += f"; a part of at most {part:g} is in the upper end only"
+    if precision and rate.high - rate.low > precision:
+        remarks += "; --trials ran out before --precision was reached"
+    return remarks
+
+
+def _bound_cells(bound: Bound, least: float | None) -> tuple[str, str, Text, str]:
+    failed, value = bound.failed_hypothesis, ""
+    remarks = ["a refuted claim"] if bound.refuted else []
+    if failed:
+        remarks.append(f"needs: {failed}")
+    if least and bound.status in (Status.VACUOUS, Status.INAPPLICABLE):
         remarks.append(f"below 1 from λ = {float(rounded_up(least)):g}")
-    remarks += [
-        f"violated too: {c['clause']}" for c in entry["clauses"] if c["status"] == "violated"
-    ]
-    if entry["points_left_out"] and not failed:
+    remarks += [f"violated too: {c.clause}" for c in bound.clauses if c.status is Status.VIOLATED]
+    if bound.attack_rate and not failed:
         remarks.append(
-            f"points left out for |x|∞ ≠ 1: {entry['points_left_out']}; "
-            f"the rate on the rest is {rate_text(entry['attack_rate'])}"
+            f"points left out for |x|∞ ≠ 1: {bound.points_left_out}; "
+            f"the rate on the rest is {rate_text(bound.attack_rate)}"
         )
-    value = "" if failed else f"{entry['value']:.4g}"
-    if not failed and entry["low"] < 1 <= entry["value"]:  # or a bound above 1 would seem to hold
-        value = f"[{entry['low']:.3g}, {entry['high']:.3g}]"
-    return f"  {entry['claim']}", value, terminal.styled(entry["status"]), "; ".join(remarks)
+    if not failed and bound.value is not None and bound.low is not None:
+        straddles = bound.low < 1 <= bound.value  # or a bound above 1 would seem to hold
+        value = f"[{bound.low:.3g}, {bound.high:.3g}]" if straddles else f"{bound.value:.4g}"
+    return f"  {bound.claim}", value, terminal.styled(bound.status), "; ".join(remarks)

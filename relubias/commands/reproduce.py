@@ -1,5 +1,6 @@
 """`relubias reproduce`."""
 
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,12 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from relubias.commands import terminal
-from relubias.commands.models import Device, open_data
+from relubias.commands.model_options import Device, open_data
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import Json, Seed, say
-from relubias.experiments import markdown
-from relubias.experiments.choices import CHOICES, CIFAR, MNIST, SCALES
-from relubias.experiments.result_files import FOLDER, save_results, with_earlier_results
+from relubias.experiments.choices import CHOICES, CIFAR, FOLDER, MNIST, SCALES
 from theorems import files, progress
 from theorems.errors import InputError, unknown_name
 from theorems.outputs import Outputs
@@ -20,6 +19,7 @@ from theorems.outputs import Outputs
 if TYPE_CHECKING:
     from relubias.experiments.measuring import Evaluator
     from relubias.experiments.planning import Plan
+    from relubias.experiments.result_types import AnyResult, Reproduction
     from relubias.experiments.workspace import Workspace
 
 _TARGETS = "table-1 to table-12, figure-1 to figure-3, findings, or all"
@@ -59,12 +59,13 @@ def reproduce(
         raise InputError("--mnist and --cifar10 each take a path, and one is empty")
     terminal.require_writable(folder := out / scale, folder=True)
 
+    from relubias.commands.reproduce_output import print_reproduction
     from relubias.experiments.measuring import Evaluator
     from relubias.experiments.planning import plan
     from relubias.experiments.results import result_of
     from relubias.experiments.workspace import Workspace
     from torch_impl.data.contents import counted
-    from torch_impl.devices import choose_device
+    from torch_impl.runtime.devices import choose_device
 
     chosen = _chosen_targets(targets, scale)
     workspace = Workspace(
@@ -80,20 +81,17 @@ def reproduce(
     )
     if estimate:
         if json:
-            print_json({"format": files.FORMAT, "scale": scale, "seconds": work.seconds})
+            print_json({"scale": scale, "seconds": work.seconds})
         return
-    document = _begin_document(scale, workspace, chosen) | ({} if note is None else {"note": note})
+    document = _begin_document(scale, workspace, chosen)
+    document = document if note is None else replace(document, note=note)
     _run_plan(work, evaluator)
     results = [result_of(target, evaluator) for target in chosen]
     written = _save(document, results, folder)
     if json:
-        print_json({**document, "results": results})
+        print_json(replace(document, results=results))
         return
-    for result in results:
-        _print_result(result)
-    legend = [markdown.LEGEND, markdown.NAMES] * any("rows" in result for result in results)
-    for paragraph in filter(None, (*legend, document["method"], document["note"])):
-        terminal.console().print(f"\n{paragraph}")
+    print_reproduction(replace(document, results=results))
     say(f"\nWrote {', '.join(map(str, written))}")
 
 
@@ -136,32 +134,35 @@ def _run_plan(work: "Plan", evaluator: "Evaluator") -> None:
             done += seconds
 
 
-def _begin_document(scale: str, workspace: "Workspace", targets: list[str]) -> dict[str, Any]:
+def _begin_document(scale: str, workspace: "Workspace", targets: list[str]) -> "Reproduction":
+    from relubias.experiments.result_files import with_earlier_results
+    from relubias.experiments.result_types import Reproduction
     from relubias.experiments.results import metrics_of
 
     datasets = workspace.scale.datasets
     used = {metric.network.data for target in targets for metric in metrics_of(target, datasets)}
-    document = {
-        "format": files.FORMAT,
-        "scale": scale,
-        "seed": workspace.seed,
-        "method": workspace.method(),
-        "versions": workspace.versions,
-        "data": {name: workspace.data_digest(name) for name in sorted(used)},
-        "note": "",
-        "choices": CHOICES,
-        "results": [],
-    }
+    document = Reproduction(
+        scale=scale,
+        seed=workspace.seed,
+        method=workspace.method(),
+        versions=workspace.versions,
+        data={name: workspace.data_digest(name) for name in sorted(used)},
+        note="",
+        choices=CHOICES,
+        results=[],
+    )
     return with_earlier_results(document, workspace.folder)
 
 
-def _save(document: dict[str, Any], results: list[Any], folder: Path) -> list[Path]:
+def _save(document: "Reproduction", results: list["AnyResult"], folder: Path) -> list[Path]:
     """The files keep the targets of earlier runs too. Returns those that a reader would open."""
+    from relubias.experiments.result_files import save_results
+    from relubias.experiments.result_types import FigureResult
     from relubias.experiments.results import TARGETS
-    from relubias.figures.trajectories import save_trajectory
+    from relubias.figures.trajectory_figure import save_trajectory
 
-    figures = {f"{r['id']}.png": r for r in results if r.get("example")}
-    by_id = {result["id"]: result for result in (*document["results"], *results)}
+    figures = {f"{r.id}.png": r for r in results if isinstance(r, FigureResult) and r.example}
+    by_id = {result.id: result for result in (*document.results, *results)}
     outputs, names = Outputs(folder), ("results.json", "results.md", *figures)
     if changed := [folder / name for name in names if not outputs.is_free(name)]:
         aside = files.set_aside(folder, changed)
@@ -169,32 +170,5 @@ def _save(document: dict[str, Any], results: list[Any], folder: Path) -> list[Pa
     with outputs.writing() as stage:
         for name, result in figures.items():
             save_trajectory(result, stage / name)
-        save_results({**document, "results": [by_id[t] for t in TARGETS if t in by_id]}, stage)
+        save_results(replace(document, results=[by_id[t] for t in TARGETS if t in by_id]), stage)
     return [folder / name for name in names[1:]]
-
-
-def _print_result(result: dict[str, Any]) -> None:
-    say(f"\n{markdown.heading(result)}")
-    if "rows" in result:
-        columns = result["columns"]
-        width = 3 if len(columns) % 3 == 0 else 4  # so that a table fits a terminal
-        for start in range(0, len(columns), width):
-            shown = slice(start, start + width)
-            rows = (
-                [
-                    row["name"],
-                    *("\n".join(markdown.cell_lines(c)) for c in row["cells"][shown]),
-                ]
-                for row in result["rows"]
-            )
-            terminal.print_table(["", *columns[shown]], rows, wraps=width)
-        terminal.say_indented(markdown.tally(result))
-    elif "claims" in result:
-        terminal.print_table(
-            markdown.CLAIM_COLUMNS, map(markdown.claim_cells, result["claims"]), wraps=5
-        )
-        terminal.say_indented(markdown.CLAIM_RULE)
-    else:
-        terminal.say_indented(markdown.remark(result))
-    if result["differences"]:
-        terminal.say_indented(markdown.caveat(result))

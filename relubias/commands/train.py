@@ -4,13 +4,13 @@ import time
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from constructions import parsing
+from constructions import typed_input
 from relubias.commands import terminal
-from relubias.commands.models import DATA_HELP, Device, open_data
+from relubias.commands.model_options import DATA_HELP, Device, open_data
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import Json, option, say
 from theorems import files, progress
@@ -18,6 +18,7 @@ from theorems.errors import InputError
 from theorems.outputs import Outputs
 
 if TYPE_CHECKING:
+    from torch_impl.checkpoints.checkpoint import Epoch
     from torch_impl.training.runs import TrainingRun
 
 _SECONDS_BETWEEN_DRAWINGS = 20
@@ -96,7 +97,7 @@ def train(
     """Train a network, with or without a usable bias part. Under torchrun it uses DDP."""
     asked = {k: v for k, v in context.params.items() if v is not None and k not in _NOT_THE_RECIPE}
     if eps is not None:
-        asked["eps"] = float(parsing.read_number(eps, "--eps"))
+        asked["eps"] = float(typed_input.read_number(eps, "--eps"))
     typed = set(asked)
     terminal.require_writable(out)
     if out.suffix in (".pt", ".pth", ".npz") or (
@@ -108,8 +109,8 @@ def train(
     if out.exists() and not (resume or overwrite):
         raise InputError(f"{out} exists; go on with --resume, or replace it with --overwrite")
 
-    from torch_impl.checkpoints import read_checkpoint, trusted_model
-    from torch_impl.devices import choose_device
+    from torch_impl.checkpoints.checkpoint import read_checkpoint, trusted_model
+    from torch_impl.runtime.devices import choose_device
     from torch_impl.training.recipe import Recipe
     from torch_impl.training.runs import TrainingRun
     from torch_impl.training.world import process_group
@@ -142,14 +143,14 @@ def train(
     if json:
         run = asdict(training.run)
         shown = {key: run[key] for key in ("recipe", "classes", "history")}
-        print_json({"format": files.FORMAT, "model": str(out), "curves": str(curves), **shown})
+        print_json({"model": str(out), "curves": str(curves), **shown})
     else:
         command = "certify" if recipe.objective == "ibp" else "audit"
         say(f"Saved {out} and {curves}. `relubias {command}` measures its robustness.")
 
 
 def _train_with_progress(training: "TrainingRun", out: Path, where: str) -> Path:
-    from relubias.figures.training import save_curves
+    from relubias.figures.training_figure import save_curves
     from torch_impl.data.contents import counted
 
     run, recipe = training.run, training.run.recipe
@@ -177,7 +178,7 @@ def _train_with_progress(training: "TrainingRun", out: Path, where: str) -> Path
     with progress.display(time_left=True) as bar:
         task = bar.add_task("training", total=run.total_steps, completed=run.step)
 
-        def on_epoch(measured: dict[str, Any]) -> None:
+        def on_epoch(measured: "Epoch") -> None:
             nonlocal drawn_at
             with terminal.above(bar):
                 say(f"{_epoch_line(measured, columns)}  {countdown.left(run.step):>7}")
@@ -195,9 +196,9 @@ def _train_with_progress(training: "TrainingRun", out: Path, where: str) -> Path
     return out.parent / curves
 
 
-def _epoch_line(measured: dict[str, Any], columns: dict[str, str]) -> str:
-    cells = (
-        ("-" if measured.get(k) is None else f"{100 * measured[k]:.2f}").rjust(max(len(name), 6))
-        for k, name in columns.items()
-    )
+def _epoch_line(measured: "Epoch", columns: dict[str, str]) -> str:
+    cells = []
+    for key, name in columns.items():
+        text = f"{100 * share:.2f}" if isinstance(share := measured.get(key), int | float) else "-"
+        cells.append(text.rjust(max(len(name), 6)))
     return f"{measured['epoch']:5}  {measured['loss']:7.4g}  " + "  ".join(cells)

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from rich.progress import Progress, TaskID
 
-from relubias.commands import running, terminal, victims
-from relubias.commands.models import Key
+from relubias.commands import setup_options, terminal, trial_options
+from relubias.commands.defaults import VERIFY_TRIALS
+from relubias.commands.model_options import Key
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
-from relubias.defaults import VERIFY_TRIALS
-from relubias.describing import plain
-from relubias.experiments.result_files import stored_findings
-from relubias.user_claims import load_ledger
+from relubias.text.wording import plain
+from relubias.verification.claim_files import load_ledger
 from theorems import progress
 from theorems.claims import RateBound
 from theorems.errors import InputError
+from theorems.evidence import CoqCheck, EmptyBound, Finding, of_kind
 from theorems.outputs import Outputs
-from theorems.verdicts import Finding, Verdict
+from theorems.verdicts import Verdict
 
 if TYPE_CHECKING:
-    from relubias.verification import Result
+    from relubias.verification.result import Result
 
 _AS_HOPED = ("holds", "consistent")
 
@@ -45,7 +45,7 @@ def verify(
             show_default=str(VERIFY_TRIALS),
         ),
     ] = None,
-    precision: running.Precision = None,
+    precision: trial_options.Precision = None,
     search: Annotated[
         bool | None,
         typer.Option(help="Search for counterexamples too.", show_default="for your own claims"),
@@ -66,10 +66,10 @@ def verify(
         Path | None, typer.Option(help="Bare weights for --model.", metavar="FILE")
     ] = None,
     key: Key = None,
-    data: victims.Data = None,
-    images: victims.Images = None,
-    rho: victims.Rho = None,
-    device: victims.Device = None,
+    data: setup_options.Data = None,
+    images: setup_options.Images = None,
+    rho: setup_options.Rho = None,
+    device: setup_options.Device = None,
     experiments: Annotated[
         Path | None,
         typer.Option(
@@ -77,14 +77,14 @@ def verify(
             show_default="the largest scale under reproduction/",
         ),
     ] = None,
-    scheduler: running.Scheduler = None,
-    workers: running.Workers = None,
-    resume_folder: running.ResumeFolder = running.RESUME_FOLDER,
+    scheduler: trial_options.Scheduler = None,
+    workers: trial_options.Workers = None,
+    resume_folder: trial_options.ResumeFolder = trial_options.RESUME_FOLDER,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
     """Check claims, and write a report with a figure for each bound."""
-    running.check_options(precision, scheduler, workers)
+    trial_options.check_options(precision, scheduler, workers)
     ledger, own = load_ledger(claims)
     if claims and not own and not ids:
         raise InputError(f"{claims[0]} defines no claim; assign one, as in CLAIM = RateBound(...)")
@@ -94,35 +94,36 @@ def verify(
         if data and rho is None and not any(isinstance(claim, RateBound) for claim in wanted):
             rho = "0"  # an equation has no radius
         file, name = _model_file(model, weights)
-        opening = victims.opener(file, name, key, data, images, rho, device, seed)
+        opening = setup_options.opener(file, name, key, data, images, rho, device, seed)
     elif (weights, key, data, images, rho, device) != (None,) * 6:
         raise InputError("--weights, --key, --data, --images, --rho and --device go with --model")
     terminal.require_writable(out, folder=True)
     pages = (f"claims/{claim.id}.html" for claim in wanted)
     Outputs(out).require_free(["index.html", "errata.html", "symbols.html", "report.json", *pages])
-    findings = stored_findings(experiments)
 
     with progress.display() as bar:
         task = bar.add_task("loading", total=None)
-        from relubias.own_network import measurable
+        from relubias.experiments.result_files import stored_findings
         from relubias.report import write_report
-        from relubias.verification import Verification
+        from relubias.verification.own_network import measurable
+        from relubias.verification.verifying import Verification
 
+        findings = stored_findings(experiments)
         try:
-            victim = opening() if opening else None
+            setup = opening() if opening else None
         except InputError as cause:  # here, --model may already be taken by the file
             raise InputError(
                 str(cause).replace("(--model)", "(--model NAME --weights FILE)")
             ) from None
-        measured = [] if victim is None else measurable(wanted)
+        measured = [] if setup is None else measurable(wanted)
         wanted = wanted if ids or own else measured or wanted
         needed = ledger.with_premises(wanted)
         bar.update(task, total=len(needed) * 1.25)
         searched = [claim for claim in wanted if (claim in own if search is None else search)]
         settings = ["verify", [claim.id for claim in wanted], seed, trials, precision]
-        settings += [] if victim is None else [victim.digest]
-        with running.runner(settings, claims, resume_folder, scheduler, workers) as runner:
-            run = Verification(ledger, seed, trials, searched, precision, runner, victim, measured)
+        settings += [] if setup is None else [setup.digest]
+        with trial_options.runner(settings, claims, resume_folder, scheduler, workers) as runner:
+            run = Verification(ledger, seed, trials, searched, precision, runner, setup, measured)
             coq = bar.add_task("Coq", total=None, visible=False)
             run.gather(
                 needed,
@@ -174,13 +175,24 @@ def _explain_missing_coq(results: list["Result"]) -> None:
 
 
 def _print_results(results: list["Result"], out: Path) -> None:
+    from montecarlo.search.evolution import FoundWitness, SearchEvidence
+    from relubias.verification.own_network import OnModel
+
     measured = any(result.on_model for result in results)
     terminal.print_table(
-        ("Claim", "Verdict", "Checked by", *["On your network"] * measured, "What it says"),
+        (
+            "Claim",
+            "Verdict",
+            "Checked by",
+            *(["On your network"] if measured else []),
+            "What it says",
+        ),
         (
             (
-                *(r.claim.id, terminal.styled(r.verdict), ", ".join(r.checked_by)),
-                *[terminal.styled(r.on_model or "")] * measured,
+                r.claim.id,
+                terminal.styled(r.verdict),
+                ", ".join(r.checked_by),
+                *([terminal.styled(r.on_model or "")] if measured else []),
                 _described(r),
             )
             for r in results
@@ -199,16 +211,16 @@ def _print_results(results: list["Result"], out: Path) -> None:
             for item in result.evidence:
                 against = item.finding in (Finding.FAILS, Finding.REFUTES)
                 told = result.reason and item.summary in result.reason
-                if not told and (result.expected is None or against or item.kind == "formal"):
+                if not told and (result.expected is None or against or isinstance(item, CoqCheck)):
                     terminal.say_indented(f"- {plain(item.summary)}")
             if result.reason:
                 terminal.say_indented(f"Why it is open: {plain(result.reason)}")
         for item in result.evidence:
-            if item.kind == "model" and result.expected and result.on_model not in _AS_HOPED:
+            if isinstance(item, OnModel) and result.expected and result.on_model not in _AS_HOPED:
                 terminal.console().print(f"\n{result.claim.id}: {item.summary}")
-            if item.kind == "search" and result.expected and result.as_expected:
+            if isinstance(item, SearchEvidence) and result.expected and result.as_expected:
                 terminal.console().print(f"\n{result.claim.id}: {item.summary}")
-            if item.kind == "search" and item.finding is Finding.REFUTES:
+            if isinstance(item, FoundWitness):
                 say(f"Witness: {out / 'witnesses' / result.claim.id}.json")
 
 
@@ -216,7 +228,7 @@ def _described(result: "Result") -> str:
     remarks = []
     if result.broken_steps:
         count = len(result.broken_steps)
-        remarks.append(f"{count} faulty printed step{'s' * (count > 1)}")
-    if any(item.kind == "empty" for item in result.evidence):
+        remarks.append(f"{count} faulty printed step{('s' if count > 1 else '')}")
+    if of_kind(EmptyBound, result.evidence):
         remarks.append("empty at the paper's λ")
     return result.claim.title + (f" [{'; '.join(remarks)}]" if remarks else "")

@@ -1,7 +1,9 @@
 """What the paper leaves unsaid, and what is chosen for it here."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
+FOLDER = Path("reproduction")
 MNIST, CIFAR = "mnist", "cifar10"
 TITLES = {MNIST: "MNIST", CIFAR: "CIFAR-10"}
 SIZES = {MNIST: (60_000, 10_000), CIFAR: (50_000, 10_000)}

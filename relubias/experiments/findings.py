@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from montecarlo.intervals import Proportion
 from relubias.experiments.choices import CIFAR, MNIST, TOLERANCE
 from relubias.experiments.metrics import Metric
 from relubias.experiments.tables import CLASSIFIERS, in_steps, worst
-
-Proportion = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -22,9 +21,9 @@ class ExperimentalClaim:
     slack: float = TOLERANCE
 
     def verdict(self, first: Proportion, second: Proportion) -> str:
-        if first["low"] > second["high"] - self.slack:
+        if first.low > second.high - self.slack:
             return "reproduced"
-        return "not reproduced" if first["high"] < second["low"] - self.slack else "open"
+        return "not reproduced" if first.high < second.low - self.slack else "open"
 
 
 def _findings(data: str, eps: float, radius: str) -> list[ExperimentalClaim]:
@@ -47,19 +46,31 @@ def _findings(data: str, eps: float, radius: str) -> list[ExperimentalClaim]:
         ),
         ExperimentalClaim(
             "B_F is more robust than F, under the paper's attack",
-            *(data, papers, ("F(1) under it", by("pgd")(ordinary)), 0.0),
+            data,
+            papers,
+            ("F(1) under it", by("pgd")(ordinary)),
+            0.0,
         ),
         ExperimentalClaim(
             "B_F is more robust than F, in the worst case",
-            *(data, audited, ("F(1) under it", worst("robust", ordinary, eps)), 0.0),
+            data,
+            audited,
+            ("F(1) under it", worst("robust", ordinary, eps)),
+            0.0,
         ),
         ExperimentalClaim(
             "With a mask, the paper's attack does no better than chance",
-            *(data, ("B under the masked attack", by("pgd+mask")(bias)), chance, 0.05),
+            data,
+            ("B under the masked attack", by("pgd+mask")(bias)),
+            chance,
+            0.05,
         ),
         ExperimentalClaim(
             "With a mask, no gradient attack does better than chance",
-            *(data, ("B under unmasking", by("unmasking+mask")(bias)), chance, 0.05),
+            data,
+            ("B under unmasking", by("unmasking+mask")(bias)),
+            chance,
+            0.05,
         ),
         ExperimentalClaim(
             "The original-model attack is the strongest", data, audited, papers, 0.05

@@ -2,9 +2,19 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
-from relubias.describing import percent
+from tabulate import tabulate
+
+from relubias.experiments.result_types import (
+    AnyResult,
+    CellResult,
+    ClaimResult,
+    FigureResult,
+    FindingsResult,
+    Reproduction,
+    TableResult,
+)
+from relubias.text.wording import percent
 
 LEGEND = (
     "Each cell has the paper's figure, then ours with its 95% interval, and ✓ if they agree or ✗ "
@@ -20,45 +30,43 @@ NAMES = (
 )
 
 
-def cell_lines(cell: dict[str, Any]) -> list[str]:
-    if cell["quoted"]:
-        return [f"{cell['paper']:g}, quoted"]
-    if cell["paper"] is None:
-        return [percent(cell["ours"])] if cell["ours"] else []
-    mark = {True: "✓", False: "✗", None: "?"}[cell["agrees"]]
+def cell_lines(cell: CellResult) -> list[str]:
+    if cell.quoted:
+        return [f"{cell.paper:g}, quoted"]
+    if cell.paper is None:
+        return [percent(cell.ours)] if cell.ours else []
+    mark = {True: "✓", False: "✗", None: "?"}[cell.agrees]
     return [
-        f"{cell['paper']:g} {mark if cell['like_for_like'] else f'({mark})'}",
-        percent(cell["ours"]),
+        f"{cell.paper:g} {mark if cell.like_for_like else f'({mark})'}",
+        percent(cell.ours),
     ]
 
 
-def heading(result: dict[str, Any]) -> str:
-    name = result["id"].replace("-", " ").capitalize()
-    return result["title"] if "claims" in result else f"{name}. {result['title']}"
+def heading(result: AnyResult) -> str:
+    name = result.id.replace("-", " ").capitalize()
+    return result.title if isinstance(result, FindingsResult) else f"{name}. {result.title}"
 
 
-def caveat(result: dict[str, Any]) -> str:
-    return f"Unlike the paper: {'; '.join(result['differences'])}." if result["differences"] else ""
+def caveat(result: AnyResult) -> str:
+    return f"Unlike the paper: {'; '.join(result.differences)}." if result.differences else ""
 
 
-def tally(result: dict[str, Any]) -> str:
-    marks = [cell["agrees"] for row in result["rows"] for cell in row["cells"]]
+def tally(result: TableResult) -> str:
+    marks = [cell.agrees for row in result.rows for cell in row.cells]
     return f"Cells that agree: {marks.count(True)} of {len(marks) - marks.count(None)}."
 
 
-def remark(result: dict[str, Any]) -> str:
-    verdict = {True: "agrees", False: "does not agree", None: "leaves it open"}[result["agrees"]]
-    ours = result["ours"]
+def remark(result: FigureResult) -> str:
+    verdict = {True: "agrees", False: "does not agree", None: "leaves it open"}[result.agrees]
+    ours = result.ours
     if not ours:
-        return f"The paper: {result['remark']} Here there is no such image."
-    return (
-        f"The paper: {result['remark']} Our share, {percent(ours)}% of {ours['of']:,}, {verdict}."
-    )
+        return f"The paper: {result.remark} Here there is no such image."
+    return f"The paper: {result.remark} Our share, {percent(ours)}% of {ours.of:,}, {verdict}."
 
 
-def claim_cells(claim: dict[str, Any]) -> list[str]:
-    sides = "; ".join(f"{side['what']}: {percent(side)}" for side in claim["accuracies"])
-    return [claim["claim"], claim["data"], claim["verdict"], sides, f"{100 * claim['slack']:g}"]
+def claim_cells(claim: ClaimResult) -> list[str]:
+    sides = "; ".join(f"{side.what}: {percent(side)}" for side in claim.accuracies)
+    return [claim.claim, claim.data, claim.verdict, sides, f"{100 * claim.slack:g}"]
 
 
 CLAIM_COLUMNS = ("Claim", "Data", "Verdict", "Accuracy, %", "Slack, points")
@@ -74,35 +82,35 @@ def _as_text(note: str) -> str:
 
 
 def _table(columns: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    names = list(columns)
-    lines = [names, ["---"] * len(names), *rows]
-    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+    return str(tabulate(list(rows), list(columns), "github", disable_numparse=True))
 
 
-def page(document: dict[str, Any]) -> str:
+def page(document: Reproduction) -> str:
     parts = [
-        f"# The paper's experiments at the {document['scale']} scale",
-        document["method"],
-        _as_text(document.get("note", "")),
+        f"# The paper's experiments at the {document.scale} scale",
+        document.method,
+        _as_text(document.note),
         LEGEND,
         NAMES,
     ]
-    for result in sorted(document["results"], key=lambda result: "claims" not in result):
+    for result in sorted(
+        document.results, key=lambda result: not isinstance(result, FindingsResult)
+    ):
         parts.append(f"## {heading(result)}")
-        if "rows" in result:
+        if isinstance(result, TableResult):
             rows = (
-                [row["name"], *("<br>".join(cell_lines(cell)) for cell in row["cells"])]
-                for row in result["rows"]
+                [row.name, *("<br>".join(cell_lines(cell)) for cell in row.cells)]
+                for row in result.rows
             )
-            parts += [_table(["", *result["columns"]], rows), tally(result)]
-        elif "claims" in result:
-            parts += [_table(CLAIM_COLUMNS, map(claim_cells, result["claims"])), CLAIM_RULE]
+            parts += [_table(["", *result.columns], rows), tally(result)]
+        elif isinstance(result, FindingsResult):
+            parts += [_table(CLAIM_COLUMNS, map(claim_cells, result.claims)), CLAIM_RULE]
         else:
-            parts += [f"![{result['title']}]({result['id']}.png)"] * bool(result["example"])
+            parts.append(f"![{result.title}]({result.id}.png)" if result.example else "")
             parts.append(remark(result))
         parts.append(caveat(result))
     parts += [
         "## What the paper leaves unsaid",
-        _table(("", "Our choice"), document["choices"].items()),
+        _table(("", "Our choice"), document.choices.items()),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"

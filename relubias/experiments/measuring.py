@@ -1,26 +1,29 @@
 """Measures a metric on a trained network, and stores its counts."""
 
 import math
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from montecarlo.intervals import Proportion
 from montecarlo.laws import U
 from montecarlo.robust_accuracy import fit_surrogate, proportion_of
 from relubias.experiments import choices
 from relubias.experiments.metrics import Metric, PaperNetwork
+from relubias.experiments.result_types import Counts, Example, StoredCounts
 from relubias.experiments.workspace import Workspace
 from theorems.records import Record
 from torch_impl import decompose, run_attack
+from torch_impl.attacks.audits import Attacked, attack_images
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import MASKED
 from torch_impl.attacks.defender import Defender
+from torch_impl.attacks.referee import AttackOptions
 from torch_impl.attacks.trajectories import trajectory
-from torch_impl.auditing import audits
-from torch_impl.seeds import torch_generator
+from torch_impl.runtime.seeds import torch_generator
 
 _UNDER_ATTACK = ("robust", "adversaries", "flips")
 _ALL = 10**9
@@ -45,26 +48,27 @@ class Evaluator:
         cheap = metric.kind not in _UNDER_ATTACK or metric.attack == "noise"
         return min(_ALL if cheap else count, len(self.workspace.data(metric.network.data).test.y))
 
-    def stored(self, metric: Metric) -> dict[str, Any] | None:
+    def stored(self, metric: Metric) -> Counts | None:
         key = self.key(metric)
-        return self._record(key).read("answer", lambda document: document["key"] == key)
+        stored = self._record(key).read(StoredCounts, lambda file: file.key == key)
+        return stored.answer if stored else None
 
-    def counts(self, metric: Metric) -> dict[str, Any]:
+    def counts(self, metric: Metric) -> Counts:
         """Measured, unless an earlier run stored them."""
         if (found := self.stored(metric)) is None:
             key, found = self.key(metric), self._measure(metric)
-            self._record(key).write(key=key, answer=found)
+            self._record(key).write(StoredCounts(key, found))
         return found
 
     def _record(self, key: list[Any]) -> Record:
         """One for each metric, so that several processes can share the folder."""
         return Record.of(self.workspace.folder / "answers", key)
 
-    def proportion(self, metric: Metric) -> dict[str, Any] | None:
+    def proportion(self, metric: Metric) -> Proportion | None:
         found = self.counts(metric)
         if metric.kind not in _UNDER_ATTACK:
-            return proportion_of(found["count"], found["of"])
-        total, correct, robust = found["of"], found["correct"], found["robust"]
+            return proportion_of(found.count, found.of)
+        total, correct, robust = found.of, found.correct, found.robust
         counts = {
             "robust": (robust, total),
             "adversaries": (total - robust, total),
@@ -76,7 +80,7 @@ class Evaluator:
         """In words, if the classifier that it was trained for is little better than a guess."""
         head, name = ("bias", "B_F") if network.objective == "bias" else ("output", "F")
         found = self.counts(Metric("clean", network, head))
-        accuracy = found["count"] / found["of"]
+        accuracy = found.count / found.of
         if accuracy >= choices.LEAST_LEARNT:
             return ""
         model = self.workspace.recipe(network).model
@@ -86,7 +90,7 @@ class Evaluator:
         )
 
     @torch.no_grad()
-    def _measure(self, metric: Metric) -> dict[str, Any]:
+    def _measure(self, metric: Metric) -> Counts:
         with torch.enable_grad():
             model = self.workspace.model(metric.network)
         x, y = self.workspace.images(metric.network.data, self.image_count(metric))
@@ -102,31 +106,25 @@ class Evaluator:
         moved = decompose(model, x + (metric.eps or 0) * signs.to(x))
         return _counted(getattr(moved, metric.head).argmax(1) != labels)
 
-    def _attack(self, metric: Metric, model: nn.Module, x: Tensor, y: Tensor) -> dict[str, Any]:
+    def _attack(self, metric: Metric, model: nn.Module, x: Tensor, y: Tensor) -> Counts:
         network, head, seed = metric.network, metric.head, self.workspace.seed
         pixels = metric.pixels
         if pixels:  # the same fraction of a smaller image
             papers = math.prod(choices.SHAPES[network.data][1:])
             pixels = max(1, round(pixels * x.shape[2:].numel() / papers))
         mask = U(choices.MASK_SCALE)
-        found: Any
+        found: Attacked
         if metric.attack == "audit":
             surrogate = self._surrogate(network, head)
             defender = Defender(model, x, head, mask if head == "bias" else None, surrogate, seed)
             budget = Budget.of(metric.eps, pixels)
-            (found,) = audits(
-                defender,
-                x,
-                y,
-                [budget],
-                None,
-                0,
-                seed,
-                search_scale=self.workspace.scale.search_scale,
-            )
+            options = AttackOptions(search_scale=self.workspace.scale.search_scale)
+            (found,) = attack_images(defender, x, y, [budget], None, seed=seed, options=options)
         else:
             found = run_attack(
-                *(model, x, y),
+                model,
+                x,
+                y,
                 attack=metric.attack.removesuffix(MASKED),
                 eps=metric.eps,
                 pixels=pixels,
@@ -137,11 +135,7 @@ class Evaluator:
                 step_size=metric.step_size,
                 seed=seed,
             )
-        return {
-            "of": len(y),
-            "correct": int(found.correct.sum()),
-            "robust": int(found.robust.sum()),
-        }
+        return Counts(len(y), correct=int(found.correct.sum()), robust=int(found.robust.sum()))
 
     def _train_surrogate(self, network: PaperNetwork, head: str) -> nn.Module:
         workspace, train = self.workspace, self.workspace.data(network.data).train
@@ -149,11 +143,11 @@ class Evaluator:
         return fit_surrogate(workspace.model(network), head, train, workspace.seed, steps=steps)
 
 
-def _counted(flags: Tensor) -> dict[str, Any]:
-    return {"count": int(flags.sum()), "of": len(flags)}
+def _counted(flags: Tensor) -> Counts:
+    return Counts(len(flags), int(flags.sum()))
 
 
-def _trajectory_counts(metric: Metric, model: nn.Module, x: Tensor, y: Tensor) -> dict[str, Any]:
+def _trajectory_counts(metric: Metric, model: nn.Module, x: Tensor, y: Tensor) -> Counts:
     """Over the images that F and B_F both get right, with the logits of one of them to draw."""
     clean = decompose(model, x)
     right = (clean.output.argmax(1) == y) & (clean.bias.argmax(1) == y)
@@ -168,6 +162,6 @@ def _trajectory_counts(metric: Metric, model: nn.Module, x: Tensor, y: Tensor) -
     if not len(y):
         return _counted(flags)
     shown = 0 if rival is None else int((y == 9).long().argmax())
-    logits = {"output": output[:, shown].tolist(), "bias": bias[:, shown].tolist()}
     other = None if rival is None else int(rival[shown])
-    return {**_counted(flags), "example": {"label": int(y[shown]), "rival": other, **logits}}
+    example = Example(int(y[shown]), other, output[:, shown].tolist(), bias[:, shown].tolist())
+    return replace(_counted(flags), example=example)

@@ -11,7 +11,7 @@ from relubias.experiments.choices import TRAINING_EPS
 from relubias.experiments.measuring import Evaluator
 from relubias.experiments.metrics import Metric, PaperNetwork
 from relubias.experiments.results import metrics_of
-from torch_impl.streams import Streams
+from torch_impl.bias.streams import Streams
 
 # The passes that an audit spends on an image that withstands it.
 _AUDIT_PASSES = 4000

@@ -2,61 +2,66 @@
 
 import json
 import warnings
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from constructions import parsing
+from constructions.typed_input import require_few_values
 from relubias.experiments import markdown
-from relubias.experiments.choices import SCALES
+from relubias.experiments.choices import FOLDER, SCALES
+from relubias.experiments.result_types import Findings, FindingsResult, Reproduction
+from relubias.text.json_output import stored_json
 from theorems import files
+from theorems.documents import read_document
 from theorems.errors import InputError, RelubiasWarning
 
-FOLDER = Path("reproduction")
 
-
-def save_results(document: dict[str, Any], folder: Path) -> None:
-    files.write_atomically(folder / "results.json", files.json_text(document) + "\n")
+def save_results(document: Reproduction, folder: Path) -> None:
+    files.write_atomically(folder / "results.json", stored_json(document))
     files.write_atomically(folder / "results.md", markdown.page(document))
 
 
-def with_earlier_results(document: dict[str, Any], folder: Path) -> dict[str, Any]:
+def read_results(path: Path) -> Reproduction:
+    with files.reading(path):
+        require_few_values(text := files.read_text(path))
+        try:
+            stored = json.loads(text)
+        except ValueError as cause:
+            raise InputError(f"it is not valid JSON: {cause}") from None
+        return read_document(Reproduction, stored, "it")
+
+
+def with_earlier_results(document: Reproduction, folder: Path) -> Reproduction:
     """`document` with the folder's results and note, if they have the same method and data.
 
     Any others are moved to a folder of their own.
     """
-    try:
-        earlier = json.loads(files.read_text(folder / "results.json"))
-        markdown.page(earlier)  # which reads all that is kept
-        data, cause = earlier.get("data", {}), ""
-        if earlier["seed"] != document["seed"]:
-            cause = f"is from the seed {earlier['seed']}"
-        elif earlier["method"] != document["method"]:
-            cause = "is from other settings, or another torch or device"
-        elif earlier.get("versions") != document["versions"]:
-            cause = "is from other versions of relubias or its libraries"
-        elif not data or data | document["data"] != document["data"] | data:
-            cause = "is from other data"
-    except FileNotFoundError:
+    if not (path := folder / "results.json").exists():
         return document
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    try:
+        earlier = read_results(path)
+        cause = _difference(earlier, document)
+    except InputError:
         cause = "is damaged"
     if cause:
-        message = f"{folder / 'results.json'} {cause}, so it is moved to {_set_aside(folder)}"
-        warnings.warn(message, RelubiasWarning, stacklevel=1)
+        aside = files.set_aside(folder, [*folder.glob("figure-*.png"), *folder.glob("results.*")])
+        warnings.warn(f"{path} {cause}, so it is moved to {aside}", RelubiasWarning, stacklevel=1)
         return document
-    return {
-        **document,
-        "data": data | document["data"],
-        "note": earlier.get("note", ""),
-        "results": earlier["results"],
-    }
+    data = earlier.data | document.data
+    return replace(document, data=data, note=earlier.note, results=earlier.results)
 
 
-def _set_aside(folder: Path) -> Path:
-    return files.set_aside(folder, [*folder.glob("figure-*.png"), *folder.glob("results.*")])
+def _difference(earlier: Reproduction, document: Reproduction) -> str:
+    if earlier.seed != document.seed:
+        return f"is from the seed {earlier.seed}"
+    if earlier.method != document.method:
+        return "is from other settings, or another torch or device"
+    if earlier.versions != document.versions:
+        return "is from other versions of relubias or its libraries"
+    agree = earlier.data and earlier.data | document.data == document.data | earlier.data
+    return "" if agree else "is from other data"
 
 
-def stored_findings(path: Path | None) -> dict[str, Any] | None:
+def stored_findings(path: Path | None) -> Findings | None:
     """Those in `path`, or else those of the largest scale that has any in the usual folder."""
     if path is None:
         usual = (FOLDER / scale / "results.json" for scale in reversed(SCALES))
@@ -67,7 +72,7 @@ def stored_findings(path: Path | None) -> dict[str, Any] | None:
     return findings
 
 
-def _findings_if_sound(path: Path) -> dict[str, Any] | None:
+def _findings_if_sound(path: Path) -> Findings | None:
     """A file that nobody asked for must not stop the run."""
     try:
         return _read_findings(path)
@@ -76,35 +81,11 @@ def _findings_if_sound(path: Path) -> dict[str, Any] | None:
         return None
 
 
-def _read_findings(path: Path) -> dict[str, Any] | None:
-    with files.reading(path):
-        document = parsing.read_object(parsing.read_json(path), "it", ("scale", "results"))
-        parsing.check_format(document)
-        for entry in parsing.read_list(document["results"], "results"):
-            if parsing.read_object(entry, "a result", ("id",))["id"] == "findings":
-                try:
-                    claims = [_read_claim(claim) for claim in entry["claims"]]
-                    differences = [str(note) for note in entry["differences"]]
-                except (KeyError, TypeError):
-                    raise InputError("its findings are damaged") from None
-                return {
-                    **{key: str(document.get(key, "")) for key in ("scale", "method", "note")},
-                    "differences": differences,
-                    "claims": claims,
-                }
+def _read_findings(path: Path) -> Findings | None:
+    stored = read_results(path)
+    for found in stored.results:
+        if isinstance(found, FindingsResult):
+            return Findings(
+                stored.scale, stored.method, stored.note, found.differences, found.claims
+            )
     return None
-
-
-def _read_claim(stored: dict[str, Any]) -> dict[str, Any]:
-    def number(owner: dict[str, Any], key: str) -> float:
-        return float(parsing.read_number(owner[key], key))
-
-    sides = [
-        {
-            "what": str(side["what"]),
-            **{key: number(side, key) for key in ("estimate", "low", "high")},
-        }
-        for side in stored["accuracies"]
-    ]
-    words = {key: str(stored[key]) for key in ("claim", "data", "verdict")}
-    return {**words, "slack": number(stored, "slack"), "accuracies": sides}

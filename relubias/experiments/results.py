@@ -1,13 +1,24 @@
 """The paper's figures beside ours, as the document that `relubias reproduce` keeps."""
 
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from montecarlo.intervals import Proportion
 from montecarlo.robust_accuracy import proportion_of
 from relubias.experiments.choices import TITLES, TOLERANCE
 from relubias.experiments.findings import FINDINGS, ExperimentalClaim
 from relubias.experiments.metrics import Metric
-from relubias.experiments.tables import FIGURES, TABLES, Cell, Trajectory
+from relubias.experiments.result_types import (
+    Accuracy,
+    AnyResult,
+    CellResult,
+    ClaimResult,
+    FigureResult,
+    FindingsResult,
+    RowResult,
+    TableResult,
+)
+from relubias.experiments.tables import FIGURES, TABLES, Cell
 
 if TYPE_CHECKING:
     from relubias.experiments.measuring import Evaluator
@@ -25,25 +36,24 @@ def metrics_of(target: str, datasets: Collection[str]) -> list[Metric]:
     return [metric for metric in found if metric.network.data in datasets]
 
 
-def agrees(paper: float, ours: dict[str, Any]) -> bool:
-    return bool(ours["low"] - TOLERANCE <= paper / 100 <= ours["high"] + TOLERANCE)
+def agrees(paper: float, ours: Proportion) -> bool:
+    return ours.low - TOLERANCE <= paper / 100 <= ours.high + TOLERANCE
 
 
-def result_of(target: str, evaluator: "Evaluator") -> dict[str, Any]:
-    """Its `differences` say where it is not like for like with the paper."""
+def result_of(target: str, evaluator: "Evaluator") -> AnyResult:
     datasets = evaluator.workspace.scale.datasets
-    common = {"id": target, "differences": _differences(metrics_of(target, datasets), evaluator)}
+    differences = _differences(metrics_of(target, datasets), evaluator)
     if target in TABLES:
         table = TABLES[target].on(datasets)
         rows = [
-            {"name": name, "cells": [_cell(cell, evaluator) for cell in row]}
+            RowResult(name, [_cell(cell, evaluator) for cell in row])
             for name, row in table.rows.items()
         ]
-        return {**common, "title": table.title, "columns": list(table.columns), "rows": rows}
+        return TableResult(target, differences, table.title, list(table.columns), rows)
     if target in FIGURES:
-        return common | _figure(FIGURES[target], evaluator)
+        return _figure(target, differences, evaluator)
     claims = [_claim(finding, evaluator) for finding in FINDINGS if finding.data in datasets]
-    return {**common, "title": "The experimental claims", "claims": claims}
+    return FindingsResult(target, differences, "The experimental claims", claims)
 
 
 def _differences(metrics: Iterable[Metric], evaluator: "Evaluator") -> list[str]:
@@ -53,43 +63,34 @@ def _differences(metrics: Iterable[Metric], evaluator: "Evaluator") -> list[str]
     return list(dict.fromkeys(filter(None, notes)))
 
 
-def _cell(cell: Cell, evaluator: "Evaluator") -> dict[str, Any]:
+def _cell(cell: Cell, evaluator: "Evaluator") -> CellResult:
     paper, metric = cell.paper, cell.metric
-    ours = metric and evaluator.proportion(metric)
+    ours = evaluator.proportion(metric) if metric else None
     learnt = metric and not evaluator.failure_to_learn(metric.network)
-    return {
-        "paper": paper,
-        "ours": ours,
-        "agrees": agrees(paper, ours) if ours and learnt and paper is not None else None,
-        "like_for_like": metric is not None and not _differences([metric], evaluator),
-        "quoted": metric is None and paper is not None,
-    }
-
-
-def _figure(figure: Trajectory, evaluator: "Evaluator") -> dict[str, Any]:
-    found = evaluator.counts(figure.metric)
-    ours = proportion_of(
-        found["count"] if figure.most else found["of"] - found["count"], found["of"]
+    return CellResult(
+        paper=paper,
+        ours=ours,
+        agrees=agrees(paper, ours) if ours and learnt and paper is not None else None,
+        like_for_like=metric is not None and not _differences([metric], evaluator),
+        quoted=metric is None and paper is not None,
     )
+
+
+def _figure(target: str, differences: list[str], evaluator: "Evaluator") -> FigureResult:
+    figure = FIGURES[target]
+    found = evaluator.counts(figure.metric)
+    ours = proportion_of(found.count if figure.most else found.of - found.count, found.of)
     learnt = not evaluator.failure_to_learn(figure.metric.network)
-    clear = ours and not ours["low"] <= 0.5 <= ours["high"]
-    return {
-        "title": figure.title,
-        "remark": figure.remark,
-        "ours": ours,
-        "agrees": ours["low"] > 0.5 if ours and learnt and clear else None,
-        "example": found.get("example"),
-    }
+    verdict = ours.low > 0.5 if ours and learnt and not ours.low <= 0.5 <= ours.high else None
+    return FigureResult(
+        target, differences, figure.title, figure.remark, ours, verdict, found.example
+    )
 
 
-def _claim(finding: ExperimentalClaim, evaluator: "Evaluator") -> dict[str, Any]:
+def _claim(finding: ExperimentalClaim, evaluator: "Evaluator") -> ClaimResult:
     compared = (finding.first, finding.second)
-    sides = [{"what": what, **(evaluator.proportion(metric) or {})} for what, metric in compared]
-    failed = any(evaluator.failure_to_learn(metric.network) for _, metric in compared)
-    return {
-        "claim": finding.claim,
-        "data": TITLES[finding.data],
-        "verdict": "open" if failed else finding.verdict(*sides),
-        "slack": finding.slack,
-        "accuracies": sides,
-    }
+    shares = ((what, evaluator.proportion(metric)) for what, metric in compared)
+    sides = [Accuracy(**vars(share), what=what) for what, share in shares if share]
+    failed = len(sides) < 2 or any(evaluator.failure_to_learn(m.network) for _, m in compared)
+    verdict = "open" if failed else finding.verdict(*sides)
+    return ClaimResult(finding.claim, TITLES[finding.data], verdict, finding.slack, sides)

@@ -15,7 +15,7 @@ from relubias.experiments.metrics import PaperNetwork
 from theorems import files
 from theorems.errors import InputError
 from theorems.versions import code_versions
-from torch_impl.checkpoints import read_checkpoint
+from torch_impl.checkpoints.checkpoint import read_checkpoint
 from torch_impl.data import Data
 from torch_impl.data.contents import counted, dimensions
 from torch_impl.training.objectives import precision_of

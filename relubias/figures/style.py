@@ -2,13 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from theorems.files import write_atomically
 
@@ -33,8 +34,9 @@ _SETTINGS: dict[Any, Any] = {
 }
 
 
-def styled() -> AbstractContextManager[None]:
-    return matplotlib.rc_context(_SETTINGS)
+def styled(colours: Sequence[str] = ()) -> AbstractContextManager[None]:
+    cycled: dict[Any, Any] = {"axes.prop_cycle": cycler(color=colours)} if colours else {}
+    return matplotlib.rc_context(_SETTINGS | cycled)
 
 
 def literal(text: str) -> str:
@@ -60,7 +62,9 @@ def save_with_numbers(figure: Figure, rows: Iterable[Mapping[str, Any]], stem: P
 def save_numbers(rows: Iterable[Mapping[str, Any]], path: Path) -> None:
     table = [{key: _as_text(value) for key, value in row.items()} for row in rows]
     content = io.StringIO()
-    writer = csv.DictWriter(content, list(table[0]), lineterminator="\n")
+    writer = csv.DictWriter(
+        content, list(dict.fromkeys(key for row in table for key in row)), lineterminator="\n"
+    )
     writer.writeheader()
     writer.writerows(table)
     write_atomically(path, content.getvalue())

@@ -1,30 +1,58 @@
 """The report: pages that need no network, their figures, and every number as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from relubias.describing import ATTACK_NAMES, percent, rate_text
+from montecarlo.search.evolution import FoundWitness
 from relubias.experiments.markdown import CLAIM_RULE
-from relubias.report.contents import THEOREMS, Section, contents
-from relubias.report.graph import lay_out
-from relubias.report.illustrations import illustrate, small_figure
+from relubias.experiments.result_types import Findings
+from relubias.report.claim_graph import lay_out
+from relubias.report.illustrations import Illustration, illustrate
+from relubias.report.sections import Section, contents
 from relubias.report.typesetting import math, prose
-from relubias.verification import Result, Verification
-from theorems.files import json_text, write_atomically
+from relubias.text.json_output import as_json
+from relubias.text.wording import percent, rate_text
+from relubias.verification.result import Result, RunSettings
+from relubias.verification.verifying import Verification
+from theorems.evidence import of_kind
+from theorems.files import FORMAT, json_text, write_atomically
 from theorems.notation import tex
 from theorems.outputs import Outputs
 from theorems.symbols import DENSITY, MEANINGS
+
+
+@dataclass(frozen=True)
+class Report:
+    """What report.json holds. `figures` are by claim."""
+
+    settings: RunSettings
+    results: Sequence[Result]
+    figures: Mapping[str, Sequence[Illustration]]
+    experiments: Findings | None
+
+
+@as_json.register
+def _report(report: Report) -> dict[str, Any]:
+    claims = [as_json(r) | {"figures": as_json(report.figures[r.claim.id])} for r in report.results]
+    experiments = as_json(report.experiments)
+    return {
+        "format": FORMAT,
+        **as_json(report.settings),
+        "claims": claims,
+        "experiments": experiments,
+    }
 
 
 def write_report(
     run: Verification,
     results: Sequence[Result],
     folder: Path,
-    experiments: dict[str, Any] | None = None,
-) -> dict[str, Any]:
+    experiments: Findings | None = None,
+) -> Report:
     """Writes the report into `folder`, and returns what report.json holds.
 
     The pages of other claims stay as an earlier run left them.
@@ -33,43 +61,41 @@ def write_report(
     earlier = sorted(page.stem for page in folder.glob("claims/*.html") if page.stem not in ids)
     earlier = [name for name in earlier if outputs.is_ours(f"claims/{name}.html")]
     with outputs.writing() as stage:
-        document = _write_files(run, results, stage, experiments, earlier)
+        report = _write_files(run, results, stage, experiments, earlier)
         outdated = [n for name in ids if not (stage / (n := f"witnesses/{name}.json")).exists()]
     for name in outdated:
         outputs.remove(name)
-    return document
+    return report
 
 
 def _write_files(
     run: Verification,
     results: Sequence[Result],
     folder: Path,
-    experiments: dict[str, Any] | None,
+    experiments: Findings | None,
     earlier: Sequence[str],
-) -> dict[str, Any]:
-    document = {**run.document(results), "experiments": experiments}
-    drawn: set[str] = set()
-    for result, claim in zip(results, document["claims"], strict=True):
-        claim["figures"] = list(illustrate(run, result, folder, drawn))
-        for item in result.evidence:
-            if item.kind == "search" and "scenario" in item.data:
-                path = folder / "witnesses" / f"{result.claim.id}.json"
-                write_atomically(path, json_text(item.data["scenario"]) + "\n")
-    write_atomically(folder / "report.json", json_text(document) + "\n")
-
+) -> Report:
     sections = contents([result.claim for result in results])
-    featured = [claim for section in sections if section.featured for claim in section.claims]
+    featured = {claim for section in sections if section.featured for claim in section.claims}
+    drawn = {r.claim.id: [*illustrate(run, r, folder, r.claim in featured)] for r in results}
+    figures = {name: [f for f in each if not f.is_thumbnail] for name, each in drawn.items()}
+    report = Report(run.settings(), results, figures, experiments)
+    for result in results:
+        for found in of_kind(FoundWitness, result.evidence):
+            path = folder / "witnesses" / f"{result.claim.id}.json"
+            write_atomically(path, json_text(found.scenario) + "\n")
+    write_atomically(folder / "report.json", json_text(as_json(report)) + "\n")
     pages = _pages()
     pages.globals |= {
-        "run": document,
-        "claims": {claim["id"]: claim for claim in document["claims"]},
+        "report": report,
+        "results": {result.claim.id: result for result in results},
         "sections": sections,
         "earlier": earlier,
-        "small_figures": {claim.id: small_figure(run, claim, folder) for claim in featured},
+        "thumbnails": {name: f for name, each in drawn.items() for f in each if f.is_thumbnail},
         "graph": lay_out(results),
     }
     _write_pages(pages, sections, folder)
-    return document
+    return report
 
 
 def _pages() -> Environment:
@@ -77,12 +103,10 @@ def _pages() -> Environment:
         loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined,
         trim_blocks=True, lstrip_blocks=True,
     )  # fmt: skip
-    pages.filters |= {"math": math, "prose": prose, "rate": rate_text, "json": json_text}
-    pages.filters["percent"] = percent
+    pages.filters |= {"math": math, "prose": prose, "rate": rate_text, "percent": percent}
+    pages.filters["json"] = lambda value: json_text(as_json(value))
     pages.globals |= {
-        "theorems": THEOREMS,
         "claim_rule": CLAIM_RULE,
-        "attack_names": ATTACK_NAMES,
         "symbols": [(tex(symbol), meaning) for symbol, meaning in (MEANINGS | DENSITY).items()],
     }
     return pages

@@ -1,68 +1,95 @@
-"""Which figures go with which claim."""
+"""The figures of a claim's page. A bound has its family's, and other claims name their own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
 
-from constructions.checks.existence import PICTURED, example
+from constructions.checks.existence import PICTURED, CertifiedNetworks, example
 from constructions.nine_points import model_answer
-from relubias.figures.bounds import draw_family, draw_small, telling_panel
-from relubias.figures.constructions import (
+from montecarlo.checks.problem_2 import SignAudits
+from montecarlo.sweeps.rate_evidence import SweepEvidence
+from relubias.figures.construction_figures import (
     draw_construction,
     draw_nine_points,
     draw_small_construction,
     draw_units,
 )
-from relubias.figures.privacy import draw_sign_privacy
-from relubias.verification import Result, Verification
-from theorems.claims import Claim, RateBound
+from relubias.figures.privacy_figure import draw_sign_privacy
+from relubias.figures.sweep_figures import save_family, save_thumbnail
+from relubias.verification.result import Result
+from relubias.verification.verifying import Verification
+from theorems.claims import RateBound
+from theorems.comparison import Status
+from theorems.evidence import of_kind
+
+
+@dataclass(frozen=True)
+class Illustration:
+    """`files` are by kind, and relative to the report. A thumbnail has only an "svg"."""
+
+    caption: str
+    files: Mapping[str, str]
+
+    @classmethod
+    def at(cls, stem: str, caption: str, *kinds: str) -> "Illustration":
+        return cls(caption, {kind: f"{stem}.{kind}" for kind in kinds})
+
+    @property
+    def is_thumbnail(self) -> bool:
+        return "svg" in self.files
 
 
 def illustrate(
-    run: Verification, result: Result, folder: Path, drawn: set[str]
-) -> Iterator[dict[str, Any]]:
-    """Draws the claim's figures into the report's folder. A family's figure is drawn once."""
+    run: Verification, result: Result, folder: Path, with_thumbnail: bool
+) -> Iterator[Illustration]:
+    """Draws into the report's folder. A figure that several claims share is drawn once."""
     claim = result.claim
-    stem = f"figures/{claim.id}"
-
-    def rows(key: str) -> list[Any]:
-        return [row for item in result.evidence for row in item.data.get(key, ())]
-
-    if isinstance(claim, RateBound) and run.panels(claim):
+    if isinstance(claim, RateBound) and (panels := run.panels(claim)):
         family = run.ledger.family(claim)
         stem = f"figures/{family[0].id}"
-        if stem not in drawn:
-            draw_family(family, run.panels(claim), folder / stem)
-            drawn.add(stem)
-        yield _figure(stem, "The measured rate against the bound, over a sweep of λ.")
-    elif claim.id == "theorem-2.1":
-        draw_construction(example(*PICTURED), folder / f"{stem}.png", folder / f"{stem}.pdf")
-        yield _figure(stem, f"A network built for four regions, at ε = {PICTURED[1]}.", False)
-        draw_units(rows("networks"), folder / f"{stem}-units")
-        yield _figure(f"{stem}-units", "What a smaller ε costs, for the same regions.")
-    elif claim.id in ("homework-1a", "homework-1b"):
-        stem = "figures/homework-1b"
-        if stem not in drawn:
-            draw_nine_points(model_answer(), folder / f"{stem}.png", folder / f"{stem}.pdf")
-            drawn.add(stem)
-        yield _figure(stem, "The nine points, and two boundaries of margin 1/2.", False)
-    elif claim.id == "sign-is-randomized-response":
-        draw_sign_privacy(rows("audits"), folder / stem)
-        yield _figure(stem, "One coordinate of the attack's direction, as randomized response.")
+        if not (folder / f"{stem}.png").exists():
+            save_family(family, [panel.sweep for panel in panels], folder / stem)
+        caption = "The measured rate against the bound, over a sweep of λ."
+        yield Illustration.at(stem, caption, "png", "pdf", "csv")
+        if with_thumbnail and (sweeps := of_kind(SweepEvidence, result.evidence)):
+            sweep, stem = min(sweeps, key=_dullness).sweep, f"figures/small/{claim.id}"
+            save_thumbnail(claim, sweep, folder / f"{stem}.svg")
+            yield Illustration.at(stem, f"Network: {sweep.title}.", "svg")
+    elif claim.figures:
+        yield from resolve_name(claim.figures)(result, folder)
 
 
-def small_figure(run: Verification, claim: Claim, folder: Path) -> dict[str, str] | None:
-    """Draws the figure that stands beside the claim on the front page, if it has one."""
-    file = f"figures/small/{claim.id}.svg"
-    if isinstance(claim, RateBound) and (panel := telling_panel(claim, run.panels(claim))):
-        draw_small(claim, panel, folder / file)
-        return {"file": file, "caption": f"Network: {panel.title}."}
-    if claim.id == "theorem-2.1":
-        draw_small_construction(example(*PICTURED), folder / file)
-        return {"file": file, "caption": f"A network built for four regions, at ε = {PICTURED[1]}."}
-    return None
+def _dullness(item: SweepEvidence) -> tuple[bool, bool]:
+    """Best is a sweep that violates the claim, and next one that puts it to a test."""
+    bounds = [bound for _, bound in item.points]
+    violated = any(bound.status is Status.VIOLATED for bound in bounds)
+    return not violated, not (violated or any(bound.was_tested for bound in bounds))
 
 
-def _figure(stem: str, caption: str, has_numbers: bool = True) -> dict[str, Any]:
-    kinds = ("png", "pdf", "csv") if has_numbers else ("png", "pdf")
-    return {"caption": caption, "files": {kind: f"{stem}.{kind}" for kind in kinds}}
+def constructed_network(result: Result, folder: Path) -> Iterator[Illustration]:
+    stem, small = f"figures/{result.claim.id}", f"figures/small/{result.claim.id}"
+    caption = f"A network built for four regions, at ε = {PICTURED[1]}."
+    draw_construction(example(*PICTURED), folder / f"{stem}.png", folder / f"{stem}.pdf")
+    yield Illustration.at(stem, caption, "png", "pdf")
+    built = [row for item in of_kind(CertifiedNetworks, result.evidence) for row in item.networks]
+    draw_units(built, folder / f"{stem}-units")
+    costs = "What a smaller ε costs, for the same regions."
+    yield Illustration.at(f"{stem}-units", costs, "png", "pdf", "csv")
+    draw_small_construction(example(*PICTURED), folder / f"{small}.svg")
+    yield Illustration.at(small, caption, "svg")
+
+
+def nine_points(result: Result, folder: Path) -> Iterator[Illustration]:
+    stem = "figures/homework-1b"
+    if not (folder / f"{stem}.png").exists():
+        draw_nine_points(model_answer(), folder / f"{stem}.png", folder / f"{stem}.pdf")
+    yield Illustration.at(stem, "The nine points, and two boundaries of margin 1/2.", "png", "pdf")
+
+
+def sign_privacy(result: Result, folder: Path) -> Iterator[Illustration]:
+    stem = f"figures/{result.claim.id}"
+    audits = [row for item in of_kind(SignAudits, result.evidence) for row in item.audits]
+    draw_sign_privacy(audits, folder / stem)
+    caption = "One coordinate of the attack's direction, as randomized response."
+    yield Illustration.at(stem, caption, "png", "pdf", "csv")

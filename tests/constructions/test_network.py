@@ -13,7 +13,7 @@ from constructions.hinge import hinge_loss
 from constructions.rationals import Rationals
 from constructions.strategies import scenarios
 from theorems import InputError
-from theorems.ledger.networks import ONE_UNIT
+from theorems.ledger.small_scenarios import ONE_UNIT
 
 # relu(z) − relu(−z) − z, with z = x − 1/2: zero everywhere, yet not on its kink's own pattern.
 HIDDEN_KINK = Network([([[1], [-1], [1]], ["-1/2", "1/2", 1]), ([[1, -1, -1]], ["3/2"])])

@@ -6,10 +6,10 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from constructions.checks import saturation as checks
+from constructions.checks import exact_heads as checks
+from constructions.exact_saturation import saturated
 from constructions.network import Network
 from constructions.random_networks import random_network, random_points
-from constructions.saturation import saturated
 from theorems import InputError, built_in
 
 HEAD, BAND = built_in()["saturated-head"], built_in()["band-is-needed"]
@@ -66,8 +66,8 @@ def test_the_check_meets_kinks_and_leads_of_exactly_delta():
     strict = replace(HEAD, hypotheses={"strict": HEAD.hypotheses["outside the band"].strict})
     (found,), (without_edge,) = (checks.heads_on_random_networks(c, 0) for c in (HEAD, strict))
     assert found.finding == "supports"
-    assert found.data["on_kinks"] >= 20
-    assert found.data["cases"]["holds"] == 2 * without_edge.data["cases"]["holds"]
+    assert found.reported["on_kinks"] >= 20
+    assert found.cases["holds"] == 2 * without_edge.cases["holds"]
 
 
 def test_the_check_notices_a_head_that_is_right_only_in_its_output(monkeypatch):
@@ -83,7 +83,7 @@ def test_the_check_notices_a_head_that_is_right_only_in_its_output(monkeypatch):
 
     monkeypatch.setattr(checks, "saturated", leaking)
     (found,) = checks.heads_on_random_networks(HEAD, 0)
-    values = found.data["values"]
+    values = found.values
     assert (found.finding, values["misfit"], values["lead"]) == ("fails", "0", values["delta"])
 
 

@@ -10,7 +10,7 @@ from constructions import Scenario, load_scenario
 from constructions.strategies import scenarios
 from theorems import Case, InputError
 from theorems.files import json_text, write_atomically
-from theorems.ledger.networks import ONE_UNIT
+from theorems.ledger.small_scenarios import ONE_UNIT
 
 TEXT = json.dumps(ONE_UNIT)
 

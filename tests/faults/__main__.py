@@ -13,6 +13,7 @@ from tests.faults.running import processes, run_tests, snapshot
 
 ROOT = Path(__file__).parents[2]
 PARTS = ["relubias", "montecarlo", "torch_impl", "constructions", "theorems", "tests", "examples"]
+PARTS += ["verification"]
 OPTIONS = ["--hypothesis-profile=unshrunk"]
 
 

@@ -72,7 +72,8 @@ class Outcome:
 
 def snapshot(root: Path, parts: list[str], folder: Path) -> None:
     """Copies these folders and pytest's settings, and compiles them once for all runs."""
-    shutil.copy(root / "pyproject.toml", folder)
+    for file in ("pyproject.toml", "conftest.py"):
+        shutil.copy(root / file, folder)
     for part in parts:
         shutil.copytree(root / part, folder / part, ignore=shutil.ignore_patterns("__pycache__"))
     compileall.compile_dir(folder, quiet=2)

@@ -13,7 +13,7 @@ from montecarlo import Gaussian, Law, M, U
 from montecarlo.distributions import quantile_function, require_agreement
 from montecarlo.laws import law_named
 from theorems import InputError
-from theorems.laws import DISTRIBUTIONS, Distribution
+from theorems.law_formulas import DISTRIBUTIONS, Distribution
 from theorems.symbols import lam
 
 x = Symbol("t", real=True)
@@ -60,7 +60,7 @@ def two_bands(z):
 def test_the_derived_sampler_inverts_scipys_distribution_function(kind, formula, cdf):
     levels = np.array([1e-5, *np.linspace(0.001, 0.999, 400), 1 - 1e-5])
     found = cdf(quantile_function(Distribution.read(kind, formula))(levels))
-    assert np.abs(found - levels).max() < 1e-7  # a few times the table's own 1e-8
+    assert np.abs(found - levels).max() < 1e-7  # the inversion aims at 1e-9, and cuts the tails
 
 
 def test_a_law_with_only_a_formula_draws_at_its_scale_in_any_process():

@@ -3,10 +3,10 @@ import pytest
 
 from constructions import Scenario
 from montecarlo import M, U, uniformity
-from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.perturbations import sample_directions
-from theorems.ledger.networks import counting_votes, far_corner
+from theorems.ledger.small_scenarios import counting_votes, far_corner
 
 
 def fair(rng, size, draws=4096):
@@ -86,7 +86,7 @@ def test_the_attacks_direction_is_uniform_just_when_it_should_be(
     size, classes, law, attack, uniform
 ):
     document = counting_votes(size, size) if classes == 2 else far_corner(size, classes)
-    victim = ExactVictim(Scenario.from_dict(document))
-    signs = sample_directions(victim, law, rate_attack(attack), 2000, seed=0)
-    p_value = uniformity(signs, along=victim.x[0]).p_value
+    setup = ExactSetup(Scenario.from_dict(document))
+    signs = sample_directions(setup, law, rate_attack(attack), 2000, seed=0)
+    p_value = uniformity(signs, along=setup.x[0]).p_value
     assert p_value > 1e-3 if uniform else p_value < 1e-9

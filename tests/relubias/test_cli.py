@@ -9,7 +9,7 @@ import pytest
 
 from theorems import Verdict, built_in
 from theorems.expected import EXPECTED
-from theorems.ledger.networks import far_corner
+from theorems.ledger.small_scenarios import far_corner
 
 ONE_UNIT = Path(__file__).parents[2] / "examples" / "one-unit.json"
 
@@ -55,7 +55,7 @@ def test_verify_writes_the_same_report_for_the_same_seed(relubias):
         float(row["rate"]) for row in csv.DictReader(Path(f"{figure}.csv").read_text().splitlines())
     ]
     rows = [row for item in first["evidence"] for row in item.get("rows", ())]
-    assert drawn == [row["attack_rate"]["estimate"] for row in rows]
+    assert drawn == [(row["exact_rate"] or row["attack_rate"])["estimate"] for row in rows]
 
 
 def test_an_unexpected_verdict_exits_with_one(relubias, monkeypatch):

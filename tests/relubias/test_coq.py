@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from theorems.formal import kernel
-from theorems.formal.evidence import formal_evidence
+from theorems.formal.coq_evidence import formal_evidence
 from theorems.ledger import Ledger, built_in
 
 pytestmark = pytest.mark.slow
@@ -83,7 +83,7 @@ def test_a_built_in_claim_that_coq_refuses_fails_the_run(relubias, monkeypatch):
     lemma = built_in()[QUICK]
     altered = replace(lemma, formal=built_in()["gap-lemma"].formal)
     ledger = Ledger(altered if claim is lemma else claim for claim in built_in().values())
-    monkeypatch.setattr("relubias.user_claims.built_in", lambda: ledger)
+    monkeypatch.setattr("relubias.verification.claim_files.built_in", lambda: ledger)
     outcome = relubias("verify", QUICK)
     assert outcome.status == 1
     assert "its statement is not that of this claim" in " ".join(outcome.out.split())
@@ -91,7 +91,7 @@ def test_a_built_in_claim_that_coq_refuses_fails_the_run(relubias, monkeypatch):
 
 @pytest.mark.usefixtures("coq")
 def test_a_user_proves_the_printed_file_from_another_folder(relubias, monkeypatch):
-    monkeypatch.setattr(kernel, "_RULINGS", {})
+    monkeypatch.setattr(kernel, "_ANSWERS", {})
     Path("work").mkdir()
     Path("work/claims.py").write_text(MINE)
     claims = ("--claims", "work/claims.py")
@@ -157,6 +157,6 @@ def test_a_full_temporary_folder_is_named(relubias, monkeypatch):
     def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("theorems.formal.kernel._RULINGS", {})
+    monkeypatch.setattr("theorems.formal.kernel._ANSWERS", {})
     monkeypatch.setattr("theorems.formal.building._run", full)
     relubias("verify", "lemma-4.2-repaired").refuses(tempfile.gettempdir(), "No space", "TMPDIR")

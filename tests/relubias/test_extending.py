@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from montecarlo.bounds.evidence import replay
+from montecarlo.sweeps.rate_evidence import replay
 from theorems import InputError, RateBound, Witness, built_in
-from theorems.ledger.networks import ONE_UNIT
+from theorems.ledger.small_scenarios import ONE_UNIT
 from theorems.symbols import C, d, mu, n
 
 pytestmark = pytest.mark.slow
@@ -57,7 +57,7 @@ def test_a_witness_against_a_claim_about_any_law_names_its_law():
     values = {"scenario": ONE_UNIT, "lam": 20}
     claim = RateBound(id="mine", law="any", attack="direct", bound=C + 2 * d * n * mu)
     found = replay(claim, Witness("Theorem 4.4's.", {**values, "law": "U"}), seed=0)
-    assert (found.finding, found.data["exact_rate"]["exact"]) == ("refutes", "2/3")
+    assert (found.finding, found.point.exact_rate.exact * 3) == ("refutes", 2)
     with pytest.raises(InputError, match="its 'law' must be 'U' or 'gaussian'"):
         replay(claim, Witness("", values), seed=0)
 

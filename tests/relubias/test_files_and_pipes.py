@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from relubias.latex import escaped
+from relubias.text.latex import escaped
 from theorems.files import write_atomically
 from torch_impl import load_data
 

@@ -3,7 +3,7 @@
 from sympy import Symbol
 
 from relubias import verify
-from relubias.report.graph import lay_out
+from relubias.report.claim_graph import lay_out
 from theorems import Claim, Uses, built_in
 from theorems.ledger import Ledger
 
@@ -30,7 +30,7 @@ def test_a_ladder_in_python_is_verified_and_shown():
     exec(LADDER, namespace)
     top = namespace["rungs"][-1]
     assert len(repr(top)) < 1000
-    assert len(lay_out([verify(top)])["nodes"]) == 60
+    assert len(lay_out([verify(top)]).nodes) == 60
 
 
 def test_a_ladder_may_be_taller_than_pythons_stack():

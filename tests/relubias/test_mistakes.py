@@ -1,12 +1,13 @@
 """Mistakes that a researcher makes in a claim, and what they are told."""
 
 import pytest
+import sympy
 import torch
 from sympy import Eq, Symbol, exp
 
 from montecarlo import Law
 from relubias import verify
-from theorems import Claim, InputError, RateBound, Uses, smallest_lambda
+from theorems import Claim, InputError, RateBound, Uses, Written, smallest_lambda
 from theorems.symbols import C, d, lam, m, mu, n
 
 x = Symbol("x", real=True)
@@ -67,3 +68,20 @@ def test_arguments_of_the_wrong_kind_are_named():
         Claim(id="mine", proof=Uses("4.5", "theorem-4.5"))
     with pytest.raises(InputError, match="C must be a number, not str"):
         smallest_lambda(n=4, m=2, mu=1, C="0.1", rate=0.5)
+
+
+def test_a_float_that_sympy_has_folded_into_a_formula_is_refused():
+    p = sympy.Symbol("p", positive=True)
+    for folded in ((2 * p) ** 0.5 > sympy.sqrt(2 * p), sympy.exp(p - 0.5) >= p + 0.5):
+        with pytest.raises(InputError, match="looks like a rounded value"):
+            Claim(id="mine", conclusion=folded)
+    assert verify(Claim(id="mine", conclusion=p**0.5 <= 0.5 * p + 0.5)).verdict == "proved"
+
+
+def test_a_quantity_two_uses_away_is_not_refuted_by_free_values():
+    a = sympy.Symbol("A", real=True)
+    said = [Written("it is a probability", "", a >= 0)]
+    base = Claim(id="base", conclusion=a >= 0, quantities={a: "an accuracy"}, proof=said)
+    middle = Claim(id="middle", conclusion=a + 1 >= 0, proof=[Uses("base", base)])
+    top = Claim(id="top", conclusion=2 * a + 1 >= 0, proof=[Uses("middle", middle)])
+    assert verify(top).verdict == "open"

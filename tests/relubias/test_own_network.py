@@ -11,7 +11,7 @@ from constructions import load_scenario
 from constructions.scenario import Scenario
 from relubias import falsify, verify
 from theorems import InputError, RateBound
-from theorems.ledger.networks import counting_votes
+from theorems.ledger.small_scenarios import counting_votes
 from theorems.symbols import C, n
 from torch_impl import from_exact
 

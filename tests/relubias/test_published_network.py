@@ -7,7 +7,7 @@ import torch
 
 import torch_impl
 from examples import published_network as example
-from montecarlo.rates.victim import Victim
+from montecarlo.rates.attack_setup import AttackSetup
 
 pytestmark = pytest.mark.slow
 
@@ -32,7 +32,7 @@ def test_its_bias_part_is_that_of_equation_4(model):
 
 
 def test_the_example_says_why_no_theorem_applies_without_computing_g(model, capsys, monkeypatch):
-    monkeypatch.setattr(Victim, "constants", lambda *_: pytest.fail("G was computed"))
+    monkeypatch.setattr(AttackSetup, "constants", lambda *_: pytest.fail("G was computed"))
     example.main(trials=1)
     printed = capsys.readouterr().out
     assert "theorem-4.5: it needs “two classes”" in printed

@@ -5,7 +5,7 @@ import pytest
 from relubias.figures.style import save_numbers
 from relubias.report import write_report
 from relubias.report.typesetting import prose
-from relubias.verification import Verification
+from relubias.verification.verifying import Verification
 from theorems import Claim, built_in
 
 HOSTILE = Claim(id="mine", title="<b>x</b>", statement=r"<i>y</i> $\text{<img src=z>}$, $5 and $6")

@@ -2,6 +2,8 @@
 
 import csv
 import math
+import pickle
+import re
 import shutil
 import subprocess
 from fractions import Fraction
@@ -16,9 +18,9 @@ from sympy import Eq
 import theorems
 from constructions import load_scenario
 from constructions.scenario import Scenario
-from relubias import sweep
+from relubias import sweep, verify
 from theorems import InputError, RateBound
-from theorems.ledger.networks import counting_votes
+from theorems.ledger.small_scenarios import counting_votes
 from theorems.symbols import C, m
 from torch_impl import from_exact
 
@@ -102,7 +104,7 @@ def test_the_tables_hold_the_same_numbers(curves, tmp_path):
     assert [float(row["rate"]) for row in rows] == [row.rate.estimate for row in curves.rows]
     assert [row["theorem-4.4"] for row in rows] == ["1.0", "0.55", "", ""]
     assert r"U & $20$ & $0.667$ (exact) & $0.550$ (violated)" in curves.to_latex()
-    assert "<td>0.6667 (exact)</td><td>0.55 (violated)</td>" in curves._repr_html_()
+    assert re.search(r"<td>2/3 = 0.6667 *</td><td>0.55 \(violated\) *</td>", curves._repr_html_())
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -175,3 +177,17 @@ def test_rate_refuses_a_bad_file_name_before_it_measures(relubias):
     relubias("rate", ONE_UNIT, "--plot", "a.txt").refuses(".pdf, .png or .svg")
     relubias("rate", ONE_UNIT, "--csv", "a", "--latex", "a").refuses("named twice")
     relubias("rate", ONE_UNIT, "--csv", ONE_UNIT).refuses("named twice")
+
+
+def test_a_sweep_pickles_without_its_model_and_verify_gives_the_same_kind_of_result():
+    found = sweep(MODEL, X, Y, rho=VOTES.rho, lam=[10, 100], trials=100)
+    stored = pickle.dumps(found)
+    assert b"torch.nn" not in stored
+    again = pickle.loads(stored)
+    assert (again.as_json(), repr(again)) == (found.as_json(), repr(found))
+    assert again.plot(Figure().add_subplot()).get_legend()
+    result = verify("theorem-4.5", model=MODEL, x=X, y=Y, rho=VOTES.rho, trials=100)
+    own = pickle.loads(pickle.dumps(result.sweeps[0]))
+    assert (type(own), own.title) == (type(found), "Your network (n = 5, m = 2)")
+    at_100 = next(row for row in own.rows if row.lam == 100)
+    assert at_100.against("theorem-4.5").value == found.rows[1].against("theorem-4.5").value

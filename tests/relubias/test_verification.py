@@ -4,15 +4,16 @@ import pytest
 from sympy import Min, exp
 
 import relubias
+from relubias.text.json_output import as_json
 from theorems import Clause, Witness, built_in
-from theorems.ledger.networks import ONE_UNIT
+from theorems.ledger.small_scenarios import ONE_UNIT
 from theorems.symbols import C, lam, m, mu, n
 
 LEDGER = built_in()
 
 
 def evidence(verification, claim_id, kind):
-    return [e.data for e in verification.result(LEDGER[claim_id]).evidence if e.kind == kind]
+    return [as_json(e) for e in verification.result(LEDGER[claim_id]).evidence if e.kind == kind]
 
 
 def unproved(claim_id, **changes):
@@ -63,7 +64,7 @@ def test_a_bound_that_fails_only_at_tiny_rates_is_refuted_by_the_sweep():
     # With n ≤ 5, (1 + θ)ⁿ never exceeds 32; on the digits C is too large for the cap to matter.
     capped = unproved("theorem-4.5", bound=Min(exp(n * mu / lam), 100) * C + C**2 * 10**4)
     result = relubias.verify(capped, trials=100, search=False)
-    refuting = [e.data["n"] for e in result.evidence if e.finding == "refutes"]
+    refuting = [e.sweep.conditions.n for e in result.evidence if e.finding == "refutes"]
     assert (result.verdict, refuting) == ("refuted", [30])
 
 
@@ -103,7 +104,7 @@ def test_a_halved_constant_is_refuted_by_the_sweep(claim_id, bound):
 
 def test_every_point_of_a_sweep_reaches_the_precision_asked_for():
     result = relubias.verify("theorem-4.2", precision=0.05)
-    rates = [row["attack_rate"] for e in result.evidence for row in e.data.get("rows", ())]
+    rates = [row["attack_rate"] for e in result.evidence for row in as_json(e).get("rows", ())]
     assert result.verdict.at_least("supported")
     assert 0.045 < max(rate["high"] - rate["low"] for rate in rates) <= 0.05
 

@@ -4,7 +4,7 @@ from sympy import Symbol, symbols
 
 from theorems import Claim, built_in
 from theorems.proving.checker import check_proof, check_steps
-from theorems.proving.evidence import symbolic_evidence
+from theorems.proving.proof_evidence import symbolic_evidence
 from theorems.verdicts import judge
 
 LEDGER = built_in()

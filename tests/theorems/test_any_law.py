@@ -6,8 +6,8 @@ import pytest
 from sympy import Max, Piecewise, Rational, erfinv, exp, log, pi, sin, sqrt
 
 from theorems import InputError, RateBound, Uses, built_in
-from theorems.laws import DISTRIBUTIONS, Distribution, instances, u, x
-from theorems.proving.evidence import symbolic_evidence
+from theorems.law_formulas import DISTRIBUTIONS, Distribution, instances, u, x
+from theorems.proving.proof_evidence import symbolic_evidence
 from theorems.symbols import C, d, lam, mu, n, theta
 
 LEDGER = built_in()

@@ -25,7 +25,7 @@ from tests.theorems.field_steps import FIRST, SECOND
 from tests.theorems.steps import LEDGER, K, outcome, p, verdict, x, y
 from theorems import Claim, Identity, Inequality, Witness
 from theorems.functions import Phi, Phi_inv, Psi, T, erf, g, shifted
-from theorems.proving.evidence import symbolic_evidence
+from theorems.proving.proof_evidence import symbolic_evidence
 from theorems.symbols import THETA_FORMULA, C, lam, mu, n, theta
 
 STEPS = FIRST | SECOND

@@ -1,4 +1,5 @@
 import hashlib
+from dataclasses import dataclass
 from fractions import Fraction
 
 import pytest
@@ -8,6 +9,11 @@ from theorems.files import decode_text, digest
 from theorems.records import Record
 
 TABLES = ["0,{0}\n1,b\n", "x,y,label\r\n0.1,0.2,{0}\r\n0.3,0.4,dog\r\n", "0,1;{0}\n0,3;{0}\n"]
+
+
+@dataclass
+class Count:
+    count: int
 
 
 # Guessing by how natural a text looks misreads or refuses each of these in one of the tables.
@@ -34,7 +40,6 @@ def test_one_accent_at_the_end_of_a_long_file_decides_its_encoding():
         (b"", "empty"),
         (b"\xef\xbb\xbf \r\n", "empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
-        (b"0,\x81\n", "not a text file"),
         ("0,a\n".encode("utf-16")[:-1], "not a text file"),
     ],
 )
@@ -55,9 +60,9 @@ def test_a_digest_tells_parts_apart():
 
 def test_a_record_is_found_by_its_key_alone_and_takes_its_folder_with_it(tmp_path):
     folder = tmp_path / "work"
-    Record.of(folder, ["a", 1]).write(count=7)
-    found = [Record.of(folder, ["a", n]).read("count", lambda _: True) for n in (1, 2)]
-    assert found == [7, None]
+    Record.of(folder, ["a", 1]).write(Count(7))
+    found = [Record.of(folder, ["a", n]).read(Count, lambda _: True) for n in (1, 2)]
+    assert found == [Count(7), None]
     Record.of(folder, ["a", 1]).discard()
     assert not folder.exists()
 
@@ -66,14 +71,14 @@ def test_a_record_is_found_by_its_key_alone_and_takes_its_folder_with_it(tmp_pat
     ("text", "cause"),
     [
         ('{"format": 1, "count": -7}', "it was changed"),
-        ('{"format": 2, "count": 7}', "only format 1"),
-        ('{"format": 1}', "damaged"),
+        ('{"format": 2, "count": 7}', "reads format 1"),
+        ('{"format": 1}', "no 'count'"),
         ('{"format": 1, "cou', "damaged"),
-        ("[]", "damaged"),
+        ("[]", "a JSON object"),
         ("", "empty"),
     ],
 )
 def test_an_unusable_record_is_named_and_counts_as_absent(tmp_path, text, cause):
     (tmp_path / "r.json").write_text(text)
     with pytest.warns(RelubiasWarning, match=f"r.json cannot be used: .*{cause}"):
-        assert Record(tmp_path / "r.json").read("count", lambda d: d["count"] > 0) is None
+        assert Record(tmp_path / "r.json").read(Count, lambda d: d.count > 0) is None

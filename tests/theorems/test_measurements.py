@@ -54,8 +54,8 @@ def test_a_violation_is_shown_and_is_not_outweighed():
     cases = [{"p": 0}] * 50 + [{"p": F(3, 4)}, {"p": 9, "a": 5}]
     found = measured(p <= a / 2, cases).evidence("Measured.")
     assert found.summary.endswith("the conclusion fails at a = 1, p = 3/4.")
-    assert found.data["cases"] == {"holds": 50, "violated": 1, "inapplicable": 1}
-    assert found.data["exact"]
+    assert found.cases == {"holds": 50, "violated": 1, "inapplicable": 1}
+    assert found.exact
 
 
 def test_many_intervals_share_the_chance_of_a_false_refutation():
@@ -78,9 +78,9 @@ def test_a_left_side_that_was_measured_is_not_worked_out():
 
 
 def test_every_case_of_a_witness_must_refute():
-    assert measured(p <= a, [{"p": 2}, {"p": 3}]).replay("").finding == "refutes"
-    assert measured(p <= a, [{"p": 2}, {"p": 3, "a": 2}]).replay("").finding == "fails"
-    assert measured(p <= a, []).replay("").finding == "fails"
+    assert measured(p <= a, [{"p": 2}, {"p": 3}]).replay("", {}).finding == "refutes"
+    assert measured(p <= a, [{"p": 2}, {"p": 3, "a": 2}]).replay("", {}).finding == "fails"
+    assert measured(p <= a, []).replay("", {}).finding == "fails"
 
 
 def test_ratios_and_errors_come_from_the_cases_inside_the_hypotheses():

@@ -8,8 +8,8 @@ from sympy import Eq, Lt, Max, Rational, exp, sqrt
 
 from theorems import InputError
 from theorems.evaluation import enclose
-from theorems.parsing import conjecture
 from theorems.symbols import C, G, lam, m, mu, n, theta
+from theorems.typed_formulas import conjecture
 
 
 @pytest.mark.parametrize(

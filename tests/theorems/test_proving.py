@@ -33,7 +33,7 @@ from theorems import (
 from theorems.ledger.lemmas_4 import a, x_2
 from theorems.proving import solver
 from theorems.proving.checker import check_proof
-from theorems.proving.evidence import example_of
+from theorems.proving.proof_evidence import example_of
 from theorems.symbols import C, G, lam, m, mu, n, rate, theta
 
 

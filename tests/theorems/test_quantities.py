@@ -25,7 +25,7 @@ from tests.theorems.steps import LEDGER, i, unsound, verdict, x
 from theorems import Claim, Identity, InputError, RateBound, Uses
 from theorems.claims import Witness
 from theorems.notation import formula, tex
-from theorems.proving.evidence import symbolic_evidence
+from theorems.proving.proof_evidence import symbolic_evidence
 from theorems.symbols import C, G, k, lam, mu, n, rate, theta
 
 ESTIMATOR = LEDGER["homework-2c"]

@@ -41,7 +41,7 @@ from theorems import (
 from theorems.claims import Witness
 from theorems.functions import g, shifted
 from theorems.proving.checker import check_proof
-from theorems.proving.evidence import symbolic_evidence
+from theorems.proving.proof_evidence import symbolic_evidence
 from theorems.symbols import C, G, k, lam, m, mu, n, theta
 
 half = Rational(1, 2)
@@ -196,7 +196,7 @@ def test_a_users_enclosure_is_taken_on_trust():
     proof = [Inequality("s", liar(1) > 1)]
     (evidence,) = symbolic_evidence(Claim(id="t", conclusion=liar(1) > 1, proof=proof), LEDGER.find)
     assert evidence.finding == "silent"
-    assert "liar" in evidence.data["steps"][-1]["argument"]
+    assert "liar" in evidence.steps[-1].argument
 
 
 def test_a_chance_close_to_one_is_not_rounded_to_one():
@@ -238,7 +238,7 @@ def test_a_hypothesis_that_cannot_be_read_leaves_the_claim_open(odd):
 )
 def test_a_proof_says_what_checked_it(step, conclusion, tools):
     (evidence,) = symbolic_evidence(Claim(id="t", conclusion=conclusion, proof=[step]), LEDGER.find)
-    assert (evidence.finding, evidence.data["checked_by"]) == ("proves", tools)
+    assert (evidence.finding, evidence.checked_by) == ("proves", tools)
 
 
 def test_a_conclusion_that_sympy_settled_as_it_was_typed_is_not_proved():

@@ -7,8 +7,9 @@ from theorems import InputError, InternalError, RateBound, Uses, built_in
 from theorems.claims import Claim
 from theorems.comparison import compare, with_constants
 from theorems.evaluation import Span
+from theorems.evidence import Evidence, Finding
 from theorems.symbols import B, C, G, beta, lam, m, mu, n
-from theorems.verdicts import Evidence, Finding, Verdict, judge
+from theorems.verdicts import Verdict, judge
 
 HALF = Fraction(1, 2)
 FACTS = {n: 1, m: 2, C: HALF, G: Fraction(2, 5), mu: 1, lam: 20}
@@ -30,15 +31,13 @@ FACTS = {n: 1, m: 2, C: HALF, G: Fraction(2, 5), mu: 1, lam: 20}
     ],
 )
 def test_the_verdict_follows_from_the_evidence(findings, premises, verdict):
-    evidence = [Evidence("check", Finding(word), "") for word in findings.split()]
+    evidence = [Evidence(Finding(word), "") for word in findings.split()]
     assert judge("x", evidence, map(Verdict, premises.split())) == verdict
 
 
 def test_a_proof_beside_a_violation_is_an_internal_error():
     with pytest.raises(InternalError, match="both"):
-        judge(
-            "x", [Evidence("proof", Finding.PROVES, ""), Evidence("witness", Finding.REFUTES, "")]
-        )
+        judge("x", [Evidence(Finding.PROVES, ""), Evidence(Finding.REFUTES, "")])
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_an_ordinary_linear_classifier_gets_its_exact_robustness_and_no_warning(
     y = logits.argmax(1)
     reach = 0.05 * (model.weight - model.weight[y].unsqueeze(1)).abs().sum(2)
     exact = (logits + reach <= logits.gather(1, y.unsqueeze(1))).all(1)
-    result = audit(model, x, y, eps=0.05, head="output", attacks=["fgsm", "adaptive", "targeted"])
+    result = audit(model, x, y, eps=0.05, head="output", attacks=["fgsm", "apgd", "apgd-targeted"])
     assert 0 < exact.sum() < 50
     assert torch.equal(result.robust, exact)
     assert result.warnings == ()

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from theorems import InputError
 from torch_impl import load_model
-from torch_impl.checkpoints import read_checkpoint
-from torch_impl.models import MODELS, build_model
+from torch_impl.checkpoints.checkpoint import read_checkpoint
+from torch_impl.training.architectures import MODELS, build_model
 
 STORED = Path(__file__).parents[1] / "stored" / "checkpoint-1.safetensors"
 
@@ -98,7 +98,7 @@ def test_a_file_runs_no_code(tmp_path, monkeypatch):
         ({"shape": [1, 40_000, 40_000]}, "another model"),
         ({"shape": [10**9] * 3}, "too large"),
         ({"classes": []}, "classes"),
-        ({"history": [{"epoch": 1}]}, "history is damaged"),
+        ({"history": [{"epoch": 1}]}, r"history\[0\] has no"),
         ({"recipe": {"model": "lenet5", "eps": 0.1, "epochs": 1}}, "lenet5|another model"),
     ],
 )

@@ -10,7 +10,7 @@ from torch import nn
 from theorems import InputError, RelubiasWarning, UnsupportedModelError
 from torch_impl import BiasClassifier, Masked, decompose, jacobian, on_kink
 from torch_impl.graph import capture
-from torch_impl.models import MODELS, build_model
+from torch_impl.training.architectures import MODELS, build_model
 
 
 def test_the_mask_reaches_the_gradient_at_pixels_that_are_zero():

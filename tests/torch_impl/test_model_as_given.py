@@ -2,6 +2,7 @@
 
 import random
 import secrets
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from torch import nn
 from montecarlo import U, attack_rate
 from theorems.errors import InputError, UnsupportedModelError
 from torch_impl import audit, certify, decompose, jacobian, on_kink, with_saturated_head
-from torch_impl.precision import full_precision
+from torch_impl.runtime.precision import full_precision
 
 pytestmark = pytest.mark.filterwarnings("ignore::theorems.errors.RelubiasWarning")
 
@@ -237,3 +238,29 @@ def test_an_audit_draws_its_mask_from_a_law():
     assert found.robust.all()
     with pytest.raises(InputError, match=r"a tensor or a law such as U\(100\)"):
         audit(toy(), *points(), 0.1, mask=U)
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (lambda s, x: s.net(x + (torch.arange(len(x)) > 3).float()[:, None] / 4), "place"),
+        (lambda s, x: s.net(x.roll(6, 0)), "place in the batch"),
+        (lambda s, x: s.net(x + torch.is_grad_enabled() / 4), "autograd"),
+        (lambda s, x: s.net(x + x.requires_grad / 4), "autograd"),
+        (lambda s, x: s.net(x if s.config.rng["noise"].random() else -x), "random numbers"),
+    ],
+)
+def test_what_two_rows_without_autograd_do_not_show_is_refused(function, cause):
+    model = Around(function, config=SimpleNamespace(rng={"noise": np.random.default_rng(0)}))
+    with pytest.raises(UnsupportedModelError, match=cause):
+        certified(model, 8)
+
+
+def test_what_a_models_own_train_writes_to_its_config_is_undone():
+    class Signed(Around):
+        def train(self, mode=True):
+            self.config.sign = 1 if mode else -1
+            return super().train(mode)
+
+    model = Signed(lambda s, x: s.config.sign * s.net(x), config=SimpleNamespace(sign=1))
+    assert (decompose(model, points()[0]).bias[0, 0], model.config.sign) == (-0.5, 1)

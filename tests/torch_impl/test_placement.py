@@ -9,9 +9,9 @@ import relubias
 import torch_impl
 from montecarlo import Gaussian, M, U, attack_rate, random_rate
 from torch_impl.attacks.catalogue import BUILT_IN
-from torch_impl.devices import using_threads
 from torch_impl.graph.capture import _cache_entry
-from torch_impl.models import build_model
+from torch_impl.runtime.devices import using_threads
+from torch_impl.training.architectures import build_model
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::theorems.RelubiasWarning")]
 

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow
 
 SCRIPT = """
     import threading, torch
-    from torch_impl.precision import full_precision
+    from torch_impl.runtime.precision import full_precision
     backends, cuda = torch.backends, torch.device("cuda")
 
     def settings():

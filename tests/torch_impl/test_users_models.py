@@ -15,7 +15,7 @@ from theorems import InputError
 from theorems.errors import UnsupportedModelError
 from torch_impl.data import Data, Split
 from torch_impl.graph.capture import _cache_entry
-from torch_impl.models import build_model
+from torch_impl.training.architectures import build_model
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::DeprecationWarning", "ignore:masked gradients|training has"

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 from torch import nn
 
@@ -35,6 +36,9 @@ def loaded(tmp_path):
         ({"model": weights(), "pixel_std": 0.3}, "pixel_std", "model"),
         ({"model": weights(), "mean": np.ones(3)}, "mean", "model"),
         ({"model": weights(), "head": {"weight": torch.ones(5, 2)}}, "head.weight", "model"),
+        ({"initial": weights(), "optimized_model": weights(2.0)}, "optimized_model", "initial"),
+        ({"model": weights(), "score": {"weight": torch.ones(5, 2)}}, "score.weight", "model"),
+        ({"model": weights(), "hyper_parameters": {"mean": [0.5]}}, "parameters.mean", "model"),
         ({"history": [weights(i + 2.0) for i in range(40)], "best": weights()}, "history", "best"),
     ],
 )
@@ -52,6 +56,7 @@ def test_what_may_be_another_model_is_refused_until_a_key_chooses(loaded, stored
         {"model": weights(), "best": torch.tensor(0.9), "mean_loss": torch.ones(9)},
         {"model": weights(), "state": torch.get_rng_state(), "epoch": 3},
         {**prefixed("net"), "optimizer.0.exp_avg": torch.ones(3), "val_acc": torch.tensor(0.9)},
+        {"model": weights(), "mean_iou": 0.3, "best_mean_f1": torch.tensor(0.3)},
         {**weights(), "best_acc": torch.tensor(0.9)},
         {**weights(), "weight": torch.ones(2, 3).to_sparse()},
         {**weights(), "weight": torch.ones(2, 3, dtype=torch.float64)},
@@ -87,3 +92,16 @@ class Dequantising(nn.Linear):
 def test_a_factory_may_take_quantised_weights(loaded):
     stored = {**weights(), "weight": torch.ones(2, 3, dtype=torch.int8), "scale": torch.tensor(0.5)}
     assert loaded(stored, lambda: Dequantising(3, 2)) == 0.5
+
+
+def test_tied_weights_load_from_one_name_and_untied_ones_not_into_a_tie(tmp_path):
+    def build(tied=True):
+        model = nn.Sequential(nn.Linear(3, 3), nn.ReLU(), nn.Linear(3, 3))
+        model[2].weight = model[0].weight if tied else model[2].weight
+        return model
+
+    safetensors.torch.save_model(saved := build(), tmp_path / "tied.safetensors")
+    assert load_model(tmp_path / "tied.safetensors", build)[2].weight.equal(saved[0].weight)
+    torch.save(build(tied=False).state_dict(), tmp_path / "untied.pt")
+    with pytest.raises(InputError, match=r"0\.weight and 2\.weight differ"):
+        load_model(tmp_path / "untied.pt", build)

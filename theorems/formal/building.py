@@ -68,7 +68,7 @@ def seconds_allowed() -> int:
     return int(given)
 
 
-class Workspace:
+class BuildFolder:
     """A folder in which modules are built. Runs share nothing but whole entries of the cache."""
 
     def __init__(

@@ -10,20 +10,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 from threading import Event
 
 from theorems.errors import InputError, unknown_name
+from theorems.evidence import KernelStatus
 from theorems.files import digest
 from theorems.formal.building import (
     OURS,
     SPEC,
     THEIRS,
+    BuildFolder,
     Progress,
     Refused,
     Unavailable,
-    Workspace,
     module_of,
     quiet,
     sources_for,
@@ -54,26 +54,20 @@ class Goal:
     file: Path | None = None
 
 
-class Status(StrEnum):
-    ACCEPTED = "accepted"
-    REFUSED = "refused"
-    UNAVAILABLE = "unavailable"
-
-
 @dataclass(frozen=True)
-class Ruling:
-    status: Status
+class KernelAnswer:
+    status: KernelStatus
     reason: str = ""
 
 
 # For this process only, and by the content of every file that could matter.
-_RULINGS: dict[tuple[Goal, str], Ruling] = {}
+_ANSWERS: dict[tuple[Goal, str], KernelAnswer] = {}
 _SOUND_FILES: set[str] = set()
 
 
 def check(
     goals: Iterable[Goal], progress: Progress = quiet, meanwhile: Callable[[], object] = tuple
-) -> dict[Goal, Ruling]:
+) -> dict[Goal, KernelAnswer]:
     """Coq works in the background while `meanwhile` runs, and stops if that fails."""
     by_file = defaultdict(list)
     for goal in dict.fromkeys(goals):
@@ -81,25 +75,25 @@ def check(
     groups, stop = [(group, sources_for(file)) for file, group in by_file.items()], Event()
     with ThreadPoolExecutor(1) as pool:
         try:
-            rulings = pool.submit(_check_groups, groups, progress, stop)
+            answers = pool.submit(_check_groups, groups, progress, stop)
             meanwhile()
-            return rulings.result()
+            return answers.result()
         finally:
             stop.set()
 
 
 def _check_groups(
     groups: Iterable[tuple[list[Goal], Mapping[str, Path]]], progress: Progress, stop: Event
-) -> dict[Goal, Ruling]:
+) -> dict[Goal, KernelAnswer]:
     """Goals are checked together where they can be, since loading Coq takes most of the time."""
-    rulings: dict[Goal, Ruling] = {}
+    answers: dict[Goal, KernelAnswer] = {}
     for group, sources in groups:
         state = digest(shutil.which("coqc"), *(digest(p.read_bytes()) for p in sources.values()))
-        if fresh := [goal for goal in group if (goal, state) not in _RULINGS]:
+        if fresh := [goal for goal in group if (goal, state) not in _ANSWERS]:
             found = _check_in_workspace(fresh, sources, progress, stop)
-            _RULINGS.update({(goal, state): ruling for goal, ruling in found.items()})
-        rulings |= {goal: _RULINGS[goal, state] for goal in group}
-    return rulings
+            _ANSWERS.update({(goal, state): answer for goal, answer in found.items()})
+        answers |= {goal: _ANSWERS[goal, state] for goal in group}
+    return answers
 
 
 def module_with(theorem: str, file: Path | None) -> str:
@@ -117,13 +111,13 @@ def module_with(theorem: str, file: Path | None) -> str:
 
 def _check_in_workspace(
     goals: Sequence[Goal], sources: Mapping[str, Path], progress: Progress, stop: Event
-) -> dict[Goal, Ruling]:
+) -> dict[Goal, KernelAnswer]:
     modules = {goal: module_with(goal.theorem, goal.file) for goal in goals}
     with tempfile.TemporaryDirectory(prefix="relubias-") as folder:
         try:
-            return _rule(Workspace(Path(folder), sources, progress, stop), modules, progress)
+            return _rule(BuildFolder(Path(folder), sources, progress, stop), modules, progress)
         except Unavailable as cause:
-            return dict.fromkeys(goals, Ruling(Status.UNAVAILABLE, str(cause)))
+            return dict.fromkeys(goals, KernelAnswer(KernelStatus.UNAVAILABLE, str(cause)))
         except OSError as cause:
             raise InputError(
                 f"cannot work in the temporary folder {Path(folder).parent}: "
@@ -131,11 +125,13 @@ def _check_in_workspace(
             ) from None
 
 
-def _rule(space: Workspace, modules: Mapping[Goal, str], progress: Progress) -> dict[Goal, Ruling]:
+def _rule(
+    space: BuildFolder, modules: Mapping[Goal, str], progress: Progress
+) -> dict[Goal, KernelAnswer]:
     """If the goals fail together, each half is tried, so that one fault costs one proof."""
     try:
         needed = space.build([SPEC, *modules.values()])
-        progress(f"checking {len(modules)} theorem{'s' * (len(modules) > 1)}")
+        progress(f"checking {len(modules)} theorem{('s' if len(modules) > 1 else '')}")
         users = any(goal.file for goal in modules)
         _check_types(space, modules, users)
         if unread := {m: key for m, key in needed.items() if key not in _SOUND_FILES}:
@@ -143,14 +139,14 @@ def _rule(space: Workspace, modules: Mapping[Goal, str], progress: Progress) -> 
             _SOUND_FILES.update(unread.values())
     except Refused as cause:
         if len(modules) == 1:
-            return dict.fromkeys(modules, Ruling(Status.REFUSED, str(cause)))
+            return dict.fromkeys(modules, KernelAnswer(KernelStatus.REFUSED, str(cause)))
         pairs, middle = list(modules.items()), len(modules) // 2
         first, second = dict(pairs[:middle]), dict(pairs[middle:])
         return _rule(space, first, progress) | _rule(space, second, progress)
-    return dict.fromkeys(modules, Ruling(Status.ACCEPTED))
+    return dict.fromkeys(modules, KernelAnswer(KernelStatus.ACCEPTED))
 
 
-def _check_types(space: Workspace, modules: Mapping[Goal, str], users: bool) -> None:
+def _check_types(space: BuildFolder, modules: Mapping[Goal, str], users: bool) -> None:
     # The statements come first, so that no proof's file can change what their words mean.
     lines = [f"From {OURS} Require Import Spec.", _SAME_WORDS]
     lines += [f"Definition claim{i} : Prop :=\n{g.statement}." for i, g in enumerate(modules)]
@@ -175,7 +171,7 @@ def _check_types(space: Workspace, modules: Mapping[Goal, str], users: bool) -> 
         raise Refused(f"it assumes or admits {_listed(others)}, beyond the reals' four axioms")
 
 
-def _check_files(space: Workspace, modules: Sequence[str], users: bool) -> None:
+def _check_files(space: BuildFolder, modules: Sequence[str], users: bool) -> None:
     """Coq's separate checker reads each file again, and lists all that any of them assumes."""
     named = (word for module in modules for word in ("-norec", module))
     printed = space.run("coqchk", "-silent", "-o", *named, users=users)

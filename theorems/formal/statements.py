@@ -10,8 +10,8 @@ import sympy
 
 from theorems.claims import COQ_NAME, Claim, Clause, RateBound
 from theorems.errors import InputError
-from theorems.formal.settings import SETTINGS, Setting
-from theorems.formal.settings.rates import of_rate
+from theorems.formal.rate_setting import of_rate
+from theorems.formal.setting import Setting
 from theorems.formal.terms import in_order, is_natural, proposition, term
 from theorems.symbols import THETA_FORMULA, epsilon, m, rate, theta, x_norm
 
@@ -79,7 +79,7 @@ def statement(claim: Claim) -> Statement:
         raise InputError("Coq has no form for |x|∞ in a bound, as it differs from point to point")
     if assumed := _free([*hypotheses, *_conditions(claim.conclusion)]) & set(setting.found):
         raise InputError(f"the claim finds a value of {min(map(str, assumed))}, so it assumes none")
-    bound = sorted(symbols - {*defined, *setting.found, *[x_norm] * at_points}, key=str)
+    bound = sorted(symbols - {*defined, *setting.found, *([x_norm] if at_points else [])}, key=str)
     premises = [
         *setting.assumptions,
         *(text for symbol, text in setting.when_used.items() if symbol in symbols),
@@ -103,10 +103,11 @@ def _setting(claim: Claim) -> tuple[Setting, list[str]]:
         found = of_rate(claim.law, claim.attack)
         if found is None:
             raise InputError(f"Coq has no form for {claim.attack!r} under the law {claim.law!r}")
-        return found[0], [found[1]] * claim.uniform
-    for setting in SETTINGS:
-        if setting.quantities == claim.quantities and not isinstance(claim, RateBound):
-            return setting, []
+        return found[0], ([found[1]] if claim.uniform else [])
+    if not claim.quantities:  # a formula that holds for all values of its symbols
+        return Setting(), []
+    if isinstance(claim.quantities, Setting) and not isinstance(claim, RateBound):
+        return claim.quantities, []
     raise InputError(f"Coq has no form for the quantities {', '.join(map(str, claim.quantities))}")
 
 

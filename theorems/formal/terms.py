@@ -94,8 +94,8 @@ def _product(factors: list[sympy.Expr]) -> str:
     above, below = [], []
     for factor in factors:
         if factor.is_Rational:
-            above += [str(factor.p)] * (factor.p != 1)
-            below += [str(factor.q)] * (factor.q != 1)
+            above += [str(factor.p)] if factor.p != 1 else []
+            below += [str(factor.q)] if factor.q != 1 else []
         elif _is_inverse(factor):
             flipped = sympy.Pow(factor.base, -factor.exp, evaluate=False)
             below.append(_at(_POWER, factor.base if factor.exp == -1 else flipped))
@@ -133,6 +133,8 @@ def _natural(count: sympy.Expr) -> str:
     least = constant + sum(bool(t.is_positive) for t in terms)
     if not (constant.is_Integer and all(map(is_natural, terms)) and least >= 0):
         raise InputError(f"Coq has no form for {count} as a power or a count")
-    text = " + ".join(sorted(t.name for t in terms) + [str(constant)] * bool(constant > 0)) or "0"
+    text = (
+        " + ".join(sorted(t.name for t in terms) + ([str(constant)] if constant > 0 else [])) or "0"
+    )
     text += f" - {-constant}" if constant < 0 else ""
     return text if count.is_Atom else f"({text})"

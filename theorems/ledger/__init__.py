@@ -2,10 +2,9 @@
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from functools import cache, partial
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from importlib import import_module
-from itertools import dropwhile
-from operator import is_not
 
 from theorems.claims import Claim, RateBound
 from theorems.errors import InputError, unknown_name
@@ -81,21 +80,17 @@ class Ledger(Mapping[str, Claim]):
 
     def with_premises(self, claims: Iterable[Claim], known: Container[Claim] = ()) -> list[Claim]:
         """The claims and all that they rest on, each after its premises, but for the `known`."""
-        ordered: dict[Claim, None] = {}
-        for wanted in claims:
-            # Depth first, with no recursion, since a ladder of lemmas may be of any length.
-            path = {wanted: iter(self.rests_on(wanted))} if wanted not in known else {}
-            while path:
-                claim = next(reversed(path))
-                premise = next(path[claim], None)
-                if premise is None:
-                    ordered[path.popitem()[0]] = None
-                elif premise in path:
-                    circle = [*dropwhile(partial(is_not, premise), path), premise]
-                    raise InputError(f"a proof is circular: {' → '.join(c.id for c in circle)}")
-                elif premise not in ordered and premise not in known:
-                    path[premise] = iter(self.rests_on(premise))
-        return list(ordered)
+        premises: dict[Claim, list[Claim]] = {}
+        pending = [claim for claim in claims if claim not in known][::-1]
+        while pending:
+            if (claim := pending.pop()) not in premises:
+                premises[claim] = [used for used in self.rests_on(claim) if used not in known]
+                pending += premises[claim]
+        try:
+            return list(TopologicalSorter(premises).static_order())
+        except CycleError as cause:
+            circle = " → ".join(claim.id for claim in reversed(cause.args[1]))
+            raise InputError(f"a proof is circular: {circle}") from None
 
     def rate_bounds(self) -> list[RateBound]:
         return [claim for claim in self.values() if isinstance(claim, RateBound)]

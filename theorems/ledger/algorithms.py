@@ -3,7 +3,7 @@
 from sympy import Derivative, Eq, Equivalent, Expr, Symbol, symbols
 
 from theorems import BrokenStep, Claim, Coq, Inequality, Uses, Witness, Written
-from theorems.formal.settings.networks import B_1, B_2, KINK, W_1, W_2
+from theorems.formal.setting import Setting
 
 TWO_POINTS = {
     "scenario": {
@@ -39,6 +39,7 @@ TRAINING = Claim(
     broken_steps=[
         BrokenStep(
             name="the inner loop finds a hard input",
+            replay="torch_impl.checks.training_steps:inner_step_does_not_move",
             place="Algorithm 1, the inner loop",
             printed="The inputs follow the gradient of the bias part's loss.",
             witness=Witness(
@@ -52,6 +53,7 @@ TRAINING = Claim(
     true_if="both signs are slips, and the inner step is meant to use the loss of $F$.",
     repair="algorithm-1-repaired",
     notes=["Problems (5) and (6) print one maximum outside the sum; it is read as one per input."],
+    checks=["torch_impl.checks.training_steps:printed_steps"],
 )
 
 slope = Symbol("g", nonnegative=True)
@@ -72,6 +74,7 @@ TRAINING_REPAIRED = Claim(
     },
     hypotheses={"the gradient is not 0": slope > 0, "a short step": step * curvature < 2},
     conclusion=loss_after < loss_moved,
+    checks=["torch_impl.checks.training_steps:repaired_steps"],
     proof=[
         Written(
             "the loss is smooth nearby",
@@ -112,15 +115,36 @@ CORRELATION = Claim(
     repair="correlation-attack-repaired",
 )
 
+W_1, B_1, W_2, B_2 = symbols("W_1 B_1 W_2 B_2", real=True)
+_LINEAR = "approaches x {} (fun z => dot (inputs F) (W_at F z i) z) {}"
+_BIAS = "approaches x {} (fun z => B_at F z i) {}"
+KINK_SETTING = Setting(
+    quantities={
+        W_1: "the limit of one output's linear part, on the way to a point along some ray",
+        B_1: "the limit of its bias part on that way",
+        W_2: "the limit of its linear part, on the way to the same point along another ray",
+        B_2: "the limit of its bias part on that other way",
+    },
+    objects="(F : network) (x v w : vec) (i : nat)",
+    parameters=(W_1, B_1, W_2, B_2),
+    assumptions=(
+        _LINEAR.format("v", W_1),
+        _BIAS.format("v", B_1),
+        _LINEAR.format("w", W_2),
+        _BIAS.format("w", B_2),
+    ),
+)
+
 CORRELATION_REPAIRED = Claim(
     id="correlation-attack-repaired",
     title="At a kink, the two parts jump by opposite amounts",
     source="A repair of Section 3.3",
     statement="""Let $W_1, B_1$ and $W_2, B_2$ be the limits of the linear and bias parts of one
     output from the two sides of a kink. A ReLU network is continuous, so their sums agree.""",
-    quantities=KINK.quantities,
+    quantities=KINK_SETTING,
     conclusion=Eq(B_2 - B_1, W_1 - W_2) & Equivalent(W_1 >= W_2, B_1 <= B_2),
     formal=Coq("correlation_attack_repaired"),
+    checks=["constructions.checks.exact_pieces:both_sides_of_a_kink"],
     proof=[
         Uses("the output is the sum of the two parts", "equation-3"),
         Written(

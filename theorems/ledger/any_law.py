@@ -5,7 +5,7 @@ from sympy import Eq, Min, exp, pi, sqrt
 from theorems import Case, Clause, Coq, RateBound, Uses, Written
 from theorems.functions import any_of, g
 from theorems.ledger.inequalities import N, t
-from theorems.ledger.networks import counting_votes, far_corner, traps
+from theorems.ledger.small_scenarios import counting_votes, far_corner, traps
 from theorems.symbols import C, G, d, lam, m, mu, n, rate
 
 # Two entries of the mask are within μ of each other with at most this probability.

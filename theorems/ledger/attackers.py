@@ -14,10 +14,10 @@ from theorems import (
     Witness,
     Written,
 )
-from theorems.formal.settings import attackers as of
+from theorems.formal.setting import Setting
 from theorems.functions import T, shifted
 from theorems.ledger.lemmas_4 import a
-from theorems.ledger.networks import counting_votes
+from theorems.ledger.small_scenarios import counting_votes
 from theorems.symbols import MEANINGS, C, G, lam, m, mu, n, rate
 
 SLOPES = [1] * 6 + [-1] * 5
@@ -70,13 +70,41 @@ SAFETY = Claim(
     defines it.""",
     true_if="it means the attacks (12), (14) and (16) alone, as far as the repairs allow.",
     repair="gradient-safety-repaired",
+    checks=["montecarlo.checks.other_attackers:attackers_against_chance"],
 )
 
 w_x, w_ref, w_R, z, value = symbols("W_x W_0 W_R z F", real=True)
-UNMASKED = (
-    Eq(of.seen_z - of.seen_0, of.W_z - of.W_0)
-    & Eq(of.oracle, of.F_z - of.linear_0)
-    & Eq(of.B_oracle, of.B_z)
+seen_z, seen_0, W_z, W_0 = symbols("seen_z seen_0 W_z W_0", real=True)
+oracle, F_z, linear_0, B_oracle, B_z = symbols("oracle F_z linear_0 B_oracle B_z", real=True)
+UNMASKED = Eq(seen_z - seen_0, W_z - W_0) & Eq(oracle, F_z - linear_0) & Eq(B_oracle, B_z)
+
+_ORACLE = "masked_logit s W z i - dot (inputs F) (masked_gradient s W x i) z"
+TWO_QUERIES_SETTING = Setting(
+    quantities={
+        seen_z: "one entry of the masked gradient at any point z, under any mask",
+        seen_0: "that entry at a reference point",
+        W_z: "that entry of the network's own gradient at z",
+        W_0: "that entry of its own gradient at the reference point",
+        oracle: "one masked output at z, minus z times its masked gradient at the reference point",
+        F_z: "the network's own output at z",
+        linear_0: "z times its own gradient at the reference point",
+        B_oracle: "the oracle, minus z times the difference of the two masked gradients",
+        B_z: "the network's bias part at z",
+    },
+    objects="(s : scenario) (F : network) (W : mat) (x z : vec) (i j : nat)",
+    definitions={
+        seen_z: "masked_gradient s W z i j",
+        seen_0: "masked_gradient s W x i j",
+        W_z: "W_at F z i j",
+        W_0: "W_at F x i j",
+        oracle: _ORACLE,
+        F_z: "output F z i",
+        linear_0: "dot (inputs F) (W_at F x i) z",
+        B_oracle: f"{_ORACLE} - dot (inputs F) "
+        "(fun c => masked_gradient s W z i c - masked_gradient s W x i c) z",
+        B_z: "B_at F z i",
+    },
+    assumptions=("runs s F",),
 )
 
 CANCELLING = Claim(
@@ -86,10 +114,14 @@ CANCELLING = Claim(
     statement="""The difference of two masked gradients is free of the mask. After one query at a
     reference point, the attacker has a noise-free oracle for $F(z) - W_0 z$, a network with the
     same bias classifier.""",
-    quantities=of.TWO_QUERIES.quantities,
+    quantities=TWO_QUERIES_SETTING,
     conclusion=UNMASKED,
     formal=Coq("two_queries"),
     witnesses=[TWO_QUERIES],
+    checks=[
+        "torch_impl.checks.gradients:oracle_against_exact",
+        "montecarlo.checks.other_attackers:attackers_against_their_stated_rate",
+    ],
     proof=[
         Uses("the masked gradient", "equation-9"),
         Identity("gradients", (w_x + w_R) - (w_ref + w_R), w_x - w_ref),
@@ -102,7 +134,33 @@ CANCELLING = Claim(
 row = Symbol("i", integer=True, nonnegative=True)
 IN_BAND = (w_R >= (2 * row + 1) * lam) & (w_R <= (2 * row + 2) * lam)
 
-RECOVERED = (of.noise <= lam / 2) & Eq(of.p_sign, T(lam / 2, Abs(of.u)))
+u, noise, p_sign, p_down = symbols("u noise p_sign p_down", real=True)
+RECOVERED = (noise <= lam / 2) & Eq(p_sign, T(lam / 2, Abs(u)))
+
+_GAP = "jacobian s x r j - jacobian s x y j"
+_ROWS = ("(r < classes s)%nat", "(y < classes s)%nat", "r <> y", "(j < dimension s)%nat")
+ONE_QUERY_SETTING = Setting(
+    quantities={
+        u: "one row's entry of the gradient minus another's, where both are at most G in size",
+        noise: "how far a masked entry, less the centre of its band, can be from the gradient's",
+        p_sign: "the probability under M(λ) that the difference of two such entries has u's sign",
+    },
+    objects="(s : scenario) (x : vec) (r y j : nat) (level : R)",
+    parameters=(G, lam, p_sign),
+    definitions={
+        u: _GAP,
+        noise: "Rabs (recentred lam r (jacobian s x r j + M lam r level) - jacobian s x r j)",
+    },
+    assumptions=(
+        *_ROWS,
+        "Rabs (jacobian s x r j) <= G",
+        "Rabs (jacobian s x y j) <= G",
+        "0 < level < 1",
+        "is_probability (classes s) (dimension s) (M lam) (fun W => "
+        "sign (recentred lam r (masked_gradient s W x r j) "
+        f"- recentred lam y (masked_gradient s W x y j)) = sign ({_GAP})) p_sign",
+    ),
+)
 
 LEAK = Claim(
     id="one-query-leak",
@@ -111,11 +169,15 @@ LEAK = Claim(
     statement="""If the gradient is below $λ/2$, a masked entry shows which band the mask's entry is
     in. Subtracting that band's centre recovers the sign of a difference $u$ of two rows with
     probability $T(λ/2, |u|)$, which tends to 1 as $|u|$ tends to $λ$.""",
-    quantities=of.ONE_QUERY.quantities,
-    hypotheses={"gradient below λ/2": G < lam / 2, "u has a sign": Ne(of.u, 0)},
+    quantities=ONE_QUERY_SETTING,
+    hypotheses={"gradient below λ/2": G < lam / 2, "u has a sign": Ne(u, 0)},
     conclusion=RECOVERED,
     formal=Coq("one_query_leak"),
     witnesses=[ONE_QUERY],
+    checks=[
+        "montecarlo.checks.other_attackers:attackers_against_their_stated_rate",
+        "montecarlo.checks.other_attackers:recentred_entries",
+    ],
     proof=[
         Inequality("the sign shows the band", w_R + w_x > 0, given=IN_BAND & (Abs(w_x) <= G)),
         Inequality(
@@ -129,8 +191,8 @@ LEAK = Claim(
         Uses(
             "the chance of the right sign",
             "lemma-4.3",
-            {lam: lam / 2, a: Abs(of.u)},
-            given=Abs(of.u) <= lam,
+            {lam: lam / 2, a: Abs(u)},
+            given=Abs(u) <= lam,
         ),
         Identity("in the witness", T(Rational(1, 2), Rational(4, 5)), Rational(49, 50)),
     ],
@@ -154,6 +216,7 @@ GAUSSIAN = Claim(
     },
     hypotheses={"p is a probability": p_blind <= 1},
     conclusion=LIMITED,
+    checks=["montecarlo.checks.other_attackers:attackers_with_and_without_the_gradient"],
     proof=[
         Uses("the value adds only the bias part to the gradient", "equation-9"),
         Identity(
@@ -202,6 +265,28 @@ GAUSSIAN_FGSM = RateBound(
     ],
 )
 
+ANY_LAW_SETTING = Setting(
+    quantities={
+        p_down: "the probability, under any one law of masks, that the direct attack lowers the "
+        "first coordinate, for some constant network with m classes, at a point of the unit cube "
+        "that it labels rightly"
+    },
+    objects="(P : (mat -> Prop) -> R)",
+    parameters=(m, n),
+    assumptions=("is_inner_probability P",),
+    exists="(s : scenario) (F : network) (x : vec) (y : nat)",
+    found=(p_down,),
+    such_that=(
+        "runs s F",
+        "W_at F = (fun _ _ _ => 0)",
+        "in_unit_cube n x",
+        "classes s = m",
+        "dimension s = n",
+        "label s x = y",
+        "p_down = P (fun W => direct s W x y O = -1)",
+    ),
+)
+
 NO_LAW = Claim(
     id="no-uniform-law",
     title="With three or more classes, no law makes the direct attack uniform",
@@ -209,10 +294,11 @@ NO_LAW = Claim(
     statement="""For any law of masks that does not depend on the input or its label, there are a
     constant network, an input in the cube and its label at which the direct attack lowers the first
     coordinate with a probability of at most $1/m$.""",
-    quantities=of.ANY_LAW.quantities,
+    quantities=ANY_LAW_SETTING,
     hypotheses={"three or more classes": m >= 3},
-    conclusion=(of.p_down <= 1 / m) & (of.p_down < Rational(1, 2)),
+    conclusion=(p_down <= 1 / m) & (p_down < Rational(1, 2)),
     formal=Coq("no_uniform_law"),
+    checks=["montecarlo.checks.other_attackers:least_chance_of_a_step_down"],
     proof=[
         Written(
             "m disjoint events",
@@ -220,7 +306,7 @@ NO_LAW = Claim(
             the first coordinate just when row $y$ holds the strict maximum of the mask's first
             column. That cannot happen for two labels at once; let $p$ be the least of the $m$
             probabilities.""",
-            gives=m * of.p_down <= 1,
+            gives=m * p_down <= 1,
         )
     ],
 )

@@ -19,7 +19,8 @@ from sympy import (
 )
 
 from theorems import Claim, Coq, Enumeration, Identity, Inequality, Witness, Written
-from theorems.formal.settings import homework as of
+from theorems.formal.setting import Setting
+from theorems.symbols import n
 
 SOURCE = "DS 102, Homework 6, Problem 1"
 POINTS = list(product(range(3), repeat=2))
@@ -38,6 +39,20 @@ def network(units: list, first: Any, second: Any) -> Any:
     return sum(al * Max(0, w1 * first + w2 * second + c) for al, w1, w2, c in units)
 
 
+r_any, r_corner, misfit = symbols("r_any r_corner misfit", real=True)
+MARGIN_SETTING = Setting(
+    quantities={
+        r_any: "a distance from each of the nine points within which some classifier gives that "
+        "point's label",
+        r_corner: "such a distance for the classifier max(a, b) − 3/2",
+    },
+    objects="(classifier : R -> R -> R)",
+    parameters=(r_any,),
+    assumptions=("keeps_margin classifier r_any",),
+    found=(r_corner,),
+    such_that=("keeps_margin (fun a b => Rmax a b - 3 / 2) r_corner",),
+)
+
 MARGIN = Claim(
     id="homework-1a",
     title="The nine points have a largest margin of 1/2",
@@ -45,9 +60,11 @@ MARGIN = Claim(
     statement="""Label $(p, q) ∈ \\{0, 1, 2\\}^2$ with $+1$ if $\\max(p, q) = 2$ and with $-1$
     otherwise. No classifier that gets all nine right has a margin above $1/2$, and the boundary
     $\\max(a, b) = 3/2$ attains that.""",
-    quantities=of.MARGIN.quantities,
-    conclusion=(of.r_any <= Rational(1, 2)) & Eq(of.r_corner, Rational(1, 2)),
+    quantities=MARGIN_SETTING,
+    conclusion=(r_any <= Rational(1, 2)) & Eq(r_corner, Rational(1, 2)),
     formal=Coq("homework_1a"),
+    checks=["constructions.checks.problem_1:exact_margins"],
+    figures="relubias.report.illustrations:nine_points",
     proof=[
         Enumeration(
             "the corner boundary keeps 1/2 away",
@@ -57,12 +74,12 @@ MARGIN = Claim(
         Written(
             "that is its margin",
             "Each of those discs has one sign.",
-            gives=Eq(of.r_corner, Rational(1, 2)),
+            gives=Eq(r_corner, Rational(1, 2)),
         ),
         Written(
             "a boundary must cross a short segment",
             "The points $(1, 1)$ and $(2, 1)$ have opposite labels, and a segment is connected.",
-            gives=(s >= 1) & (s <= 2) & (of.r_any <= Min(s - 1, 2 - s)),
+            gives=(s >= 1) & (s <= 2) & (r_any <= Min(s - 1, 2 - s)),
         ),
         Inequality("the crossing is within 1/2 of an end", Min(s - 1, 2 - s) <= Rational(1, 2)),
     ],
@@ -85,6 +102,8 @@ THREE_UNITS = Claim(
     $(a, b)$ within $1/2$ of each.""",
     hypotheses={"one of the nine points": ON_GRID},
     conclusion=ZERO_LOSS & WIDE,
+    checks=["constructions.checks.problem_1:widest_network_near_its_boundary"],
+    figures="relubias.report.illustrations:nine_points",
     proof=[Enumeration("zero loss", ZERO_LOSS, GRID), Enumeration("a wide margin", WIDE, GRID)],
 )
 
@@ -136,6 +155,10 @@ GRADIENT = Claim(
     gradients of one point's loss are $λα - Iyh$ in $α$, $λw - Iyαx$ in $w$, and $-Iyα$ in $b$.""",
     hypotheses={"off the unit's kink": Ne(height, 0), "off the hinge": Ne(slack, 0)},
     conclusion=And(*(Eq(Derivative(LOSS, v), d, evaluate=False) for v, d in GRADIENTS.items())),
+    checks=[
+        "constructions.checks.problem_1:descent_with_the_stated_gradients",
+        "torch_impl.checks.training_steps:gradients_by_autograd",
+    ],
     proof=[
         Identity(f"in {v}", Derivative(LOSS, v), d, by=["off the unit's kink", "off the hinge"])
         for v, d in GRADIENTS.items()
@@ -161,18 +184,38 @@ ANY_DATA = Claim(
     false_if="the data set is arbitrary, so that a point may appear with both labels.",
     true_if="the labels are consistent, as the problem surely means.",
     repair="homework-1d-repaired",
+    checks=["constructions.checks.problem_1:least_loss_of_any_prediction"],
 )
 
-FITTED = Eq(of.N_units, of.N) & Eq(of.misfit, 0)
+N = Symbol("N", integer=True, positive=True)
+N_units = Symbol("N_units", integer=True, nonnegative=True)
+FITTED = Eq(N_units, N) & Eq(misfit, 0)
+
+FIT_SETTING = Setting(
+    quantities={
+        N_units: "the number of units of some network with one hidden layer and no output bias",
+        misfit: "the sum of its errors |ŷ − y| at any N distinct labelled points",
+    },
+    objects="(X : nat -> vec) (Y : vec)",
+    parameters=(n, N),
+    assumptions=("(forall i k, (i < k < N)%nat -> exists j, (j < n)%nat /\\ X i j <> X k j)",),
+    exists="(W : mat) (b alpha : vec)",
+    found=(N_units, misfit),
+    such_that=(
+        "misfit = total (seq 0 N) (fun i => "
+        "Rabs (output (After (Affine n W b) N_units (fun _ => alpha) (fun _ => 0)) (X i) O - Y i))",
+    ),
+)
 
 CONSISTENT_DATA = Claim(
     id="homework-1d-repaired",
     title="N units fit any N consistently labelled points",
     source=f"A repair of {SOURCE}(d)",
     statement="At $N$ distinct labelled points, some network of $N$ units has $\\hat{y} = y$.",
-    quantities=of.FIT.quantities,
+    quantities=FIT_SETTING,
     conclusion=FITTED,
     formal=Coq("homework_1d_repaired"),
+    checks=["constructions.checks.problem_1:random_labels"],
     proof=[
         Written(
             "put the points on a line",

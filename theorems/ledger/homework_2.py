@@ -15,8 +15,7 @@ from theorems import (
     Witness,
     Written,
 )
-from theorems.formal.settings import homework as of
-from theorems.formal.settings.attackers import ONE_SIGN, p_false, p_true, u
+from theorems.formal.setting import Setting
 from theorems.ledger.lemmas_4 import ABOVE, BELOW, a
 from theorems.symbols import lam, mu, n, theta
 
@@ -45,6 +44,7 @@ RESPONSE = Claim(
     of the coins.""",
     hypotheses={"b is 0 or 1": bits(b)},
     conclusion=Eq(yes(b), Rational(1, 4) + b / 2, evaluate=False),
+    checks=["montecarlo.checks.problem_2:share_of_yes"],
     proof=[
         Identity("for the answer 1", yes(1), Rational(3, 4)),
         Identity("for the answer 0", yes(0), Rational(1, 4)),
@@ -67,6 +67,7 @@ DENIABILITY = Claim(
     hypotheses={"q is a probability": q <= 1},
     conclusion=Eq(posterior, 3 * q / (1 + 2 * q), evaluate=False)
     & Equivalent(posterior < Rational(1, 2), q < Rational(1, 4)),
+    checks=["montecarlo.checks.problem_2:share_of_true_answers"],
     proof=[
         Uses("the law of a response", "homework-2a", {b: 1}),
         Identity("Bayes' rule", posterior, 3 * q / (1 + 2 * q)),
@@ -75,22 +76,37 @@ DENIABILITY = Claim(
 
 mean = Sum(population, (i, 1, n)) / n
 
+E_A, E_estimate, p_1, p_2, ratio_all = symbols("E_A E_estimate p_1 p_2 ratio_all", real=True)
+SAMPLE_SETTING = Setting(
+    quantities={
+        E_A: "the expectation of the mean response A of n participants, whose true answers are "
+        "independent and yes with probability q",
+        E_estimate: "the expectation of 2A − 1/2",
+    },
+    parameters=(n, q),
+    definitions={
+        E_A: "expected n q (fun answers => survey n answers (fun A => A))",
+        E_estimate: "expected n q (fun answers => survey n answers (fun A => 2 * A - 1 / 2))",
+    },
+)
+
 ESTIMATOR = Claim(
     id="homework-2c",
     title="The mean response A has expectation 1/4 + q/2, so 2A − 1/2 is unbiased",
     source=f"{SOURCE}(c)",
     statement="""Each of $n$ participants has the true answer yes with probability $q$. The
     expectation is over their answers and their coins.""",
-    quantities=of.SAMPLE.quantities,
+    quantities=SAMPLE_SETTING,
     hypotheses={"q is a probability": q <= 1},
-    conclusion=Eq(of.E_A, Rational(1, 4) + q / 2) & Eq(of.E_estimate, q),
+    conclusion=Eq(E_A, Rational(1, 4) + q / 2) & Eq(E_estimate, q),
     formal=Coq("homework_2c"),
+    checks=["montecarlo.checks.problem_2:estimate_of_the_share"],
     proof=[
         Uses("the law of a response", "homework-2a", {b: 1}),
         Written(
             "expectation is linear",
             "So the expectation of $A$ is the mean of the $n$ expected responses.",
-            gives=Eq(of.E_A, mean) & Eq(of.E_estimate, 2 * of.E_A - Rational(1, 2)),
+            gives=Eq(E_A, mean) & Eq(E_estimate, 2 * E_A - Rational(1, 2)),
         ),
         Identity("add them up", mean, Rational(1, 4) + q / 2),
     ],
@@ -113,6 +129,7 @@ PRIVACY = Claim(
     and $s_1$, the set is at most $e^{\\ln 3}$ times as likely under one as under the other.""",
     hypotheses={"all are 0 or 1": bits(b, b_2, s_0, s_1)},
     conclusion=PRIVATE,
+    checks=["montecarlo.checks.problem_2:each_set_of_responses"],
     proof=[
         Uses("the law of a response", "homework-2a"),
         Enumeration("all 16 cases", PRIVATE, dict.fromkeys((b, b_2, s_0, s_1), (0, 1))),
@@ -130,15 +147,34 @@ PRIVACY = Claim(
     ],
 )
 
+_ALL_YES = "survey n {} (fun A => indicator (A = 1))"
+NEIGHBOURS_SETTING = Setting(
+    quantities={
+        p_1: "the probability that the mean response of n participants falls in a given set",
+        p_2: "that probability once any one participant's true answer is replaced",
+        ratio_all: "how many times likelier it is that all respond yes if all answers are yes than "
+        "if one is no",
+    },
+    objects="(answers : vec) (i : nat) (other : R) (event : R -> Prop)",
+    parameters=(n,),
+    definitions={
+        p_1: "survey n answers (fun A => indicator (event A))",
+        p_2: "survey n (set answers i other) (fun A => indicator (event A))",
+        ratio_all: " / ".join(map(_ALL_YES.format, ("(fun _ => 1)", "(set (fun _ => 1) i 0)"))),
+    },
+    assumptions=("(forall j, In (answers j) [0; 1])", "(i < n)%nat", "In other [0; 1]"),
+)
+
 ANY_SIZE = Claim(
     id="homework-2d-any-size",
     title="The mean of any number of responses is (ln 3)-differentially private",
     source=f"A sequel to {SOURCE}(d)",
     statement="""For any number of participants, the mean response is $(\\ln 3)$-differentially
     private, and no better.""",
-    quantities=of.NEIGHBOURS.quantities,
-    conclusion=(of.p_1 <= 3 * of.p_2) & Eq(of.ratio_all, 3),
+    quantities=NEIGHBOURS_SETTING,
+    conclusion=(p_1 <= 3 * p_2) & Eq(ratio_all, 3),
     formal=Coq("homework_2d_any_size"),
+    checks=["montecarlo.checks.problem_2:exact_laws_of_the_mean"],
     proof=[
         Written(
             "fix the one who differs",
@@ -147,19 +183,40 @@ ANY_SIZE = Claim(
             gives=bits(b, b_2)
             & (r_0 >= 0)
             & (r_1 >= 0)
-            & Eq(of.p_1, chance(b, r_0, r_1))
-            & Eq(of.p_2, chance(b_2, r_0, r_1)),
+            & Eq(p_1, chance(b, r_0, r_1))
+            & Eq(p_2, chance(b_2, r_0, r_1)),
         ),
-        Inequality("the ratio is at most 3", of.p_1 <= 3 * of.p_2),
+        Inequality("the ratio is at most 3", p_1 <= 3 * p_2),
         Written(
             "and is 3 when all say yes",
             "The others' factors cancel.",
-            gives=Eq(of.ratio_all, yes(1) / yes(0)),
+            gives=Eq(ratio_all, yes(1) / yes(0)),
         ),
     ],
 )
 
 kept, small = ABOVE.subs(a, mu), BELOW.subs(a, mu) + ABOVE.subs(a, mu) - 1
+
+u, p_true, p_false = symbols("u p_true p_false", real=True)
+_GAP = "jacobian s x r j - jacobian s x y j"
+_ROWS = ("(r < classes s)%nat", "(y < classes s)%nat", "r <> y", "(j < dimension s)%nat")
+_FGSM = "is_probability 2 (dimension s) (U lam) (fun W => fgsm s W x y j = {}sign ({})) {}"
+ONE_SIGN_SETTING = Setting(
+    quantities={
+        u: "the rival's entry of the gradient minus the label's, with two classes",
+        p_true: "the probability under U(λ) that FGSM's step in that coordinate has u's sign",
+        p_false: "the probability that it has the opposite sign",
+    },
+    objects="(s : scenario) (x : vec) (r y j : nat)",
+    parameters=(lam, p_true, p_false),
+    definitions={u: _GAP},
+    assumptions=(
+        "classes s = 2%nat",
+        *_ROWS,
+        _FGSM.format("", _GAP, p_true),
+        _FGSM.format("- ", _GAP, p_false),
+    ),
+)
 
 LINK = Claim(
     id="sign-is-randomized-response",
@@ -170,12 +227,14 @@ LINK = Claim(
     difference of two uniform variables. The sign is the true one with probability $θ$, and a fair
     coin otherwise. So the privacy loss between $+μ$ and $-μ$ is $\\ln((1 + θ)/(1 - θ))$, which is
     the fair coins' $\\ln 3$ just when $μ/λ = 2 - \\sqrt{2}$.""",
-    quantities=ONE_SIGN.quantities,
+    quantities=ONE_SIGN_SETTING,
     hypotheses={"μ below 2λ": mu < 2 * lam, "u has size μ": Eq(Abs(u), mu)},
     conclusion=Eq(p_true, theta + (1 - theta) / 2)
     & Eq(p_false, (1 - theta) / 2)
     & Equivalent(Eq(p_true, 3 * p_false), Eq(mu, (2 - sqrt(2)) * lam)),
     formal=Coq("sign_is_randomized_response"),
+    checks=["montecarlo.checks.problem_2:the_attacks_own_sign"],
+    figures="relubias.report.illustrations:sign_privacy",
     proof=[
         Uses("FGSM follows the rival's row minus the label's", "equation-15"),
         Written(

@@ -18,18 +18,7 @@ from sympy import (
 )
 
 from theorems import BrokenStep, Claim, Coq, Inequality, Integration, Witness, Written
-from theorems.formal.settings.lemmas import (
-    RACE,
-    SPACING,
-    WEIGHTED_SUM,
-    K,
-    p_apart,
-    p_close,
-    p_inside,
-    t,
-    w_rest,
-    x_j,
-)
+from theorems.formal.setting import Setting
 from theorems.functions import T
 from theorems.symbols import lam, n
 
@@ -58,16 +47,37 @@ DENSITY = Claim(
     repair="lemma-4.1-repaired",
 )
 
+K, j = Symbol("K", integer=True, positive=True), Symbol("j", integer=True, nonnegative=True)
+t = Symbol("t", nonnegative=True)
+x_j, p_inside, p_apart, p_close, w_rest = symbols("x_j p_inside p_apart p_close w_rest", real=True)
+WEIGHTED_SUM_SETTING = Setting(
+    quantities={
+        p_inside: "the probability that a weighted sum of independent variables falls in a given "
+        "interval of length t, where one of them has a density of at most d",
+        x_j: "the weight of that one",
+    },
+    objects="(Q : law) (x : vec) (start : R)",
+    parameters=(K, j, d, t, p_inside),
+    definitions={x_j: "x j"},
+    assumptions=(
+        "is_law Q",
+        "(j < K)%nat",
+        "density_at_most (Q j) d",
+        "is_probability K 1 Q (sum_between K x start (start + t)) p_inside",
+    ),
+)
+
 DENSITY_REPAIRED = Claim(
     id="lemma-4.1-repaired",
     title="Adding independent terms does not raise a density",
     source="A repair of Lemma 4.1",
     statement="""If $u_1, …, u_K$ are independent and $u_j$ has a density of at most $d$, then
     $\\sum_i x_i u_i$ has a density of at most $d/|x_j|$.""",
-    quantities=WEIGHTED_SUM.quantities,
+    quantities=WEIGHTED_SUM_SETTING,
     hypotheses={"a weight that is not 0": Ne(x_j, 0)},
     conclusion=p_inside <= d * t / Abs(x_j),
     formal=Coq("lemma_4_1_repaired"),
+    checks=["montecarlo.checks.sums_and_gaps:exact_weighted_sums"],
     proof=[
         Inequality(
             "the lemma's constant",
@@ -125,15 +135,27 @@ GAPS = Claim(
 
 ALL_APART = p_apart >= Product(Max(0, 1 - 2 * i * psi * d), (i, 0, K - 1))
 
+_BOUNDED = "(forall i, (i < K)%nat -> density_at_most (Q i) d)"
+SPACING_SETTING = Setting(
+    quantities={
+        p_apart: "the probability that K independent variables, each with a density of at most d, "
+        "all differ by more than ψ"
+    },
+    objects="(Q : law)",
+    parameters=(K, d, psi, p_apart),
+    assumptions=("is_law Q", _BOUNDED, "is_probability K 1 Q (all_apart K psi) p_apart"),
+)
+
 GAPS_REPAIRED = Claim(
     id="lemma-4.2-repaired",
     title="Lemma 4.2, with the positive part of each factor",
     source="A repair of Lemma 4.2",
     statement="""If $K$ independent variables have densities of at most $d$, then all differ by more
     than $ψ$ with probability at least $\\prod_{i<K} \\max(0, 1 - 2iψd)$.""",
-    quantities=SPACING.quantities,
+    quantities=SPACING_SETTING,
     conclusion=ALL_APART,
     formal=Coq("lemma_4_2_repaired"),
+    checks=["montecarlo.checks.sums_and_gaps:gaps_between_uniform_variables"],
     proof=[
         Written(
             "one more variable",
@@ -167,6 +189,7 @@ DIFFERENCE = Claim(
     & Eq(ABOVE, T(lam, a), evaluate=False)
     & (T(lam, a) >= Rational(1, 2))
     & (T(lam, a) <= 1),
+    checks=["montecarlo.checks.sums_and_gaps:difference_of_uniforms"],
     proof=[
         Integration(
             "below a",
@@ -189,6 +212,22 @@ DIFFERENCE = Claim(
 
 TRAILING = Integral(Min(1, r * exp(-s)), (s, 0, oo))
 
+RACE_SETTING = Setting(
+    quantities={
+        p_close: "the probability that the top two of K independent variables, each with a density "
+        "of at most d, are within t",
+        w_rest: "the mean of min(1, r(1 − w)), where w is the largest of their softmax weights",
+    },
+    objects="(Q : law)",
+    parameters=(K, d, t, r, p_close, w_rest),
+    assumptions=(
+        "is_law Q",
+        _BOUNDED,
+        "is_probability K 1 Q (top_two_within K t) p_close",
+        "is_mean K 1 Q (fun W => Rmin 1 (r * (1 - top_weight K W))) w_rest",
+    ),
+)
+
 LEADER = Claim(
     id="gap-lemma",
     title="The largest of several independent variables usually stands clear",
@@ -196,10 +235,11 @@ LEADER = Claim(
     statement="""Let $K$ independent variables have densities of at most $d$, and let $w$ be the
     largest of their softmax weights. Then the top two are within $t$ with probability at most
     $Kdt$, and $E \\min(1, r(1 - w)) ≤ Kd(1 + \\ln r)$ for $r ≥ 1$.""",
-    quantities=RACE.quantities,
+    quantities=RACE_SETTING,
     hypotheses={"r is at least 1": r >= 1},
     conclusion=(p_close <= K * d * t) & (w_rest <= K * d * (1 + log(r))),
     formal=Coq("gap_lemma"),
+    checks=["montecarlo.checks.sums_and_gaps:races_of_uniform_variables"],
     proof=[
         Written(
             "the runner-up",

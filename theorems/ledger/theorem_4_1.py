@@ -5,7 +5,7 @@ from sympy import Eq, Symbol
 from theorems import Case, Coq, Inequality, RateBound, Uses, Witness, Written
 from theorems.functions import any_of
 from theorems.ledger.inequalities import N, t
-from theorems.ledger.networks import ONE_UNIT, counting_votes, far_corner
+from theorems.ledger.small_scenarios import ONE_UNIT, counting_votes, far_corner
 from theorems.symbols import C, G, lam, m, rate
 
 SMALL_GRADIENT = {"gradient below λ/2": G < lam / 2}
@@ -13,6 +13,8 @@ SMALL_GRADIENT = {"gradient below λ/2": G < lam / 2}
 PRINTED = RateBound(
     id="theorem-4.1",
     title="Under M(λ) the direct attack's direction is uniform",
+    gist="""Under a large enough mask from M(λ), the direct attack succeeds exactly as often as
+    chance.""",
     source="Yu and Gao, Theorem 4.1",
     statement="""With a mask from $M(λ)$, the sign vector of the direct attack (12) on the masked
     network is uniform on $\\{-1, 1\\}^n$, so the attack succeeds at the chance rate.""",

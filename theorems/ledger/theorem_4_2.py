@@ -3,12 +3,14 @@
 from sympy import Eq
 
 from theorems import Case, Coq, RateBound, Uses, Written
-from theorems.ledger.networks import counting_votes
+from theorems.ledger.small_scenarios import counting_votes
 from theorems.symbols import C, G, lam, m, rate
 
 PRINTED = RateBound(
     id="theorem-4.2",
     title="Under M(λ), with two classes, FGSM's direction is uniform",
+    gist="""With two classes and a large enough mask from M(λ), FGSM succeeds exactly as often as
+    chance.""",
     source="Yu and Gao, Theorem 4.2",
     statement="""With two classes and a mask from $M(λ)$, the sign vector of FGSM (14) on the masked
     network is uniform on $\\{-1, 1\\}^n$, so the attack succeeds at the chance rate.""",

@@ -7,7 +7,7 @@ from sympy import Abs, Eq, Implies, Max, Min, exp, log, sqrt, symbols
 from theorems import BrokenStep, Case, Coq, Inequality, RateBound, Uses, Witness, Written
 from theorems.functions import any_of
 from theorems.ledger.inequalities import N, t
-from theorems.ledger.networks import far_corner
+from theorems.ledger.small_scenarios import far_corner
 from theorems.symbols import B, C, G, beta, lam, m, mu, n, rate, x_norm
 
 # The leading rival outweighs all the others once its logit is ahead by log(SPREAD).
@@ -82,6 +82,8 @@ MASK[9][0] += (Fraction(16, 3) + Fraction(1, 1000)) / SCALE
 PRINTED = RateBound(
     id="theorem-4.3",
     title="Under M(λ), FGSM is within a factor m − 1 of chance",
+    gist="""Under a large enough mask from M(λ), FGSM succeeds at most m − 1 times as often as
+    chance, plus a term that vanishes as λ grows.""",
     source="Yu and Gao, Theorem 4.3 and Appendix B",
     statement="""With a mask from $M(λ)$ and $λ$ large enough, FGSM (14) succeeds at most $m - 1$
     times as often as chance, up to a term that falls as $1/\\sqrt{λ}$.""",
@@ -178,6 +180,7 @@ PRINTED = RateBound(
         ),
         BrokenStep(
             name="on C₁ the leading rival decides every sign",
+            replay="torch_impl.checks.gradients:leader_does_not_dominate",
             place="Appendix B, the domination step",
             printed="""When the leading row of the mask is ahead by $\\sqrt{λ}$, FGSM's direction is
             the sign of that row minus the label's row.""",

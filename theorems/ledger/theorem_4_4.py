@@ -17,7 +17,7 @@ from theorems import (
 from theorems.functions import T, any_of, g
 from theorems.ledger.inequalities import N, t
 from theorems.ledger.lemmas_4 import a
-from theorems.ledger.networks import ONE_UNIT, far_corner, traps
+from theorems.ledger.small_scenarios import ONE_UNIT, far_corner, traps
 from theorems.symbols import C, G, epsilon, lam, m, mu, n, rate, theta
 
 SMALL_GRADIENT = {"gradient below μ/2": G < mu / 2}
@@ -34,6 +34,8 @@ COUNTEREXAMPLE = {"scenario": ONE_UNIT, "lam": 20, "mu": 1, "steps": 1}
 PRINTED = RateBound(
     id="theorem-4.4",
     title="Under U(λ) the k-step direct attack is within nμ/λ of chance",
+    gist="""Under a mask from U(λ), the direct attack in several steps beats chance by at most a
+    term that vanishes as λ grows.""",
     source="Yu and Gao, Theorem 4.4 and Appendix C",
     statement="""With a mask from $U(λ)$, the direct attack in $k$ steps (16) succeeds at most
     $nμ/λ$ more often than chance.""",
@@ -61,6 +63,7 @@ PRINTED = RateBound(
     broken_steps=[
         BrokenStep(
             name="the sign of the target's row minus the label's is uniform",
+            replay="montecarlo.checks.signs:sign_depends_on_the_target",
             place="Appendix C",
             printed="The sign vector of the mask's row $n_x$ minus its row $y$ is uniform.",
             witness=Witness(

@@ -6,7 +6,7 @@ from theorems import Case, Clause, Coq, Identity, Inequality, RateBound, Uses, W
 from theorems.functions import T, g
 from theorems.ledger.inequalities import N, t
 from theorems.ledger.lemmas_4 import a
-from theorems.ledger.networks import counting_votes
+from theorems.ledger.small_scenarios import counting_votes
 from theorems.symbols import C, G, epsilon, lam, m, mu, n, rate, theta
 
 # The size of one entry of the rival's gradient minus the label's.
@@ -15,6 +15,8 @@ u = Symbol("u", nonnegative=True)
 PRINTED = RateBound(
     id="theorem-4.5",
     title="Under U(λ), with two classes, FGSM is within a factor exp(nμ/λ) of chance",
+    gist="""With two classes and a mask from U(λ), FGSM beats chance by at most a factor that tends
+    to 1 as λ grows.""",
     source="Yu and Gao, Theorem 4.5 and Appendix D",
     statement="""With two classes and a mask from $U(λ)$, FGSM (14) succeeds at most $e^{nμ/λ}$
     times as often as chance.""",

@@ -5,7 +5,7 @@ from sympy import Abs, Eq, Max, Min, exp, log, sqrt, symbols
 from theorems import BrokenStep, Case, Coq, Inequality, RateBound, Uses, Witness, Written
 from theorems.functions import any_of, g
 from theorems.ledger.inequalities import N, t
-from theorems.ledger.networks import far_corner
+from theorems.ledger.small_scenarios import far_corner
 from theorems.symbols import B, C, G, beta, lam, m, mu, n, rate, theta, x_norm
 
 p_1, p_2, gap, linear_part, bias_part = symbols("p_1 p_2 gap d_W d_B", real=True)
@@ -16,6 +16,8 @@ COLLISION = (m - 1) * mu / lam
 PRINTED = RateBound(
     id="theorem-4.6",
     title="Under U(λ), FGSM is within a factor m − 1 of chance",
+    gist="""Under a large enough mask from U(λ), FGSM succeeds at most m − 1 times as often as
+    chance, plus terms that vanish as λ grows.""",
     source="Yu and Gao, Theorem 4.6 and Appendix E",
     statement="""With a mask from $U(λ)$ and $λ$ large enough, FGSM (14) succeeds at most $m - 1$
     times as often as chance, up to terms that fall as $1/λ$ and $1/\\sqrt{λ}$.""",
@@ -91,6 +93,7 @@ PRINTED = RateBound(
     broken_steps=[
         BrokenStep(
             name="the sign of a difference of rows is the sign of one row",
+            replay="montecarlo.checks.signs:difference_is_not_one_row",
             place="Appendix E, the probability of a direction",
             printed="""The sign of the leading row minus the label's row may be replaced by the
             sign of the later of the two, as it may under $M(λ)$.""",

@@ -8,7 +8,7 @@ import sympy
 
 from theorems.claims import Claim, RateBound
 from theorems.errors import InputError, unknown_name
-from theorems.laws import DISTRIBUTIONS
+from theorems.law_formulas import DISTRIBUTIONS
 from theorems.proving import solver
 from theorems.proving.declarations import require_plain_reading
 from theorems.proving.definedness import users_functions
@@ -19,6 +19,7 @@ from theorems.proving.formulas import (
     require_no_quantity_held,
     require_true_signs,
     sympy_may_fail,
+    variables_of_calculus,
 )
 from theorems.proving.obligations import (
     Find,
@@ -32,7 +33,7 @@ from theorems.proving.premises import GAVE_UP, Premises
 from theorems.proving.refinement import refine
 from theorems.proving.second_opinion import require_agreement
 from theorems.steps import Inequality, Step, Uses, Written
-from theorems.symbols import rate
+from theorems.symbols import MEANINGS, rate
 
 _SETTLED_AS_TYPED = (
     "SymPy turned it into True as it was typed, perhaps on a numerical guess, so nothing is left "
@@ -168,8 +169,8 @@ class _Proof:
             with sympy_may_fail():
                 owed = obligation(step, self.claim, self.find)
                 fact = owed.fact if given == sympy.true else sympy.Implies(given, owed.fact)
-                if not isinstance(step, Uses):  # whose values lie outside its own calculus
-                    require_no_quantity_held(fact, quantities_of(self.claim))
+                unrelated = self._of_another_claim(fact) if isinstance(step, Uses) else set()
+                require_no_quantity_held(fact, quantities_of(self.claim), unrelated)
                 require_true_signs(fact)
                 _apply(owed.rule, premises)
         except InputError as cause:
@@ -186,6 +187,11 @@ class _Proof:
         argument = step.argument if isinstance(step, Written) else ""
         uses = self.find(step.claim).id if isinstance(step, Uses) else ""
         return StepResult(step.name, step.kind, fact, answer, argument, uses, frozenset(tools))
+
+    def _of_another_claim(self, fact: sympy.Basic) -> set[sympy.Symbol]:
+        """The variables of its calculus that mean nothing here."""
+        own = sympy.Tuple(*statement_of(self.claim), *MEANINGS).free_symbols
+        return variables_of_calculus(fact) - own
 
     def _fact(self, name: str) -> sympy.Basic:
         if name not in self.known:

@@ -8,7 +8,7 @@ from sympy import oo
 
 from theorems.claims import ANY_LAW
 from theorems.errors import InputError
-from theorems.laws import DISTRIBUTIONS
+from theorems.law_formulas import DISTRIBUTIONS
 from theorems.proving.branches import without_branches
 from theorems.proving.calculus import require_defined, worked_out
 from theorems.proving.definedness import UnknownFunction, users_functions

@@ -15,8 +15,8 @@ import z3
 from theorems.errors import InputError
 from theorems.evaluation import Undefined, enclose
 from theorems.functions import Phi, Phi_inv, g, shifted
-from theorems.proving import curves
-from theorems.proving.curves import Point
+from theorems.proving import graph_points
+from theorems.proving.graph_points import Point
 from theorems.proving.translation import Translation
 
 _MOST_POINTS_IN_TRIPLES = 8
@@ -47,7 +47,7 @@ class Facts:
         facts = [*self.basic(), *self._orders(), *self._pairs()]
         for p, q, r in self._triples():
             if _is_zero(p.x + q.x - r.x) or _is_zero(p.y * q.y - r.y):
-                facts += curves.exp_product(p, q, r)
+                facts += graph_points.exp_product(p, q, r)
         return facts
 
     def further(self) -> Iterator[list[Any]]:
@@ -56,11 +56,11 @@ class Facts:
         linked = list(self._links())
         new = [fact for fact in self.basic() if fact.get_id() not in before]
         yield [*new, *self._orders(), *linked]
-        yield [fact for p in self.on_exp for fact in curves.exp_bounds(p, 1)]
+        yield [fact for p in self.on_exp for fact in graph_points.exp_bounds(p, 1)]
         yield list(self._pairs())
-        yield [fact for triple in self._triples() for fact in curves.exp_product(*triple)]
+        yield [fact for triple in self._triples() for fact in graph_points.exp_product(*triple)]
         for degree in (3, 5):
-            yield [fact for p in self.on_exp for fact in curves.exp_bounds(p, degree)]
+            yield [fact for p in self.on_exp for fact in graph_points.exp_bounds(p, degree)]
 
     def around(self, value: Callable[[Any], Fraction]) -> Iterator[list[Any]]:
         """Bounds that are tight near the values that the terms have in some model."""
@@ -77,11 +77,13 @@ class Facts:
                     centre = Fraction(f"{float(near):.{digits}g}")
                 else:
                     continue
-                facts += curves.exp_bounds(p, 1, centre)
+                facts += graph_points.exp_bounds(p, 1, centre)
             for p in self.on_normal:
                 # Φ is flat far out, where a bound half-way in rules out much more.
                 for centre in (value(p.x) / 2, value(p.x)):
-                    facts += curves.normal_bounds(p, _rounded(centre, _FARTHEST_NORMAL, digits))
+                    facts += graph_points.normal_bounds(
+                        p, _rounded(centre, _FARTHEST_NORMAL, digits)
+                    )
             yield facts
 
     def _describe(self, atom: sympy.Expr, value: Any) -> list[Any]:
@@ -116,11 +118,11 @@ class Facts:
 
     def _exp(self, point: Point) -> list[Any]:
         self.on_exp.append(point)
-        return curves.exp_signs(point)
+        return graph_points.exp_signs(point)
 
     def _normal(self, point: Point) -> list[Any]:
         self.on_normal.append(point)
-        return curves.normal_signs(point)
+        return graph_points.normal_signs(point)
 
     def _g_is_defined(self, atom: g) -> Any:
         return z3.And([self.translation.formula(condition) for condition in atom.domain()])
@@ -138,9 +140,9 @@ class Facts:
         """Equal arguments give equal values, and larger ones may give larger values."""
         for points in (self.on_exp, self.on_normal):
             for p, q in combinations(points, 2):
-                yield from curves.rising(p, q)
+                yield from graph_points.rising(p, q)
         for p, q in combinations(self.on_normal, 2):
-            yield from curves.normal_symmetry(p, q)
+            yield from graph_points.normal_symmetry(p, q)
         atoms, roots = self.translation.atoms, self.translation.roots
         calls = [a for a in self._read if (a.is_Pow or a.is_Function) and a not in roots]
         for one, other in permutations(calls, 2):
@@ -160,8 +162,8 @@ class Facts:
     def _pairs(self) -> Iterator[Any]:
         for p, q in combinations(self.on_exp, 2):
             if not (p.inverse or q.inverse):
-                yield from curves.exp_tangents(p, q)
-            yield from curves.exp_reciprocal(p, q)
+                yield from graph_points.exp_tangents(p, q)
+            yield from graph_points.exp_reciprocal(p, q)
 
     def _triples(self) -> Iterator[tuple[Point, Point, Point]]:
         points = self.on_exp[:_MOST_POINTS_IN_TRIPLES]
@@ -192,11 +194,11 @@ class Facts:
             for peak in (sympy.Rational(39895, 10**5), 1 / sympy.sqrt(2 * sympy.pi)):
                 if peak.is_Rational or sympy.pi in atoms:
                     for p, q in combinations([middle, *self.on_normal], 2):
-                        yield from curves.normal_slope(p, q, self.term(peak))
+                        yield from graph_points.normal_slope(p, q, self.term(peak))
             # Only where the formulas have an exp to compare a tail with.
             for bell in self.on_exp:
                 for p in self.on_normal:
-                    for fact in curves.normal_tail(p, bell.y):
+                    for fact in graph_points.normal_tail(p, bell.y):
                         yield from bell.then(z3.Implies(2 * bell.x >= -p.x * p.x, fact))
 
 

@@ -48,13 +48,17 @@ def variables_of_calculus(formula: sympy.Basic) -> set[sympy.Symbol]:
     return {v for part in parts for v in getattr(part, "variables", part.args[1:2])}
 
 
-def require_no_quantity_held(formula: sympy.Basic, quantities: Set[sympy.Symbol]) -> None:
-    """A quantity may depend on any symbol but a Dummy, so calculus cannot take it as constant."""
+def require_no_quantity_held(
+    formula: sympy.Basic, quantities: Set[sympy.Symbol], unrelated: Set[sympy.Symbol] = frozenset()
+) -> None:
+    """A quantity may depend on any symbol but a Dummy and the `unrelated`, so calculus cannot take
+    it as constant."""
     for part in sympy.ordered(formula.atoms(*CALCULUS)):
         inner_limits = part.limits[:-1] if hasattr(part, "limits") else ()
         inside = sympy.Tuple(part.args[0], *inner_limits).free_symbols
         for variable in sympy.ordered(getattr(part, "variables", part.args[1:2])):
-            if not variable.is_Dummy and (held := (inside & quantities) - {variable}):
+            held = (inside & quantities) - {variable}
+            if held and not variable.is_Dummy and variable not in unrelated:
                 raise Unchecked(
                     f"{part} would hold {min(held, key=str)} constant, but that is a quantity, "
                     f"which may depend on {variable}. If it does not, make {variable} a sympy.Dummy"

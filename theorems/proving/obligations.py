@@ -11,7 +11,7 @@ import sympy
 from theorems.claims import ANY_LAW, Claim, RateBound
 from theorems.errors import InputError, unknown_name
 from theorems.evaluation import exact_expression
-from theorems.formal.settings import existential
+from theorems.formal.setting import existential
 from theorems.proving import rules
 from theorems.proving.definedness import UnknownFunction
 from theorems.proving.densities import with_bounded_density
@@ -156,7 +156,7 @@ def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
     needs, conclusion, remark = list(used.hypotheses.values()), used.conclusion, ""
     general = isinstance(used, RateBound) and used.law == ANY_LAW
     if isinstance(used, RateBound):
-        if set(where) - {mu, beta, epsilon, *used.parameters, *[d] * general}:
+        if set(where) - {mu, beta, epsilon, *used.parameters, *([d] if general else [])}:
             raise InputError(
                 "only mu, beta and epsilon of a rate's bound, its parameters, and d for any law, "
                 "can be replaced"
@@ -172,7 +172,9 @@ def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
             remark = f"{used.id} is about {used.attack} under {used.masks}, so it gives no fact"
     if not _means_the_same(used, claim, where):
         needs, conclusion = [], None  # its formulas speak of other objects
-        if not used.quantities.items() <= claim.quantities.items():
+        # Where Coq proves the claim, its steps only explain, and may draw on any result.
+        is_told = not (claim.formal or isinstance(claim, RateBound))
+        if is_told and not used.quantities.items() <= claim.quantities.items():
             names = ", ".join(map(str, used.quantities))
             remark = (
                 f"{used.id} gives no fact unless {names} mean the same here; add "

@@ -135,7 +135,7 @@ class Premises:
             holds = decide(goal, fixed) is True
         except InputError:
             return False
-        self.tools.update(["exact"] * holds)
+        self.tools.update(["exact"] if holds else [])
         return holds
 
     def _by_z3(self, goal: sympy.Basic) -> bool:

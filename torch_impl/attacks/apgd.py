@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from torch_impl.attacks.directions import steepest
 from torch_impl.attacks.gradient_sign import all_rivals, one_rival, ranked_rivals, sign_steps
 from torch_impl.attacks.protocol import (
     EVERY_NORM,
@@ -21,7 +22,6 @@ from torch_impl.attacks.protocol import (
     Query,
     Settings,
 )
-from torch_impl.directions import steepest
 
 SOFTNESSES = (0.3, 0.1, 1.0, 0.03)
 _DEPTHS = (1.0, 0.5)
@@ -137,9 +137,9 @@ _on_output = partial(Attack, access=Access.GRADIENTS, heads=("output",), steps=1
 _on_bias = partial(Attack, access=Access.WEIGHTS, heads=("bias",), steps=100)
 
 ATTACKS = [
-    _on_output("adaptive", moves=apgd, aliases=("apgd",)),
+    _on_output("apgd", moves=apgd, stream_name="adaptive"),
     Attack("dimmed", Access.GRADIENTS, partial(dimmed, 0.0), ("linf",), steps=50),
-    _on_output("targeted", moves=targeted, aliases=("apgd-targeted",)),
+    _on_output("apgd-targeted", moves=targeted, stream_name="targeted"),
     _on_bias("smoothed", moves=smoothed, norms=EVERY_NORM),
     _on_bias("smoothed-dimmed", moves=partial(dimmed, 0.3), norms=("linf",), steps=50),
     _on_bias("smoothed-targeted", moves=smoothed_targeted),

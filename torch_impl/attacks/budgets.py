@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from constructions.parsing import read_number
+from constructions.typed_input import read_number
 from theorems.errors import InputError, require_count, unknown_name
-from torch_impl.directions import steepest
+from torch_impl.attacks.directions import steepest
 
 NORMS = {"linf": "l∞", "l2": "l2"}
 

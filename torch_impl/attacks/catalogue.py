@@ -16,7 +16,7 @@ MASKED, LOGITS = "+mask", "+logits"
 _LISTED = [
     a for family in (baselines, queries, gradient_sign, apgd, square) for a in family.ATTACKS
 ]
-BUILT_IN = {name: attack.with_mask(False) for attack in _LISTED for name in attack.names}
+BUILT_IN = {attack.name: attack.with_mask(False) for attack in _LISTED}
 AUDIT_ORDER = {
     **{attack.name + MASKED * attack.masked: attack for attack in _LISTED if attack.in_audit},
     **{

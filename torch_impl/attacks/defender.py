@@ -13,20 +13,20 @@ from theorems.errors import InputError, InternalError, unknown_name
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.masking import MaskLaw, mask_of, masked_answers, mean_answers, observe
 from torch_impl.attacks.protocol import HEADS, Access, Attack, Images, Proposal
-from torch_impl.classifiers import as_classifier
-from torch_impl.decomposition import BiasClassifier, Masked
-from torch_impl.forward import is_just, tuned_streams
+from torch_impl.bias.decomposition import BiasClassifier, Masked
+from torch_impl.bias.saturation import Saturated
+from torch_impl.bias.streams import Streams, differentiating
 from torch_impl.graph.batch_sizes import require_rows_agree
-from torch_impl.modes import evaluating
-from torch_impl.precision import full_precision
-from torch_impl.saturation import Saturated
-from torch_impl.streams import Streams, differentiating
+from torch_impl.modules.classifiers import as_classifier
+from torch_impl.modules.forward import is_just, tuned_streams
+from torch_impl.modules.modes import evaluating
+from torch_impl.runtime.precision import full_precision
 
 _PLAIN_BLOCK = 128
 _WITHOUT_WEIGHTS = (Access.VALUES, Access.GRADIENTS)
 
 
-class Answer(NamedTuple):
+class Observation(NamedTuple):
     """`verdict` holds the classifier's scores, for the referee. The rest is for the attacker."""
 
     verdict: Tensor
@@ -117,7 +117,7 @@ class Defender:
             return f"takes {other} (--{other}) as its budget"
         if self.head not in attack.heads:
             return f"has no meaning for head={self.head!r}"
-        if attack.headless and not (self.is_saturated and attack.access in _WITHOUT_WEIGHTS):
+        if attack.sees_logits and not (self.is_saturated and attack.access in _WITHOUT_WEIGHTS):
             return "needs a saturated head, and an attack on a network's output"
         return "needs a mask" if attack.masked and not self.has_mask else ""
 
@@ -129,10 +129,10 @@ class Defender:
         with full_precision(x.device):
             return torch.cat([self._network.plain(part) for part in x.split(self._network.block)])
 
-    def answer(self, attack: Attack, proposal: Proposal, images: Images) -> Answer:
+    def answer(self, attack: Attack, proposal: Proposal, images: Images) -> Observation:
         """For `proposal`, whose point is within the budget."""
-        if attack.headless:  # the referee confirms each success on the whole classifier
-            return self._under_head.answer(replace(attack, headless=False), proposal, images)
+        if attack.sees_logits:  # the referee confirms each success on the whole classifier
+            return self._under_head.answer(replace(attack, sees_logits=False), proposal, images)
         access = attack.access
         if proposal.weigh and access in (Access.NOTHING, Access.VALUES):
             raise InternalError(f"an attack that sees {access.value} asked for a gradient")
@@ -152,12 +152,12 @@ class Defender:
         joined = (
             None if c[0] is None else torch.cat(c).detach() for c in zip(*answers, strict=True)
         )
-        return Answer(*joined)  # type: ignore[arg-type]
+        return Observation(*joined)  # type: ignore[arg-type]
 
     def reply(self, attack: Attack, points: Tensor) -> Tensor | tuple[Tensor, Tensor]:
         """To a `Query`."""
-        if attack.headless:
-            return self._under_head.reply(replace(attack, headless=False), points)
+        if attack.sees_logits:
+            return self._under_head.reply(replace(attack, sees_logits=False), points)
         access = attack.access
         if access is Access.VALUES:
             with full_precision(points.device):

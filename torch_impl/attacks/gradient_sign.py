@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from torch_impl.attacks.budgets import by_pixel
+from torch_impl.attacks.directions import cross_entropy_weights, margin_weights, steepest
 from torch_impl.attacks.masking import linear_gradient, linear_logits
 from torch_impl.attacks.protocol import (
     EVERY_NORM,
@@ -21,7 +22,6 @@ from torch_impl.attacks.protocol import (
     Settings,
     Weigh,
 )
-from torch_impl.directions import cross_entropy_weights, margin_weights, steepest
 
 
 def all_rivals(scores: Tensor, images: Images) -> Tensor:

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from theorems.errors import InputError
 from torch_impl.attacks.protocol import Images, Weigh
-from torch_impl.seeds import torch_generator
-from torch_impl.streams import gradient_of, jacobian_of
+from torch_impl.bias.streams import gradient_of, jacobian_of
+from torch_impl.runtime.seeds import torch_generator
 
 _POINTS_AT_ONCE = 64
 

@@ -128,7 +128,8 @@ class Attack:
     moves: Callable[[Images, Settings], Moves]
     norms: tuple[str, ...] = ("linf", "l2")
     heads: tuple[str, ...] = HEADS
-    aliases: tuple[str, ...] = ()
+    # Names its random numbers, if its name does not. A seed must keep giving the same ones.
+    stream_name: str = ""
     steps: int = 1
     # An audit takes more steps where the budget would make them longer than this.
     longest_step: float = torch.inf
@@ -141,7 +142,7 @@ class Attack:
     # Whether an audit shows it F + W_R x in place of F. A rate always does.
     masked: bool = False
     # Whether it sees the logits under a saturated head, as anyone who has the weights can.
-    headless: bool = False
+    sees_logits: bool = False
     # A rate runs it in this norm, and perhaps with a fresh mask for each query.
     norm: str = "linf"
     fresh_masks: bool = False
@@ -152,8 +153,8 @@ class Attack:
     direction: Direction | None = None
 
     @property
-    def names(self) -> tuple[str, ...]:
-        return self.name, *self.aliases
+    def stream(self) -> str:
+        return self.stream_name or self.name
 
     @property
     def full_name(self) -> str:
@@ -171,7 +172,7 @@ class Attack:
         return replace(self, masked=masked)
 
     def on_logits(self) -> "Attack":
-        return replace(self, headless=True, heads=HEADS)
+        return replace(self, sees_logits=True, heads=HEADS)
 
     def with_steps(self, steps: int) -> "Attack":
         steps = require_count("steps", steps, 1, 1000)

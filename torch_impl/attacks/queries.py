@@ -15,6 +15,7 @@ from torch import Tensor
 
 from theorems.errors import InputError, users_code
 from torch_impl.attacks.budgets import Budget
+from torch_impl.attacks.directions import cross_entropy_weights
 from torch_impl.attacks.gradient_sign import all_rivals
 from torch_impl.attacks.protocol import (
     Access,
@@ -26,7 +27,6 @@ from torch_impl.attacks.protocol import (
     Query,
     Settings,
 )
-from torch_impl.directions import cross_entropy_weights
 
 JACOBIAN_ENTRIES = 2**21  # in the answers to one batch of queries
 

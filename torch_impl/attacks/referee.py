@@ -3,7 +3,6 @@
 import math
 import reprlib
 from dataclasses import dataclass, replace
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,9 +12,9 @@ from theorems.progress import working
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Attack, Images, Query, Settings, next_move
-from torch_impl.devices import require_float64
-from torch_impl.seeds import derive
-from torch_impl.streams import check_batch
+from torch_impl.bias.streams import check_batch
+from torch_impl.runtime.devices import require_float64
+from torch_impl.runtime.seeds import derive
 
 # An attack's state is a few copies of this many values, however many images there are.
 _CHUNK_ENTRIES = 2**21
@@ -24,7 +23,17 @@ _NOISE = 16
 
 
 @dataclass(frozen=True)
-class Outcome:
+class AttackOptions:
+    """What is None is left to the attack. `search_scale` shortens the long searches."""
+
+    steps: int | None = None
+    step_size: float | None = None
+    random_start: bool = False
+    search_scale: float = 1.0
+
+
+@dataclass(frozen=True)
+class AttackOutcome:
     """For each image: its first success, or else its last iterate; and which of the two it is.
 
     `flat` marks the images at which the first gradient was zero or only rounding noise.
@@ -107,14 +116,20 @@ def run_refereed(
     y: Tensor,
     chosen: Tensor,
     seed: int,
-    steps: int | None = None,
-    **options: Any,
-) -> Outcome:
+    options: AttackOptions,
+) -> AttackOutcome:
     """Attacks the `chosen` images, which the defender gets right, a chunk at a time."""
-    generator = torch.Generator(x.device).manual_seed(derive(seed, attack.name))
-    steps = steps or max(attack.steps, math.ceil(budget.per_entry(x) / attack.longest_step - 1e-9))
-    settings = Settings(replace(budget, queries=attack.queries), generator, steps, **options)
-    found = Outcome(x.clone(), torch.zeros_like(chosen), torch.zeros_like(chosen))
+    generator = torch.Generator(x.device).manual_seed(derive(seed, attack.stream))
+    enough = max(attack.steps, math.ceil(budget.per_entry(x) / attack.longest_step - 1e-9))
+    settings = Settings(
+        replace(budget, queries=attack.queries),
+        generator,
+        options.steps or enough,
+        options.step_size,
+        options.random_start,
+        options.search_scale,
+    )
+    found = AttackOutcome(x.clone(), torch.zeros_like(chosen), torch.zeros_like(chosen))
     if chosen.any() and budget.size:
         with working(f"attack: {attack.name}", int(chosen.sum())) as advance:
             for rows in chosen.nonzero().squeeze(1).split(chunk_size(x)):
@@ -124,7 +139,7 @@ def run_refereed(
 
 
 def _play(
-    defender: Defender, attack: Attack, settings: Settings, record: Images, found: Outcome
+    defender: Defender, attack: Attack, settings: Settings, record: Images, found: AttackOutcome
 ) -> None:
     x = record.point = record.x
     record.low, record.high = settings.budget.box(x)

@@ -9,7 +9,7 @@ from theorems.errors import InputError, require_count
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.referee import check_images
 from torch_impl.data import Split
-from torch_impl.models import build_model
+from torch_impl.training.architectures import build_model
 from torch_impl.training.recipe import Recipe
 from torch_impl.training.trainer import train_in_memory
 

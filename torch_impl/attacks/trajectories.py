@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
-from torch_impl.directions import cross_entropy_weights
-from torch_impl.forward import evaluated_streams
+from torch_impl.attacks.directions import cross_entropy_weights
+from torch_impl.modules.forward import evaluated_streams
 
 
 @torch.no_grad()

@@ -13,17 +13,17 @@ from torch import Tensor, nn
 from theorems.errors import InternalError, unknown_name
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import BUILT_IN
+from torch_impl.attacks.directions import walk
 from torch_impl.attacks.masking import masked_answers, mean_answers, observe
 from torch_impl.attacks.protocol import Attack, Images, Proposal, Query, Settings, next_move
 from torch_impl.attacks.referee import check_floats
-from torch_impl.classifiers import as_classifier
-from torch_impl.directions import walk
-from torch_impl.precision import full_precision
-from torch_impl.streams import differentiating, weighted_gradient
+from torch_impl.bias.streams import differentiating, weighted_gradient
+from torch_impl.modules.classifiers import as_classifier
+from torch_impl.runtime.precision import full_precision
 
 
 def sign_attack(
-    model: nn.Module, x: Tensor, y: Tensor, *, attack: str, rho: float, steps: int = 1
+    model: nn.Module, x: Tensor, y: Tensor, *, attack: str, rho: float, steps: int | None = None
 ) -> Tensor:
     """Where the paper's attack moves x, with no clipping: "direct", "fgsm" or "multistep".
 
@@ -33,7 +33,8 @@ def sign_attack(
     choices = {name: known.weights for name, known in BUILT_IN.items() if known.weights}
     if not isinstance(attack, str) or attack not in choices:
         raise unknown_name("attack", attack, sorted(choices))
-    stride = rho / BUILT_IN[attack].with_steps(steps).steps
+    steps = (BUILT_IN[attack] if steps is None else BUILT_IN[attack].with_steps(steps)).steps
+    stride = rho / steps
     model = as_classifier(model, x) if isinstance(model, nn.Module) else model
     with torch.no_grad(), full_precision(x.device):
         gradient_at = partial(weighted_gradient, model, weights=choices[attack](model(x), y))

@@ -11,8 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from theorems.errors import UnsupportedModelError
-from torch_impl.certification.intervals import LARGEST_CONSTANT, MOST_ENTRIES, Rounding
-from torch_impl.certification.steps import Affine, BatchNorm, Kink, Map, Maximum, Slope, Step
+from torch_impl.bias.saturation import without_saturated_head
+from torch_impl.certification.bound_rules import Affine, BatchNorm, Kink, Map, Maximum, Slope, Step
+from torch_impl.certification.tensor_intervals import LARGEST_CONSTANT, MOST_ENTRIES, Rounding
 from torch_impl.graph import pooling
 from torch_impl.graph.capture import capture, has_torchscript
 from torch_impl.graph.gates import Pass, x_stream
@@ -20,25 +21,24 @@ from torch_impl.graph.operations import MAX_POOLS, Kind
 from torch_impl.graph.program import Node, Program, at_size, call
 from torch_impl.graph.tape import Ref, mapped
 from torch_impl.graph.tuning import batch_statistics
-from torch_impl.modes import evaluating
-from torch_impl.precision import full_precision
-from torch_impl.saturation import without_saturated_head
+from torch_impl.modules.modes import evaluating
+from torch_impl.runtime.precision import full_precision
 
 aten = torch.ops.aten
 
 _BLOCK_ENTRIES = 2**21
 _COPIES = {"alias", "clone", "detach", "_to_copy"}
 _MOVES = {
-    *("reshape", "permute", "transpose", "t", "expand", "repeat", "flip", "roll", "cat", "stack"),
-    *("slice", "select", "split", "split_with_sizes", "unbind", "index", "index_select"),
-    *("pixel_shuffle", "pixel_unshuffle", "channel_shuffle"),
+    "reshape", "permute", "transpose", "t", "expand", "repeat", "flip", "roll", "cat", "stack",
+    "slice", "select", "split", "split_with_sizes", "unbind", "index", "index_select",
+    "pixel_shuffle", "pixel_unshuffle", "channel_shuffle",
     *(f"{name}_pad{d}d" for name in ("reflection", "replication") for d in (1, 2, 3)),
-}
+}  # fmt: skip
 _LEAKY = {"leaky_relu": 0.01, "_prelu_kernel": None, "abs": -1.0}
 
 
 @dataclass(frozen=True)
-class Network:
+class StepGraph:
     """The steps in order. Value 0 is the input, and `shapes` has the shape of each value's row."""
 
     steps: dict[int, Step]
@@ -55,7 +55,7 @@ class Network:
         return max(_BLOCK_ENTRIES * (1 if device.type == "cpu" else 16) // self.entries, 1)
 
 
-def lowered(model: nn.Module, x: Tensor, training: bool = False) -> Network:
+def lowered(model: nn.Module, x: Tensor, training: bool = False) -> StepGraph:
     """For inputs like x. It computes in float64, and allows for rounding in the type of x.
 
     The model is taken in eval mode. With `training` it is taken as it is, and the network computes
@@ -68,9 +68,9 @@ def lowered(model: nn.Module, x: Tensor, training: bool = False) -> Network:
             "a TorchScript model cannot be certified; give the module that it was made from"
         )
     with nullcontext() if training else evaluating(model):
-        graph, leaves = capture(model, x, alone=not training)
-        if not training:  # a saturated head would hide a difference in the values
-            capture(without_saturated_head(model), x[:1])
+        graph, leaves = capture(model, x, thorough=not training)
+        if not training and (inner := without_saturated_head(model)) is not model:
+            capture(inner, x[:1], thorough=True)  # the head would hide a difference in the values
     with torch.inference_mode(False), torch.set_grad_enabled(training), full_precision(x.device):
         leaves = leaves if training else [t.detach().clone() for t in leaves]
         program = Program(graph.nodes, leaves, training)
@@ -89,7 +89,7 @@ class _Lowering:
         # The value that each node became, or the constant, if only the batch's size shapes it.
         self._became: dict[int, Any] = {0: Ref(0)}
 
-    def network(self) -> Network:
+    def network(self) -> StepGraph:
         for index, node in self._nodes.items():
             example = self._examples[index]
             node = replace(node, args=mapped(node.args, self._known))
@@ -104,7 +104,7 @@ class _Lowering:
             self._became[index] = found
         if not isinstance(output := self._became[index], Ref):
             raise _refusal(node, "gives an output that does not follow the input")
-        return Network(self._steps, self._shapes, output.index)
+        return StepGraph(self._steps, self._shapes, output.index)
 
     def _rule(self, node: Node, example: Tensor) -> Ref | None:
         name, args = node.name, node.args

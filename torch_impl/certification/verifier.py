@@ -4,13 +4,13 @@ import torch
 from torch import Tensor, nn
 
 from theorems.progress import working
-from torch_impl.certification.bounds import ASCENT_STEPS, Bounds, Gates, Goal
-from torch_impl.certification.intervals import Interval, box_around
+from torch_impl.bias.saturation import Saturated, rivals_of
+from torch_impl.certification.bound_rules import Kink
 from torch_impl.certification.lowering import lowered
-from torch_impl.certification.steps import Kink
-from torch_impl.devices import keep_freed_memory
-from torch_impl.forward import is_just
-from torch_impl.saturation import Saturated, rivals_of
+from torch_impl.certification.propagation import ASCENT_STEPS, Bounds, Gates, UnitGoal
+from torch_impl.certification.tensor_intervals import TensorInterval, box_around
+from torch_impl.modules.forward import is_just
+from torch_impl.runtime.devices import keep_freed_memory
 
 # A cheap round, and then a thorough one: the most undecided units for which a layer is tightened.
 _ROUNDS = (64, 4096)
@@ -52,14 +52,14 @@ class Verifier:
                     return True
         return False
 
-    def _goals_of_the_head(self, label: Tensor) -> list[Goal]:
+    def _goals_of_the_head(self, label: Tensor) -> list[UnitGoal]:
         """A saturated head has a unit 1 − lead / δ for each class and each of its rivals."""
         *_, gate, _ = (step for step in self._network.steps.values() if isinstance(step, Kink))
         classes = self._network.shapes[self._network.output][1]
         units = torch.arange(classes * (classes - 1), device=label.device).view(classes, -1)
         over_label = rivals_of(classes, label.device) == label
         (value,) = gate.sources
-        return [Goal(value, units[label], -1, 0), Goal(value, units[over_label], 1, 2)]
+        return [UnitGoal(value, units[label], -1, 0), UnitGoal(value, units[over_label], 1, 2)]
 
     def _leads(self, bounds: Bounds, y: Tensor, ways: list[Gates]) -> Tensor:
         """Whether the label strictly leads every other class. No line bounds a jump of B."""
@@ -71,5 +71,5 @@ class Verifier:
         return finite & (ahead.sum(1) == ahead.shape[1] - 1)
 
 
-def _ball(x: Tensor, eps: float) -> Interval:
+def _ball(x: Tensor, eps: float) -> TensorInterval:
     return box_around(x, eps).through(lambda t: t.clamp(0, 1))

@@ -1,5 +1,1 @@
-"""Checks of claims that need autograd."""
-
-from torch_impl.checks import gradients, training
-
-CHECKS = [gradients.CHECKS, training.CHECKS]
+"""Checks that need autograd. Each claim names its own."""

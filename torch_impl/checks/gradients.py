@@ -12,17 +12,16 @@ from constructions.network import Network
 from constructions.random_networks import random_network, random_points
 from constructions.rationals import Rationals
 from theorems import symbols
-from theorems.claims import Claim
+from theorems.claims import BrokenStep, Claim
 from theorems.evaluation import decide
+from theorems.evidence import Evidence, replayed_step
 from theorems.measurements import Measurement, Measurements, rounded
-from theorems.verdicts import Checks, Evidence, replayed_step
+from torch_impl.attacks.directions import cross_entropy_weights
 from torch_impl.attacks.unclipped import sign_attack
-from torch_impl.conversion import from_exact
-from torch_impl.decomposition import Masked, decompose, jacobian
-from torch_impl.directions import cross_entropy_weights
-from torch_impl.streams import weighted_gradient
+from torch_impl.bias.conversion import from_exact
+from torch_impl.bias.decomposition import Masked, decompose, jacobian
+from torch_impl.bias.streams import weighted_gradient
 
-CHECKS = Checks()
 _HUGE = 1e8
 
 
@@ -36,7 +35,6 @@ def _masked_networks(seed: int) -> Iterator[tuple[Network, Rationals, Tensor, np
         yield network, random_points(rng, 5, shape[1]), mask, rng.integers(shape, size=(5, 2))
 
 
-@CHECKS.of("equation-9")
 def masked_against_exact(claim: Claim, seed: int) -> Iterator[Evidence]:
     """Under a huge mask, the subtraction would cancel the bias part. The toolkit's must not."""
     cases = list[Measurement]()
@@ -61,7 +59,6 @@ def masked_against_exact(claim: Claim, seed: int) -> Iterator[Evidence]:
     yield found.evidence(what, largest_error=found.largest_error())
 
 
-@CHECKS.of("equation-15")
 def loss_gradient_two_ways(claim: Claim, seed: int) -> Iterator[Evidence]:
     cases = list[Measurement]()
     for network, points, mask, entries in _masked_networks(seed):
@@ -91,7 +88,6 @@ def loss_gradient_two_ways(claim: Claim, seed: int) -> Iterator[Evidence]:
     yield found.evidence(what, largest_error=found.largest_error())
 
 
-@CHECKS.of("two-queries")
 def oracle_against_exact(claim: Claim, seed: int) -> Iterator[Evidence]:
     cases = list[Measurement]()
     for network, points, mask, entries in _masked_networks(seed):
@@ -113,10 +109,8 @@ def oracle_against_exact(claim: Claim, seed: int) -> Iterator[Evidence]:
     yield Measurements(claim, cases).evidence(what)
 
 
-@CHECKS.of("theorem-4.3")
-def leader_does_not_dominate(claim: Claim, seed: int) -> Iterator[Evidence]:
+def leader_does_not_dominate(claim: Claim, step: BrokenStep) -> Evidence:
     """The witness is a constant network, so its gradient is 0 and its output is its bias part."""
-    step = claim.broken_step("on C₁ the leading rival decides every sign")
     values = step.witness.values
     lam, label = Fraction(values["lam"]), values["label"]
     mask = np.array([[Fraction(entry) for entry in row] for row in values["mask"]])
@@ -144,4 +138,4 @@ def leader_does_not_dominate(claim: Claim, seed: int) -> Iterator[Evidence]:
     found = (moved - x)[0].long().tolist()
     breaks = allowed and in_bands and (first - second) ** 2 > lam and found != predicted
     summary = f"{step.witness.story} The step predicts the signs {predicted}; FGSM gives {found}."
-    yield replayed_step(step.name, breaks, summary, predicted=predicted, found=found)
+    return replayed_step(step.name, breaks, summary, predicted=predicted, found=found)

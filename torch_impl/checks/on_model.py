@@ -3,8 +3,9 @@
 They run on a copy in float64. In float32, rounding alone flips a few of a large network's gates.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import deepcopy
+from pkgutil import resolve_name
 from typing import Any
 
 import torch
@@ -13,10 +14,10 @@ from torch import Tensor, nn
 from theorems.claims import Claim
 from theorems.errors import users_code
 from theorems.measurements import Measurement, Measurements, rounded
-from torch_impl.decomposition import Masked
-from torch_impl.modes import evaluating
-from torch_impl.seeds import torch_generator
-from torch_impl.streams import Streams, weighted_gradient
+from torch_impl.bias.decomposition import Masked
+from torch_impl.bias.streams import Streams, weighted_gradient
+from torch_impl.modules.modes import evaluating
+from torch_impl.runtime.seeds import torch_generator
 
 MOST_POINTS = 64
 _HUGE = 1e8
@@ -41,7 +42,7 @@ class _Output:
         return {name: rounded(value / self.size) for name, value in values.items()}
 
 
-def _same_piece(
+def same_piece(
     model: nn.Module, streams: Streams, x: Tensor, i: int, generator: torch.Generator
 ) -> Iterator[Measurement]:
     direction = _uniform(x.shape, generator, x)
@@ -58,7 +59,7 @@ def _same_piece(
         )
 
 
-def _by_gradient(
+def by_gradient(
     model: nn.Module, streams: Streams, x: Tensor, i: int, generator: torch.Generator
 ) -> Iterator[Measurement]:
     if not streams.on_kink(x):
@@ -66,7 +67,7 @@ def _by_gradient(
         yield here.case(F_x=here.value, along=here.linear, B_x=streams.bias(x)[0, i])
 
 
-def _under_a_mask(
+def under_a_mask(
     model: nn.Module, streams: Streams, x: Tensor, i: int, generator: torch.Generator
 ) -> Iterator[Measurement]:
     if streams.on_kink(x):
@@ -85,13 +86,6 @@ def _uniform(shape: Any, generator: torch.Generator, like: Tensor) -> Tensor:
     return torch.rand(shape, generator=generator, dtype=like.dtype).to(like.device) * 2 - 1
 
 
-CASES: dict[str, Callable[..., Iterator[Measurement]]] = {
-    "equation-3": _same_piece,
-    "equation-4": _by_gradient,
-    "equation-9": _under_a_mask,
-}
-
-
 def measure_equation(claim: Claim, model: nn.Module, x: Tensor, seed: int) -> Measurements:
     """At one random output of each of some points, apart from those on a kink."""
     generator = torch_generator(seed, "on a model")
@@ -101,5 +95,6 @@ def measure_equation(claim: Claim, model: nn.Module, x: Tensor, seed: int) -> Me
         classes = model(x[:1].clone()).shape[1]
     streams, outputs = Streams(model, x[:1]), torch.randint(classes, (len(x),), generator=generator)
     each = zip(x.split(1), outputs.tolist(), strict=True)
-    cases = (c for at, i in each for c in CASES[claim.id](model, streams, at, i, generator))
+    cases_at = resolve_name(claim.on_model)
+    cases = (c for at, i in each for c in cases_at(model, streams, at, i, generator))
     return Measurements(claim, cases)

@@ -12,7 +12,7 @@ import numpy as np
 
 from theorems.errors import InputError
 from theorems.files import decode_text, reading
-from torch_impl.data import limits
+from torch_impl.data import size_limits
 from torch_impl.data.contents import Contents, Part, listed
 from torch_impl.data.pickles import read_dictionary
 
@@ -34,7 +34,7 @@ def read_cifar(root: Path, names: list[Path]) -> Contents:
 
 
 def read_cifar_archive(path: Path) -> Contents:
-    with limits.decoding("a .tar.gz archive"), limits.open_unzipped(path) as stream:
+    with size_limits.decoding("a .tar.gz archive"), size_limits.open_unzipped(path) as stream:
         return _read_files(_archived_files(_Metered(stream, path.stat().st_size)))
 
 
@@ -46,18 +46,18 @@ def _require_size(size: int) -> None:
 class _Metered(io.BufferedIOBase):
     """Counts what is unpacked, headers included."""
 
-    def __init__(self, stream: limits.Stream, packed: int) -> None:
+    def __init__(self, stream: size_limits.Stream, packed: int) -> None:
         self.stream, self.packed, self.unpacked = stream, packed, 0
 
     def read(self, size: int | None = -1) -> bytes:
-        chunk = self.stream.read(limits.CHUNK_BYTES if size is None or size < 0 else size)
+        chunk = self.stream.read(size_limits.CHUNK_BYTES if size is None or size < 0 else size)
         self.unpacked += len(chunk)
         self.expect(0)
         return chunk
 
     def expect(self, more: int) -> None:
         _require_size(self.unpacked + more)
-        limits.require_plausible_expansion(self.unpacked + more, self.packed)
+        size_limits.require_plausible_expansion(self.unpacked + more, self.packed)
 
 
 def _archived_files(stream: _Metered) -> Iterator[tuple[str, Callable[[], bytes]]]:

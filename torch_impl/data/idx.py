@@ -10,7 +10,7 @@ import numpy as np
 
 from theorems.errors import InputError
 from theorems.files import reading
-from torch_impl.data import limits
+from torch_impl.data import size_limits
 from torch_impl.data.contents import SPLIT_WORDS, Contents, Part
 from torch_impl.data.pixels import channels_first
 
@@ -50,15 +50,19 @@ def _read_copies(root: Path, names: list[Path], role: str) -> tuple[np.ndarray, 
 
 
 def _read_file(root: Path, name: Path, role: str) -> np.ndarray:
-    with reading(name), limits.decoding("an IDX file"), limits.open_unzipped(root / name) as stream:
+    with (
+        reading(name),
+        size_limits.decoding("an IDX file"),
+        size_limits.open_unzipped(root / name) as stream,
+    ):
         shape, dtype = _read_header(stream)
         if role == "images" and len(shape) == 1:
             raise InputError("it has one axis, like a file of labels")
         packed = (root / name).stat().st_size
-        return limits.read_array(stream, role, shape, dtype, packed).reshape(shape)
+        return size_limits.read_array(stream, role, shape, dtype, packed).reshape(shape)
 
 
-def _read_header(stream: limits.Stream) -> tuple[tuple[int, ...], np.dtype]:
+def _read_header(stream: size_limits.Stream) -> tuple[tuple[int, ...], np.dtype]:
     magic = stream.read(4)
     if len(magic) < 4:
         raise InputError("it is cut off within its header" if magic else "it is empty")

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from theorems.errors import InputError
 from theorems.files import reading
-from torch_impl.data import limits
+from torch_impl.data import size_limits
 from torch_impl.data.contents import dimensions, listed
 
 # Pillow goes by a file's contents, and hands some other formats to outside programs.
@@ -34,7 +34,7 @@ def read_images(
                 f"{files[0]} is {dimensions(first.shape[:0:-1])} pixels, but {file} is "
                 f"{dimensions(pixels.shape[:0:-1])}; resize the images to one size"
             )
-        limits.require_fit("images", (max(map(len, splits)), *pixels.shape))
+        size_limits.require_fit("images", (max(map(len, splits)), *pixels.shape))
         for remark in assumed:
             remarks[remark].append(file)
     channels = max(len(pixels) for pixels in decoded.values())
@@ -56,7 +56,7 @@ def _decode(file: Path) -> tuple[np.ndarray, list[str]]:
     if not file.is_file():
         raise InputError("it is a broken link, or not a plain file")
     too_large = InputError(f"it has more than {MOST_PIXELS:,} pixels, the limit for one image")
-    with limits.decoding("an image"), warnings.catch_warnings(action="ignore"):
+    with size_limits.decoding("an image"), warnings.catch_warnings(action="ignore"):
         try:
             # Given a path, Pillow maps a rotated TIFF into memory with its sides swapped.
             with open(file, "rb") as stream, Image.open(stream, formats=FORMATS) as image:

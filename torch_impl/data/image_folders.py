@@ -12,9 +12,9 @@ from torch_impl.data.contents import SPLIT_WORDS, Contents, Part, counted, liste
 from torch_impl.data.tree import TOP, Tree
 
 SUFFIXES = (
-    *(".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
-    *(".pbm", ".pgm", ".ppm", ".pnm"),
-)
+    ".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp",
+    ".pbm", ".pgm", ".ppm", ".pnm",
+)  # fmt: skip
 
 
 def is_image(file: Path) -> bool:

@@ -13,7 +13,7 @@ from numpy.lib import format as npy
 
 from theorems.errors import InputError
 from theorems.files import reading
-from torch_impl.data import limits
+from torch_impl.data import size_limits
 from torch_impl.data.contents import SPLIT_WORDS, Contents, Part, listed
 from torch_impl.data.labels import as_words
 from torch_impl.data.pixels import channels_first
@@ -55,7 +55,7 @@ def read_npz_files(files: Mapping[str, Path]) -> Contents:
 
 def _read_into(contents: Contents, path: Path, only_split: str = "") -> None:
     where = f" in {path.name}" if only_split else ""
-    with limits.decoding("an .npz file"), zipfile.ZipFile(path) as archive:
+    with size_limits.decoding("an .npz file"), zipfile.ZipFile(path) as archive:
         members, channels = _sort_members(archive, contents.notes), ""
         if member := members.pop(("", "classes"), None):
             contents.name_classes(_read_words(archive, member))
@@ -123,7 +123,7 @@ def _read_words(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[str,
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, role: str) -> np.ndarray:
-    with reading(_key(member)), limits.decoding("an array"):
+    with reading(_key(member)), size_limits.decoding("an array"):
         # zipfile unpacks bzip2 and LZMA without a limit, and NumPy writes neither.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError("it is not packed as NumPy packs arrays")
@@ -137,11 +137,11 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, role: str) -
             if dtype.kind not in ("biuf" if role == "images" else "biufSU") or not dtype.itemsize:
                 raise InputError(f"its type is {dtype}, which cannot be read as {role}")
             packed = min(member.compress_size, Path(str(archive.filename)).stat().st_size)
-            values = limits.read_array(stream, role, shape, dtype, packed)
+            values = size_limits.read_array(stream, role, shape, dtype, packed)
             return values.reshape(shape, order="F" if fortran else "C")
 
 
-def _read_header(stream: limits.Stream) -> tuple[tuple[int, ...], bool, np.dtype]:
+def _read_header(stream: size_limits.Stream) -> tuple[tuple[int, ...], bool, np.dtype]:
     # From a copy of the start, since NumPy would read a header of any promised length.
     start = io.BytesIO(stream.read(MOST_HEADER_BYTES))
     old = npy.read_magic(start) == (1, 0)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from theorems.errors import InputError
-from torch_impl.data.limits import decoding
+from torch_impl.data.size_limits import decoding
 
 MOST_OPCODES = 10**6  # a batch of 10,000 images has about 30,000
 MOST_TUPLES = 100

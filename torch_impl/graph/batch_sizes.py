@@ -10,10 +10,11 @@ from torch import Tensor, nn
 
 from theorems.errors import InputError, UnsupportedModelError
 from torch_impl.graph.gates import Pass, x_stream
-from torch_impl.graph.program import Program, Sized, at_size
+from torch_impl.graph.program import Node, Program, Sized, at_size
 from torch_impl.graph.tape import Call, Tape, leaf, mapped, refusal
 from torch_impl.graph.tracing import trace
-from torch_impl.modes import evaluating
+from torch_impl.modules.logits import logits_in
+from torch_impl.modules.modes import evaluating
 
 BY_BATCH = "depends on the size of the batch"
 # A trace keeps all its values. A larger batch is checked at the largest size that has this many.
@@ -35,8 +36,7 @@ def generalised(at_two: Any, at_three: Any, place: str) -> Any:
 def require_same_steps(model: nn.Module, x: Tensor, of_two: Tape, calls: dict[int, Call]) -> None:
     """On a batch as large as x. `calls` are those that the output needs, generalised."""
     read = [call.args[0] for call in calls.values() if call.op is leaf]
-    entries = sum(map(math.prod, of_two.shapes)) - sum(t.numel() for t in of_two.leaves)
-    size = min(len(x), max(2 * MOST_TRACED_ENTRIES // max(entries, 1), 3))
+    size = _checked_size(x, of_two)
     seen, _ = trace(model, x.new_zeros(size, *x.shape[1:]))
     same = (
         len(seen.calls) == len(of_two.calls)
@@ -48,6 +48,48 @@ def require_same_steps(model: nn.Module, x: Tensor, of_two: Tape, calls: dict[in
     )
     if not same:
         raise _refusal(f"it does something else on a batch of {size} than on a batch of 2")
+
+
+def _checked_size(x: Tensor, of_two: Tape) -> int:
+    entries = sum(map(math.prod, of_two.shapes)) - sum(t.numel() for t in of_two.leaves)
+    return min(len(x), max(2 * MOST_TRACED_ENTRIES // max(entries, 1), 3))
+
+
+def may_tell_rows_apart(node: Node) -> bool:
+    """As `arange(len(x))` or `roll(6, 0)` does, which two or three rows need not show."""
+    numbers: list[Any] = []
+    mapped(node.args, numbers.append)
+    grows = any(isinstance(number, Sized) for number in numbers)
+    return node.name == "roll" or (grows and node.name not in ("reshape", "expand", "full"))
+
+
+def require_order_is_immaterial(x: Tensor, of_two: Tape, program: Program) -> None:
+    """On a batch as large as x, shuffling the rows must only shuffle each layer's rows."""
+    generator, size = torch.Generator().manual_seed(0), _checked_size(x, of_two)
+    probe = torch.rand(size, *x.shape[1:], generator=generator, device="cpu").to(x)
+    for _ in range(4):
+        order = torch.randperm(size, generator=generator, device="cpu").to(x.device)
+        passes = (program.values(batch, None, Pass(size)) for batch in (probe, probe[order]))
+        for node, *values in zip(program.steps.values(), *passes, strict=True):
+            plain, shuffled = map(x_stream, values)
+            if node.shape is not None and plain.is_floating_point() and plain.numel():
+                slack = torch.finfo(plain.dtype).eps ** 0.5 * float(plain.nan_to_num().abs().max())
+                if not torch.allclose(plain[order], shuffled, 0, slack, equal_nan=True):
+                    raise refusal(node.place, "depends on an input's place in the batch")
+
+
+def require_same_output_with_autograd(model: nn.Module, x: Tensor, program: Program) -> None:
+    """It was traced without."""
+    generator = torch.Generator().manual_seed(0)
+    probe = torch.rand(2, *x.shape[1:], generator=generator, device="cpu").to(x)
+    for tracked in (False, True):
+        try:
+            with torch.enable_grad():
+                output = logits_in(model(probe.clone().requires_grad_(tracked).clone())).detach()
+        except RuntimeError:  # it does not run so, and has no other answer
+            continue
+        if not gives(program, probe, output):
+            raise UnsupportedModelError("the model's output depends on whether autograd is on")
 
 
 def require_same_output_alone(model: nn.Module, x: Tensor, program: Program) -> None:

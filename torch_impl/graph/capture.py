@@ -13,7 +13,10 @@ from torch_impl.graph import tape
 from torch_impl.graph.batch_sizes import (
     BY_BATCH,
     generalised,
+    may_tell_rows_apart,
+    require_order_is_immaterial,
     require_same_output_alone,
+    require_same_output_with_autograd,
     require_same_steps,
 )
 from torch_impl.graph.independence import check_rows_are_independent
@@ -22,7 +25,7 @@ from torch_impl.graph.program import Node, Nodes, Program
 from torch_impl.graph.tape import Call, Tape, refs_in, refusal
 from torch_impl.graph.tracing import trace
 from torch_impl.graph.tuning import tuned
-from torch_impl.precision import full_precision
+from torch_impl.runtime.precision import full_precision
 
 
 @dataclass(frozen=True)
@@ -42,15 +45,19 @@ class Graph:
         return tuned(self.nodes, training=True)
 
     @cached_property
+    def may_tell_rows_apart(self) -> bool:
+        return any(map(may_tell_rows_apart, self.nodes.values()))
+
+    @cached_property
     def sizes(self) -> list[int]:
         """The number of entries in each value, for one input."""
         return [math.prod(node.shape) for node in self.nodes.values() if node.shape is not None]
 
 
-def capture(model: nn.Module, x: Tensor, alone: bool = False) -> tuple[Graph, list[Tensor]]:
+def capture(model: nn.Module, x: Tensor, thorough: bool = False) -> tuple[Graph, list[Tensor]]:
     """The graph of `model` on the batch `x`, and the live tensors that it reads.
 
-    With `alone`, it is also the graph of the model on a batch of one.
+    With `thorough`, it is also checked on a batch of one, and with autograd on.
     """
     try:
         seen, _ = trace(model, x.new_zeros(2, *x.shape[1:]))
@@ -58,12 +65,7 @@ def capture(model: nn.Module, x: Tensor, alone: bool = False) -> tuple[Graph, li
         with torch.inference_mode(False), torch.no_grad(), full_precision(x.device):
             if not cached:
                 cached.append(_examined(model, x, seen))
-            # Other models may share the cache's entry, so this is checked at every call.
-            if seen.reads_sizes or has_torchscript(model):
-                if len(x) > 2:
-                    require_same_steps(model, x, seen, cached[0].calls)
-                if (alone or len(x) == 1) and not x.is_meta:
-                    require_same_output_alone(model, x, Program(cached[0].nodes, seen.leaves))
+            _require_fidelity(model, x, seen, cached[0], thorough)
     except UnsupportedModelError as cause:
         if not has_torchscript(model):
             raise
@@ -72,6 +74,23 @@ def capture(model: nn.Module, x: Tensor, alone: bool = False) -> tuple[Graph, li
             "it was made from, or use only its output (head='output')"
         ) from None
     return cached[0], seen.leaves
+
+
+def _require_fidelity(
+    model: nn.Module, x: Tensor, seen: Tape, graph: Graph, thorough: bool
+) -> None:
+    """At every call, since other models may share the cache's entry."""
+    reads_sizes = seen.reads_sizes or has_torchscript(model)
+    if reads_sizes and len(x) > 2:
+        require_same_steps(model, x, seen, graph.calls)
+    if x.is_meta:  # which has no values to look at
+        return
+    if graph.may_tell_rows_apart and len(x) > 1:
+        require_order_is_immaterial(x, seen, Program(graph.nodes, seen.leaves))
+    if reads_sizes and (thorough or len(x) == 1):
+        require_same_output_alone(model, x, Program(graph.nodes, seen.leaves))
+    if thorough:
+        require_same_output_with_autograd(model, x, Program(graph.nodes, seen.leaves))
 
 
 def has_torchscript(model: nn.Module) -> bool:

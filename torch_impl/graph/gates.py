@@ -48,7 +48,7 @@ class Pass(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Threshold:
     """A comparison's `value`, which is true where `margin` is above 0, and perhaps at 0.
 
     `on_at_tie` is the side that the convention takes there, when both branches vary.
@@ -60,7 +60,7 @@ class Comparison:
 
 
 def x_stream(value: Any) -> Any:
-    if isinstance(value, Comparison):
+    if isinstance(value, Threshold):
         return value.value
     return value.h if isinstance(value, Pair) else value
 
@@ -183,25 +183,25 @@ def hardsigmoid(run: Pass, z: Pair) -> Pair:
     return Pair(shifted.h / 6, None if shifted.b is None else shifted.b / 6)
 
 
-def compare(op: Any, run: Pass, left: Any, right: Any) -> Comparison:
+def compare(op: Any, run: Pass, left: Any, right: Any) -> Threshold:
     upward = op in (aten.gt, aten.ge)
     larger, smaller = (left, right) if upward else (right, left)
     margin = _difference(larger, smaller)
     _note_ties(run, margin)
     # Against a constant, a tie counts as "not above it".
-    return Comparison(op(x_stream(left), x_stream(right)), margin, isinstance(smaller, Pair))
+    return Threshold(op(x_stream(left), x_stream(right)), margin, isinstance(smaller, Pair))
 
 
-def negated(run: Pass, test: Comparison, *_: Any) -> Comparison:
+def negated(run: Pass, test: Threshold, *_: Any) -> Threshold:
     value = (test.value == 0).to(test.value.dtype)
-    return Comparison(value, _difference(0, test.margin), not test.on_at_tie)
+    return Threshold(value, _difference(0, test.margin), not test.on_at_tie)
 
 
-def converted(run: Pass, test: Comparison, **options: Any) -> Comparison:
+def converted(run: Pass, test: Threshold, **options: Any) -> Threshold:
     return replace(test, value=aten._to_copy(test.value, **options))
 
 
-def where(run: Pass, test: Comparison, first: Any, second: Any) -> Pair:
+def where(run: Pass, test: Threshold, first: Any, second: Any) -> Pair:
     """Where the test is tied and the branches meet, its spelling must not decide the piece."""
     if isinstance(first, Pair) and isinstance(second, Pair):
         first_at_tie = test.on_at_tie
@@ -212,11 +212,11 @@ def where(run: Pass, test: Comparison, first: Any, second: Any) -> Pair:
     return _choose(run, take_first, test.margin, first, second)
 
 
-def masked_fill(run: Pass, z: Pair, test: Comparison, value: Any) -> Pair:
+def masked_fill(run: Pass, z: Pair, test: Threshold, value: Any) -> Pair:
     return where(run, test, value, z)
 
 
 def gated(run: Pass, first: Any, second: Any) -> Pair:
     """The product of a value and a comparison."""
-    test, z = (first, second) if isinstance(first, Comparison) else (second, first)
+    test, z = (first, second) if isinstance(first, Threshold) else (second, first)
     return where(run, test, z, 0.0)

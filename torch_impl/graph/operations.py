@@ -26,28 +26,28 @@ class Kind(Enum):
 
 
 _AFFINE_IN_FIRST = {
-    *("alias", "clone", "detach", "_to_copy", "fill", "zero", "neg", "div"),
-    *("reshape", "permute", "transpose", "t", "expand", "repeat", "flip", "roll", "rot90"),
-    *("slice", "select", "split", "split_with_sizes", "unsafe_split", "unbind", "unfold"),
-    *("index", "_unsafe_index", "index_select", "gather", "diagonal", "diag_embed", "tril", "triu"),
-    *("sum", "mean", "cumsum", "batch_norm", "im2col", "col2im", "constant_pad_nd"),
-    *("pixel_shuffle", "pixel_unshuffle", "channel_shuffle", "cudnn_grid_sampler"),
+    "alias", "clone", "detach", "_to_copy", "fill", "zero", "neg", "div",
+    "reshape", "permute", "transpose", "t", "expand", "repeat", "flip", "roll", "rot90",
+    "slice", "select", "split", "split_with_sizes", "unsafe_split", "unbind", "unfold",
+    "index", "_unsafe_index", "index_select", "gather", "diagonal", "diag_embed", "tril", "triu",
+    "sum", "mean", "cumsum", "batch_norm", "im2col", "col2im", "constant_pad_nd",
+    "pixel_shuffle", "pixel_unshuffle", "channel_shuffle", "cudnn_grid_sampler",
     *(f"{name}{d}d" for name in ("reflection_pad", "replication_pad") for d in (1, 2, 3)),
     *(f"{name}{d}d" for name in ("upsample_nearest", "_upsample_nearest_exact") for d in (1, 2, 3)),
     *(f"{name}{d}d" for name in ("avg_pool", "_adaptive_avg_pool", "max_unpool") for d in (2, 3)),
-    *("upsample_linear1d", "upsample_bilinear2d", "upsample_bicubic2d", "upsample_trilinear3d"),
-    *("_upsample_bilinear2d_aa", "_upsample_bicubic2d_aa", "grid_sampler_2d", "grid_sampler_3d"),
-}
+    "upsample_linear1d", "upsample_bilinear2d", "upsample_bicubic2d", "upsample_trilinear3d",
+    "_upsample_bilinear2d_aa", "_upsample_bicubic2d_aa", "grid_sampler_2d", "grid_sampler_3d",
+}  # fmt: skip
 _AFFINE_IN_ALL = {
-    *("add", "sub", "rsub", "cat", "stack", "copy", "overwritten", "where", "masked_fill"),
-    *("index_put", "index_add", "index_copy", "index_fill", "scatter", "scatter_add"),
-    *("slice_scatter", "select_scatter"),
-}
+    "add", "sub", "rsub", "cat", "stack", "copy", "overwritten", "where", "masked_fill",
+    "index_put", "index_add", "index_copy", "index_fill", "scatter", "scatter_add",
+    "slice_scatter", "select_scatter",
+}  # fmt: skip
 # Affine unless both of these arguments vary.
 _PRODUCTS = {
     **dict.fromkeys(("mul", "mm", "bmm", "mv", "dot", "convolution", "_convolution"), (0, 1)),
     **dict.fromkeys(("addmm", "addmv", "baddbmm", "addcmul"), (1, 2)),
-}
+}  # fmt: skip
 _PIECEWISE_CONSTANT = {"sign", "sgn", "floor", "ceil", "round", "trunc", "argmax", "argmin"}
 _PIECEWISE_CONSTANT |= {"eq", "ne"}
 _GATES: dict[str, Callable[..., gates.Pair]] = {
@@ -66,7 +66,7 @@ _GATES: dict[str, Callable[..., gates.Pair]] = {
     **dict.fromkeys(("min", "amin"), partial(pooling.extreme_along, -1)),
     "sort": pooling.sort,
     "topk": pooling.topk,
-}
+}  # fmt: skip
 MAX_POOLS = {
     name: partial(pooling.max_pool, getattr(aten, name).default, dims)
     for dims in (2, 3)

@@ -12,7 +12,11 @@ from typing import Any
 import numpy as np
 from torch import nn
 
+from torch_impl.modules.modes import held_by
+
+_LIBRARY = ("torch.", "torch_impl.", "contextlib")
 _NUMPY_GENERATORS = (np.random.Generator, np.random.RandomState)
+_TORCHS_OWN = set(vars(nn.Module()))
 
 
 class RandomnessWatcher:
@@ -23,7 +27,7 @@ class RandomnessWatcher:
         self._states: dict[Any, bytes] = {}
         self._note([np.random.mtrand._rand])
         for module in model.modules():
-            self._note(vars(module).values())
+            self._note(v for name, v in vars(module).items() if name not in _TORCHS_OWN)
 
     @property
     def drew(self) -> bool:
@@ -38,12 +42,12 @@ class RandomnessWatcher:
         if event == "c_call":
             is_method = issubclass(type(getattr(function, "__self__", None)), random.Random)
             self._called |= is_method or function is os.urandom
-        elif event == "call" and not frame.f_globals.get("__name__", "").startswith("torch."):
+        elif event == "call" and not frame.f_globals.get("__name__", "").startswith(_LIBRARY):
             self._note(frame.f_locals.values())
             self._note(map(frame.f_globals.get, frame.f_code.co_names))
 
     def _note(self, values: Iterable[Any]) -> None:
-        for value in values:
+        for value in held_by(values):
             if issubclass(type(value), _NUMPY_GENERATORS) and value not in self._states:
                 self._states[value] = _state(value)
 

@@ -24,8 +24,8 @@ from torch_impl.graph import tape
 from torch_impl.graph.randomness import RandomnessWatcher, profiled_by
 from torch_impl.graph.selections import Selections
 from torch_impl.graph.tape import Call, Ref, Tape, mapped, refs_in, refusal
-from torch_impl.logits import logits_in
-from torch_impl.precision import full_precision
+from torch_impl.modules.logits import logits_in
+from torch_impl.runtime.precision import full_precision
 
 aten = torch.ops.aten
 

@@ -1,4 +1,4 @@
-"""Interval bound propagation as a loss (Gowal and others, 2018).
+"""TensorInterval bound propagation as a loss (Gowal and others, 2018).
 
 While ε grows, two penalties keep the intervals narrow and the units alive (after Shi, Wang, Zhang,
 Yi and Hsieh, 2021). Without them a deep network collapses to a constant.
@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from torch_impl.certification.bounds import Bounds
-from torch_impl.certification.intervals import Interval
+from torch_impl.certification.bound_rules import Affine, Kink
 from torch_impl.certification.lowering import lowered
-from torch_impl.certification.steps import Affine, Kink
-from torch_impl.modes import training_flags_off
+from torch_impl.certification.propagation import Bounds
+from torch_impl.certification.tensor_intervals import TensorInterval
+from torch_impl.modules.modes import training_flags_off
 
 _PENALTY = 0.5
 # A layer's mean radius may be so many times the first one's, and its surely active and surely
@@ -25,7 +25,7 @@ def ibp_loss(model: nn.Module, x: Tensor, y: Tensor, eps: float, ramp_left: floa
     """The sum of the cross-entropies of the worst logits that intervals allow."""
     with training_flags_off(model):
         network = lowered(model, x, training=True)
-    box = Interval.between((x - eps).clamp(min=0), (x + eps).clamp(max=1))
+    box = TensorInterval.between((x - eps).clamp(min=0), (x + eps).clamp(max=1))
     bounds = Bounds.of_output(network, box)
     loss = cross_entropy(-bounds.leads(y), y, reduction="sum")
     return loss + _PENALTY * ramp_left * len(x) * _penalty(bounds) if ramp_left else loss

@@ -1,22 +1,20 @@
 """What is measured after each epoch, and when it looks like a collapse."""
 
 import warnings
-from contextlib import suppress
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from theorems.errors import RelubiasWarning, UnsupportedModelError
-from torch_impl.attacks.running import run_attack
-from torch_impl.certification.verifier import Verifier
-from torch_impl.checkpoints import ACCURACIES
+from torch_impl.attacks.single_attack import run_attack
+from torch_impl.bias.decomposition import BiasClassifier
+from torch_impl.bias.saturation import with_saturated_head
+from torch_impl.bias.streams import Streams
+from torch_impl.certification.certificates import certify
+from torch_impl.checkpoints.checkpoint import Accuracies, Epoch
 from torch_impl.data import Split
-from torch_impl.decomposition import BiasClassifier
-from torch_impl.modes import evaluating
-from torch_impl.precision import full_precision
-from torch_impl.saturation import with_saturated_head
-from torch_impl.streams import Streams
+from torch_impl.modules.modes import evaluating
+from torch_impl.runtime.precision import full_precision
 from torch_impl.training.recipe import Recipe
 
 CLEAN_IMAGES, CERTIFIED_IMAGES, ATTACKED_IMAGES, ATTACK_STEPS = 10_000, 500, 256, 20
@@ -30,50 +28,58 @@ def _spread(split: Split, count: int, like: Tensor) -> tuple[Tensor, Tensor]:
 
 
 @torch.no_grad()
-def measure(model: nn.Module, held_out: Split, recipe: Recipe) -> dict[str, float | None]:
-    """Accuracies. Those of W_F and B_F are None for a model that is not piecewise affine.
-
-    `output_attacked` is F's under PGD, `bias_attacked` B_F's under the same steps along F's
-    gradient, and `bias_smoothed` B_F's under PGD through smoothed gates. The objective `ibp` has
-    only `output`, and `certified`, which intervals prove of the bias part under a saturated head.
-    """
+def measure(model: nn.Module, held_out: Split, recipe: Recipe) -> Accuracies:
     like = next(model.parameters())
     x, y = _spread(held_out, CLEAN_IMAGES, like)
-    few = _spread(held_out, ATTACKED_IMAGES, like)
-    found: dict[str, float | None] = dict.fromkeys(ACCURACIES)
+    few_x, few_y = _spread(held_out, ATTACKED_IMAGES, like)
+    found = Accuracies(
+        output=0.0,
+        linear=None,
+        bias=None,
+        output_attacked=None,
+        bias_attacked=None,
+        bias_smoothed=None,
+    )
 
     def accuracy(scores: Tensor) -> float:
-        return float((scores.argmax(1) == y).double().mean())
+        return _share(scores.argmax(1) == y)
 
     def attacked(target: nn.Module, head: str) -> float:
-        options: dict[str, Any] = {"eps": recipe.eps, "steps": ATTACK_STEPS, "head": head}
-        return float(run_attack(target, *few, attack="pgd", **options).robust.double().mean())
+        result = run_attack(
+            target, few_x, few_y, attack="pgd", eps=recipe.eps, steps=ATTACK_STEPS, head=head
+        )
+        return _share(result.robust)
 
     quietly = warnings.catch_warnings(action="ignore", category=RelubiasWarning)
     with evaluating(model), full_precision(x.device), quietly:
         if recipe.objective == "ibp":
-            some = _spread(held_out, CERTIFIED_IMAGES, like)
-            verifier = Verifier(with_saturated_head(model), x, "bias")
-            certified = verifier.by_intervals(*some, recipe.eps or 0).double().mean()
-            clean = accuracy(Streams(model, x).output(x))
-            return found | {"output": clean, "certified": float(certified)}
-        with suppress(UnsupportedModelError):
+            some_x, some_y = _spread(held_out, CERTIFIED_IMAGES, like)
+            saturated, eps = with_saturated_head(model), recipe.eps or 0
+            proved = certify(saturated, some_x, some_y, eps, attacks=[], linear_bounds=False)
+            found["output"] = accuracy(Streams(model, x).output(x))
+            found["certified"] = _share(proved.certified)
+            return found
+        try:
             output, bias = Streams(model, x).parts(x)
-            found.update(
-                output=accuracy(output), linear=accuracy(output - bias), bias=accuracy(bias)
-            )
+        except UnsupportedModelError:
+            output = torch.cat([model(block) for block in x.split(256)])
+        else:
+            found["linear"], found["bias"] = accuracy(output - bias), accuracy(bias)
             found["bias_attacked"] = attacked(model, "bias")
             found["bias_smoothed"] = attacked(BiasClassifier(model, softness=0.3), "output")
-        if found["output"] is None:
-            found["output"] = accuracy(torch.cat([model(block) for block in x.split(256)]))
-        found["output_attacked"] = attacked(model, "output")
+        found["output"], found["output_attacked"] = accuracy(output), attacked(model, "output")
     return found
 
 
-def collapse(history: list[dict[str, Any]], recipe: Recipe, held_out: Split) -> str:
+def _share(flags: Tensor) -> float:
+    return float(flags.double().mean())
+
+
+def collapse(history: list[Epoch], recipe: Recipe, held_out: Split) -> str:
     """A warning, if what is being trained does no better than one constant label, or has fallen."""
-    key, name = ("bias", "B_F") if recipe.objective == "bias" else ("output", "F")
-    now, best = history[-1][key], max(epoch[key] for epoch in history)
+    of_bias = recipe.objective == "bias"
+    accuracies = [(epoch["bias"] or 0.0) if of_bias else epoch["output"] for epoch in history]
+    name, now, best = "B_F" if of_bias else "F", accuracies[-1], max(accuracies)
     constant = float(held_out.y.bincount().max()) / len(held_out.y)
     if now <= min(constant + 0.01, (1 + constant) / 2):
         sign = f"{name} is {now:.1%} right, and one constant label is {constant:.1%}"

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, kl_div
 
-from torch_impl.directions import cross_entropy_weights
-from torch_impl.forward import fastest_forward
-from torch_impl.modes import training_flags_off
-from torch_impl.streams import Streams, differentiating, gradient_of
+from torch_impl.attacks.directions import cross_entropy_weights
+from torch_impl.bias.streams import Streams, differentiating, gradient_of
+from torch_impl.modules.forward import fastest_forward
+from torch_impl.modules.modes import training_flags_off
 from torch_impl.training.ibp import ibp_loss
 from torch_impl.training.recipe import Recipe
 

@@ -22,22 +22,21 @@ from theorems.errors import (
 )
 from theorems.files import digest, reading
 from theorems.progress import working
-from torch_impl import checkpoints
+from torch_impl.bias.saturation import without_saturated_head
+from torch_impl.bias.streams import Streams
 from torch_impl.certification.lowering import lowered
-from torch_impl.checkpoints import Checkpoint, Run
-from torch_impl.classifiers import as_classifier
+from torch_impl.checkpoints.checkpoint import Checkpoint, Epoch, Run, save_checkpoint, trust
+from torch_impl.checkpoints.weights import fill
 from torch_impl.data import Data, Split, load_data
-from torch_impl.devices import using_threads
-from torch_impl.models import build_model, import_factory, is_factory
-from torch_impl.modes import evaluating
-from torch_impl.saturation import without_saturated_head
-from torch_impl.streams import Streams
+from torch_impl.modules.classifiers import as_classifier
+from torch_impl.modules.modes import evaluating
+from torch_impl.runtime.devices import using_threads
+from torch_impl.training.architectures import build_model, import_factory, is_factory
 from torch_impl.training.monitoring import collapse, measure
 from torch_impl.training.objectives import precision_of
 from torch_impl.training.recipe import Recipe
 from torch_impl.training.trainer import Trainer, seeded
 from torch_impl.training.world import World
-from torch_impl.weights import fill
 
 _STEPS_BETWEEN_CHECKS = 10
 _STEPS_TO_START_LEARNING = 100
@@ -86,7 +85,7 @@ class TrainingRun:
                 self._resume(resumed)
         world.require_same((recipe, self.run.data, self.run.step))
         if model is None:
-            checkpoints.trust(recipe.model)
+            trust(recipe.model)
 
     def _resume(self, checkpoint: Checkpoint) -> None:
         stored = checkpoint.run
@@ -106,7 +105,7 @@ class TrainingRun:
     def finish(
         self,
         on_steps: Callable[[Run], None] = lambda run: None,
-        on_epoch: Callable[[dict[str, Any]], None] = lambda measured: None,
+        on_epoch: Callable[[Epoch], None] = lambda measured: None,
     ) -> nn.Module:
         """Trains to the end, and returns the model in eval mode."""
         run, per_epoch, saved_at = self.run, self.trainer.steps_per_epoch, time.monotonic()
@@ -138,10 +137,10 @@ class TrainingRun:
                 on_steps(run)
         return self.model.eval()
 
-    def _close_epoch(self, on_epoch: Callable[[dict[str, Any]], None]) -> None:
+    def _close_epoch(self, on_epoch: Callable[[Epoch], None]) -> None:
         run = self.run
         held_out = self._data.test if len(self._data.test.y) else self._data.train
-        measured = {
+        measured: Epoch = {
             "epoch": len(run.history) + 1,
             "loss": run.epoch_loss,
             "eps": self.trainer.eps_at(run.step - 1),
@@ -160,8 +159,7 @@ class TrainingRun:
             return
         optimiser = {} if self.run.finished else self.trainer.optimiser_state()
         try:
-            checkpoint = Checkpoint(self.model.state_dict(), self.run, optimiser)
-            checkpoints.save_checkpoint(checkpoint, self._path)
+            save_checkpoint(Checkpoint(self.model.state_dict(), self.run, optimiser), self._path)
         except InputError as cause:
             raise self._stopped(str(cause)) from None
         self._saved_step = self.run.step
@@ -224,7 +222,7 @@ def train(
     epochs: int | None = None,
     seed: int = 0,
     **recipe: Any,
-) -> list[dict[str, Any]]:
+) -> list[Epoch]:
     """Trains `model` in place, on its own device, and returns what was measured after each epoch.
 
     `data` is a name, a path, or `Data(Split(x, y), Split(x_test, y_test))` from `torch_impl.data`.

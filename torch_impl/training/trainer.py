@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from theorems.errors import InputError
 from torch_impl.data import Split
-from torch_impl.models import is_factory
-from torch_impl.precision import full_precision
-from torch_impl.seeds import derive
+from torch_impl.runtime.precision import full_precision
+from torch_impl.runtime.seeds import derive
+from torch_impl.training.architectures import is_factory
 from torch_impl.training.augmentation import augmented
 from torch_impl.training.objectives import Objective
 from torch_impl.training.recipe import Recipe

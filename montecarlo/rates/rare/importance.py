@@ -15,18 +15,18 @@ import torch
 from montecarlo.intervals import Rate
 from montecarlo.laws import Law, masks_at_each_scale
 from montecarlo.parallel.jobs import Job, binary_tally
+from montecarlo.rates.attack_setup import AttackSetup, tensor_digest
 from montecarlo.rates.exact import has_one_target
-from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.perturbations import attack_offsets, masked_logits
 from montecarlo.rates.rare.corners import winning_corners
 from montecarlo.rates.rare.events import Event, attack_events, pairs_apart, without_a_clear_leader
 from montecarlo.rates.sampled import chance_rate
 from montecarlo.rates.sampling_plan import SamplingPlan
-from montecarlo.rates.victim import Victim, tensor_digest
 from theorems.comparison import RARE
+from torch_impl.attacks.directions import cross_entropy_weights, margin_weights
 from torch_impl.attacks.protocol import Attack
-from torch_impl.directions import cross_entropy_weights, margin_weights
-from torch_impl.seeds import numpy_generator
+from torch_impl.runtime.seeds import numpy_generator
 
 _MOST_DIMENSIONS = 128
 _MOST_LEVELS = 2048  # over all points
@@ -73,18 +73,18 @@ class ConditionedTrials(Job):
         ]
 
     def _succeeds(self, event: Event, count: int, rng: np.random.Generator) -> torch.Tensor:
-        victim, up = self.victim, event.corners.sample(count, rng)
-        index = torch.full((count, 1), event.point, device=victim.x.device)
-        corners = torch.from_numpy(2.0 * up - 1).to(victim.x)
-        changed = victim.changed(index[:, 0], corners)
+        setup, up = self.setup, event.corners.sample(count, rng)
+        index = torch.full((count, 1), event.point, device=setup.x.device)
+        corners = torch.from_numpy(2.0 * up - 1).to(setup.x)
+        changed = setup.changed(index[:, 0], corners)
         if self.law is None or self.attack is None:
             return changed
         masks = self._masks(self.law, event, up, rng)
-        table = victim.jacobians_at(index[0])
-        moves = attack_offsets(victim, self.attack, masks, index, self.seed, table)
+        table = setup.jacobians_at(index[0])
+        moves = attack_offsets(setup, self.attack, masks, index, self.seed, table)
         # Events overlap, so a success counts for just one: that of its own leader and corner.
-        logits = masked_logits(victim, masks, index)
-        leader = margin_weights(logits, victim.y[index]).argmax(-1)[:, 0]
+        logits = masked_logits(setup, masks, index)
+        leader = margin_weights(logits, setup.y[index]).argmax(-1)[:, 0]
         return changed & (moves == corners).all(1) & (leader == event.target)
 
     def _masks(
@@ -92,61 +92,61 @@ class ConditionedTrials(Job):
     ) -> torch.Tensor:
         assert event.target is not None
         assert event.thresholds is not None
-        victim, label = self.victim, int(self.victim.y[event.point])
-        shape, seed = (len(up), victim.m, victim.n), int(rng.integers(2**62))
-        (drawn,) = masks_at_each_scale([law], shape, seed, like=victim.x)
+        setup, label = self.setup, int(self.setup.y[event.point])
+        shape, seed = (len(up), setup.m, setup.n), int(rng.integers(2**62))
+        (drawn,) = masks_at_each_scale([law], shape, seed, like=setup.x)
         masks = drawn.cpu().numpy()
         for side, rows in enumerate([(label, event.target), (event.target, label)]):
             here = up == side
             least = np.broadcast_to(event.thresholds[side], up.shape)[here]
             above, below = pairs_apart(law.bands(rows[0]), law.bands(rows[1]), least, rng)
             masks[:, rows[0]][here], masks[:, rows[1]][here] = above, below
-        return torch.from_numpy(masks).to(victim.x)
+        return torch.from_numpy(masks).to(setup.x)
 
 
 class RareRates:
     """A small scenario on which chance rarely changes the label."""
 
-    def __init__(self, victim: ExactVictim) -> None:
-        self.victim, scenario = victim, victim.scenario
-        network, points = scenario.network, range(len(victim))
-        width = _UNITS_JUDGED // (len(victim) * victim.n * network.hidden_units)
+    def __init__(self, setup: ExactSetup) -> None:
+        self.setup, scenario = setup, setup.scenario
+        network, points = scenario.network, range(len(setup))
+        width = _UNITS_JUDGED // (len(setup) * setup.n * network.hidden_units)
         self._corners = [
             winning_corners(network, scenario.points[i], scenario.rho, width) for i in points
         ]
         self._complete = all(corners.complete for corners in self._corners)
 
     @classmethod
-    def of(cls, victim: Victim, seed: int) -> "RareRates | None":
+    def of(cls, setup: AttackSetup, seed: int) -> "RareRates | None":
         """A pilot decides, on draws of its own, so that the choice costs no confidence."""
-        if not isinstance(victim, ExactVictim):
+        if not isinstance(setup, ExactSetup):
             return None
         small = (
-            victim.n <= _MOST_DIMENSIONS
-            and victim.m <= _MOST_CLASSES
-            and len(victim) * victim.n <= _MOST_LEVELS
-            and 0 < victim.scenario.network.hidden_units <= _MOST_UNITS
+            setup.n <= _MOST_DIMENSIONS
+            and setup.m <= _MOST_CLASSES
+            and len(setup) * setup.n <= _MOST_LEVELS
+            and 0 < setup.scenario.network.hidden_units <= _MOST_UNITS
         )
-        if not small or len(victim) << victim.n <= 1 / RARE:
+        if not small or len(setup) << setup.n <= 1 / RARE:
             return None
-        pilot = chance_rate(victim, SamplingPlan(_PILOT_TRIALS, seed=seed))
-        return cls(victim) if pilot.estimate < RARE else None
+        pilot = chance_rate(setup, SamplingPlan(_PILOT_TRIALS, seed=seed))
+        return cls(setup) if pilot.estimate < RARE else None
 
     def chance(self, plan: SamplingPlan) -> Rate | None:
         """None where plain sampling does as well."""
-        fair = [(Fraction(1, 2), Fraction(1, 2))] * self.victim.n
+        fair = [(Fraction(1, 2), Fraction(1, 2))] * self.setup.n
         events = [Event(i, corners.weighted(fair)) for i, corners in enumerate(self._corners)]
-        job = ConditionedTrials(self.victim, 0, 0, events)
+        job = ConditionedTrials(self.setup, 0, 0, events)
         if self._complete:
-            return Rate.exactly(job.mass / len(self.victim))
+            return Rate.exactly(job.mass / len(self.setup))
         return _sampled(job, Fraction(0), plan)
 
     def attack(
         self, law: Law, attack: Attack, plan: SamplingPlan
     ) -> tuple[Rate | None, Fraction | None]:
         """For one step: the rate by importance sampling, and exactly, where each can be had."""
-        victim, scenario = self.victim, self.victim.scenario
-        mixed = not has_one_target(attack, victim.m)
+        setup, scenario = self.setup, self.setup.scenario
+        mixed = not has_one_target(attack, setup.m)
         covered = attack.weights in (margin_weights, cross_entropy_weights) and attack.steps == 1
         if not covered or not law.bands(0):
             return None, None
@@ -157,17 +157,17 @@ class RareRates:
             events += attack_events(i, corners, slopes, label, law, mixed)
             if mixed:
                 x = scenario.points[i].fractions()
-                unsampled += without_a_clear_leader(x, corners, slopes, label, law) / len(victim)
-        job = ConditionedTrials(victim, 0, 0, events, law, attack)
-        mass = job.mass / len(victim)
-        known = self._complete and victim.m == 2
+                unsampled += without_a_clear_leader(x, corners, slopes, label, law) / len(setup)
+        job = ConditionedTrials(setup, 0, 0, events, law, attack)
+        mass = job.mass / len(setup)
+        known = self._complete and setup.m == 2
         exact = mass if known and mass.denominator.bit_length() <= _MOST_EXACT_BITS else None
         return _sampled(job, unsampled, plan), exact
 
 
 def _sampled(job: ConditionedTrials, unsampled: Fraction, plan: SamplingPlan) -> Rate | None:
     """None unless it is known, before any draw, to do better than plain sampling."""
-    mass = job.mass / len(job.victim)
+    mass = job.mass / len(job.setup)
     resolution = plan.precision / 2 if plan.precision else 1 / plan.trials
     if mass * _WORTH > 1 or unsampled > resolution:
         return None

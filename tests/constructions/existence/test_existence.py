@@ -13,10 +13,10 @@ from constructions import (
     load_network,
     one_class_network,
 )
-from constructions.existence.certificate import certify
-from constructions.existence.lemmas import stack
 from constructions.existence.ridges import Ridges
 from constructions.existence.shapes import read_regions
+from constructions.existence.step_networks import stack
+from constructions.existence.wrong_volume import certify
 from constructions.rationals import Rationals
 from constructions.strategies import points
 from theorems import InputError

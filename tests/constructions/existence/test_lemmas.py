@@ -15,7 +15,7 @@ from constructions import (
     slab_volume,
     stack,
 )
-from constructions.checks.hinge import stated_gradient
+from constructions.checks.problem_1 import stated_gradient
 from constructions.hinge import descend
 from constructions.strategies import points
 from theorems import InputError

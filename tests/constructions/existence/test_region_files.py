@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from constructions import parsing
+from constructions import typed_input
 from constructions.existence.shapes import read_regions
 from theorems import InputError, files
 
@@ -18,7 +18,7 @@ def test_damaged_regions_are_read_or_refused(tmp_path_factory, start, cut, junk,
     path.write_bytes(WHOLE[:start] + junk + WHOLE[start + cut :])
     try:
         with files.reading(path):
-            outcome = len(read_regions(parsing.read_json(path), rescale)[0]) == 4
+            outcome = len(read_regions(typed_input.read_json(path), rescale)[0]) == 4
     except InputError as refusal:
         outcome = "regions.json" in str(refusal)
     assert outcome

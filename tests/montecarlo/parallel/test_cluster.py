@@ -21,11 +21,11 @@ from torch import nn
 from montecarlo import U
 from montecarlo.parallel import cluster
 from montecarlo.parallel.runner import IN_PROCESS, Runner
+from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.trials import AttackTrials
-from montecarlo.rates.victim import Victim
 from tests.montecarlo.parallel.own_code import ENVIRONMENT, ONE_UNIT, OWN, drawn
-from theorems.ledger.networks import far_corner
+from theorems.ledger.small_scenarios import far_corner
 
 pytestmark = pytest.mark.slow
 
@@ -80,8 +80,8 @@ def test_a_worker_killed_mid_run_changes_no_count(scheduler):
     address, workers = scheduler
     torch.manual_seed(0)
     model = nn.Sequential(nn.Linear(200, 32), nn.ReLU(), nn.Linear(32, 4, bias=False))
-    victim = Victim(model, torch.randn(50, 200), torch.randint(4, (50,)), 0.3)
-    job = AttackTrials(victim, 50_000, 0, [U(1)], rate_attack("fgsm"), 10)
+    setup = AttackSetup(model, torch.randn(50, 200), torch.randint(4, (50,)), 0.3)
+    job = AttackTrials(setup, 50_000, 0, [U(1)], rate_attack("fgsm"), 10)
     with cluster.cluster(address, None) as executor:
         client, lost = executor._client, []
 
@@ -110,7 +110,9 @@ def test_verify_resumes_on_local_workers_that_listen_on_loopback_only(relubias, 
     monkeypatch.setattr(cluster._DaskExecutor, "__call__", look_and_count)
     arguments = ("verify", "theorem-4.2", "--trials", 2000, "--json")
     with monkeypatch.context() as patch:  # Ctrl-C after the first sweep
-        patch.setattr("montecarlo.bounds.evidence._uniformity", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr(
+            "montecarlo.sweeps.rate_evidence._uniformity", Mock(side_effect=KeyboardInterrupt)
+        )
         assert relubias(*arguments).status == 130
     outcome = relubias(*arguments, "--workers", 2)
     assert outcome.err.startswith("Resuming from")

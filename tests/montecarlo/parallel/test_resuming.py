@@ -12,7 +12,7 @@ from constructions.scenario import load_scenario
 from montecarlo import U
 from montecarlo.parallel import journal
 from montecarlo.parallel.runner import Runner
-from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.trials import AttackTrials
 from tests.montecarlo.parallel.own_code import ENVIRONMENT, ONE_UNIT, OWN, drawn
@@ -84,11 +84,11 @@ def test_a_damaged_file_is_named_and_not_used(relubias, interrupted, sound, dama
 
 
 def test_a_job_that_comes_twice_in_one_run_is_not_called_resumed(tmp_path):
-    said, victim = [], ExactVictim(load_scenario(ONE_UNIT))
+    said, setup = [], ExactSetup(load_scenario(ONE_UNIT))
     runner = Runner(
         journal=journal.Journal(Record(tmp_path / "j.json")), resumed=lambda: said.append(1)
     )
-    job = AttackTrials(victim, 99, 0, [U(1)], rate_attack("fgsm"), 1)
+    job = AttackTrials(setup, 99, 0, [U(1)], rate_attack("fgsm"), 1)
     assert (runner.tally(job).sum(), runner.tally(job).sum(), said) == (99, 99, [])
 
 

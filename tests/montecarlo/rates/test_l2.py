@@ -9,12 +9,12 @@ from scipy.stats import beta, nct
 from constructions import Scenario
 from constructions.constants import Certainty
 from montecarlo import Gaussian, U, attack_rate, custom_attack, random_rate
-from montecarlo.bounds.experiment import Experiment
-from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
+from montecarlo.sweeps.experiment import Experiment
 from theorems import InputError
-from theorems.ledger.networks import counting_votes
+from theorems.ledger.small_scenarios import counting_votes
 from torch_impl import from_exact
 
 OPTIONS = {"rho": 0.25, "trials": 40_000, "confidence": 1 - 1e-6, "norm": "l2"}
@@ -67,8 +67,8 @@ def test_with_next_to_no_mask_an_attack_reaches_the_sphere_and_no_further(attack
 
 def test_no_exact_or_rare_rate_of_the_cube_passes_for_one_of_the_sphere():
     for votes in (5, 30):
-        victim = ExactVictim(Scenario.from_dict(counting_votes(votes, votes)))
-        experiment = Experiment(victim, U, rate_attack("direct+l2"), SamplingPlan(500))
+        setup = ExactSetup(Scenario.from_dict(counting_votes(votes, votes)))
+        experiment = Experiment(setup, U, rate_attack("direct+l2"), SamplingPlan(500))
         measured = experiment.measured(Fraction(1))
         # The winning corner is √n·ρ away, so nothing wins.
         assert (measured.exact, measured.sampled.estimate, experiment.chance.estimate) == (
@@ -79,8 +79,8 @@ def test_no_exact_or_rare_rate_of_the_cube_passes_for_one_of_the_sphere():
 
 
 def test_g_over_the_cube_is_only_an_upper_bound_for_the_ball():
-    victim = ExactVictim(cap(3, "1/2"))
-    found = [victim.constants(rate_attack(name)).certainty for name in ("fgsm+l2", "pgd", "pgd+l2")]
+    setup = ExactSetup(cap(3, "1/2"))
+    found = [setup.constants(rate_attack(name)).certainty for name in ("fgsm+l2", "pgd", "pgd+l2")]
     assert found == [Certainty.EXACT, Certainty.EXACT, Certainty.UPPER_BOUND]
 
 

@@ -9,12 +9,12 @@ from torch import nn
 
 from constructions import Scenario
 from montecarlo import U, attack_rate, custom_attack
-from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.attack_setup import AttackSetup
+from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.perturbations import attack_offsets
-from montecarlo.rates.victim import Victim
 from theorems import InputError, InternalError
-from theorems.ledger.networks import counting_votes
+from theorems.ledger.small_scenarios import counting_votes
 from torch_impl import Masked, from_exact
 from torch_impl.attacks import catalogue
 from torch_impl.attacks.protocol import Access
@@ -33,7 +33,7 @@ def rate_on(document, attack, law, **options):
 def perceptron(rho=0.4):
     torch.manual_seed(0)
     model = nn.Sequential(nn.Linear(5, 16), nn.ReLU(), nn.Linear(16, 3)).double()
-    return Victim(model, torch.randn(4, 5).double(), torch.tensor([0, 1, 2, 0]), rho)
+    return AttackSetup(model, torch.randn(4, 5).double(), torch.tensor([0, 1, 2, 0]), rho)
 
 
 def two_masks():
@@ -43,12 +43,12 @@ def two_masks():
 @pytest.mark.parametrize("name", SEEING_F)
 @pytest.mark.parametrize("rho", [0.4, 0])
 def test_every_attack_that_sees_f_moves_within_rho_and_by_its_seed(name, rho):
-    victim, attack, index = perceptron(rho), rate_attack(name), torch.arange(4)[None]
-    offsets = attack_offsets(victim, attack, two_masks(), index, 0)
+    setup, attack, index = perceptron(rho), rate_attack(name), torch.arange(4)[None]
+    offsets = attack_offsets(setup, attack, two_masks(), index, 0)
     assert offsets.shape == (8, 5)
     assert offsets.abs().max() <= attack.steps
     assert offsets.any(1).all() or not rho
-    assert torch.equal(offsets, attack_offsets(victim, attack, two_masks(), index, 0))
+    assert torch.equal(offsets, attack_offsets(setup, attack, two_masks(), index, 0))
 
 
 @pytest.mark.parametrize(
@@ -68,24 +68,24 @@ def test_on_a_constant_gradient_an_iterative_attack_has_a_binomial_rate(name, up
 
 
 def test_pgd_in_a_rate_is_the_textbook_loop_on_each_masked_network_without_clipping():
-    victim, masks, ends = perceptron(), two_masks(), []
+    setup, masks, ends = perceptron(), two_masks(), []
     for mask in masks:
-        point = x = victim.x
+        point = x = setup.x
         for _ in range(7):
             point = point.clone().requires_grad_()
-            loss = nn.functional.cross_entropy(Masked(victim.model, mask)(point), victim.y)
+            loss = nn.functional.cross_entropy(Masked(setup.model, mask)(point), setup.y)
             point = point.detach() + 1 / 7 * torch.autograd.grad(loss, point)[0].sign()
             point = point.clamp(x - 0.4, x + 0.4)
         ends.append(point - x)
-    offsets = attack_offsets(victim, rate_attack("pgd", 7), masks, torch.arange(4)[None], 0)
+    offsets = attack_offsets(setup, rate_attack("pgd", 7), masks, torch.arange(4)[None], 0)
     torch.testing.assert_close(offsets * 0.4 / 7, torch.cat(ends))
 
 
 @pytest.mark.parametrize("name", ["fgsm", "direct", "multistep", "fgsm+l2", "multistep+l2"])
 def test_an_attacks_shortcut_goes_where_its_moves_go(name):
-    victim, attack, index = perceptron(), rate_attack(name), torch.arange(4)[None]
-    quick = attack_offsets(victim, attack, two_masks(), index, 0)
-    played = attack_offsets(victim, replace(attack, weights=None), two_masks(), index, 0)
+    setup, attack, index = perceptron(), rate_attack(name), torch.arange(4)[None]
+    quick = attack_offsets(setup, attack, two_masks(), index, 0)
+    played = attack_offsets(setup, replace(attack, weights=None), two_masks(), index, 0)
     torch.testing.assert_close(played, quick, rtol=0, atol=1e-8 * (attack.norm == "l2"))
 
 
@@ -133,12 +133,12 @@ def test_an_end_on_a_kink_is_judged_in_fractions():
     # The unit switches on past 3/10. In floats 0.1 + 0.2 is past it.
     layers = [{"weight": [[1]], "bias": ["-3/10"]}, {"weight": [[0], [-1]], "bias": ["1/8", 0]}]
     document = {"layers": layers, "points": [["1/10"]], "labels": [0], "rho": "1/5"}
-    victim, index = ExactVictim(Scenario.from_dict(document)), torch.tensor([0])
+    setup, index = ExactSetup(Scenario.from_dict(document)), torch.tensor([0])
     up = torch.tensor([[[0.0], [9.0]]], dtype=torch.float64)
-    offsets = attack_offsets(victim, rate_attack("original-model", 7), up, index[None], 0)
-    assert (offsets.tolist(), victim.changed(index, offsets, 7).tolist()) == ([[7]], [False])
+    offsets = attack_offsets(setup, rate_attack("original-model", 7), up, index[None], 0)
+    assert (offsets.tolist(), setup.changed(index, offsets, 7).tolist()) == ([[7]], [False])
     beyond = torch.tensor([[1 + 2.0**-45]], dtype=torch.float64)
-    assert victim.changed(index, beyond).tolist() == [True]
+    assert setup.changed(index, beyond).tolist() == [True]
 
 
 @pytest.mark.parametrize("name", sorted(catalogue.BUILT_IN.keys() - SEEING_F))

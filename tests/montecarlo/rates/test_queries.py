@@ -11,7 +11,7 @@ from torch import nn
 from constructions import Scenario
 from constructions.constants import Certainty, upper_bounds
 from montecarlo import Gaussian, M, U, attack_rate, custom_attack
-from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.named_attacks import attack_of, rate_attack
 from theorems import InputError, RateBound
 from theorems.symbols import C, q
@@ -233,8 +233,8 @@ def test_g_covers_the_whole_space_for_an_attack_that_may_ask_anywhere():
         {"weight": [[0, 0, 0], [1, 2, -2]], "bias": [1, 0]},
     ]
     scenario = Scenario.from_dict({"layers": layers, "points": [[1]], "labels": [0], "rho": "1/4"})
-    victim = ExactVictim(scenario)
-    near, far = (victim.constants(rate_attack(name)) for name in ("pgd", "two-query"))
+    setup = ExactSetup(scenario)
+    near, far = (setup.constants(rate_attack(name)) for name in ("pgd", "two-query"))
     assert (near.gradient, far.gradient, far.certainty) == (1, 3, Certainty.EXACT)
     loose = upper_bounds(scenario.network, scenario.points, None).gradient
     assert 5 <= loose < 5 + Fraction(1, 10**6)

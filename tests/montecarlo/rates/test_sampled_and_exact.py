@@ -8,22 +8,22 @@ from hypothesis import given
 from constructions import Scenario
 from constructions.strategies import scenarios
 from montecarlo import Gaussian, M, U, attack_rate, random_rate
+from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.rates.exact import exact_attack_rate
-from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampled import chance_rate, sample_attack_rates
 from montecarlo.rates.sampling_plan import SamplingPlan
-from montecarlo.rates.victim import Victim
 from theorems import InputError
-from theorems.ledger.networks import ONE_UNIT, counting_votes, far_corner, traps
+from theorems.ledger.small_scenarios import ONE_UNIT, counting_votes, far_corner, traps
 from torch_impl import from_exact
 
 SURE = 1 - 1e-6
 
 
-def sampled(victim, law, attack, steps, trials, seed, confidence):
+def sampled(setup, law, attack, steps, trials, seed, confidence):
     plan = SamplingPlan(trials, seed=seed, confidence=confidence)
-    return sample_attack_rates(victim, [law], rate_attack(attack, steps), plan)[0]
+    return sample_attack_rates(setup, [law], rate_attack(attack, steps), plan)[0]
 
 
 def as_tensors(document):
@@ -65,17 +65,17 @@ def test_a_chance_rate_over_many_corners_is_sampled():
 
 def test_the_gradient_counts_wherever_the_attack_can_ask_for_it():
     # The unit switches on past 5/8. Two steps ask at 5/8 at most, and three at 2/3.
-    victim = ExactVictim(Scenario.from_dict(ONE_UNIT))
-    found = [victim.constants(rate_attack("multistep", steps)) for steps in (1, 2, 3)]
+    setup = ExactSetup(Scenario.from_dict(ONE_UNIT))
+    found = [setup.constants(rate_attack("multistep", steps)) for steps in (1, 2, 3)]
     assert [constants.gradient for constants in found] == [0, 0, F(2, 5)]
     # PGD's first step goes all the way, and unmasking asks about points anywhere.
-    assert victim.constants(rate_attack("pgd", 2)).gradient == F(2, 5)
-    assert victim.constants(rate_attack("unmasking")).gradient == F(2, 5)
+    assert setup.constants(rate_attack("pgd", 2)).gradient == F(2, 5)
+    assert setup.constants(rate_attack("unmasking")).gradient == F(2, 5)
 
 
 @given(scenarios())
 def test_a_network_too_large_for_exact_gradients_gets_floats_and_an_upper_bound(scenario):
-    small, large = ExactVictim(scenario), ExactVictim(scenario)
+    small, large = ExactSetup(scenario), ExactSetup(scenario)
     with patch("constructions.constants._MOST_MULTIPLICATIONS", 0):
         rounded, bounded = large.jacobians.rows, large.constants(rate_attack("fgsm"))
     assert torch.equal(rounded, small.jacobians.rows)
@@ -87,8 +87,8 @@ def test_a_corner_on_a_kink_is_judged_in_fractions():
     # In floats 0.1 + 0.2 is above 0.3, which would switch the unit on.
     layers = [{"weight": [[1]], "bias": ["-3/10"]}, {"weight": [[0], [-1]], "bias": ["1/8", 0]}]
     document = {"layers": layers, "points": [["1/10"]], "labels": [0], "rho": "1/5"}
-    assert chance_rate(Victim(*as_tensors(document), 0.2), SamplingPlan(1)).exact == F(1, 2)
-    assert chance_rate(ExactVictim(Scenario.from_dict(document)), SamplingPlan(1)).exact == 0
+    assert chance_rate(AttackSetup(*as_tensors(document), 0.2), SamplingPlan(1)).exact == F(1, 2)
+    assert chance_rate(ExactSetup(Scenario.from_dict(document)), SamplingPlan(1)).exact == 0
 
 
 @pytest.mark.parametrize("points_per_draw", [1, 25])
@@ -98,8 +98,8 @@ def test_intervals_cover_an_exact_rate_when_points_share_their_draws(points_per_
         "montecarlo.rates.sampled.choose_points_per_draw", lambda *_: points_per_draw
     )
     document = {**ONE_UNIT, "points": [["1/2"]] * 25, "labels": [0] * 25}
-    victim = ExactVictim(Scenario.from_dict(document))
-    found = [sampled(victim, U(20), "direct", 1, 2000, s, 0.9) for s in range(200)]
+    setup = ExactSetup(Scenario.from_dict(document))
+    found = [sampled(setup, U(20), "direct", 1, 2000, s, 0.9) for s in range(200)]
     assert {(rate.trials, rate.draws) for rate in found} == {(2000, 2000 // points_per_draw)}
     # Three standard deviations under 90% of 200.
     assert sum(rate.low <= 2 / 3 <= rate.high for rate in found) >= 167

@@ -8,12 +8,12 @@ from torch import nn
 from constructions import Scenario
 from montecarlo import U, attack_rate, random_rate
 from montecarlo.intervals import Rate
-from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampled import sample_attack_rates
 from montecarlo.rates.sampling_plan import SamplingPlan, until_narrow
 from theorems.errors import InputError, RelubiasWarning
-from theorems.ledger.networks import ONE_UNIT, counting_votes
+from theorems.ledger.small_scenarios import ONE_UNIT, counting_votes
 from torch_impl import from_exact
 
 
@@ -51,9 +51,9 @@ def test_even_one_who_stops_on_purpose_rarely_leaves_the_rate_outside():
 
 def test_a_precise_rate_of_points_that_fail_together_covers_the_exact_one():
     document = {**ONE_UNIT, "points": [["1/2"]] * 25, "labels": [0] * 25}
-    victim, direct = ExactVictim(Scenario.from_dict(document)), rate_attack("direct")
+    setup, direct = ExactSetup(Scenario.from_dict(document)), rate_attack("direct")
     plans = (SamplingPlan.asked(None, 0.1, 1, seed=seed, confidence=0.9) for seed in range(40))
-    runs = [sample_attack_rates(victim, [U(20)], direct, plan) for plan in plans]
+    runs = [sample_attack_rates(setup, [U(20)], direct, plan) for plan in plans]
     assert all(r.high - r.low <= 0.1 and r.trials == r.draws for (r,) in runs)
     assert sum(r.low <= 2 / 3 <= r.high for (r,) in runs) >= 36
 

@@ -14,9 +14,9 @@ from montecarlo.laws import masks_at_each_scale
 from montecarlo.parallel import jobs
 from montecarlo.parallel.runner import IN_PROCESS
 from montecarlo.rates import trials
+from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.trials import AttackTrials, ChanceTrials
-from montecarlo.rates.victim import Victim
 from montecarlo.uniformity_tests import uniformity_of_batches
 from theorems import InputError
 from torch_impl import Masked, sign_attack
@@ -44,9 +44,9 @@ def recorded(job, monkeypatch):
     """The job's tally, and each draw's mask and points."""
     draws, real = [], trials.attack_offsets
 
-    def record(victim, attack, masks, index, *rest):
+    def record(setup, attack, masks, index, *rest):
         draws.extend(zip(masks.clone(), index.expand(len(masks), -1), strict=True))
-        return real(victim, attack, masks, index, *rest)
+        return real(setup, attack, masks, index, *rest)
 
     monkeypatch.setattr(trials, "attack_offsets", record)
     return IN_PROCESS.tally(job)[0], draws
@@ -69,10 +69,15 @@ def test_every_path_counts_what_a_loop_over_draws_counts(
 ):
     monkeypatch.setattr(jobs, "_FEWEST_TRIALS", 1)
     monkeypatch.setattr(jobs, "_MOST_TRIALS", batch)
-    monkeypatch.setattr("montecarlo.rates.victim._MOST_TABLE_ENTRIES", room * 3 * side**2)
+    monkeypatch.setattr("montecarlo.rates.attack_setup._MOST_TABLE_ENTRIES", room * 3 * side**2)
     model, x, y = network((1, side, side))
     job = AttackTrials(
-        Victim(model, x, y, RHO), draws, 0, [U("1/20")], rate_attack(attack, steps), points_per_draw
+        AttackSetup(model, x, y, RHO),
+        draws,
+        0,
+        [U("1/20")],
+        rate_attack(attack, steps),
+        points_per_draw,
     )
     tally, seen = recorded(job, monkeypatch)
     successes, before = [], label_by_equation_4(model, x)
@@ -86,7 +91,7 @@ def test_every_path_counts_what_a_loop_over_draws_counts(
 
 @pytest.mark.parametrize("points_per_draw", [1, 5, 8])
 def test_each_point_is_as_likely_as_any_other_in_one_draw(monkeypatch, points_per_draw):
-    job = AttackTrials(Victim(*network(), RHO), 1, 0, [U(1)], FGSM, points_per_draw)
+    job = AttackTrials(AttackSetup(*network(), RHO), 1, 0, [U(1)], FGSM, points_per_draw)
     seen = np.zeros(12)
     for seed in range(600):
         one = replace(job, seed=seed)
@@ -96,7 +101,7 @@ def test_each_point_is_as_likely_as_any_other_in_one_draw(monkeypatch, points_pe
 
 
 def test_a_scale_comes_out_the_same_alone_and_beside_others():
-    job = AttackTrials(Victim(*network(), RHO), 900, 0, [M("1/99"), M(5)], FGSM, 3)
+    job = AttackTrials(AttackSetup(*network(), RHO), 900, 0, [M("1/99"), M(5)], FGSM, 3)
     together = IN_PROCESS.tally(job).tolist()
     assert together[0] != together[1]
     assert together == [IN_PROCESS.tally(replace(job, laws=[law]))[0].tolist() for law in job.laws]
@@ -105,10 +110,10 @@ def test_a_scale_comes_out_the_same_alone_and_beside_others():
 def test_the_number_of_threads_changes_no_count():
     def counts(threads):
         torch.set_num_threads(threads)
-        victim = Victim(*network((1, 16, 16), torch.float32), RHO)
-        job = AttackTrials(victim, 9000, 0, [U(1)], FGSM, 2)
+        setup = AttackSetup(*network((1, 16, 16), torch.float32), RHO)
+        job = AttackTrials(setup, 9000, 0, [U(1)], FGSM, 2)
         assert job.blocks > 3
-        found = IN_PROCESS.tally(job).tolist(), victim.digest
+        found = IN_PROCESS.tally(job).tolist(), setup.digest
         assert torch.get_num_threads() == threads
         return found
 
@@ -142,7 +147,7 @@ def test_a_mask_that_overflows_the_models_floats_is_refused():
 
 
 def test_a_job_of_ten_trillion_trials_starts_in_little_memory():
-    job = AttackTrials(Victim(*network(), RHO), 10**13, 0, [U(1)], FGSM, 1)
+    job = AttackTrials(AttackSetup(*network(), RHO), 10**13, 0, [U(1)], FGSM, 1)
     assert sum(tally.sum() for tally in job.tallies(job.blocks // 2)) == job.block_draws
 
 
@@ -169,12 +174,12 @@ def _next_class(output, gradient, x, y):
 
 def tallies_on(device):
     model, x, y = network()
-    victim = Victim(model.to(device), x.to(device), y, RHO)
+    setup = AttackSetup(model.to(device), x.to(device), y, RHO)
     runs = [("fgsm", 1, 4), ("multistep", 3, 5), ("next-class", 1, 1), ("pgd", 2, 3)]
     runs = [(rate_attack(name, steps), points_per_draw) for name, steps, points_per_draw in runs]
-    work = [AttackTrials(victim, 3000, 0, [M(1), M(2)], *run) for run in runs]
-    counts = [IN_PROCESS.tally(job).tolist() for job in (*work, ChanceTrials(victim, 3000, 0))]
-    return counts, float(victim.constants(rate_attack("multistep", 3)).gradient)
+    work = [AttackTrials(setup, 3000, 0, [M(1), M(2)], *run) for run in runs]
+    counts = [IN_PROCESS.tally(job).tolist() for job in (*work, ChanceTrials(setup, 3000, 0))]
+    return counts, float(setup.constants(rate_attack("multistep", 3)).gradient)
 
 
 def test_no_tensor_is_made_on_the_default_device():

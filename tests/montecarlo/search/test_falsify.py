@@ -13,11 +13,11 @@ from constructions import Scenario, linear_regions
 from montecarlo import attack_rate
 from montecarlo.laws import law_named
 from montecarlo.search import mutations
-from montecarlo.search.falsify import falsify, searches
+from montecarlo.search.evolution import falsify, searches
 from theorems import Clause, RateBound
-from theorems.parsing import conjecture
+from theorems.evidence import Finding
 from theorems.symbols import C, m, n, theta
-from theorems.verdicts import Finding
+from theorems.typed_formulas import conjecture
 from torch_impl import from_exact
 
 pytestmark = pytest.mark.slow
@@ -56,7 +56,7 @@ def test_a_false_bound_gets_a_witness_that_others_can_check(
 ):
     evidence = falsify(conjecture(law, attack, bound, assume, classes))
     assert evidence.finding is Finding.REFUTES
-    saved = evidence.data["scenario"]
+    saved = evidence.scenario
     scenario, lam, mu = Scenario.from_dict(saved), F(saved["lam"]), F(saved["mu"])
     network, (x,) = scenario.network, scenario.points.fractions()
     assert network.dimension <= 10
@@ -87,8 +87,8 @@ def test_a_bound_that_every_single_point_obeys_falls_to_several():
     # With n = 1, a point has C = 0, 1/2 or 1, and at 1/2 a rate of at most (1 + θ)/2.
     evidence = falsify(conjecture("U", "fgsm", "C + 2*theta*C**2", ["n <= 1"], 2))
     assert evidence.finding is Finding.REFUTES
-    assert len(evidence.data["scenario"]["points"]) > 1
-    assert 0 < F(evidence.data["random_rate"]["exact"]) < F(1, 2)
+    assert len(evidence.scenario["points"]) > 1
+    assert 0 < F(evidence.conditions.random_rate.exact) < F(1, 2)
 
 
 def test_a_false_clause_of_a_true_bound_is_found():
@@ -96,7 +96,7 @@ def test_a_false_clause_of_a_true_bound_is_found():
     claim = replace(conjecture("U", "fgsm", "1 + C", ["n <= 3"], 2), clauses=[clause])
     whole, of_clause = searches(claim)
     assert (whole.finding, of_clause.finding) == (Finding.SILENT, Finding.REFUTES)
-    assert (of_clause.data["clause"], of_clause.data["n"] >= 2) == ("too good", True)
+    assert (of_clause.clause, of_clause.conditions.n >= 2) == ("too good", True)
 
 
 def test_the_search_finds_the_value_of_a_parameter_that_fails():
@@ -109,15 +109,11 @@ def test_the_search_finds_the_value_of_a_parameter_that_fails():
         bound=C + t * n * theta,
         parameters={t: [1, 0.125]},
     )
-    assert falsify(claim).data["parameters"] == {"t": 0.125}
+    assert falsify(claim).parameters == {"t": 0.125}
 
 
 def test_a_true_bound_that_is_attained_is_approached_and_never_refuted():
     evidence = falsify(conjecture("U", "fgsm", "(1 + theta)**n * C", ["n <= 10"], 2))
-    closest = evidence.data["closest"]
+    closest = evidence.closest
     assert evidence.finding is Finding.SILENT
-    assert (
-        0.95 * closest["bound"]
-        < closest["rate"]
-        <= closest["bound"] + 4 * closest["standard_error"]
-    )
+    assert 0.95 * closest.bound < closest.rate <= closest.bound + 4 * closest.standard_error

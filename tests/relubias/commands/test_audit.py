@@ -46,7 +46,7 @@ def test_an_audit_in_l2_keeps_to_the_ball_and_says_its_norm(relubias, model):
 
 
 def test_the_figures_are_those_of_the_saved_images(relubias, model):
-    attacks = "noise,original-model+mask,pgd,transfer,unmasking+mask,smoothed,adaptive"
+    attacks = "noise,original-model+mask,pgd,transfer,unmasking+mask,smoothed,apgd"
     options = ["--eps", "0.15,1/20", "--images", 40, "--alone", 25, "--attacks", attacks]
     document = relubias("audit", model, *options, "--save-images", "--json").json
     saved = {name: torch.tensor(array) for name, array in np.load("audit/adversarial.npz").items()}

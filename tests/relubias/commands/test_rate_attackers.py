@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from constructions import load_scenario
-from montecarlo.search.falsify import falsify
+from montecarlo.search.evolution import falsify
 from theorems import RateBound, Uses, built_in
 from theorems.ledger.attackers import TWO_QUERIES
-from theorems.proving.evidence import symbolic_evidence
+from theorems.proving.proof_evidence import symbolic_evidence
 from theorems.symbols import C
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -86,7 +86,7 @@ def test_a_bound_that_forgets_q_is_refuted_by_a_witness_that_replays(relubias):
     guess = ("--attack", "midrange+fresh", "--classes", 2, "--bound", "C + n*mu/lam")
     outcome = relubias("falsify", *OWN, *guess, "--assume", "q > 9", "--assume", "n == 1")
     saved = load_scenario("witness.json").settings
-    assert (outcome.status, saved["attack"], saved["queries"]) == (1, "midrange+fresh", "10")
+    assert (outcome.status, saved.attack, saved.queries) == (1, "midrange+fresh", 10)
     replayed = relubias("rate", "witness.json", *OWN, "--trials", 20_000, "--json").json
     assert replayed["rows"][0]["bounds"][0]["status"] == "violated"
 

@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 
 from constructions import Scenario
 from montecarlo.intervals import Rate
-from theorems.ledger.networks import counting_votes, far_corner
+from theorems.ledger.small_scenarios import counting_votes, far_corner
 from torch_impl import from_exact
 
 ONE_UNIT = Path(__file__).parents[3] / "examples" / "one-unit.json"
@@ -135,12 +135,12 @@ def test_rows_of_features_and_a_chosen_set_of_weights_reach_the_model(relubias):
 def test_a_dear_gradient_is_computed_only_for_a_bound_that_can_use_it(relubias, monkeypatch):
     arguments = (*as_model("dear", counting_votes(4, 4), [[0.5] * 4]), "--lam", 2, "--json")
     cheap = relubias(*arguments, "--trials", 99).json
-    monkeypatch.setattr("montecarlo.rates.victim._CHEAP_GRADIENT", 0)
+    monkeypatch.setattr("montecarlo.rates.attack_setup._CHEAP_GRADIENT", 0)
     dear = relubias(*arguments, "--trials", 99).json
     assert dear["largest_gradient"] == {"value": 0.5, "kind": "exact"}
     assert bounds(dear)["theorem-4.5"] == bounds(cheap)["theorem-4.5"]
-    monkeypatch.setattr("montecarlo.bounds.experiment.chance_rate", lambda *_: Rate(0.5, 0.1, 1))
-    monkeypatch.setattr("montecarlo.rates.victim.Victim.constants", None)
+    monkeypatch.setattr("montecarlo.sweeps.experiment.chance_rate", lambda *_: Rate(0.5, 0.1, 1))
+    monkeypatch.setattr("montecarlo.rates.attack_setup.AttackSetup.constants", None)
     unknown = relubias(*arguments, "--trials", 99).json
     assert unknown["largest_gradient"]["kind"] == "sampled"
     assert {entry["status"] for entry in bounds(unknown).values()} == {"inapplicable"}

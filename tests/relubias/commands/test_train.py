@@ -13,7 +13,7 @@ import pytest
 import torch
 
 from torch_impl import decompose, load_data, load_model
-from torch_impl.checkpoints import read_checkpoint
+from torch_impl.checkpoints.checkpoint import read_checkpoint
 
 pytestmark = pytest.mark.slow
 
@@ -87,7 +87,7 @@ def test_two_processes_train_as_one_does(relubias, tmp_path, objective):
     Each process takes the penalties of `ibp`'s ramp on its own part, so that has no ramp here.
     """
     Path("precise.py").write_text(
-        "from torch_impl.models import lenet5\n"
+        "from torch_impl.training.architectures import lenet5\n"
         "def make(shape, classes):\n    return lenet5(shape, classes).double()\n"
     )
     recipe = [

@@ -12,6 +12,7 @@ from relubias.experiments import markdown
 from relubias.experiments.choices import SCALES
 from relubias.experiments.findings import FINDINGS
 from relubias.experiments.metrics import PaperNetwork
+from relubias.experiments.result_files import read_results
 from relubias.experiments.results import TARGETS, agrees, metrics_of
 from relubias.experiments.tables import TABLES
 from relubias.experiments.workspace import Workspace
@@ -151,17 +152,19 @@ def test_the_report_gains_a_section_when_results_are_present(smoke, relubias):
     assert "&lt;b&gt;x" in Path("report/index.html").read_text()
     stored.write_text(stored.read_text().replace('"accuracies"', '"other"'))
     relubias("verify", "lemma-2.1", "--experiments", stored.parent).refuses(
-        "results.json", "damaged"
+        "results.json", "has no 'accuracies'"
     )
     unasked = relubias("verify", "lemma-2.1", "--json")
-    assert (unasked.json["experiments"], "damaged" in unasked.err) == (None, True)
+    assert (unasked.json["experiments"], "goes without it" in unasked.err) == (None, True)
 
 
 @pytest.mark.parametrize(("place", "data"), [("", "cifar10"), ("mnist", "mnist")])
 def test_a_published_page_and_its_verdicts_follow_from_its_counts(place, data, relubias):
     folder = PUBLISHED / place
     document = json.loads((folder / "results.json").read_text(encoding="utf-8"))
-    assert (folder / "results.md").read_text(encoding="utf-8") == markdown.page(document)
+    assert (folder / "results.md").read_text(encoding="utf-8") == markdown.page(
+        read_results(folder / "results.json")
+    )
     report = relubias("verify", "lemma-2.1", "--experiments", folder, "--json").json["experiments"]
     findings, counted = (f for f in FINDINGS if f.data == data), document["results"][-1]["claims"]
     assert [claim["verdict"] for claim in report["claims"]] == [

@@ -13,18 +13,18 @@ from constructions.network import Network
 from constructions.scenario import Scenario
 from montecarlo import M, RandomizedResponse, U
 from montecarlo.rates.exact import exact_attack_rate
-from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.perturbations import attack_offsets
 from theorems import built_in
 from theorems.evaluation import Undefined, enclose
-from theorems.formal.building import Refused, Workspace, module_of, quiet, sources_for
+from theorems.formal.building import BuildFolder, Refused, module_of, quiet, sources_for
 from theorems.formal.terms import term
 from theorems.functions import g
-from theorems.ledger.networks import ONE_UNIT
+from theorems.ledger.small_scenarios import ONE_UNIT
 from theorems.symbols import THETA_FORMULA, C, lam, m, mu, n, theta
 from torch_impl import Masked, sign_attack
-from torch_impl.conversion import from_exact
+from torch_impl.bias.conversion import from_exact
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coq")]
 
@@ -120,7 +120,7 @@ def coq_proves(tmp_path, monkeypatch):
         examples = [f"Example e{i} : {s}.\nProof. {p}. Qed." for i, (s, p) in enumerate(facts)]
         file.write_text("\n".join([TACTICS, definitions, *examples]))
         try:
-            Workspace(folder, sources_for(file), quiet, Event()).build([module_of(file)])
+            BuildFolder(folder, sources_for(file), quiet, Event()).build([module_of(file)])
         except Refused as cause:
             return str(cause)
         return ""
@@ -184,12 +184,12 @@ CONVENTIONS = {
 
 def offsets(scenario, mask, attack, steps):
     """The sum of the steps' signs, on which the rates' sampler and `sign_attack` must agree."""
-    victim, mask = ExactVictim(scenario), torch.tensor(mask, dtype=torch.float64)
+    setup, mask = ExactSetup(scenario), torch.tensor(mask, dtype=torch.float64)
     index = torch.zeros(1, 1, dtype=torch.long)
-    found = attack_offsets(victim, rate_attack(attack, steps), mask[None], index, seed=0)
+    found = attack_offsets(setup, rate_attack(attack, steps), mask[None], index, seed=0)
     model, rho = Masked(from_exact(scenario.network), mask), float(scenario.rho)
-    moved = sign_attack(model, victim.x, victim.y, attack=attack, rho=rho, steps=steps)
-    assert torch.equal(moved, victim.x + found * rho / steps)
+    moved = sign_attack(model, setup.x, setup.y, attack=attack, rho=rho, steps=steps)
+    assert torch.equal(moved, setup.x + found * rho / steps)
     return found[0].tolist()
 
 
@@ -266,11 +266,11 @@ def test_the_survey_has_the_law_that_python_gives_it(coq_proves):
 )
 def test_labels_and_chance_agree(name, coq_proves):
     scenario = CONVENTIONS[name][0]
-    victim, x = ExactVictim(scenario), f"(vector {listed(scenario.points[0].fractions())})"
+    setup, x = ExactSetup(scenario), f"(vector {listed(scenario.points[0].fractions())})"
     facts = [
         (f"label s {x} = {scenario.network.labels(scenario.points)[0]}%nat", "now indices"),
-        (f"chance_rate s = {number(victim.corner_table.double().mean().item())}", "chance"),
-        (f"sup_norm 2 {x} = {number(victim.norms.high)}", "evaluate"),
+        (f"chance_rate s = {number(setup.corner_table.double().mean().item())}", "chance"),
+        (f"sup_norm 2 {x} = {number(setup.norms.high)}", "evaluate"),
     ]
     assert coq_proves(facts, f"Definition s := {in_coq(scenario)}.") == ""
 

@@ -15,7 +15,7 @@ from sympy import And, Eq, Ge, Le, Lt, Symbol, log
 
 from theorems import Claim, Clause, Coq, InputError, built_in
 from theorems.formal import building, kernel
-from theorems.formal.evidence import formal_evidence
+from theorems.formal.coq_evidence import formal_evidence
 from theorems.formal.kernel import Goal, check
 from theorems.formal.statements import statement
 from theorems.formal.terms import in_order, term
@@ -31,9 +31,9 @@ SQUARE = "Theorem square : forall x : R, x ^ 2 >= 0.\n"
 SOUND = SQUARE + "Proof. intros; nra. Qed.\n"
 
 
-def rulings(*claims):
+def answers(*claims):
     found = formal_evidence(claims)
-    return [(found[claim].data["status"], found[claim].data["reason"]) for claim in claims]
+    return [(found[claim].status, found[claim].reason) for claim in claims]
 
 
 @pytest.fixture
@@ -55,8 +55,8 @@ def mine(tmp_path):
 @pytest.fixture
 def forgetful(monkeypatch):
     """As in a new process, which has only the cache on disk."""
-    monkeypatch.setattr(kernel, "_RULINGS", {})
-    return kernel._RULINGS.clear
+    monkeypatch.setattr(kernel, "_ANSWERS", {})
+    return kernel._ANSWERS.clear
 
 
 def example_of(claim):
@@ -76,9 +76,9 @@ def test_every_theorem_has_an_example_at_which_its_bound_says_something():
         binders, definitions, facts = example_of(claim)
         example = f"exists {binders}, {' '.join(definitions)} " + " /\\ ".join(facts)
         goals.append(Goal(example, f"{claim.formal.theorem}_applies"))
-    rulings = check(goals)
-    assert len(rulings) == len(PROVED) > 0
-    assert {goal.theorem: r.reason for goal, r in rulings.items() if r.status != "accepted"} == {}
+    answers = check(goals)
+    assert len(answers) == len(PROVED) > 0
+    assert {goal.theorem: r.reason for goal, r in answers.items() if r.status != "accepted"} == {}
 
 
 def test_the_development_uses_no_tactic_that_depends_on_floats_or_on_time():
@@ -107,25 +107,25 @@ ALTERED = {
 @pytest.mark.parametrize("change", ALTERED)
 def test_an_altered_claim_loses_its_proof_whatever_its_id(change):
     refusal = ("refused", "its statement is not that of this claim")
-    assert rulings(replace(THEOREM, **ALTERED[change])) == [refusal]
+    assert answers(replace(THEOREM, **ALTERED[change])) == [refusal]
 
 
 def test_one_refusal_leaves_the_other_proofs_and_a_new_id_changes_nothing():
     halved = replace(LEDGER["gap-lemma"], hypotheses={})
-    found = rulings(replace(THEOREM, id="renamed", title="Mine"), halved)
+    found = answers(replace(THEOREM, id="renamed", title="Mine"), halved)
     assert [status for status, _ in found] == ["accepted", "refused"]
 
 
 def test_a_refutation_is_of_the_printed_claim_alone():
     true_one = replace(LEDGER["theorem-4.1-binary"], formal=LEDGER["theorem-4.1"].formal)
-    assert rulings(true_one)[0][0] == "refused"
+    assert answers(true_one)[0][0] == "refused"
 
 
 def test_a_users_file_may_have_any_name_and_require_its_neighbours(mine, tmp_path):
     (tmp_path / "helper.v").write_bytes(f"(* é *)\n{HEADER}{SOUND}".encode("utf-16"))
     (tmp_path / "unrelated.v").write_text("Axiom anything : False. This does not even parse.")
     claim = mine("Require helper.\nDefinition square := helper.square.\n", "my proof-2.v")
-    assert rulings(claim) == [("accepted", "")]
+    assert answers(claim) == [("accepted", "")]
 
 
 CHEATS = {
@@ -172,7 +172,7 @@ CHEATS = {
 @pytest.mark.parametrize("cheat", CHEATS)
 def test_only_a_whole_proof_from_the_four_axioms_is_accepted(cheat, mine):
     text, cause = CHEATS[cheat]
-    ((status, reason),) = rulings(mine(text))
+    ((status, reason),) = answers(mine(text))
     assert status == "refused"
     assert cause in reason
 
@@ -182,7 +182,7 @@ def test_an_admission_in_one_of_the_toolkits_own_files_is_refused(tmp_path, monk
     with open(tmp_path / "coq" / "Lemma_4_2.v", "a", encoding="utf-8") as file:
         file.write("Lemma unused : False. Admitted.\n")
     monkeypatch.setattr(building, "PROOFS", tmp_path / "coq")
-    spoilt, sound = rulings(LEDGER["lemma-4.2-repaired"], LEDGER["lemma-4.1-repaired"])
+    spoilt, sound = answers(LEDGER["lemma-4.2-repaired"], LEDGER["lemma-4.1-repaired"])
     assert spoilt == (
         "refused",
         "a file that it rests on assumes or admits Relubias.Lemma_4_2.unused",
@@ -193,14 +193,14 @@ def test_an_admission_in_one_of_the_toolkits_own_files_is_refused(tmp_path, monk
 def test_what_coq_proves_only_by_its_conventions_is_refused(mine):
     """In Coq, the logarithm of a negative number is a number."""
     proof = "Theorem square : forall x, ln x ^ 2 >= 0. Proof. intros; nra. Qed."
-    assert "undefined" in rulings(mine(proof, conclusion=Ge(log(x) ** 2, 0, evaluate=False)))[0][1]
+    assert "undefined" in answers(mine(proof, conclusion=Ge(log(x) ** 2, 0, evaluate=False)))[0][1]
     empty = mine("", hypotheses={"large": x > 1, "small": x < 0})
-    assert rulings(empty) == [("refused", "the hypotheses contradict each other")]
+    assert answers(empty) == [("refused", "the hypotheses contradict each other")]
 
 
 def test_a_file_that_does_not_finish_is_stopped(mine, monkeypatch):
     monkeypatch.setenv("RELUBIAS_COQ_SECONDS", "2")
-    ((status, reason),) = rulings(mine("Goal True. do 1000000 do 1000000 idtac. Abort.\n" + SOUND))
+    ((status, reason),) = answers(mine("Goal True. do 1000000 do 1000000 idtac. Abort.\n" + SOUND))
     assert status == "refused"
     assert "mine.v: coqc was stopped after 2 s" in reason
 
@@ -219,9 +219,9 @@ def test_an_interruption_stops_coq_too(mine, monkeypatch):
 
 def test_a_missing_file_or_theorem_is_bad_input(tmp_path):
     with pytest.raises(InputError, match=r"there is no Coq file .*absent\.v"):
-        rulings(replace(THEOREM, formal=Coq("a", tmp_path / "absent.v")))
+        answers(replace(THEOREM, formal=Coq("a", tmp_path / "absent.v")))
     with pytest.raises(InputError, match="did you mean 'theorem_4_5'"):
-        rulings(replace(THEOREM, formal=Coq("theorem_4_5_")))
+        answers(replace(THEOREM, formal=Coq("theorem_4_5_")))
 
 
 def built(goal):
@@ -286,4 +286,4 @@ def test_two_runs_at_once_and_a_kill_leave_a_cache_that_works(small, forgetful, 
 def test_a_cache_that_cannot_be_written_only_costs_time(mine, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("RELUBIAS_CACHE", str(tmp_path / "file"))
-    assert rulings(mine(SOUND)) == [("accepted", "")]
+    assert answers(mine(SOUND)) == [("accepted", "")]

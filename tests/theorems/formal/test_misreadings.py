@@ -7,9 +7,9 @@ from sympy import Eq, Ge, Implies, Ne, Symbol, sqrt
 
 import relubias
 from theorems import Claim, Coq, Inequality, InputError, Uses, Written, built_in, symbols
-from theorems.formal.evidence import formal_evidence
-from theorems.formal.settings.homework import FIT, N, N_units, misfit
+from theorems.formal.coq_evidence import formal_evidence
 from theorems.formal.statements import formal_statement
+from theorems.ledger.homework_1 import FIT_SETTING, N, N_units, misfit
 from theorems.proving.checker import check_proof
 
 LEDGER = built_in()
@@ -22,7 +22,7 @@ def outcomes(claim):
 def test_that_some_network_fits_says_nothing_of_every_network_that_does():
     needed = Claim(
         id="t",
-        quantities=FIT.quantities,
+        quantities=FIT_SETTING,
         hypotheses={"it fits": Eq(misfit, 0)},
         conclusion=N_units >= N,
         proof=[Uses("N units", "homework-1d-repaired")],
@@ -52,7 +52,7 @@ def test_a_written_step_does_not_excuse_a_formula_that_is_undefined():
         proof=[Written("a length", "x is a length.", gives=x >= 0)],
         formal=Coq("gap_lemma"),
     )
-    assert "undefined" in formal_evidence([claim])[claim].data["reason"]
+    assert "undefined" in formal_evidence([claim])[claim].reason
 
 
 @pytest.mark.usefixtures("coq")

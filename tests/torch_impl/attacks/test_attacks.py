@@ -8,17 +8,17 @@ from torch import nn
 from tests.torch_impl.attacks.support import attacked, labels, linear, random_network
 from torch_impl import Masked, jacobian, pgd, run_attack, train_surrogate
 from torch_impl.attacks import square
-from torch_impl.seeds import torch_generator
+from torch_impl.runtime.seeds import torch_generator
 
 
-@pytest.mark.parametrize("name", ["fgsm", "direct", "multistep", "pgd", "adaptive", "targeted"])
+@pytest.mark.parametrize("name", ["fgsm", "direct", "multistep", "pgd", "apgd", "apgd-targeted"])
 def test_a_margin_that_underflows_cross_entropy_stops_no_attack(name):
     model = linear([[1000.0], [0.0]], [-300.0, 0.0])
     assert not attacked(name, "output", "linf", model, torch.tensor([[0.5]]), [0]).robust
 
 
 @pytest.mark.parametrize(
-    "name", ["fgsm", "direct", "multistep", "pgd", "adaptive", "targeted", "steepest-rival"]
+    "name", ["fgsm", "direct", "multistep", "pgd", "apgd", "apgd-targeted", "steepest-rival"]
 )
 def test_on_a_linear_classifier_exactly_the_points_within_reach_fall(name):
     weight, x = torch.tensor([1.0, -2, 0.5, 3]), 0.2 + 0.6 * torch.rand(200, 4, generator=seeded())
@@ -170,7 +170,7 @@ def test_an_attack_finds_the_one_corner_in_65536_at_which_the_bias_part_changes(
 def test_dimming_lowers_a_maximum_that_many_pixels_share_and_auto_pgd_does_not():
     model = nn.Sequential(nn.MaxPool2d(8), nn.Flatten(), linear([[1.0], [0.0]], [-0.75, 0.0]))
     x = torch.full((1, 1, 8, 8), 0.8)
-    for name, stands in (("dimmed", False), ("adaptive", True)):
+    for name, stands in (("dimmed", False), ("apgd", True)):
         found = run_attack(model, x, [0], attack=name, eps=0.1, head="output", steps=5)
         assert found.robust.tolist() == [stands]
 

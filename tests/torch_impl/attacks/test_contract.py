@@ -73,14 +73,6 @@ def test_every_attack_names_a_wrong_type_or_range(name, head, norm):
         attacked(name, head, norm, model, torch.tensor([[0.5, torch.nan]]), y)
 
 
-@pytest.mark.parametrize(("alias", "name"), [("apgd", "adaptive"), ("apgd-targeted", "targeted")])
-def test_auto_pgd_answers_to_both_its_names(alias, name):
-    model, x = random_network(12, 3), torch.rand(30, 12)
-    y = labels(model, x, "output")
-    first, second = (attacked(n, "output", "linf", model, x, y, eps=0.05) for n in (alias, name))
-    assert torch.equal(first.adversarial, second.adversarial)
-
-
 def test_a_users_attack_sees_the_masked_network_at_each_image(monkeypatch):
     monkeypatch.setattr("torch_impl.attacks.queries.JACOBIAN_ENTRIES", 7 * 3 * 12)
     model, x, mask, seen = random_network(12, 3), torch.rand(20, 3, 2, 2), torch.randn(3, 12), []

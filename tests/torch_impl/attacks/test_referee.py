@@ -9,7 +9,7 @@ from theorems import InternalError
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Access, Attack, Proposal, Query
-from torch_impl.attacks.referee import run_refereed
+from torch_impl.attacks.referee import AttackOptions, run_refereed
 
 
 def refereed(moves, access=Access.NOTHING, budget=("linf", 0.3), mask=None):
@@ -18,7 +18,7 @@ def refereed(moves, access=Access.NOTHING, budget=("linf", 0.3), mask=None):
     x, y = torch.tensor([[0.5, 0.9]]), torch.tensor([0])
     defender = Defender(model, x, "bias", mask)
     attack = Attack("under test", access, moves, masked=True)
-    return run_refereed(defender, attack, Budget(*budget), x, y, y == 0, seed=0)
+    return run_refereed(defender, attack, Budget(*budget), x, y, y == 0, 0, AttackOptions())
 
 
 def proposing(*points):

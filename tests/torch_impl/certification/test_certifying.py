@@ -21,7 +21,7 @@ from torch_impl import (
     with_saturated_head,
 )
 from torch_impl.certification.verifier import Verifier
-from torch_impl.models import build_model
+from torch_impl.training.architectures import build_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::theorems.RelubiasWarning")
 EPS = 0.08
@@ -63,7 +63,7 @@ def test_each_image_gets_one_answer_and_a_broken_one_its_input(defended, digits)
 
 def test_no_attack_breaks_a_certified_image(defended, digits):
     found = certify(defended, *digits, EPS, attacks=[])
-    attacked = audit(defended.model, *digits, EPS, head="output", attacks=["apgd", "targeted"])
+    attacked = audit(defended.model, *digits, EPS, head="output", attacks=["apgd", "apgd-targeted"])
     assert not (found.certified & ~attacked.robust).any()
     assert (attacked.robust & ~found.certified).sum() < 10
 

@@ -12,12 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from constructions import Network, linear_regions
-from constructions.saturation import saturated
+from constructions.exact_saturation import saturated
 from constructions.strategies import networks, points, scenarios
 from torch_impl import certify, decompose, from_exact, gradient_bound, with_saturated_head
-from torch_impl.certification.bounds import Bounds, Gates, Goal
-from torch_impl.certification.intervals import Interval
 from torch_impl.certification.lowering import lowered
+from torch_impl.certification.propagation import Bounds, Gates, UnitGoal
+from torch_impl.certification.tensor_intervals import TensorInterval
 
 DTYPES = st.sampled_from([torch.float32, torch.float64])
 
@@ -40,7 +40,7 @@ def boxes(draw):
 def test_every_regions_bias_and_output_lie_within_the_bounds(case, dtype, most_units):
     network, x, rho = case
     steps = lowered(from_exact(network, dtype), tensor([x], dtype))
-    box = Interval.between(tensor([x - rho]), tensor([x + rho]))
+    box = TensorInterval.between(tensor([x - rho]), tensor([x + rho]))
     outputs = Bounds.of_output(steps, box, most_units)
     biases, first = outputs.of_bias(), torch.tensor([0])
     for region in linear_regions(network, x - rho, x + rho):
@@ -119,7 +119,9 @@ def test_optimised_slopes_find_the_bottom_of_a_valley(least, certified, saturate
     leads = [[1, "-1/4"], [0, 0], [0, 0]], [Fraction(least) + Fraction(3, 8), 0, -1]
     model = from_exact(Network([([[1], [1]], ["-1/2", 1]), leads]), torch.float32)
     x, y = torch.tensor([[0.5]]), torch.tensor([0])
-    bounds = Bounds.of_output(lowered(model, x), Interval.between(tensor([[0]]), tensor([[1]])))
+    bounds = Bounds.of_output(
+        lowered(model, x), TensorInterval.between(tensor([[0]]), tensor([[1]]))
+    )
     lowest = {gates: bounds.leads(y, gates)[0, 1].item() - Fraction(least) for gates in Gates}
     assert lowest[Gates.FLAT] == pytest.approx(-1 / 8, abs=1e-4)
     assert lowest[Gates.LONGER_SIDE] < -0.1
@@ -133,8 +135,8 @@ def test_a_pursued_goal_keeps_every_region_within_the_bounds(case, sign):
     network, x, rho = case
     steps = lowered(torch.nn.Sequential(from_exact(network), torch.nn.ReLU()), tensor([x]))
     (scores,) = steps.steps[steps.output].sources
-    out_of_reach = Goal(scores, torch.arange(network.classes), sign, 1e9)
-    box = Interval.between(tensor([x - rho]), tensor([x + rho]))
+    out_of_reach = UnitGoal(scores, torch.arange(network.classes), sign, 1e9)
+    box = TensorInterval.between(tensor([x - rho]), tensor([x + rho]))
     found = Bounds.of_output(steps, box, goals=[out_of_reach]).values[scores]
     inside = [region.point for region in linear_regions(network, x - rho, x + rho)]
     seen = tensor([network(point) for point in (*inside, x - rho, x + rho)])
@@ -144,7 +146,10 @@ def test_a_pursued_goal_keeps_every_region_within_the_bounds(case, sign):
 def test_a_box_that_ends_on_a_kink_holds_the_unit_that_is_off_there():
     """Nothing is rounded before this gate, so its interval starts exactly at the kink."""
     model = torch.nn.Hardtanh(0.25, 2)
-    steps, box = lowered(model, tensor([[0]])), Interval.between(tensor([[0.25]]), tensor([[1]]))
+    steps, box = (
+        lowered(model, tensor([[0]])),
+        TensorInterval.between(tensor([[0.25]]), tensor([[1]])),
+    )
     bias = Bounds.of_output(steps, box).of_bias().values[steps.output]
     assert decompose(model, tensor([[0.25], [1]])).bias.tolist() == [[0.25], [0]]
     assert (bias.low.item(), bias.high.item()) == (0, 0.25)

@@ -7,10 +7,10 @@ from torch.nn import functional as fn
 
 from theorems.errors import UnsupportedModelError
 from torch_impl import certify, decompose, gradient_bound, jacobian
-from torch_impl.certification.bounds import Bounds, Gates, Goal
-from torch_impl.certification.intervals import box_around
+from torch_impl.certification.bound_rules import Gate
 from torch_impl.certification.lowering import lowered
-from torch_impl.certification.steps import Gate
+from torch_impl.certification.propagation import Bounds, Gates, UnitGoal
+from torch_impl.certification.tensor_intervals import box_around
 
 SHAPE = (2, 4, 4)
 
@@ -133,7 +133,7 @@ def test_tightened_bounds_on_a_later_gate_hold(name):
     front[-1].bias -= front(x)[0]  # which leaves every unit undecided
     network, seen = lowered(model, x), front(points_near(x[0], 0.2, front))
     (entering,) = network.steps[network.output].sources
-    goals = [[], *([Goal(entering, torch.arange(3), sign, 9)] for sign in (1, -1))]
+    goals = [[], *([UnitGoal(entering, torch.arange(3), sign, 9)] for sign in (1, -1))]
     for some in goals:
         found = Bounds.of_output(network, box_around(x, 0.2), 3, some).values[entering]
         assert ((found.low[0] <= seen) & (seen <= found.high[0])).all()

@@ -11,7 +11,7 @@ from tests.torch_impl.data.samples import (
     write,
 )
 from torch_impl import load_data
-from torch_impl.data import limits, tree
+from torch_impl.data import size_limits, tree
 
 GREY, RGB = pixels(4, 6), pixels(4, 6, 3)
 PNG = picture(GREY)
@@ -183,7 +183,7 @@ def test_links_that_loop_or_lead_nowhere(folder):
 
 def test_limits_on_a_folder(folder, monkeypatch):
     root = folder("a/1.png a/2.png b/1.png")
-    monkeypatch.setattr(limits, "MOST_VALUES", 11)
+    monkeypatch.setattr(size_limits, "MOST_VALUES", 11)
     assert_refused(root, "3×1×2×2 values")
     monkeypatch.setattr(tree, "MOST_ENTRIES", 4)
     assert_refused(root, "limit of 4 files")

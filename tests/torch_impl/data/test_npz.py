@@ -17,7 +17,7 @@ from tests.torch_impl.data.samples import (
     write,
 )
 from torch_impl import load_data
-from torch_impl.data import limits
+from torch_impl.data import size_limits
 
 X, Y = GREY["t10k"], LABELS["t10k"]
 RGB = pixels(4, 3, 5, 7)
@@ -215,6 +215,6 @@ def test_headers_are_not_trusted(saved, shape, packing, cause):
 
 
 def test_a_zip_bomb_is_not_unpacked(saved, monkeypatch):
-    monkeypatch.setattr(limits, "HARMLESS_BYTES", 2**20)
+    monkeypatch.setattr(size_limits, "HARMLESS_BYTES", 2**20)
     file = saved(save=np.savez_compressed, x=np.zeros((4, 1024, 1024), np.uint8), y=Y)
     assert_refused(file, "set.npz: x:", "decompression bomb")

@@ -14,10 +14,10 @@ from torch.utils._pytree import tree_leaves
 from theorems import InputError, RelubiasWarning
 from torch_impl import decompose, load_data, load_model, with_saturated_head
 from torch_impl.certification.verifier import Verifier
-from torch_impl.checkpoints import read_checkpoint
+from torch_impl.checkpoints.checkpoint import read_checkpoint
 from torch_impl.data import Split
-from torch_impl.models import build_model
 from torch_impl.training import runs
+from torch_impl.training.architectures import build_model
 from torch_impl.training.augmentation import augmented
 from torch_impl.training.objectives import Objective
 from torch_impl.training.recipe import CHOICES, Recipe

@@ -13,23 +13,23 @@ from constructions import Network, Scenario
 from constructions.rationals import Rationals
 from constructions.strategies import scenarios
 from montecarlo import M, U
-from montecarlo.bounds.experiment import Experiment
 from montecarlo.rates.exact import exact_attack_rate
-from montecarlo.rates.exact_victim import ExactVictim
+from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.rare.corners import winning_corners
 from montecarlo.rates.rare.events import pairs_apart
 from montecarlo.rates.rare.importance import RareRates
 from montecarlo.rates.sampled import sample_attack_rates
 from montecarlo.rates.sampling_plan import SamplingPlan
-from theorems.ledger.networks import counting_votes, far_corner
+from montecarlo.sweeps.experiment import Experiment
+from theorems.ledger.small_scenarios import counting_votes, far_corner
 
 SURE = 1 - 1e-6
 
 
 def experiment(document, law=U, attack="fgsm", precision=None):
     plan = SamplingPlan.asked(None, precision, 50_000, confidence=SURE)
-    return Experiment(ExactVictim(Scenario.from_dict(document)), law, rate_attack(attack), plan)
+    return Experiment(ExactSetup(Scenario.from_dict(document)), law, rate_attack(attack), plan)
 
 
 def conditioned(scenario, law, attack, trials):
@@ -37,7 +37,7 @@ def conditioned(scenario, law, attack, trials):
     with patch("montecarlo.rates.rare.importance._WORTH", F(1, 10**6)):
         # A width that any remainder below 1/2 allows.
         plan = SamplingPlan(trials, 0.999, confidence=SURE)
-        return RareRates(ExactVictim(scenario)).attack(law, rate_attack(attack), plan)
+        return RareRates(ExactSetup(scenario)).attack(law, rate_attack(attack), plan)
 
 
 def check_against_every_corner(network, point, rho, width):
@@ -114,9 +114,9 @@ def test_conditioned_trials_cover_exact_rates_on_generated_scenarios(scenario, l
 @pytest.mark.parametrize("law", [U("1/10"), U(30), M("1/50"), M(30)], ids=repr)
 def test_what_fgsm_does_without_a_clear_leader_is_within_the_interval(law):
     scenario = Scenario.from_dict(far_corner(7, 3))
-    victim = ExactVictim(scenario)
+    setup = ExactSetup(scenario)
     plan = SamplingPlan(300_000, confidence=SURE)
-    (plain,) = sample_attack_rates(victim, [law], rate_attack("fgsm"), plan)
+    (plain,) = sample_attack_rates(setup, [law], rate_attack("fgsm"), plan)
     found, _ = conditioned(scenario, law, "fgsm", 5000)
     assert found.low <= plain.high
     assert plain.high <= found.high

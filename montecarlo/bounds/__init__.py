@@ -1,1 +1,0 @@
-"""Sets measured rates against the bounds that claims state."""

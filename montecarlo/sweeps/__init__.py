@@ -1,0 +1,1 @@
+"""Rates over a range of λ, set against bounds."""

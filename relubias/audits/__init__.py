@@ -1,0 +1,1 @@
+"""The audit of a checkpoint on a data set."""

@@ -1,0 +1,1 @@
+"""`sweep`, and the ways to show its result."""

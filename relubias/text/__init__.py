@@ -1,0 +1,1 @@
+"""Claims and numbers as text, LaTeX and JSON."""

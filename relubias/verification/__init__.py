@@ -1,0 +1,1 @@
+"""Collects the evidence on claims, and takes verdicts from it."""

@@ -1,0 +1,1 @@
+"""The bias part of a module, and the modules that are built around it."""

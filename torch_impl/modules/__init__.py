@@ -1,0 +1,1 @@
+"""Running a user's module as a classifier, and leaving it as it was."""
