@@ -14,13 +14,13 @@ from torch_impl.training.recipe import Recipe
 from torch_impl.training.runs import TrainingRun
 from torch_impl.training.world import World
 
-PARTS = ("networks", "rates", "imagenet", "certificates", "audits")
+PARTS = ("networks", "rates", "imagenet", "certificates", "comparison", "audits")
 
 
 def _rows(options: argparse.Namespace, device: torch.device, scratch: Path) -> Iterator[Row]:
     for part in options.only or PARTS:
         module = import_module(f"benchmarks.{part}")
-        if part != "audits":
+        if part not in ("comparison", "audits"):
             yield from module.rows(device)
             continue
         checkpoints = options.checkpoints
@@ -28,12 +28,13 @@ def _rows(options: argparse.Namespace, device: torch.device, scratch: Path) -> I
             path, recipe = scratch / objective, Recipe(objective=objective, epochs=10)
             TrainingRun(recipe, load_data(options.data), path, World(device)).finish()
             checkpoints = [*checkpoints, path]
-        yield from module.rows(device, checkpoints, options.data, options.images)
+        images = [options.images] if part == "audits" else []
+        yield from module.rows(device, checkpoints, options.data, *images)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("checkpoints", nargs="*", type=Path, help="to audit; else two are trained")
+    parser.add_argument("checkpoints", nargs="*", type=Path, help="to use; else two are trained")
     parser.add_argument("--data", default="digits", help="what the checkpoints were trained on")
     parser.add_argument("--images", type=int, default=100, help="for the audits")
     parser.add_argument("--only", action="append", choices=PARTS)

@@ -1,4 +1,4 @@
-"""G and B, the largest entries of a network's gradient and bias part, from which μ and β follow."""
+"""The sizes of a network's gradient and bias part that the bounds depend on."""
 
 import math
 from dataclasses import dataclass
@@ -6,12 +6,13 @@ from enum import StrEnum
 from fractions import Fraction
 
 import numpy as np
+import sympy
 
 from constructions.network import Network
 from constructions.patterns import PatternSearch
 from constructions.rationals import Rationals
 from theorems.errors import TooMuchWork, WorkLimit
-from theorems.evaluation import Span
+from theorems.evaluation import Span, enclose
 
 _MOST_QUESTIONS = 5_000
 _MOST_MULTIPLICATIONS = 200_000_000
@@ -29,12 +30,22 @@ class Certainty(StrEnum):
 
 @dataclass(frozen=True)
 class Constants:
-    """Beside an upper bound on G, `sampled` may hold the largest entry that was seen."""
+    """G, G1, G2 and B. Beside an upper bound on G, `sampled` may hold the largest entry seen."""
 
     gradient: Fraction
+    mean_sum: Fraction
+    frobenius: Fraction
     bias: Fraction
     certainty: Certainty
     sampled: Fraction | None = None
+
+    @classmethod
+    def of(cls, norms: np.ndarray, bias: Fraction, certainty: Certainty) -> "Constants":
+        """`norms` has a row for each point: the largest entry, their sum and the Frobenius norm."""
+        largest, _, frobenius = norms.max(0)
+        spare = 1 + _ROUNDING  # for the sums
+        mean_sum = Fraction(spare * norms[:, 1].mean())
+        return cls(Fraction(largest), mean_sum, Fraction(spare * frobenius), bias, certainty)
 
     @property
     def gradient_span(self) -> Span:
@@ -45,7 +56,7 @@ class Constants:
 
 
 def constants_near(network: Network, points: Rationals, radius: Fraction | None) -> Constants:
-    """G and B over the closed boxes of this radius around the points, kinks included.
+    """Over the closed boxes of this radius around the points, kinks included.
 
     For a small network they are exact, at radius 0 and wherever the linear regions can be
     enumerated. Otherwise they are sound upper bounds. With no radius, they hold everywhere.
@@ -55,17 +66,26 @@ def constants_near(network: Network, points: Rationals, radius: Fraction | None)
         return upper_bounds(network, points, radius)
     if radius == 0 or network.hidden_units == 0:
         layers = network.pattern(points)
-        patterns = [[on[i] for on in layers] for i in range(len(points))]
+        by_point = [[[on[i] for on in layers]] for i in range(len(points))]
     else:
         try:
-            patterns = _patterns_near(network, points, radius)
+            by_point = _patterns_near(network, points, radius)
         except TooMuchWork:
             return upper_bounds(network, points, radius)
-    return Constants(
-        max(network.weight_on(pattern).largest_size() for pattern in patterns),
-        max(network.bias_on(pattern).largest_size() for pattern in patterns),
-        Certainty.EXACT,
+    sizes = [[_sizes(network.weight_on(pattern)) for pattern in near] for near in by_point]
+    largest, sums, squares = zip(
+        *(map(max, zip(*near, strict=True)) for near in sizes), strict=True
     )
+    bias = max(network.bias_on(pattern).largest_size() for near in by_point for pattern in near)
+    frobenius = Fraction(enclose(sympy.sqrt(max(squares)), {}).high)
+    return Constants(max(largest), Fraction(sum(sums), len(sums)), frobenius, bias, Certainty.EXACT)
+
+
+def _sizes(weight: Rationals) -> tuple[Fraction, Fraction, Fraction]:
+    """Its largest entry, the sum of its entries' sizes, and that of their squares."""
+    entries, denominator = np.abs(weight.numerators).ravel().tolist(), weight.denominator
+    squares = Fraction(sum(entry * entry for entry in entries), denominator**2)
+    return weight.largest_size(), Fraction(sum(entries), denominator), squares
 
 
 def gradients_are_cheap(network: Network, points: int) -> bool:
@@ -78,7 +98,8 @@ def gradients_are_cheap(network: Network, points: int) -> bool:
 
 def _patterns_near(
     network: Network, points: Rationals, radius: Fraction | None
-) -> list[list[np.ndarray]]:
+) -> list[list[list[np.ndarray]]]:
+    """For each point."""
     if network.hidden_units > _MOST_UNITS or network.dimension > _MOST_DIMENSIONS:
         raise TooMuchWork
     work = WorkLimit(_MOST_QUESTIONS)
@@ -86,14 +107,14 @@ def _patterns_near(
     for point in points.fractions():
         work.spend(20)
         box = [] if radius is None else [(x - radius, x + radius) for x in point]
-        found += [list(pattern) for pattern in PatternSearch(network, box, work).patterns()]
+        found.append([list(pattern) for pattern in PatternSearch(network, box, work).patterns()])
     return found
 
 
 def upper_bounds(network: Network, points: Rationals, radius: Fraction | None) -> Constants:
     """Interval arithmetic, in which a unit that may switch within the box has a gate in [0, 1]."""
     layers = [(layer.weight.floats(), layer.bias.floats()) for layer in network.layers]
-    gradient = bias = 0.0
+    gradients, bias = [], 0.0
     for point in points.floats():
         gates = _gates(layers, point, radius)
         jacobian = Ball(layers[-1][0].T, np.zeros_like(layers[-1][0].T))
@@ -102,8 +123,10 @@ def upper_bounds(network: Network, points: Rationals, radius: Fraction | None) -
         offset = Ball(layers[0][1], np.zeros_like(layers[0][1]))
         for (weight, shift), gate in zip(layers[1:], gates, strict=True):
             offset = offset.gated(*gate).mapped(weight, shift)
-        gradient, bias = max(gradient, jacobian.largest()), max(bias, offset.largest())
-    return Constants(Fraction(gradient), Fraction(bias), Certainty.UPPER_BOUND)
+        sizes = jacobian.sizes().ravel()
+        gradients.append([np.linalg.norm(sizes, order) for order in (np.inf, 1, 2)])
+        bias = max(bias, offset.sizes().max())
+    return Constants.of(np.array(gradients), Fraction(bias), Certainty.UPPER_BOUND)
 
 
 def _gates(
@@ -145,5 +168,5 @@ class Ball:
             np.where(surely, high, np.maximum(high, 0) * maybe),
         )
 
-    def largest(self) -> float:
-        return float((np.abs(self.centre) + self.radius).max()) * (1 + _ROUNDING)
+    def sizes(self) -> np.ndarray:
+        return (np.abs(self.centre) + self.radius) * (1 + _ROUNDING)

@@ -73,6 +73,7 @@ class SavedSettings(TypedByHand):
     attack: str | None = None
     steps: Whole | None = None
     queries: Whole | None = None
+    step_size: Positive | None = None
     lam: Scales | None = None
     mu: Positive | None = None
     beta: Positive | None = None

@@ -106,6 +106,12 @@ class Rationals:
         """Zero wherever `keep` is false."""
         return Rationals(np.where(keep, self.numerators, 0), self.denominator)
 
+    def clipped(self) -> "Rationals":
+        """To [0, 1]."""
+        return Rationals(
+            np.clip(self.numerators.astype(object), 0, self.denominator), self.denominator
+        )
+
     def positive(self) -> np.ndarray:
         return np.asarray(self.numerators > 0, dtype=bool)
 

@@ -10,12 +10,11 @@ import sys
 
 import torch
 from matplotlib.figure import Figure
-from sympy import Eq
 
 import montecarlo
 import torch_impl
-from theorems import RateBound
-from theorems.symbols import C, G, lam, m, mu, n, q
+from theorems import RateBound, Uses
+from theorems.symbols import G1, blind, d, lam, q
 
 
 @montecarlo.custom_attack("midrange", queries=8)
@@ -34,11 +33,11 @@ def midrange(x, y, budget, generator):
 
 CLAIM = RateBound(
     id="midrange-leak",
-    title="Under fresh masks, each query adds at most nμ/(2λ) to the midrange attack's rate",
+    title="Under fresh masks, each query adds at most G1/(2λ) to the midrange attack's rate",
     law="U",
     attack="midrange+fresh",
-    hypotheses={"small gradient": G < mu / 2, "two classes": Eq(m, 2)},
-    bound=C + q * n * mu / (2 * lam),
+    bound=blind + q * G1 / (2 * lam),
+    proof=[Uses("U is unimodal", "any-attacker", {d: 1 / (2 * lam)})],
 )
 
 

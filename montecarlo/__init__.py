@@ -1,7 +1,7 @@
 """Measures: laws of the mask, attack rates, intervals, uniformity and privacy."""
 
 from montecarlo.intervals import binomial_interval
-from montecarlo.laws import Gaussian, Law, M, U
+from montecarlo.laws import Gaussian, Laplace, Law, Logistic, M, U
 from montecarlo.privacy import RandomizedResponse, audit_privacy
 from montecarlo.rates.sampled import attack_rate, random_rate
 from montecarlo.uniformity_tests import uniformity
@@ -9,7 +9,9 @@ from torch_impl.attacks.catalogue import custom_attack
 
 __all__ = [
     "Gaussian",
+    "Laplace",
     "Law",
+    "Logistic",
     "M",
     "RandomizedResponse",
     "U",

@@ -1,6 +1,5 @@
 """Laws of the mask W_R."""
 
-import inspect
 import math
 import operator
 from abc import ABC, abstractmethod
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar, Self, get_args
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -58,12 +57,17 @@ class Law(ABC):
         if "bands" not in own and ("draw" in own or "sample" in own):
             cls.bands = Law.bands  # type: ignore[method-assign]  # a parent's no longer hold
         name = own.get("name")
-        if name in (*_BUILT_IN, ANY_LAW):  # theorems and their proofs speak of it by that name
+        # Theorems and their proofs speak of these by name.
+        if _BUILT_IN and name in ("U", "M", "gaussian", ANY_LAW):
             raise InputError(f"the law {name!r} is built in; give yours another name")
         if _BUILT_IN:  # whose own formulas are in theorems/law_formulas.py
             _take_formula(cls, name)
         if name:
             _BY_NAME[name] = cls
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        _require_sampler(cls)
+        return super().__new__(cls)
 
     def __init__(self, lam: Any) -> None:
         _follow_changes(type(self))
@@ -233,6 +237,26 @@ class Gaussian(Law):
         return torch.from_numpy(normal).to(like.device)
 
 
+class Laplace(Law):
+    """Independent entries of density exp(−|t|/λ)/(2λ)."""
+
+    name = "laplace"
+    density = DISTRIBUTIONS["laplace"].formula
+
+    def draw(self, shape: Shape, generator: torch.Generator, like: Tensor = _DOUBLE) -> Tensor:
+        return torch.from_numpy(_fast_generator(generator).laplace(size=shape)).to(like)
+
+
+class Logistic(Law):
+    """Independent entries with the quantile function λ·ln(u/(1 − u))."""
+
+    name = "logistic"
+    quantile = DISTRIBUTIONS["logistic"].formula
+
+    def draw(self, shape: Shape, generator: torch.Generator, like: Tensor = _DOUBLE) -> Tensor:
+        return torch.from_numpy(_fast_generator(generator).logistic(size=shape)).to(like)
+
+
 # Each law above only scales by λ, and its `draw` takes the type and the device of `like`.
 _BUILT_IN |= _BY_NAME
 
@@ -269,11 +293,17 @@ def law_names() -> list[str]:
 
 def law_named(name: str) -> type[Law]:
     if not isinstance(name, str) or name not in _BY_NAME:
-        raise unknown_name("law", name, _BY_NAME)
+        unnamed = [cls.__name__ for cls in _TAKEN if not hasattr(cls, "name")]
+        hint = f"the class {unnamed[-1]} needs a `name`" if unnamed else ""
+        raise unknown_name("law", name, _BY_NAME, hint)
     _follow_changes(_BY_NAME[name])
-    if inspect.isabstract(_BY_NAME[name]):
-        raise InputError(
-            f"the law {name!r} has no draw method, and no density or quantile function that is a "
-            "SymPy formula in one variable"
-        )
+    _require_sampler(_BY_NAME[name])
     return _BY_NAME[name]
+
+
+def _require_sampler(cls: type[Law]) -> None:
+    if cls.draw is Law.draw:
+        raise InputError(
+            f"the law {getattr(cls, 'name', cls.__name__)!r} has no draw method, and no density or "
+            "quantile function that is a SymPy formula in one variable"
+        )

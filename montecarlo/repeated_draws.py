@@ -17,6 +17,11 @@ _DEVIATIONS, _SPARE_PAIRS = 12, 10
 def require_independent_draws(sample: Callable[[torch.Generator], Tensor], law: str) -> None:
     """A discrete law repeats too, but no more often within a call than between calls."""
     calls = [_features(sample(torch.Generator().manual_seed(seed))) for seed in range(_CALLS)]
+    if not np.array_equal(_features(sample(torch.Generator().manual_seed(0))), calls[0]):
+        raise InputError(
+            f"{law} draws other masks from the same seed; draw with the generator that is given, "
+            "as in torch.randn(shape, generator=generator)"
+        )
     whole, *parts = np.stack(calls, 1)
     if whole.any() and (whole == whole[0, 0]).all() and whole.size > _CALLS:
         raise InputError(

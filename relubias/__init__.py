@@ -4,13 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from relubias.rates.comparing import compare
     from relubias.rates.sweep_request import sweep
     from relubias.verification.counterexamples import falsify
     from relubias.verification.verifying import verify
 
-__all__ = ["falsify", "sweep", "verify"]
+__all__ = ["compare", "falsify", "sweep", "verify"]
 
 _HOMES = {
+    "compare": "rates.comparing",
     "falsify": "verification.counterexamples",
     "sweep": "rates.sweep_request",
     "verify": "verification.verifying",

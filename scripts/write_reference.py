@@ -26,6 +26,7 @@ MODULES = (
 RESULTS = (
     "relubias.verification.result:Result",
     "relubias.rates.curves:Curves",
+    "relubias.rates.theorem_curves:TheoremCurves",
     "relubias.verification.counterexamples:Search",
     "montecarlo.intervals:Rate",
     "torch_impl.bias.decomposition:Parts",

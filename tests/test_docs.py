@@ -73,9 +73,9 @@ def test_the_notebook_trains_sweeps_plots_and_proves():
     notebook = import_module("nbformat").read("examples/tour.ipynb", as_version=4)
     cells = nbclient.execute(notebook, timeout=None).cells
     shown = [output.get("data", {}) for cell in cells for output in cell.get("outputs", ())]
-    assert sum("image/png" in data for data in shown) == 1
+    assert sum("image/png" in data for data in shown) == 2
     first, last = (data["text/html"] for data in shown if "text/html" in data)
-    assert re.search(r"<th>theorem-4.5 *</th>", first)
+    assert re.search(r"<th>Theorem 4.5 *</th>", first)
     assert re.search(r"<th>twice-chance *</th>", last)
     (result,) = (d["text/plain"] for d in shown if d.get("text/plain", "").startswith("twice"))
     assert result.startswith("twice-chance is proved")

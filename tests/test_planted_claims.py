@@ -16,10 +16,10 @@ from relubias.verification.verifying import checks_of
 from theorems import RateBound, Verdict, built_in
 from theorems.expected import EXPECTED
 from theorems.functions import T, g, shifted
-from theorems.law_formulas import instances
+from theorems.law_formulas import CURVATURES, PEAKS, instances
 from theorems.ledger import homework_1, homework_2, lemmas_4
 from theorems.proving.proof_evidence import symbolic_evidence
-from theorems.symbols import C, G, d, lam, m, mu, n, theta
+from theorems.symbols import G1, G2, C, G, L, blind, d, lam, m, mu, n, theta
 
 LEDGER = built_in()
 HALF, LESS = Rational(1, 2), Rational(19, 20)
@@ -79,6 +79,13 @@ FALSE = {
     "theorem-4.4-any-law": bounded_by(C + 2 * d * n * mu),
     "theorem-4.4-any-law-one-step": bounded_by(g(C, n, Min(1, 2 * d * mu))),
     "theorem-4.5-gaussian-by-density": bounded_by(g(C, n, Min(1, mu / (4 * lam)))),
+    "theorem-4.4-clipped": bounded_by(C + n * mu / lam / 50),
+    "any-attacker": bounded_by(blind + d * G1 / 2),
+    "any-attacker-smooth": bounded_by(blind + sqrt(L) * G2 / 8),
+    **{f"any-attacker-{law}": bounded_by(blind + peak * G1 / 2) for law, peak in PEAKS.items()},
+    **{f"any-attacker-smooth-{law}": bounded_by(blind + G2 / (16 * lam)) for law in CURVATURES},
+    "blind-direct": bounded_by(C),
+    "blind-fgsm": lowered,
     "gradient-safety-repaired": concludes(
         lambda s: s.p_seeing <= shifted(s.p_blind, s.W_F / (2 * s.lam))
     ),
@@ -133,6 +140,8 @@ TRUE = {
     "lemma-4.1": assumes(lambda s: Eq(s.h, s.lam) & (s.x_1 > s.a) & (s.a > 0)),
     "lemma-4.2": assumes(lambda s: (s.a > 1) & (s.n >= 2) & (2 * s.n * s.psi * s.a < 1)),
     "gradient-safety": concludes(lambda s: s.rate <= 1),
+    "any-attacker-one-mask": lambda claim: {"attack": "two-query+fresh"},
+    "any-attacker-under-M": concludes(lambda s: s.rate <= s.blind + s.G1 / s.lam + HALF),
     "algorithm-1": concludes(lambda s: s.loss_moved >= s.loss_start),
     "correlation-attack": assumes(lambda s: s.w * s.x >= s.w * s.x_2),
     "homework-1d": concludes(lambda s: s.least_loss <= 1),

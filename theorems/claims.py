@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,12 @@ from typing import Any
 import sympy
 from sympy.logic.boolalg import Boolean
 
+from theorems.attack_names import ANY_ATTACK, FRESH, AttackName
 from theorems.errors import InputError, unknown_name
 from theorems.evaluation import exact_expression
 from theorems.proving.declarations import admits
 from theorems.steps import Step
-from theorems.symbols import MEANINGS, B, G, beta, d, epsilon, lam, mu, rate, theta
+from theorems.symbols import DENSITY, MEANINGS, B, C, G, L, beta, epsilon, lam, mu, rate, theta
 
 Hypotheses = Mapping[str, Any]
 ANY_LAW = "any"
@@ -29,8 +31,9 @@ _MOST_SETTINGS = 64
 class Witness:
     """A counterexample as plain data. `values` are what its replay needs, by name.
 
-    For a rate: `scenario` and `lam`, and if they matter `mu`, `beta`, `epsilon`, `steps`, `queries`
-    and the `clause` that it breaks.
+    For a rate: `scenario` and `lam`, and if they matter `mu`, `beta`, `epsilon`, `steps`,
+    `queries`, `step_size` and the `clause` that it breaks. Against a claim about any law or any
+    attack, it names its `law` or its `attack`.
     """
 
     story: str
@@ -66,14 +69,22 @@ class Clause:
         object.__setattr__(self, "hypotheses", _relations(self.hypotheses, self.name))
         object.__setattr__(self, "bound", _formula(self.bound, self.name))
 
+    @property
+    def condition(self) -> Boolean:
+        return sympy.And(*self.hypotheses.values())
+
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
-    """A small scenario on which a bound is measured, chosen to come close to it."""
+    """A small scenario on which a bound is measured, chosen to come close to it.
+
+    A bound on any attack is measured there with `attack`, by default FGSM.
+    """
 
     name: str
     scenario: Mapping[str, Any]
     steps: int = 1
+    attack: str = ""
 
     def __post_init__(self) -> None:
         if hasattr(self.scenario, "to_dict"):  # a Scenario, which this package cannot import
@@ -168,7 +179,11 @@ class RateBound(Claim):
 
     With `uniform`, it says that the attack's direction is uniform, so that the rate equals the
     bound. A claim that `refines` another is measured and drawn with it. With `law="any"` it
-    speaks of every law whose entries are independent and alike, with a density of at most `d`.
+    speaks of every law whose entries are independent and alike, with a density p of at most `d`:
+    only of those with one peak if it is `unimodal`, and with (−ln p)″ ≤ L if it is `smooth`, as it
+    is when it mentions `L`. With
+    `attack="any"` it speaks of every attack of one query, and with "any+fresh" of every attack of
+    `q` queries, each under a fresh mask.
 
     `parameters` are symbols of its own, each with values to measure and search at. The claim is
     made, and proved, for all their values.
@@ -178,6 +193,8 @@ class RateBound(Claim):
     attack: str
     bound: sympy.Expr
     uniform: bool = False
+    unimodal: bool = False
+    smooth: bool = False
     clauses: Sequence[Clause] = ()
     cases: Sequence[Case] = ()
     refines: str = ""
@@ -185,16 +202,22 @@ class RateBound(Claim):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if isinstance(self.law, type):  # a Law, which this package cannot import
+            object.__setattr__(self, "law", getattr(self.law, "name", self.law.__name__))
         object.__setattr__(self, "bound", _formula(self.bound, self.id))
         relation = sympy.Eq if self.uniform else sympy.Le
         object.__setattr__(self, "conclusion", relation(rate, self.bound, evaluate=False))
-        formulas = [self.bound, *self.hypotheses.values()]
-        for clause in self.clauses:
-            formulas += [clause.bound, *clause.hypotheses.values()]
-        used = set().union(*(formula.free_symbols for formula in formulas))
+        name = self.attack_name
+        if name.base == ANY_ATTACK and self.attack not in (ANY_ATTACK, ANY_ATTACK + FRESH):
+            raise InputError(f"{self.id}: write 'any' or 'any+fresh', which cover {self.attack!r}")
+        if (self.unimodal or self.smooth) and self.law != ANY_LAW:
+            raise InputError(f"{self.id}: unimodal=True and smooth=True go with law='any'")
+        used = sympy.Tuple(*self.formulas).free_symbols
+        # Kept as a field, so that a clause with no L in it is still about smooth laws only.
+        object.__setattr__(self, "smooth", self.smooth or (self.law == ANY_LAW and L in used))
         known = set(MEANINGS) - {rate}
         if self.law == ANY_LAW:
-            known = known - {lam, theta} | {d}
+            known = known - {lam, theta} | set(DENSITY)
         parameters = _parameters(self.parameters, self.id, known | set(MEANINGS))
         object.__setattr__(self, "parameters", parameters)
         for symbol in sorted(used - known - set(parameters), key=str):
@@ -204,7 +227,8 @@ class RateBound(Claim):
         # mu and beta mean nothing until a hypothesis ties them to the network.
         tied = set().union(*(relation.free_symbols for relation in self.hypotheses.values()))
         implied = {}
-        if mu in used and not any(h.has(G) and h.has(mu) for h in self.hypotheses.values()):
+        parts: list[RateBound | Clause] = [self, *self.clauses]
+        if not _ties_mu(self) and any(_has_mu(part) and not _ties_mu(part) for part in parts):
             implied["gradient below mu/2"] = G < mu / 2
         if beta in used and B not in tied:
             implied["bias part below beta"] = B < beta
@@ -213,7 +237,27 @@ class RateBound(Claim):
     @property
     def masks(self) -> str:
         """Its law, in words."""
-        return "any law" if self.law == ANY_LAW else f"{self.law}(λ)"
+        if self.law != ANY_LAW:
+            return f"{self.law}(λ)"
+        kinds = {"unimodal ": self.unimodal, "smooth ": self.smooth}
+        return f"any {''.join(kind for kind, applies in kinds.items() if applies)}law"
+
+    @property
+    def attack_name(self) -> AttackName:
+        return AttackName.read(self.attack)
+
+    @property
+    def formulas(self) -> list[sympy.Basic]:
+        """Its bounds and hypotheses, with those of its clauses."""
+        parts: list[RateBound | Clause] = [self, *self.clauses]
+        return [formula for part in parts for formula in (part.bound, *part.hypotheses.values())]
+
+    def mentions(self, *symbols: sympy.Symbol) -> bool:
+        return not self._symbols.isdisjoint(symbols)
+
+    @cached_property
+    def _symbols(self) -> set[sympy.Symbol]:
+        return set(sympy.Tuple(*self.formulas).free_symbols)
 
     @property
     def settings(self) -> list[dict[sympy.Symbol, Fraction]]:
@@ -233,10 +277,27 @@ class RateBound(Claim):
         return replace(self, hypotheses=hypotheses, bound=bound, uniform=False, clauses=())
 
     def covers(self, attack: str, steps: int | None = None) -> bool:
-        """Whether the claim speaks of this attack. The direct attack is `multistep` with k = 1."""
-        if {attack, self.attack} == {"direct", "multistep"}:
-            return attack == "direct" or steps == 1
-        return attack == self.attack
+        """Whether the claim speaks of this attack, with as many queries as the claim allows.
+
+        The direct attack is `multistep` with k = 1.
+        """
+        ours, theirs = self.attack_name, AttackName.read(attack)
+        if ours.base == ANY_ATTACK:  # C depends on the norm and on clipping, and nothing else does
+            as_usual = (theirs.norm, theirs.clip) == (ours.norm, ours.clip)
+            return not theirs.blind and (as_usual or not self.mentions(C))
+        if {ours.base, theirs.base} == {"direct", "multistep"}:
+            return replace(theirs, base=ours.base) == ours and (
+                theirs.base == "direct" or steps == 1
+            )
+        return ours == theirs
+
+
+def _has_mu(part: RateBound | Clause) -> bool:
+    return mu in sympy.Tuple(part.bound, *part.hypotheses.values()).free_symbols
+
+
+def _ties_mu(part: RateBound | Clause) -> bool:
+    return any(h.has(G) and h.has(mu) for h in part.hypotheses.values())
 
 
 def _formula(expression: Any, owner: str) -> sympy.Expr:

@@ -11,7 +11,7 @@ import sympy
 
 from theorems.claims import Clause, RateBound
 from theorems.evaluation import Span, Undefined, Values, decide, enclose
-from theorems.symbols import B, G, beta, epsilon, mu, x_norm
+from theorems.symbols import G1, G2, B, G, beta, epsilon, mu, x_norm
 
 # An interval that contains the bound is `consistent` when it and the bound's own interval are
 # together narrower than this.
@@ -21,6 +21,7 @@ RARE, RARE_TOLERANCE = 1e-3, 0.25
 # Hypotheses such as G < mu/2 are strict, so mu is taken this much above its infimum.
 JUST_ABOVE = Fraction(1, 10**6)
 DEFAULT_EPSILON = Fraction(1, 10)
+ONLY_SAMPLED = "a bound on the gradient's norm, and that is only sampled"
 
 
 class Status(StrEnum):
@@ -104,6 +105,8 @@ def _applicability(
 ) -> tuple[Span | None, str | None]:
     hypotheses = [*claim.hypotheses.items(), *(clause.hypotheses.items() if clause else ())]
     failed = next((name for name, h in hypotheses if not decide(h, values)), None)
+    if claim.mentions(G1, G2) and isinstance(values.get(G1), Span):
+        return None, failed or ONLY_SAMPLED
     try:
         return enclose((clause or claim).bound, values), failed
     except Undefined as cause:

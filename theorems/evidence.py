@@ -153,6 +153,14 @@ class StepReplay(Reported):
     broken: bool
 
 
+@dataclass(frozen=True, kw_only=True)
+class Erratum(Reported):
+    """A finding on how the source uses a claim. It says nothing of the claim's truth."""
+
+    kind = "erratum"
+    topic: str
+
+
 class Conflict(Evidence):
     """A claim is violated, though no step of its proof fails."""
 

@@ -7,7 +7,10 @@ _PROVED = """
     theorem-4.4-binary theorem-4.4-repaired theorem-4.4-one-step theorem-4.4-sharp
     theorem-4.5 theorem-4.5-sharp theorem-4.6 theorem-4.6-sharp
     theorem-4.5-any-law theorem-4.4-any-law theorem-4.4-any-law-one-step
-    theorem-4.5-gaussian-by-density
+    theorem-4.5-gaussian-by-density theorem-4.4-clipped
+    any-attacker any-attacker-U any-attacker-gaussian any-attacker-laplace any-attacker-logistic
+    any-attacker-smooth any-attacker-smooth-gaussian any-attacker-smooth-logistic
+    blind-direct blind-fgsm
     lemma-4.1-repaired lemma-4.2-repaired lemma-4.3 gap-lemma
     equation-3 equation-4 equation-9 equation-11 equation-13 equation-15
     theorem-2.1 theorem-2.1-boxes saturated-head band-is-needed
@@ -23,6 +26,7 @@ _SUPPORTED = """
 _REFUTED = """
     theorem-4.1 theorem-4.4 lemma-4.1 lemma-4.2
     gradient-safety algorithm-1 correlation-attack homework-1d
+    any-attacker-one-mask any-attacker-under-M
 """
 
 EXPECTED = {
@@ -34,3 +38,7 @@ EXPECTED = {
 
 def is_known_false(claim_id: str) -> bool:
     return EXPECTED.get(claim_id) is Verdict.REFUTED
+
+
+def is_known_proved(claim_id: str) -> bool:
+    return EXPECTED.get(claim_id) is Verdict.PROVED

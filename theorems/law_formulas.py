@@ -1,5 +1,6 @@
 """Laws of masks as formulas, which is all that a proof can know of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal
@@ -9,7 +10,7 @@ import sympy
 from theorems.claims import ANY_LAW, RateBound
 from theorems.errors import InputError
 from theorems.evaluation import exact_expression
-from theorems.symbols import d, lam
+from theorems.symbols import L, d, lam
 
 Kind = Literal["density", "quantile"]
 x, u = sympy.symbols("x u", real=True)
@@ -50,25 +51,60 @@ class Distribution:
 
 UNIFORM = sympy.Piecewise((sympy.S.Half, abs(x) <= 1), (0, True))
 NORMAL = sympy.exp(-(x**2) / 2) / sympy.sqrt(2 * sympy.pi)
-# A claim about any law is measured under these. Each is highest at 0.
-_MEASURED = {"U": UNIFORM, "gaussian": NORMAL}
+_SHIPPED = {
+    "U": Distribution("density", UNIFORM),
+    "gaussian": Distribution("density", NORMAL),
+    "laplace": Distribution("density", sympy.exp(-abs(x)) / 2),
+    "logistic": Distribution("quantile", sympy.log(u / (1 - u))),
+}
+# The least d and L of each, which the ledger's instances of any-attacker prove.
+PEAKS = {
+    "U": 1 / (2 * lam),
+    "gaussian": NORMAL.subs(x, 0) / lam,
+    "laplace": 1 / (2 * lam),
+    "logistic": 1 / (4 * lam),
+}
+CURVATURES = {"gaussian": 1 / lam**2, "logistic": 1 / (2 * lam**2)}
+# A claim about any law is measured under these.
+_MEASURED = ("U", "gaussian")
 
 # By the law's name. A law that has only a sampler is not here, nor one whose rows differ, like M.
-DISTRIBUTIONS = {name: Distribution("density", formula) for name, formula in _MEASURED.items()}
+DISTRIBUTIONS = dict(_SHIPPED)
+
+
+def is_replaced(law: str) -> bool:
+    """Whether a user's law has the name of a built-in one, and another formula or sampler."""
+    now = DISTRIBUTIONS.get(law)
+    return law in _SHIPPED and (now is None or now != _SHIPPED[law] or now.own_sampler)
 
 
 def instances(claim: RateBound) -> list[RateBound]:
-    """The claim itself, or if it speaks of any law, what it says of each built-in one."""
-    return [_under(claim, law) for law in _MEASURED] if claim.law == ANY_LAW else [claim]
+    """The claim itself, or if it speaks of any law, what it says of some built-in ones."""
+    if claim.law != ANY_LAW:
+        return [claim]
+    return [under(claim, law) for law in _MEASURED if law in CURVATURES or not claim.smooth]
+
+
+def bounds_by_law(bounds: Sequence[RateBound]) -> list[RateBound]:
+    """Each under a law of its own. An instance is left out where another bound says the same."""
+    particular = [c for c in bounds if c.law != ANY_LAW and not is_replaced(c.law)]
+    stated = [(claim.law, claim.bound) for claim in particular]
+    derived = [i for claim in bounds if claim.law == ANY_LAW for i in instances(claim)]
+    # Under U, the ledger has sharper forms of them all.
+    return [*particular, *(i for i in derived if i.law != "U" and (i.law, i.bound) not in stated)]
 
 
 @cache
-def _under(claim: RateBound, law: str) -> RateBound:
-    least = {d: _MEASURED[law].subs(x, 0) / lam}
+def under(claim: RateBound, law: str) -> RateBound:
+    """What a claim about any law says of a built-in one."""
+    least = {d: PEAKS[law], L: CURVATURES.get(law, L)}
 
     def changed(part: Any) -> dict[str, Any]:
         hypotheses = {name: h.xreplace(least) for name, h in part.hypotheses.items()}
         return {"hypotheses": hypotheses, "bound": part.bound.xreplace(least)}
 
     clauses = [replace(clause, **changed(clause)) for clause in claim.clauses]
-    return replace(claim, law=law, clauses=clauses, proof=(), formal=None, **changed(claim))
+    unproved = replace(claim, proof=(), formal=None)
+    return replace(
+        unproved, law=law, unimodal=False, smooth=False, clauses=clauses, **changed(claim)
+    )

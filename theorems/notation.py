@@ -21,6 +21,7 @@ _TEXT = {
     "x_norm": "|x|∞",
 }
 _TEX = {"lam": r"\lambda", "rate": r"C_{\mathrm{att}}", "x_norm": r"|x|_\infty"}
+_TEX["blind"] = r"C_{\mathrm{blind}}"
 _SIGNS = {"<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 # As in Pandoc, so that "$5 and $6" stays text.
 _INLINE_TEX = re.compile(r"\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)")

@@ -1,19 +1,40 @@
 """What the bounds say at a given size, with no network at hand."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+import sympy
+
 from theorems.claims import ANY_LAW, RateBound
-from theorems.comparison import JUST_ABOVE, admits, applicability, with_constants
+from theorems.comparison import JUST_ABOVE, ONLY_SAMPLED, admits, applicability, with_constants
 from theorems.errors import InputError, require_count
 from theorems.evaluation import Span, Undefined, Values, as_float, enclose, simplest_fraction
 from theorems.evidence import EmptyBound, Evidence, Finding, NeededScales, Saving
 from theorems.expected import is_known_false
+from theorems.functions import Psi
 from theorems.ledger import built_in
-from theorems.symbols import B, C, G, beta, epsilon, k, lam, m, mu, n, q, x_norm
+from theorems.symbols import (
+    G1,
+    G2,
+    B,
+    C,
+    G,
+    beta,
+    blind,
+    epsilon,
+    k,
+    lam,
+    m,
+    mu,
+    n,
+    q,
+    stride,
+    x_norm,
+)
 
 PAPER_SCALE = 100
 PAPER_CLASSES = 10
@@ -54,7 +75,17 @@ class LeastScales(dict[str, float | None]):
 
 
 def smallest_lambda(
-    *, n: int, m: int, mu: float, C: float, rate: float, beta: float = 0.0
+    *,
+    n: int,
+    m: int,
+    mu: float,
+    C: float,
+    rate: float,
+    beta: float = 0.0,
+    blind: float | None = None,
+    G1: float | None = None,
+    G2: float | None = None,
+    queries: int = 1,
 ) -> LeastScales:
     """For each true bound that covers m classes, the least λ at which it promises `rate` or less.
 
@@ -62,17 +93,25 @@ def smallest_lambda(
     no λ up to 1e30 is enough, and the result's `.reasons` then says why. Each λ is rounded up, by
     at most one part in 10,000.
 
+    The bounds on any attacker take its `blind` rate, `G1`, `G2` and its number of `queries`, each
+    under a fresh mask. A sweep measures those. By default every entry of the gradient is as large
+    as mu allows, and the blind rate is the most that the direct attack's can be.
+
     >>> round(smallest_lambda(n=784, m=2, mu=1, C=0.01, rate=0.011)["theorem-4.5"], -1)
     8230.0
     """
     facts = _facts(n, m, mu, C, beta)
+    facts |= _of_any_attacker(facts, blind, G1, G2, queries)
     if not (hasattr(rate, "__float__") and 0 < rate < 1):
         raise InputError(f"rate must lie strictly between 0 and 1, not {rate}")
     return LeastScales(
         {
             claim.id: least_scale(claim, _with_scale(claim, facts), simplest_fraction(float(rate)))
             for claim in built_in().rate_bounds()
-            if claim.law != ANY_LAW and not is_known_false(claim.id) and admits(claim, facts)
+            if claim.law != ANY_LAW
+            and not is_known_false(claim.id)
+            and admits(claim, facts)
+            and (queries == 1 or claim.mentions(q))
         }
     )
 
@@ -89,11 +128,32 @@ def _facts(size: int, classes: int, gradient: float, chance: float, bias: float)
         n: require_count("n", size, 1, 10**6),
         m: require_count("m", classes, 2),
         k: 1,
+        stride: 1,
         C: simplest_fraction(float(chance)),
         G: simplest_fraction(float(gradient)) / 2 / (1 + JUST_ABOVE),
         B: simplest_fraction(float(bias)) / (1 + JUST_ABOVE),
         x_norm: 1,
     }
+
+
+def _of_any_attacker(
+    facts: Values, blind_rate: Any, mean_sum: Any, frobenius: Any, queries: int
+) -> dict[Any, Any]:
+    entries = facts[m] * facts[n]
+    found = {
+        q: require_count("queries", queries, 1),
+        blind: enclose(Psi(m - 1, C), facts).high,
+        G1: entries * facts[G],
+        G2: Fraction(enclose(sympy.sqrt(entries) * G, facts).high),
+    }
+    for symbol, value in {blind: blind_rate, G1: mean_sum, G2: frobenius}.items():
+        if value is not None:
+            most = 1 if symbol == blind else sys.float_info.max
+            if not (hasattr(value, "__float__") and 0 <= value <= most):
+                allowed = "lie in [0, 1]" if symbol == blind else "be a number, 0 or more"
+                raise InputError(f"{symbol} must {allowed}, not {value}")
+            found[symbol] = simplest_fraction(float(value))
+    return found
 
 
 def _with_scale(claim: RateBound, facts: Values) -> ValuesAt:
@@ -114,14 +174,18 @@ def least_scale(
         return LeastScale(least, limit)
     if limit is None:
         sampled = far[G].high == math.inf if isinstance(far[G], Span) else False
+        if sampled and failed == ONLY_SAMPLED:
+            return LeastScale(None, None, f"it needs {ONLY_SAMPLED}")
         unknown = sampled and unmet is not None and unmet.has(G)
         advice = ", and G is only sampled; for an attack of one step it is exact" if unknown else ""
         return LeastScale(None, None, f"it needs “{failed}”{advice}")
-    if isinstance(far[C], Span) and far[C].exact is None:
+    if isinstance(far[C], Span) and far[C].exact is None and claim.mentions(C):
         at_best = applicability(claim, {**far, C: far[C].low})[0]
         if at_best is not None and at_best.high <= target:
             known = f"C is only known to be below {as_float(far[C].high):.3g}"
             return LeastScale(None, limit, f"{known}; more trials or a smaller ρ may lower that")
+    if claim.mentions(blind):
+        return LeastScale(None, limit, f"as λ grows it falls only to the blind rate, {limit:.3g}")
     # Its limit may be the union bound over the rivals, which only a smaller C can lower.
     if math.isclose(limit, as_float(enclose((m - 1) * C, far).high), rel_tol=1e-6):
         floor = f"(m − 1)C = {limit:.3g}" if far[m] > 2 else f"C = {limit:.3g}"
@@ -148,8 +212,8 @@ def _bisect(claim: RateBound, values: ValuesAt, target: Fraction) -> float | Non
 
 def size_evidence(claim: RateBound, refined: RateBound) -> Iterator[Evidence]:
     """Whether the bound is empty in the paper's own setting, and what a sharper one saves."""
-    if any(f.has(q) for c in (claim, refined) for f in (c.bound, *c.hypotheses.values())):
-        return  # that setting has no budget of queries
+    if any(c.mentions(q, stride, blind, G1, G2) for c in (claim, refined)):
+        return  # that setting has no value for those
     if claim.law == ANY_LAW:  # it has no λ
         return
     yield from _empty_at_the_papers_scale(claim)
@@ -157,14 +221,20 @@ def size_evidence(claim: RateBound, refined: RateBound) -> Iterator[Evidence]:
         yield from _saving(claim, refined)
 
 
+def least_bound(claim: RateBound, size: int) -> float:
+    """Over all networks with so many inputs, at the paper's λ and number of classes."""
+    anything = dict.fromkeys((mu, beta, G, B, epsilon), Span(0, 1e300))
+    values = {n: size, m: PAPER_CLASSES, k: 1, x_norm: 1, C: Span(0, 1), lam: PAPER_SCALE}
+    try:
+        lows = (enclose(claim.bound, values | anything | each).low for each in claim.settings)
+        return as_float(min(lows))
+    except Undefined:
+        return -math.inf
+
+
 def _empty_at_the_papers_scale(claim: RateBound) -> Iterator[Evidence]:
     setting = {n: IMAGE_SIZES["MNIST"], m: PAPER_CLASSES, k: 1, x_norm: 1}
-    anything = dict.fromkeys((mu, beta, G, B, epsilon), Span(0, 1e300))
-    every_network = {**setting, **anything, C: Span(0, 1), lam: PAPER_SCALE}
-    try:
-        least = min(enclose(claim.bound, every_network | each).low for each in claim.settings)
-    except Undefined:
-        return
+    least = least_bound(claim, IMAGE_SIZES["MNIST"])
     if least >= 1 and admits(claim, setting):
         summary = (
             f"With {PAPER_CLASSES} classes and the paper's λ = {PAPER_SCALE}, the bound is at "

@@ -17,7 +17,8 @@ _LARGEST_NUMBER = 10**30
 _LARGEST_EXPONENT = 1000
 _COUNTS = f"a count such as n or k*n, with no power and no number above {_LARGEST_EXPONENT}"
 
-_SYMBOLS = {s: getattr(symbols, s) for s in ("C", "n", "m", "k", "q", "mu", "lam", "theta")}
+_NAMES = ("C", "n", "m", "k", "q", "mu", "lam", "theta", "blind", "G1", "G2")
+_SYMBOLS = {name: getattr(symbols, name) for name in _NAMES}
 _SPELLINGS = {"^": "**", "λ": "lam", "μ": "mu", "θ": "theta", "·": "*", "×": "*", "−": "-"}
 _SPELLINGS |= {"Φ": "Phi", "Ψ": "Psi", "⁻": "_", "¹": "inv", "π": "pi"}  # so Φ⁻¹ is Phi_inv
 _SPELLINGS |= {"≤": "<=", "≥": ">=", "≠": "!="}

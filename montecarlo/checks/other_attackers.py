@@ -13,6 +13,7 @@ from montecarlo.intervals import frequency
 from montecarlo.laws import Gaussian, M, U, law_named
 from montecarlo.rates.exact import chance_of_step_down
 from montecarlo.rates.exact_setup import ExactSetup
+from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.sampled import chance_rate
 from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems.claims import Claim, Witness
@@ -67,6 +68,27 @@ def attackers_against_chance(claim: Claim, seed: int) -> Iterator[Evidence]:
     for witness in claim.witnesses:
         cases, summary, data = _replay(witness, seed)
         yield Measurements(claim, cases).replay(summary, witness.values, **data)
+
+
+def attackers_against_their_blind_rate(claim: Claim, seed: int) -> Iterator[Evidence]:
+    """Of a witness's attacker who recentres one answer under M."""
+    for witness in claim.witnesses:
+        setup, lam = (
+            ExactSetup(Scenario.from_dict(witness.values["scenario"])),
+            witness.values["laws"]["M"],
+        )
+        masks = M(lam).sample(_WITNESS_DRAWS, setup.m, setup.n, torch_generator(seed))
+        seeing, blind = (
+            _success(setup, _recentred(g + masks, lam)) for g in (setup.jacobians.rows, 0)
+        )
+        size = setup.constants(rate_attack("fgsm")).mean_sum
+        found = [rate.interval(CONFIRMATION).estimate for rate in (seeing, blind)]
+        summary = (
+            f"{witness.story} Replayed on fresh draws, at confidence 1 − 1e-9, its rate is "
+            f"{found[0]:.3g} and its blind rate {found[1]:.3g}, with G1 = {size}."
+        )
+        case: Measurement = {"rate": seeing, "blind": blind, "G1": size, "lam": lam}
+        yield Measurements(claim, [case]).replay(summary, witness.values)
 
 
 def attackers_against_their_stated_rate(claim: Claim, seed: int) -> Iterator[Evidence]:

@@ -4,13 +4,14 @@ Moves are given in units of rho / steps, so that an exact network can follow who
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding_bag, one_hot
@@ -26,7 +27,7 @@ from torch_impl.attacks.directions import steepest
 from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.referee import check_labels
 from torch_impl.bias.streams import Streams, check_batch
-from torch_impl.certification.gradient_bounds import gradient_bound
+from torch_impl.certification.gradient_bounds import gradient_norm_bounds, norms_of
 from torch_impl.modules.classifiers import as_classifier
 from torch_impl.modules.forward import evaluated_streams
 from torch_impl.runtime.devices import require_float64
@@ -61,6 +62,8 @@ class Jacobians:
 class AttackSetup:
     """Any module that has a bias part. Everything is computed in its own floats, on its device."""
 
+    class_names: Sequence[str] = ()
+
     def __init__(self, model: nn.Module, x: Tensor, y: Tensor | None, rho: Any) -> None:
         check_batch(model, x)
         require_float64(x.device)
@@ -79,6 +82,7 @@ class AttackSetup:
             raise InputError("the model has outputs that are not finite")
         self.y = check_labels(torch.zeros(len(x), dtype=torch.long) if y is None else y, x, self.m)
         self._constants: dict[tuple[Fraction | None, str], Constants] = {}
+        self._corner_tables: dict[bool, Tensor] = {}
 
     def __len__(self) -> int:
         return len(self.x)
@@ -104,28 +108,40 @@ class AttackSetup:
         """The bias classifier's labels at the points, which need not be the true ones."""
         return self._in_pieces(lambda i: self.labels_at(i, self.x.new_zeros(len(i), self.n), 1))
 
-    def changed(self, index: Tensor, offset: Tensor, steps: int = 1) -> Tensor:
+    @cached_property
+    def bias(self) -> Tensor:
+        """B at the points."""
+        return self._in_pieces(lambda index: self.streams.bias(self.x[index]))
+
+    def require_in_unit_cube(self) -> None:
+        low, high = map(float, self.x.aminmax())
+        if low < 0 or high > 1:
+            raise InputError(f"clipping is to [0, 1], and x has entries from {low:g} to {high:g}")
+
+    def changed(self, index: Tensor, offset: Tensor, steps: int = 1, clip: bool = False) -> Tensor:
         """Whether each move changes the bias classifier's label. A shorter `index` is repeated."""
-        found = self.labels_at(index, offset, steps).view(-1, len(index))
+        found = self.labels_at(index, offset, steps, clip).view(-1, len(index))
         return (found != self.labels[index]).flatten()
 
-    def labels_at(self, index: Tensor, offset: Tensor, steps: int) -> Tensor:
-        return self.streams.bias(self._moved(index, offset, steps)).argmax(1)
+    def labels_at(self, index: Tensor, offset: Tensor, steps: int, clip: bool = False) -> Tensor:
+        return self.streams.bias(self._moved(index, offset, steps, clip)).argmax(1)
 
     @property
     def corners_are_few(self) -> bool:
         return self.n < 32 and len(self) << self.n <= _MOST_CORNERS
 
-    @cached_property
-    def corner_table(self) -> Tensor:
+    def corner_table(self, clip: bool = False) -> Tensor:
         """Entry (i, c) says if the label of point i changes when the bits of c go up."""
         _ = self.labels
 
         def changed(codes: Tensor) -> Tensor:
             bits = codes.unsqueeze(1) >> torch.arange(self.n, device=codes.device) & 1
-            return self.changed(codes >> self.n, (2 * bits - 1).to(self.x))
+            return self.changed(codes >> self.n, (2 * bits - 1).to(self.x), clip=clip)
 
-        return self._in_pieces(changed, len(self) << self.n).view(len(self), -1)
+        if clip not in self._corner_tables:
+            table = self._in_pieces(changed, len(self) << self.n)
+            self._corner_tables[clip] = table.view(len(self), -1)
+        return self._corner_tables[clip]
 
     def gradient_at(self, index: Tensor, offset: Tensor, steps: int, weights: Tensor) -> Tensor:
         return self.streams.gradient(self._moved(index, offset, steps), weights).flatten(1)
@@ -166,7 +182,7 @@ class AttackSetup:
         return type(self)(self.model, self.x[kept], self.y[kept], self.rho)
 
     def constants(self, attack: Attack) -> Constants:
-        """G wherever the attack can ask for it, and B at the points."""
+        """The gradient's, wherever the attack can ask for it, and B at the points."""
         straight = attack.weights or attack.direction  # its last step asks for nothing
         reach = 1 - Fraction(1, attack.steps) if straight else Fraction(1)
         if (key := (None if attack.anywhere else reach, attack.norm)) not in self._constants:
@@ -180,37 +196,35 @@ class AttackSetup:
 
     @cached_property
     def sampled_constants(self) -> Constants:
-        """B, and in place of G the largest entry in one row of W_x at each of a few points."""
+        """B, and the sizes of just one row of W_x at each of a few points."""
 
         def own_row(index: Tensor) -> Tensor:
             picks = one_hot(self.output[index].argmax(1), self.m).to(self.x)
             return self.streams.gradient(self.x[index], picks)
 
-        gradient = self._largest(own_row, min(len(self), _SAMPLED_POINTS))
-        bias = self._largest(lambda i: self.streams.bias(self.x[i]), len(self))
-        return Constants(gradient, bias, Certainty.SAMPLED)
+        norms = self._in_pieces(lambda i: norms_of([own_row(i)]), min(len(self), _SAMPLED_POINTS))
+        bias = Fraction(_finite(self.bias).max())
+        return Constants.of(_finite(norms), bias, Certainty.SAMPLED)
 
-    def _largest_gradient(self, points: Callable[[Tensor], Tensor], count: int) -> Fraction:
-        """Over the points with these numbers, without ever holding a whole W_x."""
-        with working("the largest gradient", count * self.m) as advance:
+    def _gradient_norms(self, points: Callable[[Tensor], Tensor], count: int) -> np.ndarray:
+        """At the points with these numbers, without ever holding a whole W_x."""
+        with working("the size of the gradient", count * self.m) as advance:
 
-            def largest(index: Tensor) -> Tensor:
-                found = self.x.new_zeros(len(index))
+            def rows_at(index: Tensor) -> Iterator[Tensor]:
                 for rows in self.streams.jacobian_rows(points(index)):
-                    found = found.maximum(rows.abs_().flatten(1).amax(1))
+                    yield rows
                     advance(len(index))
-                return found[:, None]
 
-            return self._largest(largest, count)
+            return _finite(self._in_pieces(lambda index: norms_of(rows_at(index)), count))
 
     def _constants_within(self, reach: Fraction | None, norm: str) -> Constants:
         """Within so many times rho, or anywhere. G is only sampled if intervals cannot bound it."""
-        gradient, bias = (
-            self._largest_gradient(self.x.__getitem__, len(self)),
-            self.sampled_constants.bias,
+        bias = self.sampled_constants.bias
+        at_points = Constants.of(
+            self._gradient_norms(self.x.__getitem__, len(self)), bias, Certainty.EXACT
         )
         if reach == 0:
-            return Constants(gradient, bias, Certainty.EXACT)
+            return at_points
 
         def nearby(index: Tensor) -> Tensor:
             # A fixed seed: G belongs to the setup, and not to one run's draws.
@@ -219,32 +233,30 @@ class AttackSetup:
             offsets = float(reach or 1) * steepest(signs.to(self.x), norm)
             return self._moved(index, offsets, 1)
 
-        seen = max(gradient, self._largest_gradient(nearby, min(len(self), _MOST_MOVED_POINTS)))
-        bound = math.inf
+        moved = self._gradient_norms(nearby, min(len(self), _MOST_MOVED_POINTS))
+        seen, norms = max(at_points.gradient, Fraction(moved[:, 0].max())), None
         with suppress(UnsupportedModelError), one_thread():
             radius = math.inf if reach is None else float(reach) * self.rho
-            bound = float(gradient_bound(self.model, self.x, radius).max())
-        if bound > _LARGEST_USEFUL_BOUND:
-            return Constants(seen, bias, Certainty.SAMPLED)
-        if bound < seen:
+            norms = gradient_norm_bounds(self.model, self.x, radius).cpu().numpy()
+        if norms is None or norms[:, 0].max() > _LARGEST_USEFUL_BOUND:
+            return replace(at_points, gradient=seen, certainty=Certainty.SAMPLED)
+        bounds = Constants.of(norms, bias, Certainty.UPPER_BOUND)
+        if bounds.gradient < seen:
+            bound = float(bounds.gradient)
             raise InternalError(f"a gradient of {float(seen)} is above its bound of {bound}")
-        return Constants(Fraction(bound), bias, Certainty.UPPER_BOUND, seen)
+        return replace(bounds, sampled=seen)
 
     @property
     def _sizes(self) -> Tensor:
         return torch.linalg.vector_norm(self.x.flatten(1), torch.inf, dim=1)
 
-    def _largest(self, compute: Callable[[Tensor], Tensor], count: int) -> Fraction:
-        largest = self._in_pieces(lambda i: compute(i).abs().flatten(1).amax(1), count).max()
-        if not largest.isfinite():
-            raise InputError("the model's gradient or bias part is not finite")
-        return Fraction(float(largest))
-
-    def _moved(self, index: Tensor, offset: Tensor, steps: int) -> Tensor:
-        points = self.x.index_select(0, index)
+    def _moved(self, index: Tensor, offset: Tensor, steps: int, clip: bool = False) -> Tensor:
+        points, stride = self.x.index_select(0, index), self.rho / steps
         if len(index) == len(offset):
-            return points.add_(offset.view_as(points), alpha=self.rho / steps)
-        return points.add(offset.view(-1, *points.shape), alpha=self.rho / steps).flatten(0, 1)
+            points.add_(offset.view_as(points), alpha=stride)
+        else:
+            points = points.add(offset.view(-1, *points.shape), alpha=stride).flatten(0, 1)
+        return points.clamp_(0, 1) if clip else points
 
     def _outputs(self) -> Tensor:
         return self._in_pieces(lambda index: self.streams.output(self.x[index]))
@@ -267,6 +279,13 @@ class AttackSetup:
             run_in_order(compute, torch.arange(count, device=self.x.device).split(size), receive)
         assert whole is not None
         return whole
+
+
+def _finite(values: Tensor) -> np.ndarray:
+    """Their sizes."""
+    if not values.isfinite().all():
+        raise InputError("the model's gradient or bias part is not finite")
+    return values.abs().double().cpu().numpy()
 
 
 def tensor_digest(tensors: Iterable[Tensor]) -> str:

@@ -6,7 +6,7 @@ boxes in Z. What remains is the chance of such a box together with "t leads amon
 integral of piecewise polynomials.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, reduce
 from itertools import product
@@ -18,7 +18,7 @@ from constructions.scenario import Scenario
 from montecarlo.laws import Law
 from montecarlo.rates.splines import Spline
 from theorems.errors import TooMuchWork, WorkLimit
-from torch_impl.attacks.directions import cross_entropy_weights, margin_weights
+from torch_impl.attacks.directions import cross_entropy_weights, label_weights, margin_weights
 from torch_impl.attacks.protocol import Attack
 
 _WORK = 150_000
@@ -36,20 +36,23 @@ def has_one_target(attack: Attack, classes: int) -> bool:
 
 def exact_attack_rate(scenario: Scenario, law: Law, attack: Attack) -> Fraction | None:
     """Equation (10) exactly, or None where it is not rational or would take too much work."""
-    rational = attack.norm == "linf" and has_one_target(attack, scenario.network.classes)
+    is_linear = has_one_target(attack, scenario.network.classes) or attack.weights is label_weights
+    rational = attack.norm == "linf" and not attack.clip and is_linear
     if not rational or not law.bands(0) or scenario.network.dimension > 12:
         return None
     work, points = WorkLimit(_WORK), range(len(scenario.labels))
     try:
-        rates = [_rate_at(scenario, i, law, attack.steps, work) for i in points]
+        rates = [_rate_at(scenario, i, law, attack, work) for i in points]
     except TooMuchWork:
         return None
     return sum(rates, Fraction(0)) / len(rates)
 
 
-def _rate_at(scenario: Scenario, index: int, law: Law, steps: int, work: WorkLimit) -> Fraction:
+def _rate_at(scenario: Scenario, index: int, law: Law, attack: Attack, work: WorkLimit) -> Fraction:
     point, label = scenario.points[index].fractions(), scenario.labels[index]
-    output = scenario.network(point)
+    if attack.weights is label_weights:  # it has no target, and Z is −W_y
+        return _chance_of_own_row(law, label, _winning_boxes(scenario, index, None, attack, work))
+    output = scenario.network.piece_at(point).bias if attack.blind else scenario.network(point)
     rivals = [i for i in range(len(output)) if i != label]
     if not any(point):  # the mask adds nothing to the logits
         rivals = [max(rivals, key=output.__getitem__)]
@@ -57,26 +60,27 @@ def _rate_at(scenario: Scenario, index: int, law: Law, steps: int, work: WorkLim
     weights = point if len(rivals) > 1 else [Fraction(0)] * len(point)
     total = Fraction(0)
     for target in rivals:
-        boxes = list(_winning_boxes(scenario, index, target, steps, work))
+        boxes = list(_winning_boxes(scenario, index, target, attack, work))
         lags = {i: output[i] - output[target] for i in rivals if i != target}
         total += _chance_of_boxes(law, label, target, boxes, weights, lags, work)
     return total
 
 
 def _winning_boxes(
-    scenario: Scenario, index: int, target: int, steps: int, work: WorkLimit
+    scenario: Scenario, index: int, target: int | None, attack: Attack, work: WorkLimit
 ) -> Iterator[Box]:
     network, label = scenario.network, scenario.labels[index]
-    size = network.dimension
+    size, steps = network.dimension, attack.steps
     paths: list[tuple[tuple[int, ...], Box]] = [((0,) * size, ((-inf, inf),) * size)]
     for _ in range(steps):
         extended = []
         for offset, box in paths:
             work.spend(_COST_OF_A_POINT + network.hidden_units)
             weight = network.piece_at(scenario.moved(index, np.array(offset), steps)).weight
+            rival = [Fraction(0)] * size if target is None else weight[target]
             choices = [
-                _sides(side, mine - theirs)
-                for side, mine, theirs in zip(box, weight[label], weight[target], strict=True)
+                _sides(side, Fraction(0) if attack.blind else mine - theirs)
+                for side, mine, theirs in zip(box, weight[label], rival, strict=True)
             ]
             work.spend(size * prod(map(len, choices)))
             for choice in product(*choices):
@@ -93,6 +97,17 @@ def _sides(side: Side, threshold: Fraction) -> list[tuple[int, Side]]:
     low, high = side
     parts = [(-1, (low, min(high, threshold))), (1, (max(low, threshold), high))]
     return [(sign, part) for sign, part in parts if part[0] < part[1]]
+
+
+def _chance_of_own_row(law: Law, label: int, boxes: Iterable[Box]) -> Fraction:
+    """That −W_y is in one of the boxes."""
+    bands = [(-high, -low) for low, high in law.bands(label)]
+
+    def chance(side: Side) -> Fraction:
+        inside = sum(Fraction(max(min(b, side[1]) - max(a, side[0]), 0)) for a, b in bands)
+        return Fraction(inside) / sum(b - a for a, b in bands)
+
+    return Fraction(sum(prod(map(chance, box)) for box in boxes))
 
 
 def chance_of_step_down(law: Law, label: int, x: Fraction, output: list[Fraction]) -> Fraction:

@@ -1,13 +1,10 @@
 """A scenario as a setup: sampled in float64, and judged in fractions wherever that matters."""
 
 import json
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 import torch
@@ -15,12 +12,10 @@ from torch import Tensor, nn
 
 from constructions.constants import Certainty, Constants, constants_near, gradients_are_cheap
 from constructions.rationals import Rationals
-from constructions.scenario import Scenario, load_scenario
-from constructions.typed_input import read_number
+from constructions.scenario import Scenario
 from montecarlo.rates.attack_setup import AttackSetup
-from theorems.errors import InputError
 from theorems.evaluation import Span
-from theorems.files import CHECKPOINT_SUFFIXES, digest
+from theorems.files import digest
 from torch_impl.bias.conversion import from_exact
 from torch_impl.bias.streams import jacobian_of, weighted_gradient
 
@@ -65,14 +60,21 @@ class ExactSetup(AttackSetup):
         patterns = ([on[i] for on in layers] for i in range(len(index)))
         return self._tensor(np.stack([self._network.weight_on(p).floats() for p in patterns]))
 
-    def labels_at(self, index: Tensor, offset: Tensor, steps: int) -> Tensor:
-        bias, doubtful = self._bias_and_doubt(index, offset, steps)
+    @cached_property
+    def bias(self) -> Tensor:
+        exact = self._network.bias_on(self._network.pattern(self.scenario.points))
+        return self._tensor(np.broadcast_to(exact.floats(), (len(self), self.m)))
+
+    def labels_at(self, index: Tensor, offset: Tensor, steps: int, clip: bool = False) -> Tensor:
+        bias, doubtful = self._bias_and_doubt(index, offset, steps, clip)
         best, labels = bias.max(1)
         doubtful |= (bias >= best.unsqueeze(1) - self._rounding[-1]).sum(1) > 1
         if doubtful.any():
             index = index.repeat(len(offset) // len(index))
             points = self._exactly_moved(index[doubtful], offset[doubtful], steps)
-            labels[doubtful] = self._tensor(self._network.labels(points))
+            labels[doubtful] = self._tensor(
+                self._network.labels(points.clipped() if clip else points)
+            )
         return labels
 
     def gradient_at(self, index: Tensor, offset: Tensor, steps: int, weights: Tensor) -> Tensor:
@@ -98,7 +100,9 @@ class ExactSetup(AttackSetup):
             return near
         loose = reach and norm == "l2"  # the box reaches further than the ball in it
         bias = self._constants_within(Fraction(0), norm).bias
-        return Constants(near.gradient, bias, Certainty.UPPER_BOUND if loose else near.certainty)
+        return replace(
+            near, bias=bias, certainty=Certainty.UPPER_BOUND if loose else near.certainty
+        )
 
     def _with_gates_of(self, points: Rationals) -> Callable[[Tensor], Tensor]:
         """For each point, the model's affine piece there: in floats, but with exact gates."""
@@ -111,14 +115,16 @@ class ExactSetup(AttackSetup):
 
         return forward
 
-    def _bias_and_doubt(self, index: Tensor, offset: Tensor, steps: int) -> tuple[Tensor, Tensor]:
+    def _bias_and_doubt(
+        self, index: Tensor, offset: Tensor, steps: int, clip: bool = False
+    ) -> tuple[Tensor, Tensor]:
         doubtful = offset.new_zeros(len(offset), dtype=torch.bool)
         tolerances = iter(self._rounding)
 
         def watch(preactivation: Tensor) -> None:
             doubtful.logical_or_(preactivation.abs().amin(1) <= next(tolerances))
 
-        return self.streams.parts(self._moved(index, offset, steps), watch=watch)[1], doubtful
+        return self.streams.parts(self._moved(index, offset, steps, clip), watch=watch)[1], doubtful
 
     def _exactly_moved(self, index: Tensor, offset: Tensor, steps: int) -> Rationals:
         offset = offset if offset.frac().any() else offset.long()  # whole numbers are quicker
@@ -130,26 +136,3 @@ class ExactSetup(AttackSetup):
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.tensor(values, device=self.x.device)
-
-
-def setup_of(model: Any, x: Tensor | None, y: Tensor | None, rho: Any) -> AttackSetup:
-    """From a module with its points, or from a scenario or the path of one."""
-    if isinstance(model, nn.Module):
-        for name, value in {"x": x, "y": y, "rho": rho}.items():
-            if value is None:
-                raise InputError(f"a module needs x, y and rho, and {name} is not given")
-        setup = AttackSetup(model, cast(Tensor, x), y, rho)
-        setup.streams.warn_if_biasless()
-        return setup
-    if not isinstance(model, Scenario | str | os.PathLike):
-        raise InputError(
-            f"model must be a torch.nn.Module or a scenario, not {type(model).__name__}"
-        )
-    if x is not None or y is not None:
-        raise InputError("a scenario has its own points and labels; x and y are for a module")
-    radius = None if rho is None else read_number(rho, "rho")
-    if not isinstance(model, Scenario):
-        if Path(model).suffix.lower() in CHECKPOINT_SUFFIXES:
-            raise InputError(f"{model} is a checkpoint; give torch_impl.load_model of it")
-        return ExactSetup(load_scenario(Path(model), radius))
-    return ExactSetup(model if radius is None else replace(model, rho=radius))

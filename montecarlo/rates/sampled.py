@@ -44,12 +44,19 @@ def attack_rate(
     norm: str | None = None,
     queries: int | None = None,
     fresh_masks: bool = False,
+    blind: bool = False,
+    clip: bool = False,
+    step_size: float | None = None,
 ) -> Rate:
     """Equation (10): how often an attack on the masked network changes the bias part's label.
 
-    The mean is over masks from `law` and the points `x`, whose true labels are `y`. Nothing is
-    clipped. `attack` names any attack that sees F, such as "fgsm", "pgd" or a custom one. Without
-    `steps`, it takes as many as it does in an audit. The work is done on the device of `x`.
+    The mean is over masks from `law` and the points `x`, whose true labels are `y`. `attack`
+    names any attack that sees F, such as "fgsm", "pgd" or a custom one. Without `steps` and
+    `step_size`, it takes its usual ones. Nothing is clipped, unless `clip` keeps every step within
+    [0, 1]. The work is done on the device of `x`.
+
+    With `blind`, it gives the blind rate, on the same draws: the attack is shown the bias part and
+    the mask alone, as if the network's gradient were 0.
 
     `rho` is a radius in l∞, or with `norm="l2"` in l2. `queries` replaces the budget of an attack
     that has one, such as "two-query". With `fresh_masks`, each query is answered under a new mask.
@@ -59,7 +66,9 @@ def attack_rate(
     """
     if not isinstance(law, Law):
         raise InputError(f"law must be a law at some scale, such as U(100), not {law!r}")
-    chosen = rate_attack(attack, steps, queries, norm, fresh_masks)
+    chosen = rate_attack(
+        attack, steps, queries, norm, fresh_masks, clip=clip, step_size=step_size, blind=blind
+    )
     plan = SamplingPlan.asked(trials, precision, DEFAULT_TRIALS, seed=seed, confidence=confidence)
     setup = AttackSetup(model, x, y, rho)
     setup.streams.warn_if_biasless()
@@ -78,17 +87,18 @@ def random_rate(
     seed: int = 0,
     confidence: float = 0.99,
     norm: str = "linf",
+    clip: bool = False,
 ) -> Rate:
     """Equation (11): how often a random corner changes the label. Exact when corners are few.
 
     With `norm="l2"`, the move is to a uniform point of the sphere of radius `rho` instead.
-    `trials` and `precision` are those of `attack_rate`.
+    `clip`, `trials` and `precision` are those of `attack_rate`.
     """
     plan = SamplingPlan.asked(trials, precision, DEFAULT_TRIALS, seed=seed, confidence=confidence)
     setup = AttackSetup(model, x, None, rho)
     setup.streams.warn_if_biasless()
     with showing_progress(None if precision else plan.trials) as runner:
-        rate = chance_rate(setup, replace(plan, runner=runner), check_norm(norm))
+        rate = chance_rate(setup, replace(plan, runner=runner), check_norm(norm), clip)
     return _warn_if_wide(rate, plan)
 
 
@@ -103,7 +113,9 @@ def sample_attack_rates(
     setup: AttackSetup, laws: Sequence[Law], attack: Attack, plan: SamplingPlan
 ) -> list[Rate]:
     """Under one law at several scales. Each rate is what it would be if it were asked for alone."""
-    if laws and attack.queries:
+    if attack.clip:
+        setup.require_in_unit_cube()
+    if laws and (attack.queries or attack.direction):
         require_separate_trials(setup, laws[0], attack, derive(plan.seed, "separate"))
     together = [laws] if laws and not plan.precision else [[law] for law in laws]
     jobs = [AttackTrials(setup, 0, 0, some, attack, 1) for some in together]
@@ -128,8 +140,12 @@ def choose_points_per_draw(unshared: AttackTrials, plan: SamplingPlan) -> int:
     return max(1, most)
 
 
-def chance_rate(setup: AttackSetup, plan: SamplingPlan, norm: str = "linf") -> Rate:
+def chance_rate(
+    setup: AttackSetup, plan: SamplingPlan, norm: str = "linf", clip: bool = False
+) -> Rate:
+    if clip:
+        setup.require_in_unit_cube()
     if setup.corners_are_few and norm == "linf":
-        table = setup.corner_table
+        table = setup.corner_table(clip)
         return Rate.exactly(Fraction(int(table.sum()), table.numel()))
-    return plan.rates(ChanceTrials(setup, 0, 0, norm))[0]
+    return plan.rates(ChanceTrials(setup, 0, 0, norm, clip))[0]

@@ -13,7 +13,7 @@ from montecarlo.laws import Law, masks_at_each_scale
 from montecarlo.parallel.jobs import Job, binary_tally
 from montecarlo.parallel.threads import one_thread
 from montecarlo.rates.attack_setup import Jacobians, tensor_digest
-from montecarlo.rates.perturbations import attack_offsets, most_trials_at_once
+from montecarlo.rates.perturbations import attack_offsets, mask_type, most_trials_at_once
 from torch_impl.attacks.directions import steepest
 from torch_impl.attacks.protocol import Attack
 from torch_impl.runtime.seeds import derive, numpy_generator
@@ -28,6 +28,7 @@ class ChanceTrials(Job):
     """Each draw is a point, and a corner of its l∞ ball or a uniform point of its l2 sphere."""
 
     norm: str = "linf"
+    clip: bool = False
 
     def tallies(self, block: int) -> Iterator[np.ndarray]:
         setup = self.setup
@@ -35,10 +36,10 @@ class ChanceTrials(Job):
             rng = numpy_generator(seed)
             index = torch.from_numpy(rng.integers(len(setup), size=len(draws)))
             moves = self._moves(len(draws), rng)
-            yield binary_tally(setup.changed(index.to(setup.x.device), moves))
+            yield binary_tally(setup.changed(index.to(setup.x.device), moves, clip=self.clip))
 
     def identity(self) -> list[object]:
-        return [*super().identity(), self.norm]
+        return [*super().identity(), self.norm, self.clip]
 
     def _moves(self, draws: int, rng: np.random.Generator) -> Tensor:
         x, n = self.setup.x, self.setup.n
@@ -85,7 +86,8 @@ class AttackTrials(Job):
         super().prepare()
         _ = self._order, self._draws_up_to
         _ = self._tabled and self.setup.table_fits and self.setup.jacobians
-        _ = self._looks_up_corners and self.setup.corner_table
+        _ = self._looks_up_corners and self.setup.corner_table(self.attack.clip)
+        _ = self.attack.blind and self.setup.bias
 
     def tallies(self, block: int) -> Iterator[np.ndarray]:
         setup, device = self.setup, self.setup.x.device
@@ -111,12 +113,12 @@ class AttackTrials(Job):
             for law, masks in zip(self.laws, drawn, strict=True):
                 moves = attack_offsets(self.setup, attack, masks, index, self.seed, law=law)
                 seen.append(tensor_digest([masks, moves]))
-        named = [attack.full_name, attack.queries, attack.steps]
+        named = [attack.full_name, attack.queries, attack.steps, attack.step_size]
         return [*super().identity(), list(self.laws), named, seen]
 
     def _masks(self, draws: int, seed: int) -> Iterator[Tensor]:
         shape = (draws, self.setup.m, self.setup.n)
-        return masks_at_each_scale(self.laws, shape, seed, like=self.setup.x)
+        return masks_at_each_scale(self.laws, shape, seed, mask_type(self.setup, self.attack))
 
     @cached_property
     def _order(self) -> np.ndarray:
@@ -149,6 +151,7 @@ class AttackTrials(Job):
     def _tabled(self) -> bool:
         """W_x takes m backward passes at a point, and the direction of one trial takes one."""
         used = (self.attack.weights or self.attack.direction) and self.setup.table_room
+        used = used and not self.attack.blind
         return bool(used) and self.draws * self.points_per_draw >= self.setup.m * len(self.setup)
 
     def _tables(self, starts: list[np.ndarray]) -> Iterator[Jacobians | None]:
@@ -173,5 +176,5 @@ class AttackTrials(Job):
         if self._looks_up_corners and (offsets.abs() == 1).all():
             powers = 2 ** torch.arange(self.setup.n, device=index.device)
             codes = ((offsets > 0) * powers).sum(1).view(-1, len(index))
-            return self.setup.corner_table[index, codes].flatten()
-        return self.setup.changed(index, offsets, self.attack.steps)
+            return self.setup.corner_table(self.attack.clip)[index, codes].flatten()
+        return self.setup.changed(index, offsets, self.attack.steps, self.attack.clip)

@@ -27,7 +27,8 @@ class Candidate:
 
     `slopes` is the gradient at the point in halves of its largest size, a row for each class.
     `ridge` multiplies a coordinate's slopes once it has moved up by 1, 2, … of the steps.
-    `lags` says how far each rival's bias part trails the best rival's, in units of λ.
+    `lags` says how far each rival's bias part trails the best rival's, in units of λ. A `local`
+    gradient ends just out of the attack's reach, so that a query elsewhere may meet none.
     """
 
     slopes: tuple[tuple[int, ...], ...]
@@ -39,6 +40,7 @@ class Candidate:
     lam: Fraction
     gradient: Fraction
     slack: Fraction = Fraction(1, 100)
+    local: bool = False
 
     @property
     def n(self) -> int:
@@ -91,7 +93,10 @@ class Candidate:
                 weights = tuple(entry // factor for entry in row)
                 outputs.setdefault(weights, [0] * self.m)[index] = factor * self._half_slope
         for weights, column in outputs.items():
-            yield weights, Fraction(2 * sum(map(abs, weights))), column
+            size = sum(map(abs, weights))
+            height = sum(w * x for w, x in zip(weights, self.point, strict=True))
+            near = size * self.rho * Fraction(11, 10) - height
+            yield weights, Fraction(near if self.local else 2 * size), column
 
     def _ridges(self) -> Iterator[Unit]:
         """Kinks half-way between the steps. The last gives the corner its old bias part back."""

@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
+from montecarlo.rates.named_attacks import attack_names
 from montecarlo.search import mutations
 from montecarlo.search.candidates import Candidate
 from montecarlo.search.mutations import SearchSpace
@@ -78,17 +79,18 @@ def falsify(
     clause: str | None = None,
 ) -> SearchEvidence:
     """A confirmed counterexample, or else the closest approach and what was searched."""
-    return _Search(claim, clause, seed, report or (lambda _: None)).run()
+    return _Search(claim, attack_names(claim)[0], clause, seed, report or (lambda _: None)).run()
 
 
 def searches(
     claim: RateBound, seed: int = 0, report: Callable[[str], None] | None = None
 ) -> Iterator[SearchEvidence]:
-    """Of its bound and then each clause, under each law that it speaks of, until one falls."""
+    """Of its bound and each clause, for some laws and attacks that it covers, until one falls."""
     clauses = [None, *(clause.name for clause in claim.clauses)]
-    for instance, clause in product(instances(claim), clauses):
-        found = falsify(instance, seed, report, clause)
+    for instance, attack, clause in product(instances(claim), attack_names(claim), clauses):
+        found = _Search(instance, attack, clause, seed, report or (lambda _: None)).run()
         under = "" if instance is claim else f"Under {instance.masks}: "
+        under += "" if attack == claim.attack else f"By {attack}: "
         against = f"Against the clause “{clause}”: " if clause else ""
         yield replace(found, summary=under + against + found.summary)
         if found.finding is Finding.REFUTES:
@@ -97,13 +99,18 @@ def searches(
 
 class _Search:
     def __init__(
-        self, whole: RateBound, clause: str | None, seed: int, report: Callable[[str], None]
+        self,
+        whole: RateBound,
+        attack: str,
+        clause: str | None,
+        seed: int,
+        report: Callable[[str], None],
     ) -> None:
         claim = whole if clause is None else whole.of_clause(clause)
         self.whole, self.clause = whole, clause
         self.claim, self.seed, self.report = claim, seed, report
         self.rng = numpy_generator(seed, "search")
-        self.scorer = Scorer(claim, derive(seed, "scoring"))
+        self.scorer = Scorer(claim, attack, derive(seed, "scoring"))
         self.example = example_of(claim)
         # The fittest candidate of each size. Keeping every size stops one from crowding out.
         self.best: dict[tuple[int, int, int, bool], Score] = {}
@@ -175,7 +182,8 @@ class _Search:
     def _propose(self, space: SearchSpace, exploring: bool) -> Candidate:
         ranked = self._ranked(at_chance=self.rng.random() < 0.3) or list(self.best.values())
         if not ranked or self.rng.random() < (0.7 if exploring else 0.1):
-            return mutations.random_candidate(self.rng, space)
+            local = self.scorer.attack.anywhere and self.rng.random() < 0.5
+            return replace(mutations.random_candidate(self.rng, space), local=local)
         candidate = ranked[int(len(ranked) * self.rng.random() ** 3)].candidate
         if candidate.n not in space.dimensions:
             candidate = mutations.with_dimension(candidate, int(self.rng.choice(space.dimensions)))
@@ -240,7 +248,9 @@ class _Search:
             story += f", attacked at {len(scenario.labels)} points"
         story += f", attacked in {steps} steps." if steps > 1 else "."
         values = {"scenario": scenario.to_dict(), "lam": candidate.lam, "mu": mu, "steps": steps}
-        witness = Witness(story, {**values, "clause": self.clause})
+        witness = Witness(
+            story, {**values, "clause": self.clause, "attack": self.scorer.attack.full_name}
+        )
         # Enough for an interval at confidence 1 − 1e-9 to be well inside the excess.
         most = _CONFIRMING_WORK // candidate.trial_work
         trials = min(max(math.ceil(60 / score.excess**2), 200_000), most)
@@ -289,4 +299,6 @@ class _Search:
             f"bound of {bound:.4g}, at n = {candidate.n}, m = {candidate.m}, "
             f"λ = {approach.lam:g}, μ = {approach.mu:g} and C = {chance:.3g}."
         )
+        if rate - 2 * error > bound:
+            summary += " That looks like a violation, but it did not stand when it was replayed."
         return NothingFound(Finding.SILENT, summary, searched=searched, closest=approach)

@@ -15,7 +15,7 @@ from constructions.scenario import Scenario
 from montecarlo.laws import law_named
 from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.rates.exact import exact_attack_rate
-from montecarlo.rates.named_attacks import attack_of
+from montecarlo.rates.named_attacks import attack_of, stride_of
 from montecarlo.rates.perturbations import sample_directions
 from montecarlo.search.candidates import Candidate, HalfSpace, with_safe_points
 from theorems import symbols
@@ -23,6 +23,7 @@ from theorems.claims import RateBound
 from theorems.comparison import JUST_ABOVE, applicability, with_constants
 from theorems.evaluation import as_float
 from theorems.proving.formulas import unfolded
+from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.unclipped import query_count
 from torch_impl.bias.conversion import from_exact
 
@@ -80,9 +81,9 @@ class Score:
 
 
 class Scorer:
-    def __init__(self, claim: RateBound, seed: int) -> None:
+    def __init__(self, claim: RateBound, attack: str, seed: int) -> None:
         self.claim, self.seed = claim, seed
-        self.law, self.attack = law_named(claim.law), attack_of(claim)
+        self.law, self.attack = law_named(claim.law), attack_of(claim, name=attack)
         self.candidates_tried = self.trials_spent = 0
         self._parameters = [s for s in claim.parameters if s not in _ARGUMENTS]
         formulas = [claim.bound, *claim.hypotheses.values()]
@@ -91,11 +92,17 @@ class Scorer:
 
     def facts(self, candidate: Candidate) -> dict[Any, Any]:
         """With μ at a round value that the candidate's whole gradient stays under."""
+        attack, slope = self.attack.with_steps(candidate.steps), candidate.gradient / 2
+        entries = [abs(entry) for row in candidate.slopes for entry in row]
         facts: dict[Any, Any] = {
             symbols.n: candidate.n,
             symbols.m: candidate.m,
             symbols.k: candidate.steps,
-            symbols.q: query_count(self.attack.with_steps(candidate.steps)),
+            symbols.q: query_count(attack),
+            symbols.stride: stride_of(attack, float(candidate.rho)),
+            symbols.G1: slope * sum(entries),
+            symbols.G2: Fraction(slope * math.hypot(*entries)),
+            symbols.blind: Fraction(1, 2),
             symbols.lam: candidate.lam,
             symbols.G: candidate.gradient,
             symbols.B: max(candidate.lags) * candidate.lam + candidate.gradient * candidate.n,
@@ -112,23 +119,34 @@ class Scorer:
         facts = self.facts(candidate)
 
         @cache
-        def bound_at(chance: float) -> float:
-            return self._bound({**facts, symbols.C: chance})
+        def bound_at(chance: float, blind: float) -> float:
+            return self._bound({**facts, symbols.C: chance, symbols.blind: blind})
 
-        def tightest(chance: float) -> tuple[float, Fraction]:
+        def tightest(chance: float, blind: float) -> tuple[float, Fraction]:
             """Several points are taken only where they gain more than rounding."""
-            mixed = min((bound_at(chance * share) / share, share) for share in _SHARES)
-            return mixed if mixed[0] < bound_at(chance) - 1e-9 else (bound_at(chance), Fraction(1))
+            alone = bound_at(chance, blind), Fraction(1)
+            if self.attack.clip:  # the added points lie outside the cube
+                return alone
+            mixed = min((bound_at(chance * s, blind * s) / s, s) for s in _SHARES)
+            return mixed if mixed[0] < alone[0] - 1e-9 else alone
 
-        if all(tightest(chance)[0] >= 1 for chance in (0.0, 0.5**candidate.n, 0.5)):
+        if all(tightest(chance, chance)[0] >= 1 for chance in (0.0, 0.5**candidate.n, 0.5)):
             return None
         self.candidates_tried += 1
         self.trials_spent += draws
-        moves, already = self._run(candidate, draws)
+        moves, already = self._run(candidate, self.attack, draws)
+        blind_moves, blind_already = moves, already
+        if has_blind := self.claim.mentions(symbols.blind):
+            blind_moves, blind_already = self._run(
+                candidate, replace(self.attack, blind=True), draws
+            )
         # The first quarter of the draws suggests winning sets, and the rest measures them.
         cut, scores = draws // 4, []
-        for winning, chance, wins in _winning_sets(moves[:cut], moves[cut:], candidate.steps):
-            bound, share = tightest(chance)
+        both = np.concatenate([moves[cut:], blind_moves[cut:]]) if has_blind else moves[cut:]
+        for winning, chance, landed in _winning_sets(moves[:cut], both, candidate.steps):
+            wins, blind_wins = landed[: draws - cut], landed[cut - draws :]
+            blind = float((blind_wins | blind_already[cut:]).mean()) if has_blind else chance
+            bound, share = tightest(chance, blind)
             if bound < 1:
                 rate = float((wins | already[cut:]).mean())
                 error = math.sqrt((rate * (1 - rate) + 1 / draws) / (draws - cut))
@@ -154,13 +172,15 @@ class Scorer:
             span, failed = applicability(self.claim, facts)
             return math.inf if failed or span is None else as_float(span.high)
 
-    def _run(self, candidate: Candidate, draws: int) -> tuple[np.ndarray, np.ndarray]:
+    def _run(
+        self, candidate: Candidate, attack: Attack, draws: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The attack's moves in steps, and whether the ridge alone makes each change the label."""
         scenario = candidate.scenario()
         x, y = torch.tensor(scenario.points.floats()), torch.tensor(scenario.labels)
         setup = AttackSetup(from_exact(scenario.network), x, y, float(candidate.rho))
         law, steps = self.law(candidate.lam), candidate.steps
-        moves = sample_directions(setup, law, self.attack.with_steps(steps), draws, self.seed)
+        moves = sample_directions(setup, law, attack.with_steps(steps), draws, self.seed)
         moves = (moves * steps).round()
         already = np.zeros(draws, dtype=bool)
         if steps > 1:

@@ -14,14 +14,14 @@ from montecarlo.laws import Law
 from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.rates.exact import exact_attack_rate
 from montecarlo.rates.exact_setup import ExactSetup
-from montecarlo.rates.named_attacks import unmet_setting
+from montecarlo.rates.named_attacks import stride_of, unmet_setting
 from montecarlo.rates.perturbations import direction_batches
 from montecarlo.rates.rare.importance import RareRates
 from montecarlo.rates.sampled import chance_rate, sample_attack_rates
 from montecarlo.rates.sampling_plan import SamplingPlan
+from montecarlo.sweeps.bound_curve import BoundCurve
 from montecarlo.sweeps.sweep import (
     Bound,
-    BoundCurve,
     ClauseStanding,
     Conditions,
     LargestGradient,
@@ -65,19 +65,19 @@ class Measured:
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """The plan's confidence is that of each interval. `constants` may fix mu, beta or epsilon."""
+    """The plan's confidence is that of each interval. `fixed` may set mu, beta or epsilon."""
 
     setup: AttackSetup
     law: type[Law]
     attack: Attack
     plan: SamplingPlan
-    constants: Mapping[Any, Fraction] = field(default_factory=dict)
+    fixed: Mapping[Any, Fraction] = field(default_factory=dict)
     _measured: dict[Fraction, Measured] = field(default_factory=dict, init=False)
     _at_best: dict[RateBound, LeastScale] = field(default_factory=dict, init=False)
 
     @cached_property
     def rare(self) -> RareRates | None:
-        if self.attack.norm != "linf":  # its method counts corners
+        if self.attack.norm != "linf" or self.attack.clip:  # its method counts whole corners
             return None
         return RareRates.of(self.setup, derive(self.plan.seed, "pilot"))
 
@@ -85,7 +85,13 @@ class Experiment:
     def chance(self) -> Rate:
         plan = self.plan.times(_CHANCE_SURPLUS).seeded_for("chance")
         rare = None if self.setup.corners_are_few else self.rare
-        return (rare and rare.chance(plan)) or chance_rate(self.setup, plan, self.attack.norm)
+        found = rare and rare.chance(plan)
+        return found or chance_rate(self.setup, plan, self.attack.norm, self.attack.clip)
+
+    @cached_property
+    def blind(self) -> "Experiment":
+        """The same draws, when the attack is shown the mask alone."""
+        return self.under(self.law, replace(self.attack, blind=True))
 
     @cached_property
     def on_unit_norm(self) -> "Experiment":
@@ -96,15 +102,15 @@ class Experiment:
     def for_claim(self, claim: RateBound) -> "Experiment":
         return self.on_unit_norm if assumes_unit_norm(claim) else self
 
-    def under(self, law: type[Law]) -> "Experiment":
-        """The same under another law. C does not depend on the law, and is measured once."""
-        if law is self.law:
+    def under(self, law: type[Law], attack: Attack) -> "Experiment":
+        """With another law or another form of the attack. C is the same, and is measured once."""
+        if (law, attack) == (self.law, self.attack):
             return self
-        other = replace(self, law=law)
+        other = replace(self, law=law, attack=attack)
         vars(other).update(rare=self.rare, chance=self.chance)
         return other
 
-    def fresh(self) -> "Experiment":
+    def on_fresh_draws(self) -> "Experiment":
         """The same on other and more draws, at the confidence that confirms a counterexample."""
         plan = self.plan.times(4).seeded_for("fresh")
         precision = plan.precision and plan.precision / 2
@@ -121,6 +127,12 @@ class Experiment:
         """Where G is dear: why the claim says nothing, even if G is no more than was sampled."""
         if self.setup.gradient_is_cheap or not _has_gradient(claim):
             return None
+        if claim.mentions(symbols.G1, symbols.G2):
+            passes = len(self.setup) * self.setup.m
+            reason = (
+                f"its norms would take {passes:,} backward passes, which is more than the trials"
+            )
+            return LeastScale(None, None, reason) if passes > self.plan.trials else None
         if claim not in self._at_best:
             self._at_best[claim] = self._least_scale(claim, self._best_case(claim).values)
         return None if self._at_best[claim].lam else self._at_best[claim]
@@ -164,14 +176,24 @@ class Experiment:
             symbols.n: self.setup.n,
             symbols.m: self.setup.m,
             symbols.k: self.attack.steps,
+            symbols.stride: stride_of(self.attack, self.setup.rho),
             symbols.q: query_count(self.attack),
             symbols.C: self.chance.span,
             symbols.x_norm: self.setup.norms,
-            **self.constants,
+            **self.fixed,
         }
 
     def curve(self, claim: RateBound) -> BoundCurve:
-        return BoundCurve(claim, self.facts, self.constants_for([claim]), self.chance.estimate)
+        curve = BoundCurve(claim, self.facts, self.constants_for([claim]), self.chance.estimate)
+        if not claim.mentions(symbols.blind):
+            return curve
+        return replace(curve, blind={lam: each.best for lam, each in self.blind._measured.items()})
+
+    def is_exact(self, claim: RateBound, lam: Fraction) -> bool:
+        """Whether nothing is sampled in setting the rate against the claim."""
+        rates = [self.measured(lam).best, self.chance]
+        rates += [self.blind.measured(lam).best] if claim.mentions(symbols.blind) else []
+        return all(rate.exact is not None for rate in rates)
 
     def _best_case(self, claim: RateBound) -> BoundCurve:
         """If G were no more than was sampled."""
@@ -179,6 +201,8 @@ class Experiment:
         return BoundCurve(claim, self.facts, constants, self.chance.estimate)
 
     def compare(self, claim: RateBound, lam: Fraction, clause: Clause | None = None) -> Comparison:
+        if claim.mentions(symbols.blind):
+            self.blind.measured(lam)
         unmet, values = unmet_setting(claim, self.attack), self.curve(claim).values(lam)
         if not unmet and (vacuous := self.why_vacuous(claim)):
             unmet = applicability(claim, self._best_case(claim).values(lam))[1]
@@ -198,7 +222,6 @@ class Experiment:
 
     def conditions(self, claims: Iterable[RateBound]) -> Conditions:
         constants = self.constants_for(claims)
-        seen = None if constants.sampled is None else float(constants.sampled)
         return Conditions(
             law=self.law.name,
             attack=self.attack.name,
@@ -206,11 +229,14 @@ class Experiment:
             queries=query_count(self.attack),
             fresh_masks=self.attack.fresh_masks,
             norm=self.attack.norm,
+            clip=self.attack.clip,
+            step_size=None if self.attack.step_size is None else float(self.attack.step_size),
+            blind=self.attack.blind,
             n=self.setup.n,
             m=self.setup.m,
             points=len(self.setup),
             rho=self.setup.rho,
-            largest_gradient=LargestGradient(float(constants.gradient), constants.certainty, seen),
+            largest_gradient=LargestGradient.of(constants),
             largest_bias=float(constants.bias),
             random_rate=self.chance,
         )
@@ -225,35 +251,36 @@ class Experiment:
         )
 
     def bound(self, claim: RateBound, lam: Fraction) -> Bound:
-        comparison, curve = self.compare(claim, lam), self.curve(claim)
-        standing, settings = Standing.of(comparison), []
-        if comparison.bound and self.chance.exact is None:
-            standing = replace(standing, value=curve.estimate(lam))
+        comparison, curve, settings = self.compare(claim, lam), self.curve(claim), []
         for setting in claim.settings if claim.parameters else ():
             one = compare(claim, {**setting, **curve.values(lam)}, self.measured(lam).best.span)
             settings.append(
                 ParameterStanding(**vars(Standing.of(one)), parameters=parameters_of(claim, one))
             )
         return Bound(
-            **vars(standing),
+            **vars(self._standing(claim, lam)),
             claim=claim.id,
             mu=float(comparison.values[symbols.mu]),
             beta=float(comparison.values[symbols.beta]),
             clauses=[
-                ClauseStanding(**vars(Standing.of(self.compare(claim, lam, c))), clause=c.name)
-                for c in claim.clauses
+                ClauseStanding(**vars(self._standing(claim, lam, clause)), clause=clause.name)
+                for clause in claim.clauses
             ],
             parameters=parameters_of(claim, comparison),
             settings=settings,
             refuted=is_known_false(claim.id),
         )
 
+    def _standing(self, claim: RateBound, lam: Fraction, clause: Clause | None = None) -> Standing:
+        standing = Standing.of(comparison := self.compare(claim, lam, clause))
+        is_sampled = self.chance.exact is None or claim.mentions(symbols.blind)
+        if comparison.bound and is_sampled:
+            return replace(standing, value=self.curve(claim).estimate(lam, clause))
+        return standing
+
 
 def _has_gradient(claim: RateBound) -> bool:
-    parts: list[RateBound | Clause] = [claim, *claim.clauses]
-    return any(
-        f.has(symbols.G, symbols.mu) for p in parts for f in (p.bound, *p.hypotheses.values())
-    )
+    return claim.mentions(symbols.G, symbols.mu, symbols.G1, symbols.G2)
 
 
 def parameters_of(claim: RateBound, comparison: Comparison) -> dict[str, float]:

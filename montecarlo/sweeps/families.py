@@ -10,19 +10,21 @@ from constructions.scenario import Scenario
 from montecarlo.laws import law_named
 from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.rates.exact_setup import ExactSetup
-from montecarlo.rates.named_attacks import attack_of, covers, rate_attack, split_name
+from montecarlo.rates.named_attacks import attack_names, attack_of, covers, rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.sweeps.experiment import Experiment
-from montecarlo.sweeps.scales import telling_scales
+from montecarlo.sweeps.scales import telling_scales, unmasked_power
 from montecarlo.sweeps.sweep import Sweep
 from montecarlo.sweeps.sweeping import run_sweep
 from montecarlo.sweeps.trained_network import trained_scenario
 from theorems import symbols
+from theorems.attack_names import ANY_ATTACK
 from theorems.claims import ANY_LAW, Case, Claim, RateBound
 from theorems.comparison import admits, assumes_unit_norm
 from theorems.errors import InputError
-from theorems.law_formulas import instances
-from theorems.ledger import small_scenarios
+from theorems.expected import is_known_proved
+from theorems.law_formulas import bounds_by_law, instances
+from theorems.ledger import built_in, small_scenarios
 from theorems.sizing import PAPER_CLASSES, PAPER_SCALE
 from theorems.verdicts import ERROR_EACH
 from torch_impl.attacks.protocol import Attack
@@ -75,15 +77,15 @@ class FamilySweeps:
         self, family: Sequence[RateBound], suffix: str = "", with_trained: bool = True
     ) -> Iterator[Panel]:
         root = family[0]
-        cases = [(claim, case) for claim in family for case in claim.cases]
-        for owner, case in cases or [(root, case) for case in _standard_cases(root)]:
+        cases = {id(case): (claim, case) for claim in family for case in claim.cases}
+        for owner, case in cases.values() or [(root, case) for case in _standard_cases(root)]:
             key = json.dumps(case.scenario, sort_keys=True, default=str)
             if key not in self._setups:
                 try:
                     self._setups[key] = ExactSetup(Scenario.from_dict(case.scenario))
                 except InputError as cause:
                     raise InputError(f"{owner.id}, case {case.name!r}: {cause}") from None
-            attack = attack_of(owner, case.steps)
+            attack = attack_of(owner, case.steps, name=case.attack or None)
             yield from self._panel(family, case.name + suffix, key, attack, False)
         # The root's attack, and any that a refinement needs and that one does not give it.
         attacks = [_usual_attack(root)]
@@ -115,27 +117,40 @@ class FamilySweeps:
         claims = [c for c in family if covers(c, attack) and admits(c, experiment.facts)]
         if claims:
             most = _MOST_SCALES["trained" if trained else "small"]
-            also = [Fraction(PAPER_SCALE)] if trained else []
+            unmasked = Fraction(10) ** min(max(unmasked_power(experiment), -2), 2)
+            also = [unmasked, Fraction(PAPER_SCALE)] if trained else []
             scales = telling_scales([(claim, experiment) for claim in claims], most, also)
             left_out = len(setup) - len(experiment.setup)
             sweep = run_sweep(
                 experiment,
                 [law],
-                claims,
+                [*claims, *_proved_beside(claims)] if trained else claims,
                 scales,
-                title=_title(name, experiment),
+                featured=claims,
+                title=_title(
+                    name, experiment, with_attack=family[0].attack_name.base == ANY_ATTACK
+                ),
                 with_least_scales=key == OWN,
                 with_uniformity=False,
             )
             yield Panel(experiment, claims, sweep, trained, left_out, own=key == OWN)
 
 
-def _title(name: str, experiment: Experiment) -> str:
+def _proved_beside(claims: Sequence[RateBound]) -> list[RateBound]:
+    """The ledger's other bounds that could be the best on a real network."""
+    ids, proved = {claim.id for claim in claims}, bounds_by_law(built_in().rate_bounds())
+    return [
+        c for c in proved if is_known_proved(c.id) and c.id not in ids and not assumes_unit_norm(c)
+    ]
+
+
+def _title(name: str, experiment: Experiment, with_attack: bool) -> str:
     attack, sizes = experiment.attack, f"n = {experiment.setup.n}, m = {experiment.setup.m}"
     if attack.steps > 1:
         sizes += f", k = {attack.steps}"
     if attack.queries:
         sizes += f", q = {attack.queries}"
+    name += f", by {attack.full_name}" if with_attack else ""
     return f"{name[:1].upper()}{name[1:]} ({sizes})"
 
 
@@ -145,7 +160,13 @@ def _simplest(attack: Attack) -> Attack:
 
 
 def _usual_attack(claim: RateBound, steps: int = _MULTISTEP_STEPS) -> Attack:
-    return attack_of(claim, steps if split_name(claim.attack)[0] == "multistep" else None)
+    base = claim.attack_name.base
+    is_short = base == "multistep" or (
+        claim.mentions(symbols.stride)
+        and admits(claim, {symbols.k: steps})
+        and attack_of(claim).steps > 1
+    )
+    return attack_of(claim, steps if is_short else None)
 
 
 def _standard_cases(claim: RateBound) -> list[Case]:
@@ -156,12 +177,18 @@ def _standard_cases(claim: RateBound) -> list[Case]:
         cases.append(Case(name="votes", scenario=small_scenarios.counting_votes(5, 4)))
         if steps > 1:
             cases.append(Case(name="traps", scenario=small_scenarios.traps(3), steps=steps))
+    for name in attack_names(claim)[1:]:
+        several = min(rate_attack(name).steps, _MULTISTEP_STEPS)
+        cases.append(
+            Case(name="one entry", scenario=small_scenarios.ONE_ENTRY, steps=several, attack=name)
+        )
     classes = next((c for c in range(3, 101) if admits(claim, {symbols.m: c})), None)
     if classes:
         cases.append(
             Case(name="far corner", scenario=small_scenarios.far_corner(3, classes), steps=steps)
         )
-    if attack.weights and (steps, attack.norm) == (1, "linf") and law_named(claim.law)(1).bands(0):
+    at_corners = (steps, attack.norm, attack.clip) == (1, "linf", False)
+    if attack.weights and at_corners and law_named(claim.law)(1).bands(0):
         if admits(claim, {symbols.m: 2}):
             cases.append(
                 Case(name="one winning corner", scenario=small_scenarios.counting_votes(30, 30))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -11,13 +11,14 @@ from constructions.typed_input import read_positive, read_whole, written
 from montecarlo.laws import law_named
 from montecarlo.parallel.runner import IN_PROCESS, Runner
 from montecarlo.rates.exact_setup import ExactSetup
-from montecarlo.rates.named_attacks import attack_of
+from montecarlo.rates.named_attacks import attack_of, speaks_of
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.sweeps.experiment import Experiment, parameters_of
 from montecarlo.sweeps.families import Panel
 from montecarlo.sweeps.sweep import Bound, Conditions, Point, Row, Standing, Sweep
 from montecarlo.uniformity_tests import Uniformity
 from theorems import symbols
+from theorems.attack_names import ANY_ATTACK
 from theorems.claims import ANY_LAW, Clause, RateBound, Witness
 from theorems.comparison import Status
 from theorems.errors import InputError, unknown_name
@@ -67,7 +68,7 @@ class SweepEvidence(Evidence):
 
     @property
     def sampled_statements(self) -> int:
-        return len(self.sweep.rows) + 1
+        return 2 * len(self.sweep.rows) + 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,7 +106,13 @@ def replay(
         setup = ExactSetup(Scenario.from_dict(values["scenario"]))
         lam = read_positive(values["lam"], "lam")
         queries = read_whole(values["queries"], "queries") if "queries" in values else None
-        attack = attack_of(claim, read_whole(values.get("steps", 1), "steps"), queries)
+        steps = read_whole(values.get("steps", 1), "steps")
+        if claim.attack_name.base == ANY_ATTACK and "attack" not in values:
+            raise InputError("it has no 'attack'")
+        name = values["attack"] if claim.attack_name.base == ANY_ATTACK else None
+        attack = attack_of(claim, steps, queries, name, values.get("step_size"))
+        if not speaks_of(claim, attack):
+            raise InputError(f"the claim is not about the attack {name!r}")
         clause = _clause(claim, values.get("clause"))
         plan = SamplingPlan(trials, None, derive(seed, "replay"), CONFIRMATION, runner)
         whole = Experiment(setup, law_named(claim.law), attack, plan, fixed_constants(values))
@@ -113,7 +120,7 @@ def replay(
     except InputError as cause:
         raise InputError(f"{claim.id}, a witness: {cause}") from None
     comparison, rate = experiment.compare(claim, lam, clause), experiment.measured(lam).best
-    exact = rate.exact is not None and experiment.chance.exact is not None
+    exact = experiment.is_exact(claim, lam)
     how = "exactly" if exact else "on fresh draws, at confidence 1 − 1e-9"
     if comparison.bound is None or comparison.failed:
         outcome = f"It does not meet the hypothesis “{comparison.failed}”."
@@ -137,11 +144,12 @@ def replay(
 
 def _settings(experiment: Experiment, lam: Fraction) -> dict[str, Any]:
     """What makes a scenario file replay this very experiment."""
-    constants = {symbol.name: written(value) for symbol, value in experiment.constants.items()}
+    constants = {symbol.name: written(value) for symbol, value in experiment.fixed.items()}
     attack = experiment.attack
     names = {"law": experiment.law.name, "attack": attack.full_name, "steps": attack.steps}
     budget = {"queries": attack.queries} if attack.queries else {}
-    return {**names, **budget, "lam": written(lam), **constants}
+    step = {"step_size": written(attack.step_size)} if attack.step_size else {}
+    return {**names, **budget, **step, "lam": written(lam), **constants}
 
 
 def _instance(claim: RateBound, law: str | None) -> RateBound:
@@ -165,14 +173,18 @@ def sweep_evidence(claim: RateBound, panel: Panel) -> Iterator[Evidence]:
     counts = Counter(bound.status for bound in bounds)
     summary = f"{sweep.title}: " + ", ".join(f"{count} {s}" for s, count in counts.items()) + "."
     if confirmed := _confirmed_violation(claim, panel):
-        finding = Finding.REFUTES
+        finding, at = Finding.REFUTES, confirmed.point
+        summary += (
+            f" At λ = {at.lam:g} the rate is {shown(at.rate.span)}, against a bound of "
+            f"{confirmed.bound.value:.4g}."
+        )
     else:
         finding = Finding.SUPPORTS if any(b.was_tested for b in bounds) else Finding.SILENT
     scenario = setup.scenario if isinstance(setup, ExactSetup) and not panel.trained else None
     yield SweepEvidence(
         finding,
         summary,
-        sweep=sweep,
+        sweep=replace(sweep, featured=[each for each in sweep.featured if each.claim == claim.id]),
         claim=claim.id,
         own=panel.own,
         points_left_out=panel.left_out,
@@ -207,11 +219,11 @@ def untested_clauses(claim: RateBound, evidence: Sequence[Evidence]) -> Iterator
 def _confirmed_violation(claim: RateBound, panel: Panel) -> Violation | None:
     """The first violated point that is exact, or that stands on fresh draws."""
     experiment = panel.experiment
-    fresh = experiment.fresh()
+    fresh = experiment.on_fresh_draws()
     for lam in panel.sweep.scales:
         for clause in (None, *claim.clauses):
             if experiment.compare(claim, lam, clause).status is Status.VIOLATED:
-                exact = None not in (experiment.measured(lam).exact, experiment.chance.exact)
+                exact = experiment.is_exact(claim, lam)
                 judge = experiment if exact else fresh
                 comparison = judge.compare(claim, lam, clause)
                 if comparison.status is Status.VIOLATED:
@@ -224,7 +236,7 @@ def _uniformity(panel: Panel, lam: Fraction) -> Evidence:
     test, finding = panel.experiment.uniformity(lam), Finding.SUPPORTS
     outcome = f"{len(test.tests)} tests find no departure from uniform"
     if test.p_value < ERROR_EACH:
-        test = panel.experiment.fresh().uniformity(lam, 4 * test.draws)
+        test = panel.experiment.on_fresh_draws().uniformity(lam, 4 * test.draws)
         confirmed = test.p_value < 1 - CONFIRMATION
         finding = Finding.REFUTES if confirmed else Finding.SILENT
         outcome = (

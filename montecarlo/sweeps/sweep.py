@@ -1,31 +1,44 @@
 """What a sweep found. It is plain data, which holds no model and so pickles."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 
 from constructions.constants import Certainty, Constants
 from montecarlo.intervals import Rate, Ratio
 from montecarlo.uniformity_tests import Uniformity
-from theorems import symbols
-from theorems.claims import RateBound
-from theorems.comparison import Comparison, Status, applicability, with_constants
-from theorems.evaluation import Span, Values, as_float
+from theorems.comparison import Comparison, Status
+from theorems.evaluation import as_float
+from theorems.expected import is_known_proved
 from theorems.sizing import LeastScale
 
 
 @dataclass(frozen=True)
 class LargestGradient:
-    """Beside an upper bound on G, `sampled` may hold the largest entry that was seen."""
+    """G, with G1 and G2, which are of the same `kind`.
+
+    Beside an upper bound on G, `sampled` may hold the largest entry that was seen.
+    """
 
     value: float
     kind: Certainty
     sampled: float | None
+    G1: float
+    G2: float
+
+    @classmethod
+    def of(cls, found: Constants) -> "LargestGradient":
+        seen = None if found.sampled is None else float(found.sampled)
+        norms = float(found.mean_sum), float(found.frobenius)
+        return cls(float(found.gradient), found.certainty, seen, *norms)
 
 
 @dataclass(frozen=True)
 class Conditions:
-    """What a rate was measured on. `random_rate` is the chance rate C."""
+    """What a rate was measured on. `random_rate` is the chance rate C.
+
+    Of several budgets, `queries` is the largest.
+    """
 
     law: str
     attack: str
@@ -33,6 +46,9 @@ class Conditions:
     queries: int
     fresh_masks: bool
     norm: str
+    clip: bool
+    step_size: float | None
+    blind: bool
     n: int
     m: int
     points: int
@@ -44,7 +60,8 @@ class Conditions:
 
 @dataclass(frozen=True)
 class Standing:
-    """Where a rate stands against a formula, which lies in [low, high] over C's interval."""
+    """Where a rate stands against a formula, which lies in [low, high] over the intervals of
+    C and of the blind rate."""
 
     status: Status
     value: float | None
@@ -77,7 +94,7 @@ class ParameterStanding(Standing):
 
 @dataclass(frozen=True)
 class Bound(Standing):
-    """A claim at one point, with its `value` at the estimate of C.
+    """A claim at one point, with its `value` at the estimates of C and of the blind rate.
 
     A `refuted` claim is no guarantee, even where it holds. With `points_left_out`, the bound and
     its status are those on the other points, whose rates are `attack_rate` and `random_rate`. Of
@@ -97,6 +114,16 @@ class Bound(Standing):
 
 
 @dataclass(frozen=True)
+class BestBound:
+    """`high` allows for the intervals of C and of the blind rate."""
+
+    claim: str
+    clause: str | None
+    value: float
+    high: float
+
+
+@dataclass(frozen=True)
 class Point:
     """The sampled rate at one scale, the exact one where it can be had, and their ratio to C."""
 
@@ -112,9 +139,14 @@ class Point:
 
 @dataclass(frozen=True)
 class Row(Point):
-    """`comparisons` has every claim that speaks of this law and attack."""
+    """`blind` is the rate of the same attack, on the same draws, when it is shown the mask alone.
+
+    `comparisons` has every claim that speaks of this law and attack.
+    """
 
     law: str
+    queries: int
+    blind: Rate
     comparisons: Sequence[Bound]
     uniformity: Uniformity | None
 
@@ -123,58 +155,36 @@ class Row(Point):
         """Those whose hypotheses hold."""
         return [bound for bound in self.comparisons if bound.status is not Status.INAPPLICABLE]
 
+    @property
+    def best(self) -> BestBound | None:
+        """The least of the ledger's proved bounds and clauses that hold on all the points."""
+        found = [
+            BestBound(bound.claim, getattr(part, "clause", None), part.value, part.high)
+            for bound in self.bounds
+            if is_known_proved(bound.claim) and not bound.points_left_out
+            for part in (bound, *bound.clauses)
+            if not part.failed_hypothesis and part.value is not None and part.high is not None
+        ]
+        return min(found, key=lambda best: best.value, default=None)
+
     def against(self, claim_id: str) -> Bound:
         return next(bound for bound in self.comparisons if bound.claim == claim_id)
-
-
-@dataclass(frozen=True)
-class BoundCurve:
-    """A claim's bound on one network, as a function of λ."""
-
-    claim: RateBound
-    facts: Values
-    constants: Constants
-    chance: float
-    points_left_out: int = 0
-
-    def values(self, lam: Fraction) -> Values:
-        """Of every symbol, with the μ and β that the claim takes."""
-        # μ follows the largest entry seen, but hypotheses are decided on all that G may be.
-        gradient, sampled = self.constants.gradient_span, self.constants.gradient
-        seen = sampled if self.constants.certainty is Certainty.SAMPLED else gradient
-        known = {symbols.G: seen, symbols.B: self.constants.bias, symbols.lam: lam, **self.facts}
-        return {**with_constants(self.claim, known), symbols.G: gradient}
-
-    def enclosure(self, lam: Fraction) -> Span | None:
-        """Over the interval of C. None where a hypothesis fails."""
-        bound, failed = applicability(self.claim, self.values(lam))
-        return None if failed else bound
-
-    def estimate(self, lam: Fraction) -> float | None:
-        """At the estimate of C. The middle of its enclosure may be some way from that."""
-        values = dict(self.values(lam))
-        if self.chance:  # at 0, any multiple of C would look like a perfect guarantee
-            values[symbols.C] = Fraction(self.chance)
-        bound = applicability(self.claim, values)[0]
-        return None if bound is None else bound.middle
-
-    def at_each_setting(self) -> list["BoundCurve"]:
-        """Of the claim's parameters."""
-        listed = ({s: [value] for s, value in each.items()} for each in self.claim.settings)
-        return [replace(self, claim=replace(self.claim, parameters=one)) for one in listed]
 
 
 @dataclass(frozen=True)
 class ClaimScale(LeastScale):
     claim: str = ""
     law: str = ""
+    is_printed: bool = False
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """`rows` has a row for each law and scale. Its intervals hold together at `confidence`.
+    """`rows` has a row for each law, budget of queries and scale. Its intervals hold together at
+    `confidence`.
 
-    `least_lambda` has, for each true bound, the least λ at which it says something.
+    `least_lambda` has, for each true bound, the least λ at which it says something. `featured`
+    has the same for the bounds that tables and figures show unasked: the paper's, and the user's.
     """
 
     title: str
@@ -184,12 +194,17 @@ class Sweep:
     confidence: float
     precision: float | None
     laws: Sequence[str]
+    budgets: Sequence[int]
     scales: Sequence[Fraction]
     rows: Sequence[Row]
-    curves: Sequence[BoundCurve]
+    featured: Sequence[ClaimScale]
     least_lambda: Sequence[ClaimScale]
 
     @property
     def chance(self) -> Rate:
         """The chance rate C."""
         return self.conditions.random_rate
+
+    @property
+    def featured_ids(self) -> list[str]:
+        return list(dict.fromkeys(each.claim for each in self.featured))

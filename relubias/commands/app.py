@@ -12,6 +12,7 @@ import typer
 from relubias.commands import (
     audit,
     certify,
+    compare,
     construct,
     falsify,
     homework,
@@ -35,6 +36,7 @@ app.command("verify", cls=Command)(verify.verify)
 app.command("list", cls=Command)(show.list_claims)
 app.command("show", cls=Command)(show.show)
 app.command("rate", cls=Command)(rate.rate)
+app.command("compare", cls=Command)(compare.compare)
 app.command("falsify", cls=Command)(falsify.falsify)
 app.command("construct", cls=Command)(construct.construct)
 app.command("homework", cls=Command)(homework.homework)

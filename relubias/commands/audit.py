@@ -57,9 +57,9 @@ def audit(
         str | None, option("Only these, in this order, as in pgd,smoothed,square.", "all", "LIST")
     ] = None,
     law: Annotated[
-        str, typer.Option(help="The mask's law: U, M or gaussian.", metavar="NAME")
-    ] = "U",
-    lam: Annotated[str, typer.Option(help="The mask's scale.", metavar="NUMBER")] = "100",
+        str | None, option("The mask's law, such as M or gaussian.", "U", "NAME")
+    ] = None,
+    lam: Annotated[str | None, option("The mask's scale.", "100", "NUMBER")] = None,
     out: Annotated[Path, typer.Option(help="The folder for figures and results.")] = Path("audit"),
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace an earlier audit, and do not set it aside.")
@@ -92,8 +92,9 @@ def audit(
     from montecarlo.laws import law_named
     from relubias.audits.model_audit import FILES, ModelAudit
     from relubias.commands.audit_output import print_audit
+    from torch_impl.attacks.audits import require_a_masked_attack
     from torch_impl.attacks.budgets import Budget, check_norm
-    from torch_impl.attacks.catalogue import CUSTOM
+    from torch_impl.attacks.catalogue import CUSTOM, audit_attacks
     from torch_impl.runtime.devices import choose_device
 
     check_norm(norm)
@@ -101,7 +102,10 @@ def audit(
         budgets = {Budget.of(float(typed_input.read_number(s, "--eps")), None, norm) for s in sizes}
     else:
         budgets = {Budget.of(None, typed_input.read_whole(size, "--pixels")) for size in sizes}
-    mask_law, place = law_named(law)(lam), choose_device(device)
+    mask_law = law_named("U" if law is None else law)("100" if lam is None else lam)
+    names, place = None if attacks is None else entries(attacks, CUSTOM), choose_device(device)
+    if names and (law or lam):
+        require_a_masked_attack(audit_attacks(names))
     network, loaded, run = open_for_testing(checkpoint, model, key, data, saturate)
     budgets = budgets or {Budget.of(radius_of(run), None)}
     whole = ModelAudit(
@@ -109,7 +113,7 @@ def audit(
         loaded,
         budgets=sorted(budgets, key=lambda budget: budget.size),
         heads=list(HEAD_NAMES) if head == "both" else [head],
-        names=None if attacks is None else entries(attacks, CUSTOM),
+        names=names,
         law=mask_law,
         images=images,
         alone=alone,

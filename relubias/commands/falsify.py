@@ -23,11 +23,11 @@ def falsify(
     bound: Annotated[
         str,
         typer.Option(
-            help="In C, n, m, k, q, mu, lam and theta, with exp, Phi, g and more.",
+            help="In C, n, m, k, q, mu, lam, theta, blind, G1 and G2, with exp, Phi, g and more.",
             metavar="FORMULA",
         ),
     ],
-    law: Annotated[str, typer.Option(help="M, U or gaussian.", metavar="NAME")] = "U",
+    law: Annotated[str, typer.Option(help="Such as U, M or gaussian.", metavar="NAME")] = "U",
     attack: Annotated[
         str, typer.Option(help="Any that rate takes, such as direct or multistep.", metavar="NAME")
     ] = "fgsm",

@@ -1,4 +1,4 @@
-"""What `rate` and `verify` measure on: a scenario, or a model on some test images."""
+"""What `rate`, `compare` and `verify` measure on: a scenario, or a model on some test images."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -46,7 +46,7 @@ def opener(
     asked = [flag for flag, value in of_a_model.items() if value is not None]
     suffix = file.suffix.lower()
     if suffix not in CHECKPOINT_SUFFIXES and not asked:
-        return partial(_exact, load_scenario(file, radius), device)
+        return partial(exact_setup, load_scenario(file, radius), device)
     if suffix == ".json":
         raise InputError(f"{asked[0]} is for a model; the scenario {file} has its own points")
     if data is None:
@@ -57,7 +57,7 @@ def opener(
     return partial(_on_images, opened, images or _USUAL_IMAGES, radius, device, seed)
 
 
-def _exact(scenario: Scenario, device: str | None) -> "AttackSetup":
+def exact_setup(scenario: Scenario, device: str | None) -> "AttackSetup":
     from montecarlo.rates.exact_setup import ExactSetup
     from torch_impl.runtime.devices import choose_device
 
@@ -71,11 +71,13 @@ def _on_images(
     device: str | None,
     seed: int,
 ) -> "AttackSetup":
-    from montecarlo.rates.exact_setup import setup_of
+    from montecarlo.rates.setups import setup_of
     from montecarlo.robust_accuracy import sample_images
     from torch_impl.runtime.devices import choose_device
 
     place = choose_device(device)
     network, loaded, _ = opened()
     chosen = sample_images(loaded.test, count, seed)
-    return setup_of(network.to(place), chosen.x.to(place), chosen.y, rho)
+    setup = setup_of(network.to(place), chosen.x.to(place), chosen.y, rho)
+    setup.class_names = loaded.classes
+    return setup

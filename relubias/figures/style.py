@@ -34,7 +34,10 @@ _SETTINGS: dict[Any, Any] = {
 }
 
 
-def styled(colours: Sequence[str] = ()) -> AbstractContextManager[None]:
+Style = AbstractContextManager[None]
+
+
+def styled(colours: Sequence[str] = ()) -> Style:
     cycled: dict[Any, Any] = {"axes.prop_cycle": cycler(color=colours)} if colours else {}
     return matplotlib.rc_context(_SETTINGS | cycled)
 

@@ -29,6 +29,7 @@ def _bound(bound: Bound) -> dict[str, Any]:
 def sweep_as_json(sweep: Sweep) -> dict[str, Any]:
     def row_as_json(row: Row) -> dict[str, Any]:
         found = fields_as_json(row, "comparisons") | {"bounds": as_json(row.comparisons)}
+        found["best"] = as_json(row.best)
         if row.uniformity:
             found["uniformity"]["rejected"] = row.uniformity.p_value < 1 - sweep.confidence
         return found
@@ -40,15 +41,17 @@ def sweep_as_json(sweep: Sweep) -> dict[str, Any]:
         "precision": sweep.precision,
         **as_json(sweep.conditions),
         "laws": list(sweep.laws),
+        "budgets": list(sweep.budgets),
         "rows": [row_as_json(row) for row in sweep.rows],
-        "least_lambda": as_json(sweep.least_lambda),
+        "least_lambda": [fields_as_json(least, "is_printed") for least in sweep.least_lambda],
     }
 
 
 @as_json.register
 def _sweep_evidence(item: SweepEvidence) -> dict[str, Any]:
     rows = [
-        fields_as_json(row, "law", "comparisons", "uniformity") | {"bound": as_json(bound)}
+        fields_as_json(row, "law", "queries", "comparisons", "uniformity")
+        | {"bound": as_json(bound)}
         for row, bound in item.points
     ]
     return {

@@ -1,6 +1,5 @@
 """A sweep as a table: of text, of LaTeX, or of numbers for a CSV file."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -9,40 +8,78 @@ from tabulate import tabulate
 from montecarlo.intervals import Rate
 from montecarlo.sweeps.sweep import Bound, Row, Sweep
 from relubias.text.latex import escaped
-from relubias.text.wording import bound_name, rate_text, rounded_up
+from relubias.text.wording import bound_name, theorem_names
 from theorems.comparison import Status
 
+_BEST = "best proved"
+_WIDTH = 100
+# A column's heading, and the claims that fill it. In any one row, only one of them speaks.
+Columns = dict[str, list[str]]
 
-def table(sweep: Sweep, form: str) -> str:
-    """`form` is one of tabulate's."""
-    headings = ["law", "λ", f"rate [{_level(sweep)}% interval]", *_headings(sweep.rows).values()]
+
+def table(sweep: Sweep, form: str, all_bounds: bool = False) -> str:
+    """`form` is one of tabulate's. It says which bound is best, if there is room."""
+    columns = _columns(sweep, sweep.rows, all_bounds)
     lines = []
     for row in sweep.rows:
-        bounds = _by_column(row, sweep.rows).values()
-        cells = (_cell(bound, "", "≥ 1", "{:.4g}".format) for bound in bounds)
-        lines.append([row.law, f"{row.lam:g}", rate_text(row.rate), *cells])
-    return str(tabulate(lines, headings, form, disable_numparse=True))
+        line = {"law": row.law} if len(sweep.laws) > 1 else {}
+        line |= {"q": str(row.queries)} if len(sweep.budgets) > 1 else {}
+        line |= {"λ": f"{row.lam:g}", f"rate [{_level(sweep)}% interval]": _rate(row.rate)}
+        line["blind rate"] = f"{row.blind.estimate:.3g}"
+        for heading, ids in columns.items():
+            line[heading] = _cell(_among(row, ids), "n/a", "≥ 1", "{:.3g}".format)
+        line[_BEST] = _best(row, "n/a", "≥ 1", "{:.3g}".format)
+        lines.append(line | {"from": row.best.claim if row.best and row.best.value < 1 else ""})
+    text = str(tabulate(lines, "keys", form, disable_numparse=True))
+    if form == "plain" and max(map(len, text.splitlines())) > _WIDTH and not all_bounds:
+        lines = [{name: cell for name, cell in line.items() if name != "from"} for line in lines]
+    return str(tabulate(lines, "keys", form, disable_numparse=True))
+
+
+def violations(sweep: Sweep) -> Iterator[str]:
+    """Of bounds and clauses that have no column of their own."""
+    found: dict[str, Row] = {}
+    for row in sweep.rows:
+        for bound in row.bounds:
+            if bound.status is Status.VIOLATED and bound.claim not in sweep.featured_ids:
+                found.setdefault(bound_name(bound.claim, bound.refuted, 0), row)
+            for clause in bound.clauses:
+                if clause.status is Status.VIOLATED and bound.status is not Status.VIOLATED:
+                    found.setdefault(f"The clause “{clause.clause}” of {bound.claim}", row)
+    return (f"{name} is violated, as under {row.law}({row.lam:g})." for name, row in found.items())
 
 
 def numbers(sweep: Sweep) -> Iterator[dict[str, object]]:
+    """Every bound has its columns."""
+    ids = dict.fromkeys(bound.claim for row in sweep.rows for bound in row.bounds)
     for row in sweep.rows:
         cells: dict[str, object] = {"law": row.law, "lam": row.lam}
         for name, rate in {"rate": row.rate, "chance": sweep.chance}.items():
-            cells |= {name: rate.estimate, f"{name}_low": rate.low, f"{name}_high": rate.high}
-        for name, bound in _by_column(row, sweep.rows).items():
+            cells |= _rate_numbers(name, rate)
+        for name in ids:
+            bound = _among(row, [name])
             cells[name] = bound and bound.value
             cells[f"{name}_high"] = bound and bound.high
             cells[f"{name}_status"] = bound and bound.status
-        yield cells
+        cells |= {"queries": row.queries, **_rate_numbers("blind", row.blind)}
+        best = row.best
+        cells |= {"best": best and best.value, "best_high": best and best.high}
+        yield cells | {"best_claim": best and best.claim, "best_clause": best and best.clause}
 
 
-def latex(sweep: Sweep) -> str:
+def _rate_numbers(name: str, rate: Rate) -> dict[str, object]:
+    return {name: rate.estimate, f"{name}_low": rate.low, f"{name}_high": rate.high}
+
+
+def latex(sweep: Sweep, all_bounds: bool = False) -> str:
     """Each law has a block with its own headings, since it has its own bounds."""
     by_law = (list(rows) for _, rows in groupby(sweep.rows, lambda row: row.law))
-    blocks = [list(_tex_cells(rows, _level(sweep))) for rows in by_law]
-    blocks.append([["Chance", "", _tex_rate(sweep.chance)]])
+    blocks = [list(_tex_cells(sweep, rows, all_bounds)) for rows in by_law]
+    blocks.append(
+        [["Chance", *[""] * (2 if len(sweep.budgets) > 1 else 1), _tex_rate(sweep.chance)]]
+    )
     width = max(len(block[0]) for block in blocks)
-    lines = [rf"\begin{{tabular}}{{lrl{'r' * (width - 3)}}}"]
+    lines = [rf"\begin{{tabular}}{{l{'r' * (width - 1)}}}"]
     for block in blocks:
         head, *body = (" & ".join(cells) + r" \\" for cells in block)
         lines += [r"\toprule" if block is blocks[0] else r"\midrule", head]
@@ -51,60 +88,69 @@ def latex(sweep: Sweep) -> str:
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"]) + "\n"
 
 
-def advice(sweep: Sweep) -> list[str]:
-    telling = {
-        (row.law, bound.claim)
-        for row in sweep.rows
-        for bound in row.bounds
-        if bound.status is not Status.VACUOUS
-    }
-    lines, by_reason = [], defaultdict(list)
-    for least in sweep.least_lambda:
-        if least.reason:
-            by_reason[least.reason].append(least.claim)
-        elif least.lam and (least.law, least.claim) not in telling:
-            limit = "" if least.limit is None else f", and tends to {least.limit:.3g}"
-            scale = float(rounded_up(least.lam))
-            lines.append(f"{least.claim} is below 1 from λ = {scale:g}{limit}.")
-    lines += [f"{', '.join(dict.fromkeys(names))}: {why}." for why, names in by_reason.items()]
-    covered = {least.law for least in sweep.least_lambda}
-    uncovered = (
-        law for law in sweep.laws if law not in covered and not sweep.title
-    )  # as in `verify`
-    return lines + [f"No claim gives a bound for this attack under {law}(λ)." for law in uncovered]
-
-
 def _level(sweep: Sweep) -> str:
     return f"{100 * sweep.confidence:.8g}"
 
 
-def _headings(rows: Sequence[Row]) -> dict[str, str]:
-    """For each claim that applies in one of these rows."""
-    bounds = (bound for row in rows for bound in row.bounds)
-    return {b.claim: bound_name(b.claim, b.refuted, b.points_left_out) for b in bounds}
+def _columns(sweep: Sweep, rows: Sequence[Row], all_bounds: bool) -> Columns:
+    laws = {row.law for row in rows}
+    featured = [each for each in sweep.featured if each.law in laws]
+    groups = [[each.claim for each in featured if each.is_printed]]
+    further = [bound.claim for row in rows for bound in row.bounds] if all_bounds else []
+    others = dict.fromkeys([*(each.claim for each in featured), *further])
+    groups += [[name] for name in others if name not in groups[0]]
+    columns = {}
+    for ids in filter(None, groups):
+        bounds = [bound for row in rows for bound in row.comparisons if bound.claim in ids]
+        name = theorem_names(ids) if ids is groups[0] else ids[0]
+        left_out = max(bound.points_left_out for bound in bounds)
+        columns[bound_name(name, any(bound.refuted for bound in bounds), left_out)] = ids
+    return columns
 
 
-def _by_column(row: Row, rows: Sequence[Row]) -> dict[str, Bound | None]:
-    return dict.fromkeys(_headings(rows)) | {bound.claim: bound for bound in row.bounds}
+def _among(row: Row, ids: Sequence[str]) -> Bound | None:
+    return next((bound for bound in row.bounds if bound.claim in ids), None)
+
+
+def _rate(rate: Rate) -> str:
+    if rate.exact is not None:
+        return f"{rate.estimate:.4g} (exact)"
+    return f"{rate.estimate:.3g} [{rate.low:.3g}, {rate.high:.3g}]"
 
 
 def _cell(bound: Bound | None, absent: str, vacuous: str, number: Callable[[float], str]) -> str:
     if bound is None or bound.value is None:
         return absent
-    if bound.status is Status.VACUOUS:
+    if bound.status is Status.VACUOUS or bound.value > 1:
         return vacuous
     return number(bound.value) + (" (violated)" if bound.status is Status.VIOLATED else "")
 
 
-def _tex_cells(rows: Sequence[Row], level: str) -> Iterator[list[str]]:
+def _best(row: Row, absent: str, vacuous: str, number: Callable[[float], str]) -> str:
+    if row.best is None:
+        return absent
+    return vacuous if row.best.value >= 1 else number(row.best.value)
+
+
+def _tex_cells(sweep: Sweep, rows: Sequence[Row], all_bounds: bool) -> Iterator[list[str]]:
+    columns, by_budget = _columns(sweep, rows, all_bounds), len(sweep.budgets) > 1
     # A remark goes under its claim's name, to keep the table narrow.
-    names = (escaped(name).replace(" (", r"\\(", 1) for name in _headings(rows).values())
-    stacked = (rf"\shortstack[r]{{{name}}}" if r"\\(" in name else name for name in names)
-    yield ["Law", r"$\lambda$", rf"Attack rate [{level}\% interval]", *stacked]
+    names = (escaped(name).replace(" (", r"\\(", 1) for name in columns)
+    stacked = [rf"\shortstack[r]{{{name}}}" if r"\\(" in name else name for name in names]
+    settings = ["Law", *(["$q$"] if by_budget else []), r"$\lambda$"]
+    yield [*settings, rf"Rate [{_level(sweep)}\% interval]", "Blind", *stacked, "Best proved"]
+    marks = "--", r"$\geq 1$", lambda value: f"${_tex(value)}$"
     for row in rows:
-        found = _by_column(row, rows).values()
-        bounds = (_cell(b, "--", r"$\geq 1$", lambda value: f"${_tex(value)}$") for b in found)
-        yield [escaped(row.law), f"${_tex(row.lam, 'g')}$", _tex_rate(row.rate), *bounds]
+        budget = [f"${row.queries}$"] if by_budget else []
+        yield [
+            escaped(row.law),
+            *budget,
+            f"${_tex(row.lam, 'g')}$",
+            _tex_rate(row.rate),
+            f"${_tex(row.blind.estimate)}$",
+            *(_cell(_among(row, ids), *marks) for ids in columns.values()),
+            _best(row, *marks),
+        ]
 
 
 def _tex_rate(rate: Rate) -> str:

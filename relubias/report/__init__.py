@@ -77,7 +77,7 @@ def _write_files(
 ) -> Report:
     sections = contents([result.claim for result in results])
     featured = {claim for section in sections if section.featured for claim in section.claims}
-    drawn = {r.claim.id: [*illustrate(run, r, folder, r.claim in featured)] for r in results}
+    drawn = {r.claim.id: [*illustrate(r, folder, r.claim in featured)] for r in results}
     figures = {name: [f for f in each if not f.is_thumbnail] for name, each in drawn.items()}
     report = Report(run.settings(), results, figures, experiments)
     for result in results:

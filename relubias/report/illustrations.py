@@ -1,4 +1,4 @@
-"""The figures of a claim's page. A bound has its family's, and other claims name their own."""
+"""The figures of a claim's page. A bound has its sweeps, and other claims name their own."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -16,10 +16,11 @@ from relubias.figures.construction_figures import (
     draw_units,
 )
 from relubias.figures.privacy_figure import draw_sign_privacy
-from relubias.figures.sweep_figures import save_family, save_thumbnail
+from relubias.figures.style import save_with_numbers
+from relubias.figures.sweep_figures import grid_of_panels, one_law_style, save_thumbnail
+from relubias.rates.sweep_tables import numbers
+from relubias.text.wording import theorem_names
 from relubias.verification.result import Result
-from relubias.verification.verifying import Verification
-from theorems.claims import RateBound
 from theorems.comparison import Status
 from theorems.evidence import of_kind
 
@@ -40,21 +41,21 @@ class Illustration:
         return "svg" in self.files
 
 
-def illustrate(
-    run: Verification, result: Result, folder: Path, with_thumbnail: bool
-) -> Iterator[Illustration]:
+def illustrate(result: Result, folder: Path, with_thumbnail: bool) -> Iterator[Illustration]:
     """Draws into the report's folder. A figure that several claims share is drawn once."""
     claim = result.claim
-    if isinstance(claim, RateBound) and (panels := run.panels(claim)):
-        family = run.ledger.family(claim)
-        stem = f"figures/{family[0].id}"
-        if not (folder / f"{stem}.png").exists():
-            save_family(family, [panel.sweep for panel in panels], folder / stem)
+    if found := of_kind(SweepEvidence, result.evidence):
+        stem, sweeps = f"figures/{claim.id}", [item.sweep for item in found]
+        rate = result.description.rate
+        title = f"{theorem_names([claim.id])}: {rate.masks}; {rate.attack_name}" if rate else ""
+        lines = ({"network": sweep.title, **line} for sweep in sweeps for line in numbers(sweep))
+        with one_law_style():
+            save_with_numbers(grid_of_panels(sweeps, title), lines, folder / stem)
         caption = "The measured rate against the bound, over a sweep of λ."
         yield Illustration.at(stem, caption, "png", "pdf", "csv")
-        if with_thumbnail and (sweeps := of_kind(SweepEvidence, result.evidence)):
-            sweep, stem = min(sweeps, key=_dullness).sweep, f"figures/small/{claim.id}"
-            save_thumbnail(claim, sweep, folder / f"{stem}.svg")
+        if with_thumbnail:
+            sweep, stem = min(found, key=_dullness).sweep, f"figures/small/{claim.id}"
+            save_thumbnail(sweep, folder / f"{stem}.svg")
             yield Illustration.at(stem, f"Network: {sweep.title}.", "svg")
     elif claim.figures:
         yield from resolve_name(claim.figures)(result, folder)

@@ -2,6 +2,7 @@
 
 import html
 import unicodedata
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
@@ -13,6 +14,8 @@ _ATTRIBUTES = {
     "accent", "columnalign", "displaystyle", "fence", "form", "linethickness",
     "mathvariant", "scriptlevel", "stretchy", "width",
 }  # fmt: skip
+_SHORT = 50  # letters of TeX
+_BREAKS = set("=<>≤≥∧∨⟹⇔")
 
 
 def math(source: str, large: bool = False) -> Markup:
@@ -20,8 +23,24 @@ def math(source: str, large: bool = False) -> Markup:
         root = convert_to_element(source)
     except Exception:  # the converter has no common base for its errors
         return Markup("<code>{}</code>").format(source)
-    body = Markup("").join(map(_serialised, root))
-    return Markup('<math displaystyle="{}">{}</math>').format(str(large).lower(), body)
+    shell = Markup('<math displaystyle="{}">{}</math>')
+    if len(source) < _SHORT:
+        return shell.format(str(large).lower(), Markup("").join(map(_serialised, root)))
+    parts = (shell.format(str(large).lower(), body) for body in _wrappable_parts(root))
+    return Markup(" ").join(Markup('<span class="math-part">{}</span>').format(p) for p in parts)
+
+
+def _wrappable_parts(root: Element) -> Iterator[Markup]:
+    """Browsers do not break a formula, so it is cut after each outermost relation or connective."""
+    terms, part, depth = [term for row in root for term in row], Markup(""), 0
+    for term in terms:
+        sign = html.unescape(term.text or "")
+        depth += (sign in "([{") - (sign in ")]}") if len(sign) == 1 else 0
+        part += _serialised(term)
+        if not depth and sign in _BREAKS:
+            yield Markup("<mrow>{}<mspace></mspace></mrow>").format(part)
+            part = Markup("")
+    yield Markup("<mrow>{}</mrow>").format(part)
 
 
 def prose(text: str) -> Markup:

@@ -1,6 +1,7 @@
 """Texts and numbers as the terminal and the report show them."""
 
 import re
+from collections.abc import Iterable
 from decimal import ROUND_CEILING, Context
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,11 @@ _ATTACK_NAMES = {
     "direct": "the direct attack (12)",
     "fgsm": "FGSM (14)",
     "multistep": "the direct attack in k steps (16)",
+    "direct+blind": "the direct attack (12), shown the mask alone",
+    "fgsm+blind": "FGSM (14), shown the mask alone",
+    "pgd+clip": "clipped PGD",
+    "any": "any attack of one query",
+    "any+fresh": "any attack of q queries, each under a fresh mask",
 }
 
 
@@ -40,7 +46,7 @@ def _spelled(source: str) -> str:
 
 def rounded_up(bound: float) -> str:
     """To three digits, so that what is shown is still an upper bound."""
-    return f"{Context(prec=3, rounding=ROUND_CEILING).create_decimal(bound):g}"
+    return f"{Context(prec=3, rounding=ROUND_CEILING).create_decimal(str(bound)):g}"
 
 
 def percent(share: "Interval | None", width: int = 1) -> str:
@@ -57,6 +63,15 @@ def rate_text(rate: "Rate") -> str:
     if rate.exact.denominator > 1 and len(str(rate.exact)) <= 16:
         return f"{rate.exact} = {rate.estimate:.4g}"
     return f"{rate.estimate:.6g} (exact)"
+
+
+def theorem_names(ids: Iterable[str]) -> str:
+    """For a reader of the paper: "Theorems 4.3 and 4.6". Any other claim keeps its id."""
+    names = list(ids)
+    numbers = [found[1] for name in names if (found := re.fullmatch(r"theorem-(4\.\d)", name))]
+    if len(numbers) < len(names) or not names:
+        return " and ".join(names)
+    return f"Theorem{'s' if len(numbers) > 1 else ''} {' and '.join(numbers)}"
 
 
 def bound_name(claim_id: str, refuted: bool, points_left_out: int) -> str:

@@ -13,9 +13,9 @@ from torch import Tensor
 from montecarlo.laws import law_named
 from montecarlo.parallel.runner import IN_PROCESS, Runner
 from montecarlo.rates.attack_setup import AttackSetup
-from montecarlo.rates.exact_setup import setup_of
-from montecarlo.rates.named_attacks import rate_attack
+from montecarlo.rates.named_attacks import attack_names, rate_attack
 from montecarlo.rates.sampling_plan import SamplingPlan
+from montecarlo.rates.setups import setup_of
 from montecarlo.search.evolution import searches
 from montecarlo.sweeps.families import FamilySweeps, Panel
 from montecarlo.sweeps.rate_evidence import replay, sweep_evidence, untested_clauses
@@ -31,7 +31,7 @@ from theorems.expected import is_known_false
 from theorems.files import reading
 from theorems.formal.building import Progress, quiet
 from theorems.formal.coq_evidence import formal_evidence
-from theorems.law_formulas import instances
+from theorems.law_formulas import instances, is_replaced
 from theorems.ledger import Ledger, built_in
 from theorems.proving.proof_evidence import derivation, example_of, symbolic_evidence
 from theorems.sizing import size_evidence
@@ -127,7 +127,12 @@ class Verification:
         if isinstance(claim, RateBound):
             with reading(claim.id):
                 law_named(instances(claim)[0].law)
-                rate_attack(claim.attack)
+                rate_attack(attack_names(claim)[0])
+                if claim.id in built_in() and is_replaced(claim.law):
+                    raise InputError(
+                        f"it is about the built-in law {claim.law!r}, which yours has replaced; "
+                        "give yours another name"
+                    )
             for witness in claim.witnesses:
                 yield replay(claim, witness, seed, runner=self._runner)
             for panel in self.panels(claim):

@@ -198,15 +198,30 @@ FAULTS = [
     Fault(
         "any law has a bounded density",
         "theorems/proving/densities.py",
-        "        require_density_at_most(premises, law, where.get(d, d))\n",
-        "",
+        "        if d in needed:\n",
+        "        if False:\n",
         "tests/theorems/test_any_law.py::test_the_highest_density_is_shown_and_nothing_below_it",
+    ),
+    Fault(
+        "any law is unimodal",
+        "theorems/proving/densities.py",
+        "        if used.unimodal:\n",
+        "        if False:\n",
+        "tests/theorems/test_any_attacker.py::test_a_law_with_two_peaks_proves_nothing",
+    ),
+    Fault(
+        "one mask serves any number of queries",
+        "theorems/proving/using.py",
+        "if not (asks_once or ours.fresh_masks):",
+        "if False:",
+        "tests/theorems/test_any_attacker.py::"
+        "test_one_mask_for_several_queries_is_refused_with_the_reason",
     ),
     Fault(
         "calculus holds a quantity constant",
         "theorems/proving/formulas.py",
-        "if not variable.is_Dummy and (held",
-        "if False and (held",
+        "if held and not variable.is_Dummy",
+        "if False and not variable.is_Dummy",
         "tests/theorems/test_false_statements.py::"
         "test_no_step_proves_a_false_statement[quantities_under_calculus]",
     ),

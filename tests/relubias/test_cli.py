@@ -78,7 +78,7 @@ def test_rate_sets_a_scenario_against_each_bound(relubias):
         assert bounds["theorem-4.4"]["value"] == 0.5 + 1 / row["lam"]
         assert bounds["theorem-4.4"]["status"] == status
         assert bounds["theorem-4.4-binary"]["failed_hypothesis"] == "two classes"
-    assert "2/3 = 0.6667" in relubias(*arguments).out
+    assert "0.6667 (exact)" in relubias(*arguments).out
 
 
 def test_points_off_the_unit_norm_are_left_out_where_it_is_assumed(relubias):

@@ -63,7 +63,9 @@ def test_the_report_in_a_browser(page, verification, tmp_path):
 
     page.get_by_role("link", name="Errata").click()
     faulty = [r.claim.id for r in results if r.verdict == "refuted" or r.broken_steps]
-    assert page.locator("article").evaluate_all("all => all.map(a => a.id)") == faulty
+    entries = page.locator("article").evaluate_all("all => all.map(a => a.id)")
+    assert entries[:-2] == faulty
+    assert [entry.partition(":")[0] for entry in entries[-2:]] == ["use", "use"]
 
     page.goto((tmp_path / "claims" / "mine.html").as_uri())
     assert page.inner_text("h1") == "<b>x</b>"

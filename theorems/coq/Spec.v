@@ -191,11 +191,31 @@ Section Scenario.
   Definition each_corner_has Q (A : attack) p := at_each_point (fun x y =>
     forall V, In V (corners n) -> has_probability m n Q (fun W => A W x y = V) p).
 
-  (** G bounds the gradient in the box that k - 1 of k steps can reach. For one step, that is at
-      the points alone. *)
-  Definition gradient_at_most k G := at_each_point (fun x _ => forall z,
-    (forall j, Rabs (z j - x j) <= radius s * (INR k - 1) / INR k) ->
+  (** The network with the same bias part and no gradient. Under a mask, it shows the mask alone. *)
+  Definition flattened := Build_scenario m n bias_part (fun _ _ _ => 0) (radius s) (points s).
+
+  (** PGD as it is run on images. Each step is stride times the radius long, and ends within the
+      radius of x and within the unit cube. Chance is clipped alike. *)
+  Definition clip (z : vec) : vec := fun j => Rmax 0 (Rmin 1 (z j)).
+  Fixpoint clipped_pgd stride steps W x y : vec := match steps with
+    | O => x
+    | S earlier => let z := clipped_pgd stride earlier W x y in
+        clip (fun j => Rmax (x j - radius s) (Rmin (x j + radius s)
+          (move z (stride * radius s) (fgsm W z y) j))) end.
+  Definition is_clipped_rate Q stride steps rate :=
+    let wins x y W := label (clipped_pgd stride steps W x y) <> label x in
+    over_points (fun x y => lower m n Q (wins x y)) <= rate <=
+    over_points (fun x y => upper m n Q (wins x y)).
+  Definition clipped_chance_rate := over_points (fun x _ =>
+    fraction (corners n) (fun V => label (clip (move x (radius s) V)) <> label x)).
+  Definition points_in_unit_cube := at_each_point (fun x _ => clip x = x).
+
+  (** G bounds the gradient in a box, such as the one that k - 1 of k steps can reach. For one step,
+      that is at the points alone. *)
+  Definition gradient_within r G := at_each_point (fun x _ => forall z,
+    (forall j, Rabs (z j - x j) <= r) ->
     forall i j, (i < m)%nat -> (j < n)%nat -> Rabs (jacobian s z i j) <= G).
+  Definition gradient_at_most k := gradient_within (radius s * (INR k - 1) / INR k).
   Definition bias_at_most B :=
     at_each_point (fun x _ => forall i, (i < m)%nat -> Rabs (bias_part x i) <= B).
 End Scenario.

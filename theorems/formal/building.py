@@ -27,6 +27,8 @@ INSTALL = "apt-get install --no-install-recommends coq libcoq-coquelicot"
 # Modules are named as in Coq: the toolkit's are Relubias.X, and a user's are User.X.
 OURS, THEIRS = "Relubias", "User"
 SPEC = f"{OURS}.Spec"
+# The files that a reader trusts. No check stands behind them, so they are built from their text.
+TRUSTED = (SPEC, f"{OURS}.LeakSpec")
 LOAD_PATH = ("-Q", OURS, OURS, "-R", THEIRS, THEIRS)
 _SECONDS_FOR_OURS, _SECONDS_FOR_THEIRS = 1800, 120
 
@@ -133,7 +135,7 @@ class BuildFolder:
         inputs = [self._built[required] for required in self._requires[module]]
         key = digest(self._installation, module, inputs, source.read_bytes())
         entry = cache_folder() / "coq" / f"{key}.vo"
-        cacheable = module != SPEC  # no check stands behind it, so it is built from its text
+        cacheable = module not in TRUSTED
         if cacheable and (content := _cached(entry, key)):
             compiled.write_bytes(content)
         else:

@@ -1,6 +1,6 @@
 """What Coq says of a claim, turned into evidence."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -13,7 +13,7 @@ from theorems.evidence import CoqCheck, Finding, KernelStatus
 from theorems.files import reading
 from theorems.formal.building import Progress, quiet
 from theorems.formal.kernel import Goal, KernelAnswer, check, module_with
-from theorems.formal.statements import formal_statement
+from theorems.formal.statements import formal_statement, trusted_files
 from theorems.steps import Written
 from theorems.symbols import rate
 
@@ -25,6 +25,7 @@ class CoqStatement:
     theorem: str
     file: str
     refutes: bool
+    trusted: Sequence[str]
     statement: str = ""
     unstated: str = ""
 
@@ -36,7 +37,8 @@ def coq_statement(claim: Claim) -> CoqStatement | None:
     theorem, file = claim.formal.theorem, _file(claim.formal)
     with reading(claim.id):
         place = str(file) if file else f"theorems/coq/{module_with(theorem, None).split('.')[1]}.v"
-    named = CoqStatement(theorem, place, claim.formal.refutes)
+    trusted = [f"theorems/coq/{name}.v" for name in trusted_files(claim)]
+    named = CoqStatement(theorem, place, claim.formal.refutes, trusted)
     try:
         return replace(named, statement=formal_statement(claim))
     except InputError as cause:
@@ -74,7 +76,7 @@ def _meaningless(claim: Claim) -> str:
     from theorems.proving.checker import check_proof  # z3 is imported only when a proof runs
 
     clauses = [
-        sympy.Implies(sympy.And(*clause.hypotheses.values()), rate <= clause.bound)
+        sympy.Implies(clause.condition, rate <= clause.bound)
         for clause in getattr(claim, "clauses", ())
     ]
     assumed = Written("the theorem", "", gives=sympy.And(claim.conclusion, *clauses))

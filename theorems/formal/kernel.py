@@ -1,6 +1,6 @@
 """Has Coq's kernel check that a theorem proves a statement, from the four allowed axioms alone.
 
-Compiled proofs may come from the cache. Spec.v and these checks never do.
+Compiled proofs may come from the cache. The trusted files and these checks never do.
 """
 
 import re
@@ -20,6 +20,7 @@ from theorems.formal.building import (
     OURS,
     SPEC,
     THEIRS,
+    TRUSTED,
     BuildFolder,
     Progress,
     Refused,
@@ -133,7 +134,7 @@ def _rule(
         needed = space.build([SPEC, *modules.values()])
         progress(f"checking {len(modules)} theorem{('s' if len(modules) > 1 else '')}")
         users = any(goal.file for goal in modules)
-        _check_types(space, modules, users)
+        _check_types(space, modules, [module for module in TRUSTED if module in needed], users)
         if unread := {m: key for m, key in needed.items() if key not in _SOUND_FILES}:
             _check_files(space, list(unread), users)
             _SOUND_FILES.update(unread.values())
@@ -146,9 +147,11 @@ def _rule(
     return dict.fromkeys(modules, KernelAnswer(KernelStatus.ACCEPTED))
 
 
-def _check_types(space: BuildFolder, modules: Mapping[Goal, str], users: bool) -> None:
+def _check_types(
+    space: BuildFolder, modules: Mapping[Goal, str], trusted: Sequence[str], users: bool
+) -> None:
     # The statements come first, so that no proof's file can change what their words mean.
-    lines = [f"From {OURS} Require Import Spec.", _SAME_WORDS]
+    lines = [f"Require Import {' '.join(trusted)}.", _SAME_WORDS]
     lines += [f"Definition claim{i} : Prop :=\n{g.statement}." for i, g in enumerate(modules)]
     lines += [f"Require {module}." for module in dict.fromkeys(modules.values())]
     lines += [

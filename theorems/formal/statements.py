@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import sympy
 
+from theorems.attack_names import ANY_ATTACK
 from theorems.claims import COQ_NAME, Claim, Clause, RateBound
 from theorems.errors import InputError
 from theorems.formal.rate_setting import of_rate
@@ -59,6 +60,14 @@ def formal_statement(claim: Claim) -> str:
     return " /\\\n".join(f"~ ({part})" for part in false)
 
 
+def trusted_files(claim: Claim) -> list[str]:
+    """Those that define the words of its statement, without their ending."""
+    leaks = isinstance(claim, RateBound) and (
+        claim.attack_name.base == ANY_ATTACK or claim.unimodal or claim.smooth
+    )
+    return ["Spec", "LeakSpec"] if leaks else ["Spec"]
+
+
 def statement(claim: Claim) -> Statement:
     if claim.conclusion is None:
         raise InputError("a claim needs a conclusion, as a formula, to be stated in Coq")
@@ -100,10 +109,7 @@ def statement(claim: Claim) -> Statement:
 def _setting(claim: Claim) -> tuple[Setting, list[str]]:
     """With whatever the claim concludes beyond its formulas."""
     if isinstance(claim, RateBound) and not claim.quantities:
-        found = of_rate(claim.law, claim.attack)
-        if found is None:
-            raise InputError(f"Coq has no form for {claim.attack!r} under the law {claim.law!r}")
-        return found[0], ([found[1]] if claim.uniform else [])
+        return of_rate(claim)
     if not claim.quantities:  # a formula that holds for all values of its symbols
         return Setting(), []
     if isinstance(claim.quantities, Setting) and not isinstance(claim, RateBound):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from theorems.claims import Claim
 from theorems.formal.building import OURS
 from theorems.formal.kernel import module_with
-from theorems.formal.statements import formal_statement
+from theorems.formal.statements import formal_statement, trusted_files
 
 
 def coq_template(claim: Claim, premises: Iterable[Claim] = ()) -> str:
@@ -14,7 +14,10 @@ def coq_template(claim: Claim, premises: Iterable[Claim] = ()) -> str:
     name = claim.formal.theorem if claim.formal else re.sub(r"\W", "_", claim.id, flags=re.ASCII)
     name = name if name[0].isalpha() else f"claim_{name}"
     ours = (c.formal.theorem for c in premises if c.formal and c.formal.file is None)
-    modules = ["Spec", *(module_with(theorem, None).removeprefix(f"{OURS}.") for theorem in ours)]
+    modules = [
+        trusted_files(claim)[-1],
+        *(module_with(theorem, None).removeprefix(f"{OURS}.") for theorem in ours),
+    ]
     lines = [
         f'(* The claim {claim.id} takes formal=Coq("{name}", file=...), with this file\'s name. *)',
         "From Coq Require Import Lia Psatz.",

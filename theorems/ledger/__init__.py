@@ -1,5 +1,6 @@
 """Every built-in claim. Each module holds one statement of a source, with its variants."""
 
+import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import cache
@@ -21,6 +22,7 @@ _MODULES = {
     "theorem_4_5": _RATES,
     "theorem_4_6": _RATES,
     "any_law": "Other laws of masks",
+    "any_attacker": "Every attacker, against its blind rate",
     "attackers": "What any attacker can do",
     "lemmas_4": "Lemmas on random variables",
     "theorem_2_1": "Building a bias classifier",
@@ -94,6 +96,10 @@ class Ledger(Mapping[str, Claim]):
 
     def rate_bounds(self) -> list[RateBound]:
         return [claim for claim in self.values() if isinstance(claim, RateBound)]
+
+    def printed_bounds(self) -> list[RateBound]:
+        """Theorems 4.1 to 4.6, as the paper has them."""
+        return [claim for claim in self.rate_bounds() if re.fullmatch(r"theorem-4\.\d", claim.id)]
 
     def family(self, claim: RateBound) -> list[RateBound]:
         """The claims that share a figure with this one; the one that they refine comes first."""

@@ -22,8 +22,8 @@ from theorems.symbols import MEANINGS, C, G, lam, m, mu, n, rate
 
 SLOPES = [1] * 6 + [-1] * 5
 TWO_QUERIES = Witness(
-    """In 11 dimensions, one corner changes the label. The attacker subtracts the masked gradient
-    at a point near the origin, where every unit is off, from the one at $x$.""",
+    """In 11 dimensions, one corner changes the label. The attacker asks at a point where every unit
+    is off, and subtracts that masked gradient from the one at $x$.""",
     {
         "scenario": {
             "layers": [
@@ -231,7 +231,9 @@ GAUSSIAN = Claim(
             gives=LIMITED,
         ),
     ],
-    missing="The Neyman–Pearson lemma for normal laws is cited, and not checked.",
+    missing="""The Neyman–Pearson lemma for normal laws is cited. It needs the exact law of the
+    likelihood ratio, and so that a sum of independent normal variables is normal. The moments of
+    that ratio give only the larger bound of any-attacker-smooth-gaussian, which is proved.""",
 )
 
 GAUSSIAN_FGSM = RateBound(
@@ -258,7 +260,8 @@ GAUSSIAN_FGSM = RateBound(
         ),
     ],
     missing="""It averages gradient-safety-repaired over the points, and so rests on the
-    Neyman–Pearson lemma for normal laws, which is cited.""",
+    Neyman–Pearson lemma for normal laws, which is cited. With blind-fgsm,
+    any-attacker-smooth-gaussian proves a larger bound that needs $λ$ of the same order.""",
     cases=[
         Case(name="one coordinate", scenario=counting_votes(1, 1)),
         Case(name="votes", scenario=counting_votes(5, 4)),

@@ -82,7 +82,10 @@ BIAS_BY_GRADIENT = Claim(
     quantities=GRADIENT_SETTING,
     conclusion=Eq(B_x, F_x - along),
     formal=Coq("equation_4"),
-    checks=["constructions.checks.exact_pieces:gradient_from_a_difference_quotient"],
+    checks=[
+        "constructions.checks.exact_pieces:gradient_from_a_difference_quotient",
+        "montecarlo.checks.rounded_bias:equation_4_in_float32",
+    ],
     on_model="torch_impl.checks.on_model:by_gradient",
     proof=[
         Written(

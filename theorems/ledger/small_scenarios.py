@@ -14,6 +14,17 @@ ONE_UNIT = {
     "rho": "1/4",
 }
 
+# F(z) = (1/8 − z/2 + relu(z − 5/8)/2, 0) near x. The gradient has one entry, and C = 1/2.
+ONE_ENTRY = {
+    "layers": [
+        {"weight": [[1], [1]], "bias": [0, "-5/8"]},
+        {"weight": [["-1/2", "1/2"], [0, 0]], "bias": ["1/8", 0]},
+    ],
+    "points": [["1/2"]],
+    "labels": [0],
+    "rho": "1/4",
+}
+
 
 def counting_votes(size: int, needed: int) -> dict[str, Any]:
     """Two classes. The label changes when at least `needed` of the coordinates go up.

@@ -18,7 +18,7 @@ from theorems.functions import T, any_of, g
 from theorems.ledger.inequalities import N, t
 from theorems.ledger.lemmas_4 import a
 from theorems.ledger.small_scenarios import ONE_UNIT, far_corner, traps
-from theorems.symbols import C, G, epsilon, lam, m, mu, n, rate, theta
+from theorems.symbols import C, G, epsilon, k, lam, m, mu, n, rate, stride, theta
 
 SMALL_GRADIENT = {"gradient below μ/2": G < mu / 2}
 FURTHERMORE = [
@@ -221,4 +221,35 @@ ONE_STEP = RateBound(
     refines="theorem-4.4",
 )
 
-CLAIMS = [PRINTED, BINARY, REPAIRED, ONE_STEP, SHARP]
+CLIPPED = RateBound(
+    id="theorem-4.4-clipped",
+    title="With two classes, clipped PGD under one mask is near the clipped chance rate",
+    source="Theorem 4.4 for the attack that people run",
+    statement="""PGD takes $k$ steps along the signs of the loss's gradient, and keeps within $ρ$ of
+    $x$ and within the unit cube. Let it start at $x$, which is in the cube, and let its steps add
+    up to at least $ρ$. With two classes and one
+    mask from $U(λ)$, it obeys the bound of theorem-4.4-sharp, where $C$ is the rate of a random
+    corner that is clipped alike.""",
+    law="U",
+    attack="pgd+clip",
+    hypotheses={**SMALL_GRADIENT, "two classes": Eq(m, 2), "steps that reach ρ": k * stride >= 1},
+    bound=1 - (1 - C) * (1 - theta) ** n,
+    clauses=[Clause(name="in linear form", hypotheses={}, bound=C + n * mu / lam)],
+    formal=Coq("theorem_4_4_clipped"),
+    proof=[
+        Written(
+            "all the steps go the same way",
+            """With probability $(1 - θ)^n$, the two rows of the mask differ by more than $μ$ in
+            every entry, and their signs are then a uniform corner. Each step follows those signs,
+            so PGD ends at that corner, clipped.""",
+            gives=(rate <= 1 - (1 - C) * (1 - theta) ** n) & (rate <= C + n * mu / lam),
+        )
+    ],
+    notes=[
+        """Steps that fall short of $ρ$ end inside the ball, where the label may change although it
+        does at no corner. Nor may $C$ be the unclipped rate, for the same reason."""
+    ],
+    cases=[Case(name="traps", scenario=traps(3), steps=5)],
+)
+
+CLAIMS = [PRINTED, BINARY, REPAIRED, ONE_STEP, SHARP, CLIPPED]

@@ -32,6 +32,7 @@ PRINTED = RateBound(
     },
     bound=(m - 1) * C + (m - 1) * n * mu / lam + (m - 2) ** 2 / sqrt(lam),
     formal=Coq("theorem_4_6"),
+    checks=["theorems.table_8:bounds_in_table_8"],
     proof=[
         Uses("each rival's product with x has a small density", "lemma-4.1-repaired"),
         Uses("so those products are far apart", "lemma-4.2-repaired"),

@@ -12,6 +12,7 @@ from theorems.law_formulas import DISTRIBUTIONS
 from theorems.proving import solver
 from theorems.proving.declarations import require_plain_reading
 from theorems.proving.definedness import users_functions
+from theorems.proving.domains import domain_of
 from theorems.proving.examples import find_example, simple_example
 from theorems.proving.formulas import (
     Unchecked,
@@ -24,7 +25,6 @@ from theorems.proving.formulas import (
 from theorems.proving.obligations import (
     Find,
     as_relation,
-    domain_of,
     obligation,
     quantities_of,
     statement_of,
@@ -94,7 +94,7 @@ def check_proof(claim: Claim, find: Find) -> list[StepResult]:
     results.append(proof.take(Inequality("conclusion", claim.conclusion)))
     if isinstance(claim, RateBound):
         for clause in claim.clauses:
-            added = sympy.And(*clause.hypotheses.values())
+            added = clause.condition
             bounded = Inequality(clause.name, compare(rate, "<=", clause.bound), given=added)
             if added != sympy.true:
                 met = proof.hypotheses_can_be_met(added)
@@ -107,13 +107,14 @@ def check_proof(claim: Claim, find: Find) -> list[StepResult]:
 
 def check_steps(claim: Claim, steps: Iterable[Step], find: Find) -> list[StepResult]:
     """Steps under the claim's hypotheses that are not meant to reach its conclusion."""
-    return list(map(_Proof(claim, find).take, steps))
+    proof = _Proof(replace(claim, proof=list(steps)), find)
+    return list(map(proof.take, proof.claim.proof))
 
 
 class _Proof:
     def __init__(self, claim: Claim, find: Find) -> None:
         self.claim, self.find = claim, find
-        self.domain = domain_of(claim)
+        self.domain = domain_of(claim, (find(s.claim) for s in claim.proof if isinstance(s, Uses)))
         self.known: dict[str, sympy.Basic] = dict(claim.hypotheses)
 
     def hypotheses_can_be_met(self, *added: sympy.Basic) -> StepResult:

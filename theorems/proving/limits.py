@@ -35,11 +35,18 @@ def limit(
     premises: Premises, function: sympy.Expr, variable: sympy.Dummy, point: sympy.Expr, side: int
 ) -> sympy.Expr:
     """The finite limit from one side, for a real `variable` that the premises do not mention."""
-    approach = _Approach(premises, variable, point, side)
-    value = approach.limit(approach.smooth(function))
+    value = tends_to(premises, function, variable, point, side)
     if value in INFINITIES:
         raise Unchecked(f"{function} tends to {value}")
     return value
+
+
+def tends_to(
+    premises: Premises, function: sympy.Expr, variable: sympy.Dummy, point: sympy.Expr, side: int
+) -> sympy.Expr:
+    """Like `limit`, but it may be infinite."""
+    approach = _Approach(premises, variable, point, side)
+    return approach.limit(approach.smooth(function))
 
 
 class _Approach:

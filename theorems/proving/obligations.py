@@ -1,6 +1,6 @@
 """A step as its author typed it, read into the fact that it gives and the rule that checks it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -8,16 +8,16 @@ from typing import Any
 
 import sympy
 
-from theorems.claims import ANY_LAW, Claim, RateBound
+from theorems.claims import Claim, RateBound
 from theorems.errors import InputError, unknown_name
 from theorems.evaluation import exact_expression
-from theorems.formal.setting import existential
 from theorems.proving import rules
 from theorems.proving.definedness import UnknownFunction
-from theorems.proving.densities import with_bounded_density
+from theorems.proving.domains import RATE_DOMAIN
 from theorems.proving.examples import find_example
 from theorems.proving.formulas import Unchecked, compare, substituted, variables_of_calculus
 from theorems.proving.premises import Premises
+from theorems.proving.using import use_of
 from theorems.steps import (
     Enumeration,
     Identity,
@@ -28,11 +28,9 @@ from theorems.steps import (
     Uses,
     Written,
 )
-from theorems.symbols import QUANTITIES, C, beta, d, epsilon, k, m, mu, rate
+from theorems.symbols import QUANTITIES
 
 Find = Callable[[Any], Claim]
-
-_RATE_DOMAIN: tuple[sympy.Basic, ...] = (m >= 2, C <= 1, rate <= 1)
 
 
 @dataclass(frozen=True)
@@ -46,17 +44,10 @@ class Obligation:
     remark: str = ""
 
 
-def domain_of(claim: Claim) -> list[sympy.Basic]:
-    """What holds of the symbols by their meaning."""
-    if not isinstance(claim, RateBound):
-        return []
-    return [*_RATE_DOMAIN, *([sympy.Eq(k, 1)] if claim.attack in ("direct", "fgsm") else [])]
-
-
 def ranges_in(claim: Claim) -> list[sympy.Basic]:
     """What its symbols would obey in a bound on a rate. A plain claim does not assume that."""
     used = sympy.Tuple(*statement_of(claim)).free_symbols
-    return [relation for relation in _RATE_DOMAIN if relation.free_symbols <= used]
+    return [relation for relation in RATE_DOMAIN if relation.free_symbols <= used]
 
 
 def statement_of(claim: Claim) -> list[sympy.Basic]:
@@ -148,68 +139,33 @@ def _enumeration(step: Enumeration) -> Obligation:
 
 
 def _use(step: Uses, claim: Claim, used: Claim) -> Obligation:
+    where = {_symbol_of(used, key): _as_number(value) for key, value in step.where.items()}
     if step.clause is not None:
         if not isinstance(used, RateBound):
             raise InputError(f"{used.id} is not a bound on a rate, so it has no clauses")
         used = used.of_clause(step.clause)
-    where = {_symbol_of(used, key): _as_number(value) for key, value in step.where.items()}
-    needs, conclusion, remark = list(used.hypotheses.values()), used.conclusion, ""
-    general = isinstance(used, RateBound) and used.law == ANY_LAW
-    if isinstance(used, RateBound):
-        if set(where) - {mu, beta, epsilon, *used.parameters, *([d] if general else [])}:
-            raise InputError(
-                "only mu, beta and epsilon of a rate's bound, its parameters, and d for any law, "
-                "can be replaced"
-            )
-        if (
-            isinstance(claim, RateBound)
-            and used.law in (claim.law, ANY_LAW)
-            and used.covers(claim.attack)
-        ):
-            needs += _RATE_DOMAIN
-        else:  # its `rate` is another quantity, so only a written step can draw on it
-            conclusion = None
-            remark = f"{used.id} is about {used.attack} under {used.masks}, so it gives no fact"
-    if not _means_the_same(used, claim, where):
-        needs, conclusion = [], None  # its formulas speak of other objects
-        # Where Coq proves the claim, its steps only explain, and may draw on any result.
-        is_told = not (claim.formal or isinstance(claim, RateBound))
-        if is_told and not used.quantities.items() <= claim.quantities.items():
-            names = ", ".join(map(str, used.quantities))
-            remark = (
-                f"{used.id} gives no fact unless {names} mean the same here; add "
-                "its quantities to this claim, with quantities="
-            )
+    use = use_of(used, claim, where)
+    needs, conclusion = use.needs, use.conclusion
     stated = sympy.true if conclusion is None else conclusion
     # A variable of calculus would capture a symbol of the same name.
     inner = variables_of_calculus(sympy.Tuple(stated, *needs))
     for symbol in inner & sympy.Tuple(*where.values()).free_symbols:
         raise InputError(f"{symbol} is a variable of calculus in {used.id}; rename yours")
-    rule: Callable[[Premises], None]
-    rule = partial(rules.instance, hypotheses=needs, conclusion=stated, where=where)
-    if general and isinstance(claim, RateBound):
-        rule = with_bounded_density(rule, claim.law, where)
+
+    def rule(premises: Premises) -> None:
+        if use.first:
+            use.first(premises)
+        rules.instance(premises, needs, stated, where)
+        if use.last:  # by now its d and L are shown to be defined, and positive
+            use.last(premises)
+
     met = sympy.And(*(substituted(need, where) for need in needs))
-    return Obligation(substituted(stated, where), rule, met, conclusion is None, remark)
-
-
-def _means_the_same(used: Claim, claim: Claim, where: Mapping[Any, Any]) -> bool:
-    """A quantity may depend on any symbol of its claim, so replacing one makes it another.
-
-    Of one that merely exists, nothing follows for the value that another claim has in mind.
-    """
-    if not used.quantities:
-        return True
-    kept = all(symbol == value for symbol, value in where.items())
-    return (
-        kept
-        and not existential(used.quantities)
-        and used.quantities.items() <= claim.quantities.items()
-    )
+    return Obligation(substituted(stated, where), rule, met, conclusion is None, use.remark)
 
 
 def _symbol_of(claim: Claim, key: Any) -> sympy.Symbol:
-    stated = {s.name: s for s in sympy.Tuple(*statement_of(claim)).free_symbols}
+    formulas = claim.formulas if isinstance(claim, RateBound) else statement_of(claim)
+    stated = {s.name: s for s in sympy.Tuple(*formulas).free_symbols}
     if str(key) not in stated:
         raise unknown_name(f"symbol of {claim.id}:", str(key), sorted(stated))
     return stated[str(key)]

@@ -25,11 +25,12 @@ from theorems.notation import formula, tex
 from theorems.proving import solver
 from theorems.proving.checker import Outcome, StepResult, check_proof, check_steps
 from theorems.proving.declarations import require_plain_reading
+from theorems.proving.domains import domain_of
 from theorems.proving.examples import confirmed, find_example, holds_at
 from theorems.proving.formulas import Unchecked, negation
-from theorems.proving.obligations import Find, domain_of, quantities_of, ranges_in, statement_of
+from theorems.proving.obligations import Find, quantities_of, ranges_in, statement_of
 from theorems.steps import Uses, Written
-from theorems.symbols import rate
+from theorems.symbols import blind, rate
 
 
 def example_of(claim: Claim) -> dict[sympy.Symbol, Fraction]:
@@ -116,7 +117,7 @@ def _is_for_all_values(claim: Claim, find: Find) -> bool:
     """
     if claim.conclusion is None or claim.quantities:
         return False
-    meaningful, seen, pending = {rate}, {claim}, [claim]
+    meaningful, seen, pending = {rate, blind}, {claim}, [claim]
     while pending:
         used = {find(step.claim) for step in pending.pop().proof if isinstance(step, Uses)} - seen
         meaningful.update(*(other.quantities for other in used))

@@ -130,6 +130,8 @@ def audit(  # type: ignore[misc]
     chosen = None if attacks is None else audit_attacks(attacks)
     if chosen == {}:
         raise InputError("an audit needs at least one attack")
+    if chosen and mask is not None:
+        require_a_masked_attack(chosen)
     verifier = verifier_for(defender, x, budgets, required=skip_certified)
     with working("auditing"):
         found = attack_images(
@@ -242,6 +244,13 @@ def attack_images(
 def _warnings(head: str, rounds: dict[str, Round], count: int) -> tuple[str, ...]:
     flat = (r.flat_warning for r in rounds.values() if r.access is Access.GRADIENTS)
     return tuple(filter(None, (next(filter(None, flat), ""), _masking(head, rounds, count))))
+
+
+def require_a_masked_attack(attacks: Mapping[str, Attack]) -> None:
+    if not any(attack.masked for attack in attacks.values()):
+        raise InputError(
+            f"a mask is given, and none of these attacks sees it; write {next(iter(attacks))}+mask"
+        )
 
 
 def _masking(head: str, rounds: dict[str, Round], count: int) -> str:

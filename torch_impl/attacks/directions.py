@@ -25,6 +25,10 @@ def margin_weights(logits: Tensor, y: Tensor) -> Tensor:
     return torch.zeros_like(logits).scatter_(-1, leader, 1.0).scatter_(-1, y.unsqueeze(-1), -1.0)
 
 
+def label_weights(logits: Tensor, y: Tensor) -> Tensor:
+    return torch.zeros_like(logits).scatter_(-1, y.unsqueeze(-1), -1.0)
+
+
 def _rivals(logits: Tensor, y: Tensor) -> Tensor:
     return logits.scatter(-1, y.unsqueeze(-1), -torch.inf)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 
 import torch
@@ -9,7 +10,12 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from torch_impl.attacks.budgets import by_pixel
-from torch_impl.attacks.directions import cross_entropy_weights, margin_weights, steepest
+from torch_impl.attacks.directions import (
+    cross_entropy_weights,
+    label_weights,
+    margin_weights,
+    steepest,
+)
 from torch_impl.attacks.masking import linear_gradient, linear_logits
 from torch_impl.attacks.protocol import (
     EVERY_NORM,
@@ -22,6 +28,8 @@ from torch_impl.attacks.protocol import (
     Settings,
     Weigh,
 )
+
+PGD_PATH = Fraction(5, 2)
 
 
 def all_rivals(scores: Tensor, images: Images) -> Tensor:
@@ -54,7 +62,9 @@ def sign_steps(
         steps = min(int(budget.size), by_pixel(images.x).shape[2])
     else:
         steps = settings.steps
-    stride = 2.5 * budget.size / steps if settings.step_size is None else settings.step_size
+    stride = (
+        float(PGD_PATH) * budget.size / steps if settings.step_size is None else settings.step_size
+    )
     random = settings.random_start and budget.norm != "l0"
     yield Proposal(settings.nearby(images.x) if random else images.x, weigh, softness)
     for left in reversed(range(steps)):
@@ -110,6 +120,11 @@ def direct(images: Images, settings: Settings) -> Moves:
     return multistep(images, replace(settings, steps=1))
 
 
+def label_descent(images: Images, settings: Settings) -> Moves:
+    """Lowers the label's logit, and so reads one row of the gradient alone."""
+    return sign_steps(images, _straight(settings), lambda scores, at: label_weights(scores, at.y))
+
+
 def correlation(images: Images, settings: Settings) -> Moves:
     """Algorithm 3: raises the label's linear part over each rival's, so that its bias may fall."""
     yield Proposal(images.x)
@@ -134,10 +149,11 @@ def unmasking(references: int, images: Images, settings: Settings) -> Moves:
 
 
 _BIAS = ("bias",)
-_FGSM = Attack("fgsm", Access.GRADIENTS, fgsm, weights=cross_entropy_weights)
+_straight_attack = partial(Attack, access=Access.GRADIENTS, path_length=1)
+_FGSM = _straight_attack("fgsm", moves=fgsm, weights=cross_entropy_weights)
 _JSMA = Attack("jsma", Access.GRADIENTS, pgd, ("l0",), steps=40)
-_ORIGINAL_MODEL = Attack(
-    "original-model", Access.GRADIENTS, original_model, heads=_BIAS, steps=10, longest_step=0.01
+_ORIGINAL_MODEL = _straight_attack(
+    "original-model", moves=original_model, heads=_BIAS, steps=10, longest_step=0.01
 )
 _unmasking = partial(
     Attack,
@@ -145,6 +161,7 @@ _unmasking = partial(
     norms=EVERY_NORM,
     heads=_BIAS,
     steps=40,
+    path_length=PGD_PATH,
     anywhere=True,
     masked=True,
 )
@@ -155,12 +172,13 @@ ATTACKS = [
     _JSMA.with_mask(),
     Attack("transfer", Access.SURROGATE, pgd, EVERY_NORM, steps=40),
     _FGSM,
-    Attack("direct", Access.GRADIENTS, direct, weights=margin_weights),
-    Attack("multistep", Access.GRADIENTS, multistep, steps=10, weights=margin_weights),
+    _straight_attack("direct", moves=direct, weights=margin_weights),
+    _straight_attack("label-descent", moves=label_descent, weights=label_weights, in_audit=False),
+    _straight_attack("multistep", moves=multistep, steps=10, weights=margin_weights),
     _unmasking("unmasking-once", moves=partial(unmasking, 1)),
     _unmasking("unmasking", moves=partial(unmasking, 32)),
     _ORIGINAL_MODEL,
-    Attack("pgd", Access.GRADIENTS, pgd, steps=40),
+    Attack("pgd", Access.GRADIENTS, pgd, steps=40, path_length=PGD_PATH),
     _JSMA,
-    Attack("correlation", Access.GRADIENTS, correlation, EVERY_NORM, _BIAS, steps=10),
+    _straight_attack("correlation", moves=correlation, norms=EVERY_NORM, heads=_BIAS, steps=10),
 ]

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from enum import Enum
+from fractions import Fraction
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from theorems.attack_names import AttackName
 from theorems.errors import InputError, require_count
 from torch_impl.attacks.budgets import Budget
 
 HEADS = ("bias", "output")
 EVERY_NORM = ("linf", "l2", "l0")
 MOST_QUERIES = 10_000
-# After an attack's name, these say how a rate runs it: in l2, and with a mask for each query.
-L2, FRESH = "+l2", "+fresh"
 
 
 class Access(Enum):
@@ -43,7 +43,7 @@ class Images(SimpleNamespace):
 
 Weigh = Callable[[Tensor, Images], Tensor]
 # From the logits (N, m), their Jacobians (N, m, n), the points (N, n) and the labels, to (N, n).
-Direction = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
+Direction = Callable[[Tensor, Tensor, Tensor, Tensor, torch.Generator], Tensor]
 
 
 class Proposal(NamedTuple):
@@ -131,6 +131,8 @@ class Attack:
     # Names its random numbers, if its name does not. A seed must keep giving the same ones.
     stream_name: str = ""
     steps: int = 1
+    # If its steps have one size: their usual length in all, over the radius.
+    path_length: Fraction | int = 0
     # An audit takes more steps where the budget would make them longer than this.
     longest_step: float = torch.inf
     # Whether it asks for gradients outside its ball.
@@ -143,9 +145,12 @@ class Attack:
     masked: bool = False
     # Whether it sees the logits under a saturated head, as anyone who has the weights can.
     sees_logits: bool = False
-    # A rate runs it in this norm, and perhaps with a fresh mask for each query.
+    # How a rate runs it. A `blind` one is shown the bias part and the mask alone.
     norm: str = "linf"
+    clip: bool = False
     fresh_masks: bool = False
+    blind: bool = False
+    step_size: Fraction | None = None
     # Shortcuts for rates, which then need not play `moves`. With `weights`, each step follows the
     # gradient of one weighted sum of logits, chosen from the logits at x and the label.
     # `direction` gives that of an attack's only step.
@@ -159,7 +164,7 @@ class Attack:
     @property
     def full_name(self) -> str:
         """As a claim or a scenario file names it."""
-        return self.name + L2 * (self.norm == "l2") + FRESH * self.fresh_masks
+        return str(AttackName(self.name, self.norm, self.clip, self.fresh_masks, self.blind))
 
     def with_queries(self, queries: int) -> "Attack":
         if not self.queries:
@@ -167,6 +172,11 @@ class Attack:
                 f"the attack {self.name!r} has no budget of queries to set; its steps decide them"
             )
         return replace(self, queries=require_count("queries", queries, 1, MOST_QUERIES))
+
+    def with_step_size(self, step_size: Fraction) -> "Attack":
+        if not self.path_length:
+            raise InputError(f"the attack {self.name!r} has no step size to set; 'pgd' has one")
+        return replace(self, step_size=step_size)
 
     def with_mask(self, masked: bool = True) -> "Attack":
         return replace(self, masked=masked)

@@ -4,6 +4,7 @@ A strategy is a generator that yields points and is sent the answers. It is hand
 leads to the network or the mask, so those answers are all that it can know of them.
 """
 
+import inspect
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
@@ -40,8 +41,9 @@ def query_attack(name: str, strategy: Strategy, queries: int) -> Attack:
     return Attack(name, Access.GRADIENTS, moves, queries=1, anywhere=True).with_queries(queries)
 
 
-def one_step_attack(name: str, direction: Direction) -> Attack:
-    checked = partial(_checked_direction, name, direction)
+def one_step_attack(name: str, direction: Callable[..., Tensor]) -> Attack:
+    takes_generator = "generator" in inspect.signature(direction).parameters
+    checked = partial(_checked_direction, name, direction, takes_generator)
     moves = partial(_moves, partial(_one_step, checked))
     return Attack(name, Access.GRADIENTS, moves, direction=checked)
 
@@ -59,9 +61,11 @@ def two_query(x: Tensor, y: Tensor, budget: Budget, generator: torch.Generator) 
     return x + budget.step((weights.unsqueeze(1) @ (gradient - opposite)).squeeze(1))
 
 
-def _one_step(direction: Direction, x: Tensor, y: Tensor, budget: Budget, _: Any) -> Dialogue:
+def _one_step(
+    direction: Direction, x: Tensor, y: Tensor, budget: Budget, generator: torch.Generator
+) -> Dialogue:
     output, gradient = yield x
-    return x + budget.step(direction(output.to(x), gradient.to(x), x.clone(), y))
+    return x + budget.step(direction(output.to(x), gradient.to(x), x.clone(), y, generator))
 
 
 def _moves(strategy: Strategy, images: Images, settings: Settings) -> Moves:
@@ -115,12 +119,24 @@ def _checked_points(points: object, x: Tensor, demand: str) -> Tensor:
 
 
 def _checked_direction(
-    name: str, direction: Direction, output: Tensor, gradient: Tensor, x: Tensor, y: Tensor
+    name: str,
+    direction: Callable[..., Tensor],
+    takes_generator: bool,
+    output: Tensor,
+    gradient: Tensor,
+    x: Tensor,
+    y: Tensor,
+    generator: torch.Generator,
 ) -> Tensor:
     with users_code(f"the attack {name!r}"), x.device:
-        found = direction(output, gradient, x, y)
+        found = direction(
+            output, gradient, x, y, **({"generator": generator} if takes_generator else {})
+        )
     if not isinstance(found, Tensor) or found.shape != x.shape:
-        raise InputError(f"the attack {name!r} must return a tensor of shape (N, n), like x")
+        given = tuple(found.shape) if isinstance(found, Tensor) else type(found).__name__
+        raise InputError(
+            f"the attack {name!r} must return a tensor of shape (N, n), like x, not {given}"
+        )
     if found.isnan().any():
         raise InputError(f"the attack {name!r} returned NaN")
     return found.detach().to(x.device, torch.promote_types(found.dtype, x.dtype))

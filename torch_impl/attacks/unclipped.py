@@ -1,4 +1,4 @@
-"""Attacks as the theorems define them: nothing is clipped to [0, 1], and only the end counts.
+"""Attacks as rates run them: only the end counts, and nothing is clipped unless that is asked.
 
 The attacker sees only the masked network, so it is never told that it has succeeded.
 """
@@ -62,9 +62,12 @@ def last_iterate(
     check_floats(x)
     in_l0 = attack.norm not in attack.norms
     budget = Budget("l0", attack.steps) if in_l0 else Budget(attack.norm, rho, attack.queries)
-    settings = Settings(budget, generator, attack.steps, most_rivals=1, draws=draws)
+    step_size = None if attack.step_size is None else float(attack.step_size)
+    settings = Settings(budget, generator, attack.steps, step_size, most_rivals=1, draws=draws)
     reach = torch.inf if attack.norm == "l2" else rho
     low, high = x - reach, x + reach
+    if attack.clip:
+        low, high = low.clamp(min=0), high.clamp(max=1)
     images = Images(x=x, y=y, point=x, low=low, high=high)
     moves, point, queries = attack.moves(images, settings), x, 0
     reply = proposed = asked = None

@@ -1,6 +1,7 @@
 """An upper bound on the entries of W_z, for every z in a box."""
 
 import math
+from collections.abc import Iterable, Iterator
 
 import torch
 from torch import Tensor, nn
@@ -23,6 +24,11 @@ def gradient_bound(model: nn.Module, x: Tensor, rho: float) -> Tensor:
     It holds on both sides of every kink, and the box is not clipped. With `rho=math.inf` it holds
     at every input. The model is taken in eval mode, and must be one that `certify` accepts.
     """
+    return gradient_norm_bounds(model, x, rho)[:, 0]
+
+
+def gradient_norm_bounds(model: nn.Module, x: Tensor, rho: float) -> Tensor:
+    """Likewise, with a column for each of the `norms_of` W."""
     check_batch(model, x)
     require_float64(x.device)
     radius = math.inf if rho == math.inf else float(read_number(rho, "rho"))
@@ -30,7 +36,7 @@ def gradient_bound(model: nn.Module, x: Tensor, rho: float) -> Tensor:
         raise InputError(f"rho must not be negative, and is {radius:g}")
     if not x.isfinite().all():
         raise InputError("x has entries that are not finite")
-    found = x.new_zeros(len(x), dtype=torch.float64)
+    found = x.new_zeros(len(x), 3, dtype=torch.float64)
     with torch.inference_mode(False), torch.no_grad():
         network = lowered(as_classifier(model, x), x)
         points = x[:1] if radius == math.inf else x
@@ -38,17 +44,27 @@ def gradient_bound(model: nn.Module, x: Tensor, rho: float) -> Tensor:
         blocks = []
         with working("a bound on the gradient", len(points)) as advance:
             for block in filter(len, points.split(size)):
-                blocks.append(_largest(network, box_around(block, radius), x.dtype))
+                blocks.append(norms_of(_sizes(network, box_around(block, radius), x.dtype)))
                 advance(len(block))
     return found + torch.cat(blocks) if blocks else found
 
 
-def _largest(network: StepGraph, box: TensorInterval, dtype: torch.dtype) -> Tensor:
-    bounds, largest = Bounds.of_output(network, box), box.centre.new_zeros(len(box.centre))
-    outputs = torch.arange(math.prod(network.shapes[network.output]), device=largest.device)
-    for picks in bounds.picks(network.output, outputs, len(largest)):
-        largest = largest.maximum(_at_input(network, bounds, picks, dtype).size.flatten(1).amax(1))
-    return largest.nan_to_num(math.inf, math.inf)
+def norms_of(parts: Iterable[Tensor]) -> Tensor:
+    """For each point's matrix, which comes in parts: its largest entry, the sum of its entries'
+    sizes, and its Frobenius norm."""
+    found = []
+    for part in parts:
+        sizes = part.flatten(1).abs().double().nan_to_num(math.inf, math.inf)
+        found.append(torch.stack([sizes.amax(1), sizes.sum(1), sizes.square().sum(1)]))
+    largest, sums, squares = torch.stack(found, dim=2)
+    return torch.stack([largest.amax(1), sums.sum(1), squares.sum(1).sqrt()], dim=1)
+
+
+def _sizes(network: StepGraph, box: TensorInterval, dtype: torch.dtype) -> Iterator[Tensor]:
+    bounds = Bounds.of_output(network, box)
+    outputs = torch.arange(math.prod(network.shapes[network.output]), device=box.centre.device)
+    for picks in bounds.picks(network.output, outputs, len(box.centre)):
+        yield _at_input(network, bounds, picks, dtype).size
 
 
 def _at_input(

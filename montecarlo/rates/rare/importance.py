@@ -68,7 +68,7 @@ class ConditionedTrials(Job):
         return [
             *super().identity(),
             self.law,
-            self.attack and self.attack.name,
+            self.attack and self.attack.full_name,
             tensor_digest([masses]),
         ]
 
@@ -83,7 +83,7 @@ class ConditionedTrials(Job):
         table = setup.jacobians_at(index[0])
         moves = attack_offsets(setup, self.attack, masks, index, self.seed, table)
         # Events overlap, so a success counts for just one: that of its own leader and corner.
-        logits = masked_logits(setup, masks, index)
+        logits = masked_logits(setup, masks, index, self.attack.blind)
         leader = margin_weights(logits, setup.y[index]).argmax(-1)[:, 0]
         return changed & (moves == corners).all(1) & (leader == event.target)
 
@@ -153,6 +153,7 @@ class RareRates:
         events, unsampled = [], Fraction(0)
         for i, (corners, label) in enumerate(zip(self._corners, scenario.labels, strict=True)):
             weight = scenario.network.weight_on(scenario.network.pattern(scenario.points[i]))
+            weight = weight * 0 if attack.blind else weight
             slopes = (weight + weight[label : label + 1] * -1).fractions()
             events += attack_events(i, corners, slopes, label, law, mixed)
             if mixed:

@@ -17,7 +17,7 @@ class Own(Law):
     name = "own"
     def draw(self, shape, generator):
         drawn.append(shape[0])
-        if len(drawn) == 40 and "STOP_WITH" in os.environ:
+        if sum(drawn) - shape[0] < 500_000 <= sum(drawn) and "STOP_WITH" in os.environ:
             signal.raise_signal(int(os.environ["STOP_WITH"]))
         return own_helper.shifted(torch.rand(shape, generator=generator))
 @custom_attack("first-row")

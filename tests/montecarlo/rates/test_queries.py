@@ -151,15 +151,42 @@ def test_an_attack_cannot_widen_its_ball_or_its_budget():
         rate_on(ONE_CORNER, "cheat", U(1))
 
 
-@pytest.mark.parametrize("pooled", [lambda g: g.mean(0), lambda g: g[0], lambda g: g[-1]])
+@pytest.mark.parametrize(
+    "pooled", [lambda g: g.mean(0), lambda g: g[0], lambda g: g[-1], lambda g: g.roll(4, 0)]
+)
 def test_an_attack_that_pools_the_answers_of_a_batch_is_refused(pooled):
     @custom_attack("pooling", queries=1)
     def pooling(x, y, budget, generator):
-        gradient = pooled((yield x)[1])
-        return x + budget.step((gradient[1] - gradient[0]).expand_as(x))
+        gradient = pooled((yield x)[1]).expand(len(x), -1, -1)
+        return x + budget.step(gradient[:, 1] - gradient[:, 0])
 
     with pytest.raises(InputError, match="only other rows' answers change"):
         rate_on(ONE_CORNER, "pooling", U(10))
+
+
+@pytest.mark.parametrize("law", [U(10**7), Gaussian(10**7)])
+def test_the_low_bits_of_an_answer_do_not_give_a_float32_gradient_away(law):
+    @custom_attack("low-bits", queries=1)
+    def low_bits(x, y, budget, generator):
+        _, gradient = yield x
+        left = gradient - gradient.float().double()
+        return x + budget.step(left[:, 1] - left[:, 0])
+
+    model = from_exact(Scenario.from_dict(ONE_CORNER).network, torch.float32)
+    x, y = torch.full((1, 5), 0.5), torch.tensor([0])
+    rate = attack_rate(model, x, y, law=law, attack="low-bits", rho=0.25, confidence=SURE)
+    assert rate.low < 1 / 32 < rate.high
+
+
+@pytest.mark.parametrize("name", ["pgd+clip", "any+fresh", "fgsm+l2+blind"])
+def test_an_attack_cannot_take_a_name_that_theorems_speak_of(name):
+    with pytest.raises(InputError, match="is built in"):
+        custom_attack(name, queries=2)
+
+
+def test_an_attack_with_the_wrong_arguments_is_refused_at_once():
+    with pytest.raises(InputError, match=r"must take \(x, y, budget, generator\), not \(x\)"):
+        custom_attack("faulty", queries=1)(lambda x: x)
 
 
 def yields(asked=lambda x: x, ended=lambda x: x):
@@ -179,7 +206,6 @@ def yields(asked=lambda x: x, ended=lambda x: x):
         (yields(ended=lambda x: x * torch.nan), "must return points that are finite"),
         (yields(asked=lambda x: 1 / 0), r"failed at .*test_queries.py, line \d+: ZeroDivision"),
         (lambda x, y, budget, generator: x, "must yield its queries"),
-        (lambda x: x, "failed at .*TypeError"),
     ],
 )
 def test_a_faulty_attack_is_named_with_its_fault(attack, message):

@@ -53,9 +53,8 @@ def test_the_built_in_attack_wins_always_on_the_ledgers_witness(rate):
 )
 def test_the_papers_theorems_do_not_apply_in_another_setting(rate, options, needed):
     (row,) = rate(SLOPE, *options)["rows"]
-    assert {(b["status"], b["failed_hypothesis"]) for b in row["bounds"]} == {
-        ("inapplicable", needed)
-    }
+    papers = [bound for bound in row["bounds"] if bound["claim"].startswith("theorem")]
+    assert {(b["status"], b["failed_hypothesis"]) for b in papers} == {("inapplicable", needed)}
     assert row["exact_rate"] is None
 
 
@@ -66,18 +65,22 @@ def test_with_one_query_a_fresh_mask_changes_nothing(rate):
 def test_q_in_a_bound_is_the_budget_of_the_run(rate):
     for options, queries in (((), 8), (("--queries", 40), 40)):
         document = rate(SLOPE, *OWN, "--attack", "midrange", "--fresh-masks", "--mu", 2, *options)
-        (bound,) = document["rows"][0]["bounds"]
-        assert bound["value"] == pytest.approx(1 / 2 + queries * 2 / 200)
+        (row,) = document["rows"]
+        (bound,) = (bound for bound in row["bounds"] if bound["claim"] == "midrange-leak")
+        gain = queries * document["largest_gradient"]["G1"] / 200
+        assert bound["value"] == pytest.approx(row["blind"]["estimate"] + gain)
         assert bound["status"] != "violated"
-    (bound,) = rate(SLOPE, *OWN, "--attack", "midrange")["rows"][0]["bounds"]
-    assert bound["failed_hypothesis"] == "a fresh mask for each query"
+    bounds = rate(SLOPE, *OWN, "--attack", "midrange")["rows"][0]["bounds"]
+    unmet = {bound["claim"]: bound["failed_hypothesis"] for bound in bounds}
+    assert unmet["midrange-leak"] == unmet["any-attacker-U"] == "a fresh mask for each query"
 
 
-def test_a_sweep_supports_the_examples_bound(relubias):
+@pytest.mark.usefixtures("coq")
+def test_the_examples_bound_is_proved_and_swept(relubias):
     outcome = relubias("verify", *OWN, "--no-search", "--trials", 1000, "--json")
     (claim,) = outcome.json["claims"]
     sweeps = [found for found in claim["evidence"] if found["kind"] == "sweep"]
-    assert claim["verdict"] == "supported"
+    assert claim["verdict"] == "proved"
     assert {(found["queries"], found["fresh_masks"]) for found in sweeps} == {(8, True)}
 
 

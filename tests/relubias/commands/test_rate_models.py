@@ -14,6 +14,8 @@ from theorems.ledger.small_scenarios import counting_votes, far_corner
 from torch_impl import from_exact
 
 ONE_UNIT = Path(__file__).parents[3] / "examples" / "one-unit.json"
+# Of four votes, whose gradient has eight entries of size 1/2.
+VOTES_NORMS = {"value": 0.5, "kind": "exact", "G1": pytest.approx(4), "G2": pytest.approx(2**0.5)}
 FACTORY = """from torch import nn
 def net():
     return nn.Sequential(nn.Flatten(), nn.Linear(4, {}), nn.ReLU(), nn.Linear({}, {}))
@@ -38,7 +40,7 @@ def bounds(document):
 def test_a_model_is_set_against_the_bounds_like_a_scenario(relubias):
     arguments = (*as_model("votes", counting_votes(4, 4), [[0.5] * 4] * 3), "--lam", 2)
     document = relubias(*arguments, "--json").json
-    assert document["largest_gradient"] == {"value": 0.5, "kind": "exact"}
+    assert document["largest_gradient"] == VOTES_NORMS
     assert (document["random_rate"]["exact"], document["points"]) == ("1/16", 3)
     rate = document["rows"][0]["attack_rate"]
     assert rate["low"] < (23 / 32) ** 4 < rate["high"]  # each sign is kept with T(2, 1)
@@ -59,7 +61,8 @@ def test_a_gradient_met_on_the_way_is_bounded(attack, steps, relubias):
     if steps:
         bound = bounds(document)["theorem-4.4-binary"]
         assert (bound["status"], bound["value"]) == ("holds", pytest.approx(5 / 16 + 4 / 20, 1e-4))
-        assert "upper bound; the largest sampled is" in relubias(*arguments, "--lam", 20).out
+        printed = " ".join(relubias(*arguments, "--lam", 20).out.split())
+        assert "upper bound; the largest sampled is" in printed
 
 
 def test_a_sampled_gradient_meets_no_hypothesis(relubias):
@@ -70,7 +73,10 @@ def test_a_sampled_gradient_meets_no_hypothesis(relubias):
     one, more = (relubias(*arguments, "--steps", k, "--mu", 9).json for k in (1, 3))
     assert bounds(one)["theorem-4.4-binary"]["failed_hypothesis"] is None
     assert more["largest_gradient"]["kind"] == "sampled"
-    assert {entry["failed_hypothesis"] for entry in bounds(more).values()} == {"gradient below μ/2"}
+    assert {entry["failed_hypothesis"] for entry in bounds(more).values()} == {
+        "gradient below μ/2",
+        "a fresh mask for each query",
+    }
 
 
 def test_images_off_the_unit_norm_are_left_out_where_it_is_assumed(relubias):
@@ -137,10 +143,10 @@ def test_a_dear_gradient_is_computed_only_for_a_bound_that_can_use_it(relubias, 
     cheap = relubias(*arguments, "--trials", 99).json
     monkeypatch.setattr("montecarlo.rates.attack_setup._CHEAP_GRADIENT", 0)
     dear = relubias(*arguments, "--trials", 99).json
-    assert dear["largest_gradient"] == {"value": 0.5, "kind": "exact"}
+    assert dear["largest_gradient"] == VOTES_NORMS
     assert bounds(dear)["theorem-4.5"] == bounds(cheap)["theorem-4.5"]
     monkeypatch.setattr("montecarlo.sweeps.experiment.chance_rate", lambda *_: Rate(0.5, 0.1, 1))
     monkeypatch.setattr("montecarlo.rates.attack_setup.AttackSetup.constants", None)
-    unknown = relubias(*arguments, "--trials", 99).json
+    unknown = relubias(*arguments, "--trials", 1).json  # fewer than the passes that G1 takes
     assert unknown["largest_gradient"]["kind"] == "sampled"
     assert {entry["status"] for entry in bounds(unknown).values()} == {"inapplicable"}

@@ -10,8 +10,9 @@ import sympy
 import torch
 
 from constructions.network import Network
+from constructions.rationals import Rationals
 from constructions.scenario import Scenario
-from montecarlo import M, RandomizedResponse, U
+from montecarlo import M, RandomizedResponse, U, custom_attack
 from montecarlo.rates.exact import exact_attack_rate
 from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.named_attacks import rate_attack
@@ -28,7 +29,7 @@ from torch_impl.bias.conversion import from_exact
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coq")]
 
-TACTICS = """From Relubias Require Import Counterexamples.
+TACTICS = """From Relubias Require Import Counterexamples LeakSpec.
 Definition vector (l : list R) : vec := fun j => nth j l 0.
 Definition matrix (l : list (list R)) : mat := fun i => vector (nth i l []).
 Lemma step_by_cases : step = fun t => if Rlt_dec 0 t then 1 else 0.
@@ -269,10 +270,56 @@ def test_labels_and_chance_agree(name, coq_proves):
     setup, x = ExactSetup(scenario), f"(vector {listed(scenario.points[0].fractions())})"
     facts = [
         (f"label s {x} = {scenario.network.labels(scenario.points)[0]}%nat", "now indices"),
-        (f"chance_rate s = {number(setup.corner_table.double().mean().item())}", "chance"),
+        (f"chance_rate s = {number(setup.corner_table().double().mean().item())}", "chance"),
         (f"sup_norm 2 {x} = {number(setup.norms.high)}", "evaluate"),
     ]
     assert coq_proves(facts, f"Definition s := {in_coq(scenario)}.") == ""
+
+
+def test_clipped_pgd_and_its_chance_rate_agree(coq_proves):
+    scenario = scenario_of(([[1, 1]], [-1.25]), ([[0], [-2]], [1, 0]), [0.5, 0.25])
+    setup, mask, rho = ExactSetup(scenario), [[0, 0], [1, 3]], scenario.rho
+    attack, index = rate_attack("pgd", 2, clip=True, step_size=rho / 2), torch.zeros(1, 1).long()
+    moves = attack_offsets(setup, attack, torch.tensor([mask]).double(), index, 0)
+    (end,) = (setup.x + moves * float(rho) / 2).clamp(0, 1).tolist()
+    assert end == [0.5, 1]  # the first coordinate turns back at the ridge
+    at = f"(matrix {listed(mask, listed)}) (vector {listed(scenario.points[0].fractions())})"
+    unfolding = (
+        "cbn [clipped_pgd]; rewrite !(fgsm_two_classes s) by (simpl; lia); unfold direct; "
+        "rewrite !only_target by (simpl; lia); evaluate"
+    )
+    facts = [
+        (f"clipped_pgd s (1 / 2) 2 {at} O {j}%nat = {number(value)}", unfolding)
+        for j, value in enumerate(end)
+    ]
+    clipped = number(setup.corner_table(clip=True).double().mean().item())
+    facts.append((f"clipped_chance_rate s = {clipped}", "unfold clipped_chance_rate; chance"))
+    assert coq_proves(facts, f"Definition s := {in_coq(scenario)}.") == ""
+
+
+def test_an_attacker_is_told_what_python_tells_it_and_meets_the_norms_that_python_finds(coq_proves):
+    one = scenario_of(([[3, -4]], [1]), ([[0], [1]], [1, 0]), [0.5, 0.25])
+    both = replace(one, points=Rationals.of([[0.5, 0.25], [0, 1]]), labels=(0, 0))
+    setup, mask, told = ExactSetup(both), [[1, 2], [3, 4]], []
+    custom_attack("told")(lambda output, gradient, x, y: told.append(gradient[0]) or x)
+    facts, x = [], "(vector [1 / 2; 1 / 4])"
+    for gradient, blind in ((f"(jacobian s {x})", False), ("(fun _ _ => 0)", True)):
+        masks, index = torch.tensor([mask]).double(), torch.zeros(1, 1).long()
+        attack_offsets(setup, rate_attack("told", blind=blind), masks, index, 0)
+        answer = f"answer 2 2 {gradient} (matrix {listed(mask, listed)}) 1%nat 1%nat"
+        facts.append((f"{answer} = {number(told[-1][1, 1].item())}", "evaluate"))
+    found, asking = setup.constants(rate_attack("told")), "(fun x _ => Ask x (fun _ _ => Stop x))"
+    each = "intros x y [[= <- _] | [[= <- _] | []]]; repeat split; auto"
+    own = "exists (fun x _ => entry_sum 2 2 (fun i j => Rabs (jacobian s x i j))); split; [| split]"
+    sums = (
+        f"{own}; [intros; do 2 (apply total_nonneg; intros); apply Rabs_pos | evaluate | "
+        f"{each}; apply Rle_refl]"
+    )
+    facts.append((f"mean_sum_at_most s 1 {asking} {number(found.mean_sum)}", sums))
+    facts.append((f"frobenius_at_most s 1 {asking} {number(found.frobenius)}", f"{each}; evaluate"))
+    assert (found.mean_sum, found.frobenius) == (Fraction(7, 2), 5)
+    definition = in_coq(both).replace("0%nat)]", "0%nat); (vector [0; 1], 0%nat)]")
+    assert coq_proves(facts, f"Definition s := {definition}.") == ""
 
 
 def test_another_convention_would_be_noticed(coq_proves):
