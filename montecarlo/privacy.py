@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +13,10 @@ import numpy as np
 
 from constructions.typed_input import read_number
 from montecarlo.intervals import Interval, binomial_interval, check_confidence, clopper_pearson
+from montecarlo.simulation import draws_of
 from theorems.errors import InputError, require_count
+from theorems.probability.protocols import randomized_response
+from theorems.probability.variables import read
 from torch_impl.runtime.seeds import numpy_generator
 
 Sampler = Callable[[Any, int, np.random.Generator], Any]
@@ -30,17 +34,25 @@ class RandomizedResponse:
 
     def __init__(self, truth: Any = Fraction(1, 2)) -> None:
         self.truth = _probability(truth, "truth")
+        self._protocol = randomized_response(self.truth)
+
+    @cached_property
+    def _chances_of_yes(self) -> list[Fraction]:
+        return [Fraction(str(self._protocol.mean(answer))) for answer in (0, 1)]
 
     def chance_of_yes(self, answer: Any) -> Fraction:
         """For a true answer of 0 or 1, or for a population with that proportion of 1s."""
-        return self.truth * _probability(answer, "answer") + (1 - self.truth) / 2
+        if_no, if_yes = self._chances_of_yes
+        return if_no + _probability(answer, "answer") * (if_yes - if_no)
 
     def respond(self, answers: Any, seed: int | np.random.Generator) -> np.ndarray:
         """The responses. They are private only while the seed is secret."""
         bits = _bits(answers, "answers")
         rng = seed if isinstance(seed, np.random.Generator) else numpy_generator(seed, "responses")
-        honest = rng.random(bits.shape) < float(self.truth)
-        return np.where(honest, bits, rng.integers(2, size=bits.shape))
+        # Everyone's coins are tossed whatever their answer, so that none depends on another's.
+        responses = [read(self._protocol.response(answer)) for answer in (0, 1)]
+        if_no, if_yes = (d.reshape(bits.shape) for d in draws_of(responses, {}, bits.size, rng))
+        return np.where(bits, if_yes, if_no).astype(np.int64)
 
     def posterior(self, prior: Any, response: int = 1) -> Fraction:
         """The chance that the true answer is 1, given the response and the prior."""
@@ -58,16 +70,16 @@ class RandomizedResponse:
         if self.truth == 0 or bits.size == 0:
             raise InputError("an estimate needs some responses, and a truth probability above 0")
         yes = binomial_interval(int(bits.sum()), bits.size, confidence)
-        floor, truth = float(self.chance_of_yes(0)), float(self.truth)
-        estimate, low, high = ((v - floor) / truth for v in (yes.estimate, yes.low, yes.high))
+        floor, top = self._chances_of_yes
+        estimate, low, high = (
+            (v - floor) / (top - floor) for v in (yes.estimate, yes.low, yes.high)
+        )
         return Interval(estimate, min(max(low, 0.0), 1.0), min(max(high, 0.0), 1.0))
 
     @property
     def epsilon(self) -> float:
         """The exact privacy loss, of one response or of the mean of any number of them."""
-        if self.truth == 1:
-            return math.inf
-        return math.log1p(2 * self.truth / (1 - self.truth))
+        return float(self._protocol.epsilon)
 
     def count_law(self, answers: Sequence[int]) -> list[Fraction]:
         """The exact law of the number of 1s among the responses to these true answers."""

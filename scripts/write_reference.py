@@ -69,7 +69,9 @@ def _entry(heading: str, value: Any, with_members: bool = False) -> Iterator[str
         yield f"SymPy's own `{name}`."
         return
     yield _prose(value)
-    if inspect.isclass(value) and (with_members or name in ("Verdict", "RandomizedResponse")):
+    if inspect.isclass(value) and (
+        with_members or name in ("Verdict", "RandomizedResponse", "Protocol")
+    ):
         members = [(n, m) for n, m in vars(value).items() if n[0] != "_" and _is_documented(m)]
         if lines := [f"- `{n}{_arguments(m)}`: {' '.join(_prose(m).split())}" for n, m in members]:
             yield "\n".join(lines)

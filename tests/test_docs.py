@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(page.name for page in (ROOT / "docs").glob("*.md"))
 # Their examples show a verdict of `proved` that rests on Coq.
-NEED_COQ = ("extending.md", "tutorial.md")
+NEED_COQ = ("extending.md", "probability.md", "tutorial.md")
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 PACKAGES = ("theorems", "constructions", "torch_impl", "montecarlo", "relubias")
 

@@ -7,16 +7,18 @@ from functools import cache
 import pytest
 import sympy
 from sympy import Abs, And, Derivative, Eq, Equivalent, Max, Min, Product, Rational, exp, log, sqrt
+from sympy.stats import Expectation, Probability, Variance
 
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.sweeps.families import FamilySweeps
 from montecarlo.sweeps.rate_evidence import replay, sweep_evidence
 from montecarlo.sweeps.sweeping import run_sweep
 from relubias.verification.verifying import checks_of
-from theorems import RateBound, Verdict, built_in
+from theorems import RateBound, Verdict, built_in, private, sum_of
 from theorems.expected import EXPECTED
 from theorems.functions import T, g, shifted
 from theorems.law_formulas import CURVATURES, PEAKS, instances
+from theorems.ledger import finite_variables as finite
 from theorems.ledger import homework_1, homework_2, lemmas_4
 from theorems.proving.proof_evidence import symbolic_evidence
 from theorems.symbols import G1, G2, C, G, L, blind, d, lam, m, mu, n, theta
@@ -122,17 +124,37 @@ FALSE = {
     "homework-1b-fewest": concludes(lambda s: homework_1.TWO_FAIL.args[0]),
     "homework-1c": without_regularisation,
     "homework-1d-repaired": concludes(lambda s: (s.N_units < s.N) & Eq(s.misfit, 0)),
-    "homework-2a": concludes(lambda s: Eq(*[Rational(26, 100) + s.b / 2] * 2, evaluate=False)),
-    "homework-2b": concludes(lambda s: Eq(homework_2.posterior, 2 * s.q / (1 + s.q))),
-    "homework-2c": concludes(lambda s: Eq(s.E_A, s.q)),
-    "homework-2d": concludes(lambda s: homework_2.PRIVATE.lhs <= LESS * homework_2.PRIVATE.rhs),
-    "homework-2d-any-size": concludes(lambda s: s.p_1 < 3 * s.p_2),
+    "homework-2a": concludes(lambda s: Eq(homework_2.YES, Rational(26, 100) + s.b / 2)),
+    "homework-2b": concludes(lambda s: Eq(homework_2.POSTERIOR, 2 * s.q / (1 + s.q))),
+    "homework-2c": concludes(lambda s: Eq(Expectation(homework_2.MEAN), s.q)),
+    "homework-2c-sample-size": concludes(
+        lambda s: Probability(Abs(homework_2.estimate - s.q) >= s.t) <= exp(-s.n * s.t**2)
+    ),
+    "homework-2d": swaps(log(3), log(3 * LESS)),
+    "homework-2d-any-size": swaps(log(3), log(3 * LESS)),
+    "binomial-theorem": concludes(
+        lambda s: Eq(finite.BINOMIAL.conclusion.lhs, s.x**s.N + s.y**s.N)
+    ),
+    "moments-of-a-sum": concludes(
+        lambda s: Eq(Variance(sum_of(finite.X, n)), n**2 * Variance(finite.X))
+    ),
+    "markov": swaps(1 / finite.gap, LESS / finite.gap),
+    "chebyshev": swaps(finite.gap**-2, finite.gap**-2 / 8),
+    "hoeffding": lambda claim: {"hypotheses": {}},
+    "privacy-post-processing": concludes(
+        lambda s: private(finite.A + finite.Z, finite.B, s.epsilon)
+    ),
+    "privacy-composition": swaps(finite.epsilon + finite.epsilon_2, finite.epsilon),
+    "privacy-repetition": swaps(n * finite.epsilon, finite.epsilon),
+    "theorem-4.1-repaired-attained": concludes(lambda s: Eq(s.rate, 2 * s.C)),
+    "any-attacker-attained": concludes(lambda s: Eq(s.rate, s.blind + s.G1 / s.lam)),
     "sign-is-randomized-response": concludes(lambda s: Eq(s.p_true, HALF + mu / (2 * lam))),
     "bernoulli-inequality": concludes(lambda s: (1 - s.t) ** s.N >= 1 - s.N * s.t / 2),
     "compound-growth": concludes(lambda s: (1 + s.t) ** s.N <= exp(s.N * s.t / 2)),
 }
 # These say that something exists, so a construction that misses cannot refute them.
 EXISTENCE = r"theorem-2\.1.*|lemma-2\.[124]|band-is-needed|no-uniform-law|homework-1d-repaired"
+EXISTENCE += r"|.*-attained"
 
 TRUE = {
     "theorem-4.1": bounded_by((m - 1) * C),

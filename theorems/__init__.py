@@ -1,6 +1,6 @@
 """States claims: their hypotheses, bounds, proof steps and verdicts."""
 
-from theorems.claims import BrokenStep, Case, Claim, Clause, Coq, RateBound, Witness
+from theorems.claims import BrokenStep, Case, Claim, Clause, Coq, Defined, RateBound, Witness
 from theorems.errors import (
     InputError,
     InternalError,
@@ -9,6 +9,8 @@ from theorems.errors import (
     UnsupportedModelError,
 )
 from theorems.ledger import built_in
+from theorems.probability.protocols import Protocol
+from theorems.probability.variables import any_variable, cases, copies, private, sum_of
 from theorems.sizing import smallest_lambda
 from theorems.steps import (
     Cited,
@@ -29,6 +31,7 @@ __all__ = [
     "Claim",
     "Clause",
     "Coq",
+    "Defined",
     "Enumeration",
     "Identity",
     "Induction",
@@ -36,6 +39,7 @@ __all__ = [
     "InputError",
     "Integration",
     "InternalError",
+    "Protocol",
     "RateBound",
     "RelubiasError",
     "RelubiasWarning",
@@ -44,6 +48,11 @@ __all__ = [
     "Verdict",
     "Witness",
     "Written",
+    "any_variable",
     "built_in",
+    "cases",
+    "copies",
+    "private",
     "smallest_lambda",
+    "sum_of",
 ]

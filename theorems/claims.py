@@ -105,15 +105,48 @@ class Coq:
     refutes: bool = False
 
     def __post_init__(self) -> None:
-        if not isinstance(self.theorem, str) or not re.fullmatch(COQ_NAME, self.theorem):
-            raise InputError(f"{self.theorem!r} is not the name of a Coq theorem")
+        _require_coq_name(self.theorem, "theorem")
         if self.file is not None:
-            if not isinstance(self.file, str | Path) or Path(self.file).suffix != ".v":
-                raise InputError(f"the file of {self.theorem} must end in .v, not {self.file!r}")
-            # Past this method and __init__, to the caller. A notebook has no file.
-            caller = inspect.stack(0)[2].frame.f_globals.get("__file__", "")
-            beside = Path(caller).parent / Path(self.file).expanduser()
-            object.__setattr__(self, "file", beside.absolute())
+            object.__setattr__(self, "file", _coq_file(self.file, self.theorem))
+
+
+@dataclass(frozen=True)
+class Defined:
+    """A quantity that a Coq file of yours defines, as a value in a claim's `quantities`.
+
+    It is the real number `name` of the symbols `arguments`, of which a whole one is a `nat`.
+    The file lies beside that of the claim's theorem, or is that file, and is shown as trusted.
+    """
+
+    meaning: str
+    name: str
+    arguments: Sequence[sympy.Symbol] = ()
+    _: KW_ONLY
+    file: str | Path
+
+    def __post_init__(self) -> None:
+        _require_coq_name(self.name, "definition")
+        listed = isinstance(self.arguments, list | tuple)
+        if not (listed and all(isinstance(each, sympy.Symbol) for each in self.arguments)):
+            raise InputError(f"the arguments of {self.name} must be a list of symbols")
+        object.__setattr__(self, "arguments", tuple(self.arguments))
+        object.__setattr__(self, "file", _coq_file(self.file, self.name))
+
+    def __str__(self) -> str:
+        return self.meaning
+
+
+def _require_coq_name(name: Any, kind: str) -> None:
+    if not isinstance(name, str) or not re.fullmatch(COQ_NAME, name):
+        raise InputError(f"{name!r} is not the name of a Coq {kind}")
+
+
+def _coq_file(file: Any, owner: str) -> Path:
+    if not isinstance(file, str | Path) or Path(file).suffix != ".v":
+        raise InputError(f"the file of {owner} must end in .v, not {file!r}")
+    # Past this function, __post_init__ and __init__, to the caller. A notebook has no file.
+    caller = inspect.stack(0)[3].frame.f_globals.get("__file__", "")
+    return (Path(caller).parent / Path(file).expanduser()).absolute()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -148,7 +181,7 @@ class Claim:
     true_if: str = ""
     repair: str = ""
     notes: Sequence[str] = ()
-    quantities: Mapping[sympy.Symbol, str] = field(default_factory=dict)
+    quantities: Mapping[sympy.Symbol, str | Defined] = field(default_factory=dict)
     formal: Coq | None = None
     missing: str = ""
     checks: Sequence[str] = ()
@@ -169,6 +202,12 @@ class Claim:
         for step in self.proof:
             if not isinstance(step, Step):
                 raise InputError(f"{self.id}: {step!r} in its proof is not a step")
+        for symbol, meaning in self.quantities.items():
+            # A proof would take its sign for granted, and Coq is never asked for that.
+            if isinstance(meaning, Defined) and symbol != sympy.Symbol(str(symbol), real=True):
+                raise InputError(
+                    f"{self.id}: declare {symbol} with real=True alone, and state its sign"
+                )
         if not isinstance(self.formal, Coq | None):
             raise InputError(f'{self.id}: formal must be Coq("its_name"), not {self.formal!r}')
 

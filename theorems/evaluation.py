@@ -326,6 +326,13 @@ def _power(base: Number, exponent: Number) -> Number:
     return enclosures.exp(enclosures.log(base) * exponent)
 
 
+def _binomial(size: Number, chosen: Number) -> Number:
+    whole = [int(v) for v in (size, chosen) if isinstance(v, Fraction) and v.denominator == 1]
+    if len(whole) < 2 or not 0 <= whole[0] <= _MOST_EXACT_BITS:
+        raise Undefined("a binomial coefficient of anything but two modest whole numbers")
+    return Fraction(math.comb(*whole) if whole[1] >= 0 else 0)
+
+
 _RULES: dict[Any, Callable[..., Number]] = {
     sympy.Add: _fold(operator.add),
     sympy.Mul: _fold(operator.mul),
@@ -335,6 +342,7 @@ _RULES: dict[Any, Callable[..., Number]] = {
     sympy.Min: _extreme(min),
     sympy.Max: _extreme(max),
     sympy.Abs: abs,
+    sympy.binomial: _binomial,
     sympy.sin: enclosures.sin,
     sympy.cos: enclosures.cos,
     sympy.atan: enclosures.atan,

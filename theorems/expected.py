@@ -10,7 +10,9 @@ _PROVED = """
     theorem-4.5-gaussian-by-density theorem-4.4-clipped
     any-attacker any-attacker-U any-attacker-gaussian any-attacker-laplace any-attacker-logistic
     any-attacker-smooth any-attacker-smooth-gaussian any-attacker-smooth-logistic
-    blind-direct blind-fgsm
+    blind-direct blind-fgsm any-attacker-attained theorem-4.1-repaired-attained
+    binomial-theorem moments-of-a-sum markov chebyshev hoeffding homework-2c-sample-size
+    privacy-post-processing privacy-composition privacy-repetition
     lemma-4.1-repaired lemma-4.2-repaired lemma-4.3 gap-lemma
     equation-3 equation-4 equation-9 equation-11 equation-13 equation-15
     theorem-2.1 theorem-2.1-boxes saturated-head band-is-needed

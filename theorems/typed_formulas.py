@@ -2,7 +2,7 @@
 
 import ast
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NoReturn
 
@@ -21,7 +21,7 @@ _NAMES = ("C", "n", "m", "k", "q", "mu", "lam", "theta", "blind", "G1", "G2")
 _SYMBOLS = {name: getattr(symbols, name) for name in _NAMES}
 _SPELLINGS = {"^": "**", "λ": "lam", "μ": "mu", "θ": "theta", "·": "*", "×": "*", "−": "-"}
 _SPELLINGS |= {"Φ": "Phi", "Ψ": "Psi", "⁻": "_", "¹": "inv", "π": "pi"}  # so Φ⁻¹ is Phi_inv
-_SPELLINGS |= {"≤": "<=", "≥": ">=", "≠": "!="}
+_SPELLINGS |= {"≤": "<=", "≥": ">=", "≠": "!=", "α": "alpha", "ŷ": "yhat"}
 _FUNCTIONS = {"exp": sympy.exp, "log": sympy.log, "sqrt": sympy.sqrt, "min": sympy.Min}
 _FUNCTIONS |= {"max": sympy.Max, "ln": sympy.log}
 _FUNCTIONS |= {name: getattr(functions, name) for name in functions.__all__}
@@ -42,8 +42,8 @@ def conjecture(
         count = require_count("classes", classes, 2, 100)
         hypotheses[f"{count} classes"] = sympy.Eq(symbols.m, count)
     for text in assume:
-        hypotheses[str(text)] = _Parser(text, "the assumption").relation()
-    formula = _Parser(bound, "the bound").expression()
+        hypotheses[str(text)] = Parser(text, "the assumption").relation()
+    formula = Parser(bound, "the bound").expression()
     if classes is not None and _divides_by_zero(formula, classes):
         raise InputError(f"the bound {bound!r} divides by zero with {classes} classes")
     return RateBound(id="conjecture", law=law, attack=attack, bound=formula, hypotheses=hypotheses)
@@ -64,8 +64,13 @@ def _divides_by_zero(formula: sympy.Expr, classes: int) -> bool:
     return any(divisor.subs(symbols.m, classes) == 0 for divisor in plain)
 
 
-class _Parser:
-    def __init__(self, text: str, what: str) -> None:
+class Parser:
+    """`names` are the symbols that the text may use. With `cases`, it may branch on comparisons."""
+
+    def __init__(
+        self, text: str, what: str, names: Mapping[str, sympy.Expr] = _SYMBOLS, cases: bool = False
+    ) -> None:
+        self._names, self._cases = {**names, "pi": sympy.pi}, cases
         if not isinstance(text, str) or len(text) > MOST_CHARACTERS:
             raise InputError(f"{what} must be text of at most {MOST_CHARACTERS} characters")
         self._place = f"{what} {text!r}"
@@ -119,7 +124,7 @@ class _Parser:
                     self._refuse_at(node, "this number is larger than 1e30")
                 return sympy.Rational(Fraction(repr(number)))
             case ast.Name(id=name):
-                return self._known(node, "symbol", name, _SYMBOLS | {"pi": sympy.pi})
+                return self._known(node, "symbol", name, self._names)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
                 return self._value(node.operand) * (-1 if isinstance(node.op, ast.USub) else 1)
             case ast.BinOp() if type(node.op) in _ARITHMETIC:
@@ -127,6 +132,11 @@ class _Parser:
                 if isinstance(node.op, ast.Pow):
                     self._limit_power(node, left, right)
                 return _ARITHMETIC[type(node.op)](left, right)
+            case ast.Compare() | ast.BoolOp() if self._cases:
+                return sympy.Piecewise((1, self.relation(node)), (0, True))
+            case ast.IfExp() if self._cases:
+                chosen = self._value(node.body), self.relation(node.test)
+                return sympy.Piecewise(chosen, (self._value(node.orelse), True))
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 function = self._known(node, "function", name, _FUNCTIONS)
                 counted = len(node.args) == _ARGUMENT_COUNTS.get(name, 1)

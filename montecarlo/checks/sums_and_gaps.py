@@ -14,7 +14,7 @@ from montecarlo.rates.splines import Spline
 from theorems.claims import Claim
 from theorems.errors import WorkLimit
 from theorems.evidence import Evidence
-from theorems.ledger.lemmas_4 import ABOVE, BELOW
+from theorems.ledger.lemmas_4 import ABOVE, BELOW, MASS
 from theorems.measurements import Measurement, Measurements
 from torch_impl.runtime.seeds import numpy_generator, torch_generator
 
@@ -57,7 +57,10 @@ def difference_of_uniforms(claim: Claim, seed: int) -> Iterator[Evidence]:
     uniform = Spline.uniform_on(U(3).bands(0))
     below = uniform.convolved(uniform.stretched(Fraction(-1)), WorkLimit(100)).cumulative()
     levels = [Fraction(a, 2) for a in range(16)]
-    cases = [{"lam": 3, "a": a, BELOW: below.at(a), ABOVE: 1 - below.at(-a)} for a in levels]
+    mass = uniform.cumulative().at(Fraction(3)) - uniform.cumulative().at(Fraction(-3))
+    cases = [
+        {"lam": 3, "a": a, MASS: mass, BELOW: below.at(a), ABOVE: 1 - below.at(-a)} for a in levels
+    ]
     yield Measurements(claim, cases).evidence("An exact convolution gave both probabilities.")
 
 

@@ -25,11 +25,45 @@ _LONGEST_FRACTION = 16
 
 
 def homework(
-    network: Annotated[Path, typer.Argument(help="A JSON file with its two layers.")],
+    network: Annotated[Path | None, typer.Argument(help="A JSON file with its two layers.")] = None,
+    answers: Annotated[
+        Path | None, typer.Option(help="Your formulas, as in examples/answers.ini.", metavar="FILE")
+    ] = None,
     out: Annotated[Path | None, option("The picture: PNG, PDF or SVG.", _PICTURE, "FILE")] = None,
     json: Json = False,
 ) -> None:
-    """Check and draw your own network for the nine points of the problem set's Problem 1."""
+    """Check your own answers to the problem set: a network for the nine points, and formulas."""
+    from theorems.homework_answers import NETWORK, mark, read_answers
+
+    given = {} if answers is None else read_answers(answers)
+    if answers is not None and NETWORK in given:
+        if network is not None:
+            raise InputError(f"{answers} names a network too; give only one")
+        network = answers.parent / given.pop(NETWORK)
+    if network is None and not given:
+        raise InputError("give a network for Problem 1(b), or --answers, or both")
+    if network is None and out is not None:
+        raise InputError("--out is for the picture of a network, and none is given")
+    with reading(answers or ""):
+        marks = [mark(*key, text) for key, text in given.items()]
+    document, found = {}, None
+    if network is not None:
+        found, out = _assess_and_draw(network, out)
+        document = {**_as_json(found), "picture": str(out)}
+    if json:
+        print_json(document | ({"answers": marks} if marks else {}))
+    else:
+        if found:
+            _print_assessment(found)
+            say(f"Picture: {out}" + "\n" * bool(marks))
+        for each in marks:
+            why = f": {each.reason}" if each.reason else ""
+            say(f"{each.part}, {each.name} is {each.verdict}{why}.")
+    if (found and not found.solves) or any(each.verdict != "right" for each in marks):
+        raise typer.Exit(1)
+
+
+def _assess_and_draw(network: Path, out: Path | None) -> tuple[Assessment, Path]:
     named, outputs = out is not None, Outputs(Path())
     out = out or Path(outputs.free_name(_PICTURE))
     if out.suffix.lower() not in (".png", ".pdf", ".svg"):
@@ -42,13 +76,7 @@ def homework(
 
     with nullcontext(out.parent) if named else outputs.writing() as folder:
         draw_nine_points(found, folder / out.name)
-    if json:
-        print_json({**_as_json(found), "picture": str(out)})
-    else:
-        _print_assessment(found)
-        say(f"Picture: {out}")
-    if not found.solves:
-        raise typer.Exit(1)
+    return found, out
 
 
 def _as_json(found: Assessment) -> dict[str, Any]:

@@ -111,6 +111,9 @@ def _explain(claim: Description) -> None:
         out.print(Text("\nChecked by coq, when `verify` runs", style="bold"))
         say_indented(f"{formal.theorem}, in {formal.file}, must have this type:")
         print(indent(formal.statement or f"none, since {formal.unstated}", "    "))
+        for file, text in formal.definitions.items():
+            say_indented(f"You must trust {file}, and any file that it requires:")
+            print(indent(text, "    "))
 
 
 def _sections(claim: Description) -> dict[str, list[str]]:

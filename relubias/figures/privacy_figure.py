@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from montecarlo.checks.problem_2 import FAIR_COINS, SignAudit, sign_mechanism
+from montecarlo.checks.masked_sign import FAIR_COINS, SignAudit, sign_mechanism
 from relubias.figures import style
 
 

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 
 from constructions.checks.existence import PICTURED, CertifiedNetworks, example
 from constructions.nine_points import model_answer
-from montecarlo.checks.problem_2 import SignAudits
+from montecarlo.checks.masked_sign import SignAudits
 from montecarlo.sweeps.rate_evidence import SweepEvidence
 from relubias.figures.construction_figures import (
     draw_construction,

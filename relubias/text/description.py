@@ -10,7 +10,8 @@ from relubias.text.wording import attack_name, tidy
 from theorems.claims import ANY_LAW, Claim, RateBound
 from theorems.formal.coq_evidence import CoqStatement, coq_statement
 from theorems.formal.setting import existential
-from theorems.notation import formula, tex
+from theorems.notation import formula, law_in_words, tex
+from theorems.probability.variables import Variable, read
 from theorems.steps import Step, Uses, Written
 from theorems.symbols import DENSITY, MEANINGS
 
@@ -118,7 +119,7 @@ def describe(claim: Claim) -> Description:
         repair=claim.repair,
         notes=[tidy(note) for note in claim.notes],
         missing=tidy(claim.missing),
-        quantities=_quantities(claim.quantities, found),
+        quantities=_quantities({**claim.quantities, **_random_variables(claim)}, found),
         formal=coq_statement(claim),
         rate=_rate(claim) if isinstance(claim, RateBound) else None,
         witnesses=[StatedWitness(tidy(w.story), w.values) for w in claim.witnesses],
@@ -128,6 +129,12 @@ def describe(claim: Claim) -> Description:
         ],
         outline=[_step(step) for step in claim.proof],
     )
+
+
+def _random_variables(claim: Claim) -> dict[sympy.Expr, str]:
+    stated = [*claim.hypotheses.values(), *([] if claim.conclusion is None else [claim.conclusion])]
+    variables = sympy.ordered(read(sympy.Tuple(*stated)).atoms(Variable))
+    return {variable: f"a random variable, {law_in_words(variable)}" for variable in variables}
 
 
 def _rate(claim: RateBound) -> RateDescription:
@@ -158,10 +165,10 @@ def _hypotheses(relations: Mapping[str, sympy.Basic]) -> list[Hypothesis]:
 
 
 def _quantities(
-    meanings: Mapping[sympy.Symbol, str], found: Sequence[sympy.Symbol] = ()
+    meanings: Mapping[sympy.Symbol, object], found: Sequence[sympy.Symbol] = ()
 ) -> list[Quantity]:
     return [
-        Quantity(**vars(Formula.of(symbol)), meaning=tidy(meaning), exists=symbol in found)
+        Quantity(**vars(Formula.of(symbol)), meaning=tidy(str(meaning)), exists=symbol in found)
         for symbol, meaning in meanings.items()
     ]
 

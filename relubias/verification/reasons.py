@@ -1,12 +1,15 @@
 """Why a claim is `open`, in a sentence that says what to do next."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from montecarlo.sweeps.rate_evidence import SweepEvidence
 from theorems.claims import Claim, RateBound
 from theorems.comparison import Status
 from theorems.evidence import Attempt, CoqCheck, Evidence, Finding, Proof, of_kind
+from theorems.expected import is_known_false
+from theorems.ledger import built_in
+from theorems.ledger.closest import closest_claims
 from theorems.verdicts import Verdict
 
 
@@ -25,6 +28,13 @@ def why_open(claim: Claim, evidence: Sequence[Evidence], premises: Mapping[str, 
     if claim.conclusion is None:
         return "It is stated only in words: give it a conclusion, as a formula."
     return "It has no proof, and no check could have refuted it."
+
+
+def what_is_closest(claim: Claim, cited: Container[str]) -> str:
+    """A further sentence, on true claims of the ledger that its proof does not use yet."""
+    true = (c for c in built_in().values() if not is_known_false(c.id) and c.id not in cited)
+    names = ", ".join(other.id for other in closest_claims(claim, true))
+    return f" The ledger's closest claims, which `Uses` can cite: {names}." if names else ""
 
 
 def _why_no_point_decides(evidence: Sequence[Evidence]) -> str:

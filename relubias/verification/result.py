@@ -10,7 +10,7 @@ from relubias.rates.curves import Curves
 from relubias.text.description import Description, FaultyStep, describe
 from relubias.text.json_output import as_json
 from relubias.verification.own_network import OnModel
-from relubias.verification.reasons import why_open
+from relubias.verification.reasons import what_is_closest, why_open
 from theorems.claims import Claim
 from theorems.comparison import Status
 from theorems.evidence import CoqCheck, Evidence, KernelStatus, StepReplay, of_kind
@@ -46,7 +46,8 @@ class Result:
         """Why it is `open`, if it is."""
         if self.verdict is not Verdict.OPEN:
             return None
-        return why_open(self.claim, self.evidence, {r.claim.id: r.verdict for r in self.rests_on})
+        premises = {result.claim.id: result.verdict for result in self.rests_on}
+        return why_open(self.claim, self.evidence, premises) + what_is_closest(self.claim, premises)
 
     @property
     def on_model(self) -> Status | None:

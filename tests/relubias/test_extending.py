@@ -3,9 +3,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from sympy.stats import Die, Expectation
 
 from montecarlo.sweeps.rate_evidence import replay
-from theorems import InputError, RateBound, Witness, built_in
+from relubias import verify
+from theorems import Claim, InputError, RateBound, Witness, built_in, sum_of
 from theorems.ledger.small_scenarios import ONE_UNIT
 from theorems.symbols import C, d, mu, n
 
@@ -260,3 +262,8 @@ CLAIM ="""
     (claim,) = (claim for claim in found["claims"] if claim["id"] == "laplace-fgsm")
     assert claim["verdict"] == "supported"
     assert any("only a statistical test ties" in item["summary"] for item in claim["evidence"])
+
+
+def test_an_open_claim_names_the_closest_claims_that_it_could_cite():
+    mean = Expectation(sum_of(Die("D", 6), n))
+    assert "cite: moments-of-a-sum" in verify(Claim(id="dice", conclusion=mean >= n)).reason

@@ -231,23 +231,3 @@ Proof.
   exists (fun i _ => INR i), two, 5%nat, 2%nat; conjuncts; try lia.
   intros i k L; exists O; split; [lia | apply not_INR; lia].
 Qed.
-
-Example homework_2c_applies : exists (n : nat) (q : R),
-  let E_A := expected n q (fun answers => survey n answers (fun A => A)) in
-  let E_estimate := expected n q (fun answers => survey n answers (fun A => 2 * A - 1 / 2)) in
-  (0 < n)%nat /\ 0 <= q /\ q <= 1.
-Proof. exists 5%nat, (1 / 4); plain. Qed.
-
-Example homework_2d_any_size_applies :
-  exists (answers : vec) (i : nat) (other : R) (event : R -> Prop) (n : nat),
-  let p_1 := survey n answers (fun A => indicator (event A)) in
-  let p_2 := survey n (set answers i other) (fun A => indicator (event A)) in
-  let ratio_all := survey n (fun _ => 1)
-    (fun A => indicator (A = 1)) / survey n (set (fun _ => 1) i 0) (fun A => indicator (A = 1)) in
-  (forall j, In (answers j) [0; 1]) /\ (i < n)%nat /\ In other [0; 1] /\ (0 < n)%nat /\
-  3 * p_2 < 1.
-Proof.
-  exists (fun _ => 1), O, 0, (fun A => A = 1), 1%nat; plain; try (simpl; tauto).
-  unfold survey; cbn [expected]; unfold mean, set; simpl; unfold Rdiv; rewrite Rinv_1.
-  indicators; lra.
-Qed.

@@ -275,13 +275,3 @@ Definition step_output n G x : vec :=
 Definition keeps_margin (classifier : R -> R -> R) r := forall p q a b,
   In p [0; 1; 2] -> In q [0; 1; 2] -> sqrt ((a - p) ^ 2 + (b - q) ^ 2) < r ->
   0 < (2 * step (Rmax p q - 1) - 1) * classifier a b.
-
-(** The expectation of f of n independent bits, each of which is 1 with probability p. *)
-Fixpoint expected n p (f : vec -> R) : R := match n with
-  | O => f (fun _ => 0)
-  | S k => p * expected k p (fun v => f (set v k 1)) +
-           (1 - p) * expected k p (fun v => f (set v k 0)) end.
-(** The expectation of f of the mean response. On heads, a participant reports a second coin. *)
-Definition survey n (answers : vec) (f : R -> R) :=
-  expected n (1 / 2) (fun heads => expected n (1 / 2) (fun second =>
-    f (mean (seq 0 n) (fun i => heads i * second i + (1 - heads i) * answers i)))).

@@ -28,7 +28,7 @@ INSTALL = "apt-get install --no-install-recommends coq libcoq-coquelicot"
 OURS, THEIRS = "Relubias", "User"
 SPEC = f"{OURS}.Spec"
 # The files that a reader trusts. No check stands behind them, so they are built from their text.
-TRUSTED = (SPEC, f"{OURS}.LeakSpec")
+TRUSTED = (SPEC, f"{OURS}.LeakSpec", f"{OURS}.FiniteSpec")
 LOAD_PATH = ("-Q", OURS, OURS, "-R", THEIRS, THEIRS)
 _SECONDS_FOR_OURS, _SECONDS_FOR_THEIRS = 1800, 120
 

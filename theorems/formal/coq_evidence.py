@@ -1,7 +1,7 @@
 """What Coq says of a claim, turned into evidence."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -10,9 +10,10 @@ import sympy
 from theorems.claims import Claim, Coq
 from theorems.errors import InputError
 from theorems.evidence import CoqCheck, Finding, KernelStatus
-from theorems.files import reading
-from theorems.formal.building import Progress, quiet
-from theorems.formal.kernel import Goal, KernelAnswer, check, module_with
+from theorems.files import read_text, reading
+from theorems.formal.building import Progress, module_of, quiet, sources_for
+from theorems.formal.kernel import Goal, KernelAnswer, Word, check, module_with
+from theorems.formal.own_setting import definitions_of, type_of
 from theorems.formal.statements import formal_statement, trusted_files
 from theorems.steps import Written
 from theorems.symbols import rate
@@ -20,7 +21,10 @@ from theorems.symbols import rate
 
 @dataclass(frozen=True)
 class CoqStatement:
-    """The type that `theorem` must have. If there is none, `unstated` says why."""
+    """The type that `theorem` must have. If there is none, `unstated` says why.
+
+    `definitions` holds the text of those `trusted` files that are the user's.
+    """
 
     theorem: str
     file: str
@@ -28,6 +32,7 @@ class CoqStatement:
     trusted: Sequence[str]
     statement: str = ""
     unstated: str = ""
+    definitions: Mapping[str, str] = field(default_factory=dict)
 
 
 def coq_statement(claim: Claim) -> CoqStatement | None:
@@ -38,7 +43,17 @@ def coq_statement(claim: Claim) -> CoqStatement | None:
     with reading(claim.id):
         place = str(file) if file else f"theorems/coq/{module_with(theorem, None).split('.')[1]}.v"
     trusted = [f"theorems/coq/{name}.v" for name in trusted_files(claim)]
-    named = CoqStatement(theorem, place, claim.formal.refutes, trusted)
+    texts = {}
+    for word in _words(claim):
+        with reading(word.file):
+            if sources_for(file).get(module_of(word.file)) != word.file:
+                raise InputError(
+                    f"it must lie beside the file of {theorem}, under a name that Coq can take"
+                )
+            texts[str(word.file)] = read_text(word.file).strip()
+    named = CoqStatement(
+        theorem, place, claim.formal.refutes, [*trusted, *texts], definitions=texts
+    )
     try:
         return replace(named, statement=formal_statement(claim))
     except InputError as cause:
@@ -55,10 +70,17 @@ def formal_evidence(
             if fault := stated.unstated or _meaningless(claim):
                 answers[claim] = KernelAnswer(KernelStatus.REFUSED, fault)
             else:
-                goals[claim] = Goal(stated.statement, claim.formal.theorem, _file(claim.formal))
+                goals[claim] = Goal(
+                    stated.statement, claim.formal.theorem, _file(claim.formal), _words(claim)
+                )
     found = check(goals.values(), progress, meanwhile)
     answers |= {claim: found[goal] for claim, goal in goals.items()}
     return {c: _evidence(c, c.formal, answer) for c, answer in answers.items() if c.formal}
+
+
+def _words(claim: Claim) -> tuple[Word, ...]:
+    defined = definitions_of(claim).values()
+    return tuple(dict.fromkeys(Word(each.name, type_of(each), Path(each.file)) for each in defined))
 
 
 def _file(formal: Coq) -> Path | None:
@@ -88,9 +110,11 @@ def _evidence(claim: Claim, formal: Coq, answer: KernelAnswer) -> CoqCheck:
     accepted = answer.status is KernelStatus.ACCEPTED
     shows = "the claim is false" if formal.refutes else "the formal statement holds"
     reason = answer.reason.rstrip(".")
+    own = ", ".join(f"{word.name} in {word.file.name}" for word in _words(claim))
+    trusting = f" That {own} means what the claim says is taken on trust." if own else ""
     summary = {
         KernelStatus.ACCEPTED: f"Coq checked that {shows}, by {formal.theorem}, "
-        "from the four axioms of the real numbers alone.",
+        f"from the four axioms of the real numbers alone.{trusting}",
         KernelStatus.REFUSED: f"The Coq theorem {formal.theorem} is refused: {reason}.",
         KernelStatus.UNAVAILABLE: f"The Coq theorem {formal.theorem} was not checked: {reason}.",
     }[answer.status]

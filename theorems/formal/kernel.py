@@ -40,10 +40,19 @@ AXIOMS = (
 _UNSAFE = ("type-in-type", "unsafe (co)fixpoints", "positivity is assumed")
 _OTHER_WORDS = "its statement is not that of this claim"
 # Left to itself, Coq takes minutes to unfold two statements that differ.
-_SAME_WORDS = f"""Ltac same_words claim theorem :=
-  let wanted := eval cbv beta zeta delta [claim] in claim in
+_SAME_WORDS = f"""Ltac same_words name claim theorem :=
+  let wanted := eval cbv beta zeta delta [name] in claim in
   let stated := type of theorem in let stated := eval cbv beta zeta in stated in
   tryif constr_eq wanted stated then exact theorem else fail "{_OTHER_WORDS}"."""
+
+
+@dataclass(frozen=True)
+class Word:
+    """A name in a statement that a user's file defines."""
+
+    name: str
+    type: str
+    file: Path
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,7 @@ class Goal:
     statement: str
     theorem: str
     file: Path | None = None
+    words: tuple[Word, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -131,7 +141,7 @@ def _rule(
 ) -> dict[Goal, KernelAnswer]:
     """If the goals fail together, each half is tried, so that one fault costs one proof."""
     try:
-        needed = space.build([SPEC, *modules.values()])
+        needed = space.build([SPEC, *_all_modules(modules)])
         progress(f"checking {len(modules)} theorem{('s' if len(modules) > 1 else '')}")
         users = any(goal.file for goal in modules)
         _check_types(space, modules, [module for module in TRUSTED if module in needed], users)
@@ -147,17 +157,24 @@ def _rule(
     return dict.fromkeys(modules, KernelAnswer(KernelStatus.ACCEPTED))
 
 
+def _all_modules(modules: Mapping[Goal, str]) -> list[str]:
+    defining = (module_of(word.file) for goal in modules for word in goal.words)
+    return list(dict.fromkeys([*modules.values(), *defining]))
+
+
 def _check_types(
     space: BuildFolder, modules: Mapping[Goal, str], trusted: Sequence[str], users: bool
 ) -> None:
     # The statements come first, so that no proof's file can change what their words mean.
     lines = [f"Require Import {' '.join(trusted)}.", _SAME_WORDS]
-    lines += [f"Definition claim{i} : Prop :=\n{g.statement}." for i, g in enumerate(modules)]
-    lines += [f"Require {module}." for module in dict.fromkeys(modules.values())]
-    lines += [
-        f"Definition proof{i} : claim{i} := ltac:(same_words claim{i} (@{module}.{goal.theorem}))."
-        for i, (goal, module) in enumerate(modules.items())
-    ]
+    for i, goal in enumerate(modules):
+        words = "".join(f" ({word.name} : {word.type})" for word in goal.words)
+        lines.append(f"Definition claim{i}{words} : Prop :=\n{goal.statement}.")
+    lines += [f"Require {module}." for module in _all_modules(modules)]
+    for i, (goal, module) in enumerate(modules.items()):
+        claim = f"claim{i}" + "".join(f" (@{module_of(w.file)}.{w.name})" for w in goal.words)
+        same = f"same_words claim{i} ({claim}) (@{module}.{goal.theorem})"
+        lines.append(f"Definition proof{i} : {claim} := ltac:({same}).")
     proofs = ", ".join(f"proof{i}" for i in range(len(modules)))
     lines += [f"Definition proofs := ({proofs}).", "Print Assumptions proofs."]
     (space.folder / "Tie.v").write_text("\n".join(lines) + "\n", encoding="utf-8")

@@ -15,7 +15,8 @@ class Setting(Mapping[Symbol, str]):
 
     `parameters` are the symbols that the texts mention. Each of `when_used` is assumed only if the
     claim mentions its symbol. Beside its formula, the statement concludes that there are objects
-    `exists` and values `found` of which `such_that` holds.
+    `exists` and values `found` of which `such_that` holds. `trusted` are the files beyond
+    Spec.v that define its words.
     """
 
     quantities: Mapping[Symbol, str] = field(default_factory=dict)
@@ -27,6 +28,7 @@ class Setting(Mapping[Symbol, str]):
     exists: str = ""
     found: Sequence[Symbol] = ()
     such_that: Sequence[str] = ()
+    trusted: Sequence[str] = ()
 
     def __getitem__(self, symbol: Symbol) -> str:
         return self.quantities[symbol]
@@ -43,6 +45,6 @@ class Setting(Mapping[Symbol, str]):
         return " ".join([self.objects, *given, self.exists, *self.such_that])
 
 
-def existential(quantities: Mapping[Symbol, str]) -> list[Symbol]:
+def existential(quantities: Mapping[Symbol, object]) -> list[Symbol]:
     """Those of which a claim says only that some values will do."""
     return sorted(quantities.found, key=str) if isinstance(quantities, Setting) else []

@@ -11,14 +11,13 @@ import sympy
 from theorems.attack_names import ANY_ATTACK
 from theorems.claims import COQ_NAME, Claim, Clause, RateBound
 from theorems.errors import InputError
+from theorems.formal.own_setting import definitions_of, of_formula, speaks_of_chance
 from theorems.formal.rate_setting import of_rate
 from theorems.formal.setting import Setting
-from theorems.formal.terms import in_order, is_natural, proposition, term
+from theorems.formal.terms import RESERVED, in_order, is_natural, proposition, term
+from theorems.probability.variables import read
 from theorems.symbols import THETA_FORMULA, epsilon, m, rate, theta, x_norm
 
-# A symbol of one of these names would hide something that a formula needs.
-_RESERVED = {"R", "nat", "INR", "True", "False", "exp", "ln", "sqrt", "Rabs", "Rmin", "Rmax"}
-_RESERVED |= {"g", "product"}
 _WIDTH = 96
 
 
@@ -65,17 +64,19 @@ def trusted_files(claim: Claim) -> list[str]:
     leaks = isinstance(claim, RateBound) and (
         claim.attack_name.base == ANY_ATTACK or claim.unimodal or claim.smooth
     )
-    return ["Spec", "LeakSpec"] if leaks else ["Spec"]
+    named = claim.quantities.trusted if isinstance(claim.quantities, Setting) else ()
+    return ["Spec", *named, *["LeakSpec"] * leaks, *["FiniteSpec"] * speaks_of_chance(claim)]
 
 
 def statement(claim: Claim) -> Statement:
     if claim.conclusion is None:
         raise InputError("a claim needs a conclusion, as a formula, to be stated in Coq")
     setting, further = _setting(claim)
-    hypotheses, clauses = list(claim.hypotheses.values()), getattr(claim, "clauses", ())
+    hypotheses, clauses = list(map(read, claim.hypotheses.values())), getattr(claim, "clauses", ())
+    conclusion = read(claim.conclusion)
     if isinstance(claim, RateBound):
         hypotheses.insert(0, m >= 2)
-    formulas = [claim.conclusion, *hypotheses]
+    formulas = [conclusion, *hypotheses]
     everywhere = [*formulas, *(f for clause in clauses for f in _formulas(clause))]
     defined = {theta: term(THETA_FORMULA)} if sympy.Tuple(*everywhere).has(theta) else {}
     everywhere += [*setting.parameters, *setting.found]
@@ -95,7 +96,7 @@ def statement(claim: Claim) -> Statement:
         *(sign for symbol in bound if symbol != rate for sign in _signs(symbol)),
         *(_hypothesis(relation, at_points) for relation in hypotheses),
     ]
-    main = in_order(map(proposition, sympy.And.make_args(claim.conclusion)))
+    main = in_order(map(proposition, sympy.And.make_args(conclusion)))
     return Statement(
         " ".join(filter(None, [setting.objects, _binders(bound)])),
         [f"let {symbol.name} := {value} in" for symbol, value in defined.items()],
@@ -110,8 +111,8 @@ def _setting(claim: Claim) -> tuple[Setting, list[str]]:
     """With whatever the claim concludes beyond its formulas."""
     if isinstance(claim, RateBound) and not claim.quantities:
         return of_rate(claim)
-    if not claim.quantities:  # a formula that holds for all values of its symbols
-        return Setting(), []
+    if not isinstance(claim, RateBound) and len(definitions_of(claim)) == len(claim.quantities):
+        return of_formula(claim), []
     if isinstance(claim.quantities, Setting) and not isinstance(claim, RateBound):
         return claim.quantities, []
     raise InputError(f"Coq has no form for the quantities {', '.join(map(str, claim.quantities))}")
@@ -140,7 +141,7 @@ def _require_distinct_names(formulas: Sequence[sympy.Basic], setting: Setting) -
     own = {*setting.parameters, *setting.found, *setting.definitions, *setting.when_used}
     names = Counter(symbol.name for symbol in symbols | own)
     words = set(re.findall(COQ_NAME, setting.text()))
-    taken = _RESERVED | words & {symbol.name for symbol in _free(formulas) - own}
+    taken = RESERVED | words & {symbol.name for symbol in _free(formulas) - own}
     for symbol in sorted(symbols, key=str):
         if names[symbol.name] > 1:
             raise InputError(f"two different symbols are named {symbol.name}")

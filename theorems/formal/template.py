@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from theorems.claims import Claim
 from theorems.formal.building import OURS
 from theorems.formal.kernel import module_with
+from theorems.formal.own_setting import definitions_of
 from theorems.formal.statements import formal_statement, trusted_files
 
 
@@ -18,10 +20,13 @@ def coq_template(claim: Claim, premises: Iterable[Claim] = ()) -> str:
         trusted_files(claim)[-1],
         *(module_with(theorem, None).removeprefix(f"{OURS}.") for theorem in ours),
     ]
+    proving = claim.formal and claim.formal.file
+    defining = {Path(d.file).stem for d in definitions_of(claim).values() if d.file != proving}
     lines = [
         f'(* The claim {claim.id} takes formal=Coq("{name}", file=...), with this file\'s name. *)',
         "From Coq Require Import Lia Psatz.",
         f"From {OURS} Require Import {' '.join(dict.fromkeys(modules))}.",
+        *(f"Require Import {stem}." for stem in sorted(defining)),
         "",
         f"Theorem {name} : {formal_statement(claim)}.",
         "Proof.",

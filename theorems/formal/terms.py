@@ -4,16 +4,34 @@ from collections.abc import Iterable
 from functools import reduce
 
 import sympy
+from sympy.core.function import AppliedUndef
 
 from theorems.errors import InputError
 from theorems.functions import g
+from theorems.notation import formula as shown
+from theorems.probability.variables import (
+    Chance,
+    Excess,
+    Mean,
+    Spread,
+    Statistic,
+    SumOf,
+    Variable,
+    outermost_of,
+    variables_in,
+)
+from theorems.proving.formulas import substituted
 from theorems.symbols import theta
 
+# A symbol of one of these names would hide something that a formula needs.
+RESERVED = {"R", "nat", "INR", "True", "False", "exp", "ln", "sqrt", "Rabs", "Rmin", "Rmax"}
+RESERVED |= {"g", "product"}
 # How tightly a term binds. It is bracketed wherever a tighter one is needed.
 _LOGIC, _RELATION, _SUM, _PRODUCT, _POWER, _CALL, _ATOM = range(7)
 _FUNCTIONS = {sympy.exp: "exp", sympy.log: "ln", sympy.Abs: "Rabs"}
 _EXTREMES = {sympy.Min: "Rmin", sympy.Max: "Rmax"}
 _CONNECTIVES = {sympy.And: " /\\ ", sympy.Or: " \\/ "}
+_STATISTICS = {Chance: "probability", Mean: "expectation", Spread: "variance"}
 _SIGNS = {"==": "=", "!=": "<>"}
 
 
@@ -50,6 +68,9 @@ def _printed(formula: sympy.Basic) -> tuple[str, int]:
         return " -> ".join(map(proposition, formula.args)), _LOGIC
     if isinstance(formula, sympy.Equivalent) and len(formula.args) == 2:
         return " <-> ".join(in_order(map(proposition, formula.args))), _LOGIC
+    if formula.is_Relational and isinstance(formula.lhs, Excess) and formula == (formula.lhs <= 0):
+        first, second, epsilon = formula.lhs.args
+        return f"private {_law(first)} {_law(second)} {_at(_ATOM, epsilon)}", _RELATION
     if formula.is_Relational:
         sign = _SIGNS.get(formula.rel_op, formula.rel_op)
         return f"{term(formula.lhs)} {sign} {term(formula.rhs)}", _RELATION
@@ -124,7 +145,56 @@ def _call(formula: sympy.Basic) -> str:
         index, first, last = formula.limits[0]
         if first == 0 and is_natural(index) and not index.is_positive:
             return f"product {_natural(last + 1)} (fun {index.name} => {term(formula.function)})"
-    raise InputError(f"Coq has no form for {formula}")
+    if isinstance(formula, sympy.Sum) and len(formula.limits) == 1:
+        index, first, last = formula.limits[0]
+        if first == 0 and is_natural(index) and not index.is_positive and not last.has(index):
+            return f"total (seq 0 {_natural(last + 1)}) (fun {index.name} => {_summand(formula)})"
+    if formula.func is sympy.binomial:
+        return f"choose {' '.join(map(_natural, formula.args))}"
+    if isinstance(formula, AppliedUndef):
+        return " ".join([formula.name, *(_at(_ATOM, argument) for argument in formula.args)])
+    if type(formula) in _STATISTICS and formula.args[1] == sympy.true:
+        body, variables = formula.args[0], variables_in(formula.args[0])
+        if len(variables) == 1:
+            inner = _at(_LOGIC, _at_their_values(body))
+            taken = f"(fun {_value_name(variables[0])} => {inner})"
+            return f"{_STATISTICS[type(formula)]} {_law(variables[0])} {taken}"
+    raise InputError(f"Coq has no form for {shown(formula)}")
+
+
+def _summand(total: sympy.Sum) -> str:
+    """Within the sum, the distance of the index from its end is a natural number too."""
+    index, _, last = total.limits[0]
+    rest = sympy.Symbol(f"({_natural(last)} - {index.name})", integer=True, nonnegative=True)
+    powers = (p for p in total.function.atoms(sympy.Pow) if p.exp == last - index)
+    is_nested = total.function.has(sympy.Sum, sympy.Product)
+    return term(total.function.xreplace({} if is_nested else {p: p.base**rest for p in powers}))
+
+
+def _law(formula: sympy.Expr) -> str:
+    """Of a formula in independent variables, as an atom."""
+    if isinstance(formula, Variable):
+        if not formula.is_any:
+            raise InputError(f"Coq has no form for {formula.name}; it needs none, or any_variable")
+        return formula.name
+    if isinstance(formula, SumOf):
+        name = "sum_of" if type(formula) is SumOf else "copies"
+        return f"({name} {_law(formula.args[0])} {_natural(formula.args[1])})"
+    text = f"(certainly {_at(_ATOM, _at_their_values(formula))})"
+    for variable in reversed(variables_in(formula)):
+        text = f"(after {_law(variable)} (fun {_value_name(variable)} => {text[1:-1]}))"
+    return text
+
+
+def _value_name(variable: sympy.Expr) -> str:
+    return f"{variable.name if isinstance(variable, Variable) else 'sum'}'"
+
+
+def _at_their_values(formula: sympy.Basic) -> sympy.Basic:
+    values = {v: sympy.Symbol(_value_name(v)) for v in variables_in(formula)}
+    if len(set(values.values())) < len(values):
+        raise InputError(f"Coq has no form for two sums in {shown(formula)}")
+    return substituted(formula, values | {s: s for s in outermost_of(formula, Statistic)})
 
 
 def _natural(count: sympy.Expr) -> str:

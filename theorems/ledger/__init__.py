@@ -32,6 +32,7 @@ _MODULES = {
     "homework_1": "Problem 1: ReLU networks and hinge loss",
     "homework_2": "Problem 2: randomized response",
     "inequalities": "Standard inequalities",
+    "finite_variables": "Any number of draws",
 }
 
 

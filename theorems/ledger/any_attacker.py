@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from sympy import Eq, Max, exp, log, sqrt
+from sympy import Eq, Max, Ne, exp, log, sqrt
 
 from theorems import Case, Claim, Clause, Coq, RateBound, Uses, Witness, Written
+from theorems.formal.setting import Setting
 from theorems.functions import any_of
 from theorems.law_formulas import CURVATURES, PEAKS, under
 from theorems.ledger.attackers import ONE_QUERY, TWO_QUERIES
@@ -59,9 +60,7 @@ UNIMODAL = RateBound(
         ),
     ],
     notes=[
-        """It is attained. In the case “one entry” the gradient has one entry, and the attack
-        follows that entry's masked sign. Under $U(λ)$ it then gains exactly $d\\,G_1$, once $λ ≥
-        G_1$.""",
+        "A network and an attacker attain it: see any-attacker-attained.",
         """A blind attacker is still told the bias part, and may know the network. So its rate need
         not be small, and it has to be measured, or bounded as in blind-direct.""",
         """Coq's rates are upper integrals. The blind one is the true probability if the attacker's
@@ -70,6 +69,32 @@ UNIMODAL = RateBound(
         the low bits of one answer give the gradient away, at any $λ$.""",
     ],
     cases=CASES,
+)
+
+ATTAINED = Claim(
+    id="any-attacker-attained",
+    title="Under U, some attacker on some network gains all that any-attacker allows",
+    source="Beside any-attacker",
+    statement="""The network's gradient has one entry, and the attacker reads that entry of its one
+    answer. It gains exactly $G_1/(2λ)$ over its blind rate.""",
+    quantities=Setting(
+        quantities={symbol: MEANINGS[symbol] for symbol in (rate, blind, G1, lam)},
+        exists="(s : scenario) (F : network) (goal : vec -> nat -> vec -> Prop) "
+        "(A : vec -> nat -> attacker)",
+        found=(rate, blind, G1, lam),
+        such_that=(
+            "runs s F",
+            "well_formed s",
+            "0 < lam",
+            "mean_sum_at_most s 1 A G1",
+            "rate = attack_rate s (U lam) goal A",
+            "blind = blind_rate s (U lam) goal A",
+        ),
+        trusted=["LeakSpec"],
+    ),
+    conclusion=Eq(rate, blind + G1 / (2 * lam)) & Ne(rate, blind),
+    formal=Coq("any_attacker_attained"),
+    checks=["montecarlo.checks.attained:label_descent_on_one_entry"],
 )
 
 renyi = exp(-(Max(0, sqrt(log(1 / blind)) - G2 * sqrt(q * L / 2)) ** 2))
@@ -204,4 +229,4 @@ UNDER_M = Claim(
     checks=["montecarlo.checks.other_attackers:attackers_against_their_blind_rate"],
 )
 
-CLAIMS = [UNIMODAL, SMOOTH, *INSTANCES, BLIND_DIRECT, BLIND_FGSM, ONE_MASK, UNDER_M]
+CLAIMS = [UNIMODAL, ATTAINED, SMOOTH, *INSTANCES, BLIND_DIRECT, BLIND_FGSM, ONE_MASK, UNDER_M]

@@ -1,140 +1,110 @@
 """Problem 2 of the problem set, randomized response, and what it shares with the paper."""
 
-from itertools import product
+from sympy import Abs, Eq, Equivalent, Lambda, Rational, Symbol, exp, log, sqrt, symbols
+from sympy.stats import Expectation, Probability, Variance
 
-from sympy import Abs, And, Eq, Equivalent, Expr, Rational, Sum, Symbol, exp, log, sqrt, symbols
-
-from theorems import (
-    BrokenStep,
-    Claim,
-    Coq,
-    Enumeration,
-    Identity,
-    Inequality,
-    Uses,
-    Witness,
-    Written,
-)
+from theorems import BrokenStep, Claim, Coq, Enumeration, Inequality, Uses, Witness, Written
 from theorems.formal.setting import Setting
 from theorems.ledger.lemmas_4 import ABOVE, BELOW, a
+from theorems.probability.protocols import SIMULATED, b, b_2, q, randomized_response
+from theorems.probability.variables import any_variable, private, sum_of
 from theorems.symbols import lam, mu, n, theta
 
 SOURCE = "DS 102, Homework 6, Problem 2"
-b, b_2, s_0, s_1, r_0, r_1 = symbols("b b_2 s_0 s_1 r_0 r_1", real=True)
-q = Symbol("q", nonnegative=True)
-i, size = symbols("i N", integer=True, positive=True)
+HALF, QUARTER = Rational(1, 2), Rational(1, 4)
+size = Symbol("N", integer=True, positive=True)
 
+# All four parts follow from these two fair coins.
+SURVEY = randomized_response(truth=HALF)
+truth = SURVEY.true_answer(q)
+response = SURVEY.response(truth)
+SHARE = {"q is a probability": q <= 1}
 
-def bits(*names: Symbol) -> And:
-    return And(*(Eq(name, 0) | Eq(name, 1) for name in names))
-
-
-def yes(answer: Expr | int) -> Expr:
-    """The mean response over the two fair coins: on heads the second coin, on tails the truth."""
-    responses = (second if heads else answer for heads, second in product((0, 1), repeat=2))
-    return Rational(1, 4) * sum(responses)
-
+YES = Probability(Eq(SURVEY.response(b), 1))
 
 RESPONSE = Claim(
     id="homework-2a",
     title="A response is yes with probability 1/4 + b/2",
     source=f"{SOURCE}(a)",
     statement="""A participant with true answer $b$ tosses a fair coin, and answers truthfully on
-    tails and by a second toss on heads. The left side is the mean response over the four outcomes
-    of the coins.""",
-    hypotheses={"b is 0 or 1": bits(b)},
-    conclusion=Eq(yes(b), Rational(1, 4) + b / 2, evaluate=False),
-    checks=["montecarlo.checks.problem_2:share_of_yes"],
-    proof=[
-        Identity("for the answer 1", yes(1), Rational(3, 4)),
-        Identity("for the answer 0", yes(0), Rational(1, 4)),
-    ],
+    tails and by a second toss on heads.""",
+    hypotheses={"b is 0 or 1": SURVEY.is_an_answer(b)},
+    conclusion=Eq(YES, QUARTER + b / 2) & Eq(Probability(Eq(SURVEY.response(b), 0)), 1 - YES),
+    checks=[SIMULATED],
+    proof=[Enumeration("the four tosses, for each answer", Eq(YES, QUARTER + b / 2), {b: (0, 1)})],
     notes=[
         """Tails contributes $b · 1/2$, and two heads contribute $1/2 · 1/2$. So the response is a
         Bernoulli variable with mean $1/4 + b/2$, which is $3/4$ or $1/4$."""
     ],
 )
 
-population = q * yes(1) + (1 - q) * yes(0)
-posterior = q * yes(1) / population
+POSTERIOR = Probability(Eq(truth, 1), Eq(response, 1))
 
 DENIABILITY = Claim(
     id="homework-2b",
     title="A yes is more likely false than true just when q < 1/4",
     source=f"{SOURCE}(b)",
-    statement="""If a share $q$ of the population has the true answer yes, then by Bayes' rule a
-    response of yes is true with probability $3q/(1 + 2q)$.""",
-    hypotheses={"q is a probability": q <= 1},
-    conclusion=Eq(posterior, 3 * q / (1 + 2 * q), evaluate=False)
-    & Equivalent(posterior < Rational(1, 2), q < Rational(1, 4)),
-    checks=["montecarlo.checks.problem_2:share_of_true_answers"],
+    statement="""If a share $q$ of the population has the true answer yes, then a response of yes is
+    true with probability $3q/(1 + 2q)$.""",
+    hypotheses=SHARE,
+    conclusion=Eq(POSTERIOR, 3 * q / (1 + 2 * q)) & Equivalent(POSTERIOR < HALF, q < QUARTER),
+    checks=[SIMULATED],
     proof=[
-        Uses("the law of a response", "homework-2a", {b: 1}),
-        Identity("Bayes' rule", posterior, 3 * q / (1 + 2 * q)),
+        Inequality("all who say yes", Eq(Probability(Eq(response, 1)), QUARTER + q / 2)),
+        Inequality("those who mean it", Eq(Probability(Eq(truth, 1) & Eq(response, 1)), 3 * q / 4)),
     ],
 )
 
-mean = Sum(population, (i, 1, n)) / n
-
-E_A, E_estimate, p_1, p_2, ratio_all = symbols("E_A E_estimate p_1 p_2 ratio_all", real=True)
-SAMPLE_SETTING = Setting(
-    quantities={
-        E_A: "the expectation of the mean response A of n participants, whose true answers are "
-        "independent and yes with probability q",
-        E_estimate: "the expectation of 2A − 1/2",
-    },
-    parameters=(n, q),
-    definitions={
-        E_A: "expected n q (fun answers => survey n answers (fun A => A))",
-        E_estimate: "expected n q (fun answers => survey n answers (fun A => 2 * A - 1 / 2))",
-    },
-)
+MEAN = sum_of(response, n) / n
+estimate = 2 * MEAN - HALF
 
 ESTIMATOR = Claim(
     id="homework-2c",
     title="The mean response A has expectation 1/4 + q/2, so 2A − 1/2 is unbiased",
     source=f"{SOURCE}(c)",
     statement="""Each of $n$ participants has the true answer yes with probability $q$. The
-    expectation is over their answers and their coins.""",
-    quantities=SAMPLE_SETTING,
-    hypotheses={"q is a probability": q <= 1},
-    conclusion=Eq(E_A, Rational(1, 4) + q / 2) & Eq(E_estimate, q),
-    formal=Coq("homework_2c"),
-    checks=["montecarlo.checks.problem_2:estimate_of_the_share"],
+    expectation is over their answers and their coins. The estimate has the variance
+    $(3/4 + q - q^2)/n$.""",
+    hypotheses=SHARE,
+    conclusion=Eq(Expectation(MEAN), QUARTER + q / 2)
+    & Eq(Expectation(estimate), q)
+    & Eq(Variance(estimate), (3 * QUARTER + q - q**2) / n),
+    checks=[SIMULATED],
     proof=[
-        Uses("the law of a response", "homework-2a", {b: 1}),
-        Written(
-            "expectation is linear",
-            "So the expectation of $A$ is the mean of the $n$ expected responses.",
-            gives=Eq(E_A, mean) & Eq(E_estimate, 2 * E_A - Rational(1, 2)),
-        ),
-        Identity("add them up", mean, Rational(1, 4) + q / 2),
+        Inequality("one response", Eq(Expectation(response), QUARTER + q / 2)),
+        Uses("n responses", "moments-of-a-sum", {"X": response}),
     ],
     notes=["The estimate can fall outside $[0, 1]$."],
 )
 
+t = Symbol("t", positive=True)
 
-def chance(answer: Expr | int, if_no: Expr | int, if_yes: Expr | int) -> Expr:
-    """Of an event that has these probabilities after a response of no, and of yes."""
-    return if_no * (1 - yes(answer)) + if_yes * yes(answer)
+SAMPLE_SIZE = Claim(
+    id="homework-2c-sample-size",
+    title="The estimate misses q by t or more with probability at most 2·exp(−n·t²/2)",
+    source=f"A sequel to {SOURCE}(c)",
+    statement="""So $n ≥ 2 \\ln(2/δ)/t^2$ participants are enough to be within $t$ with probability
+    $1 - δ$.""",
+    hypotheses=SHARE,
+    conclusion=Probability(Abs(estimate - q) >= t) <= 2 * exp(-n * t**2 / 2),
+    checks=["theorems.probability.counterexamples:small_cases"],
+    proof=[Uses("the mean is within t/2", "hoeffding", {"X": response, "t": t / 2})],
+)
 
-
-PRIVATE = chance(b, s_0, s_1) <= exp(log(3)) * chance(b_2, s_0, s_1)
+ANSWERS = {"both are 0 or 1": SURVEY.is_an_answer(b, b_2)}
+PRIVATE = private(SURVEY.response(b), SURVEY.response(b_2), log(3))
+ONE, ZERO = SURVEY.response(1), SURVEY.response(0)
 
 PRIVACY = Claim(
     id="homework-2d",
-    title="One response is (ln 3)-differentially private",
+    title="One response is (ln 3)-differentially private, and no better",
     source=f"{SOURCE}(d)",
-    statement="""For any true answers $b$ and $b_2$ and any set of responses, with indicators $s_0$
-    and $s_1$, the set is at most $e^{\\ln 3}$ times as likely under one as under the other.""",
-    hypotheses={"all are 0 or 1": bits(b, b_2, s_0, s_1)},
-    conclusion=PRIVATE,
-    checks=["montecarlo.checks.problem_2:each_set_of_responses"],
-    proof=[
-        Uses("the law of a response", "homework-2a"),
-        Enumeration("all 16 cases", PRIVATE, dict.fromkeys((b, b_2, s_0, s_1), (0, 1))),
-        Identity("no smaller constant would do", chance(1, 0, 1), 3 * chance(0, 0, 1)),
-    ],
+    statement="""For any true answers $b$ and $b_2$, each set of responses is at most $e^{\\ln 3}$
+    times as likely under one as under the other. A yes attains that.""",
+    hypotheses=ANSWERS,
+    conclusion=PRIVATE & Eq(Probability(Eq(ONE, 1)), 3 * Probability(Eq(ZERO, 1))),
+    checks=[SIMULATED],
+    proof=[Enumeration("each pair of answers", PRIVATE, dict.fromkeys((b, b_2), (0, 1)))],
     broken_steps=[
         BrokenStep(
             name="two outcomes have three subsets",
@@ -147,50 +117,32 @@ PRIVACY = Claim(
     ],
 )
 
-_ALL_YES = "survey n {} (fun A => indicator (A = 1))"
-NEIGHBOURS_SETTING = Setting(
-    quantities={
-        p_1: "the probability that the mean response of n participants falls in a given set",
-        p_2: "that probability once any one participant's true answer is replaced",
-        ratio_all: "how many times likelier it is that all respond yes if all answers are yes than "
-        "if one is no",
-    },
-    objects="(answers : vec) (i : nat) (other : R) (event : R -> Prop)",
-    parameters=(n,),
-    definitions={
-        p_1: "survey n answers (fun A => indicator (event A))",
-        p_2: "survey n (set answers i other) (fun A => indicator (event A))",
-        ratio_all: " / ".join(map(_ALL_YES.format, ("(fun _ => 1)", "(set (fun _ => 1) i 0)"))),
-    },
-    assumptions=("(forall j, In (answers j) [0; 1])", "(i < n)%nat", "In other [0; 1]"),
-)
+others, (own, rest) = any_variable("others"), symbols("own rest", real=True)
+average = Lambda((own, rest), (own + rest) / n)
+first, second = (average(SURVEY.response(answer), others) for answer in (b, b_2))
+all_yes = [Probability(Eq(average(each, others), 1)) for each in (ONE, ZERO)]
 
 ANY_SIZE = Claim(
     id="homework-2d-any-size",
-    title="The mean of any number of responses is (ln 3)-differentially private",
+    title="The mean of any number of responses is (ln 3)-differentially private, and no better",
     source=f"A sequel to {SOURCE}(d)",
-    statement="""For any number of participants, the mean response is $(\\ln 3)$-differentially
-    private, and no better.""",
-    quantities=NEIGHBOURS_SETTING,
-    conclusion=(p_1 <= 3 * p_2) & Eq(ratio_all, 3),
-    formal=Coq("homework_2d_any_size"),
-    checks=["montecarlo.checks.problem_2:exact_laws_of_the_mean"],
+    statement="""Let one of $n$ participants change their true answer from $b$ to $b_2$. The sum of
+    the others' responses may have any law. The event that all say yes attains the bound.""",
+    hypotheses={**ANSWERS, "the others are n − 1": Eq(Probability(others <= n - 1), 1)},
+    conclusion=private(first, second, log(3)) & Eq(all_yes[0], 3 * all_yes[1]),
+    checks=[SIMULATED],
     proof=[
-        Written(
-            "fix the one who differs",
-            """The others' responses have the same law in both data sets. So an event has some
-            probabilities $r_0$ and $r_1$ given that one's response, whatever the true answer.""",
-            gives=bits(b, b_2)
-            & (r_0 >= 0)
-            & (r_1 >= 0)
-            & Eq(p_1, chance(b, r_0, r_1))
-            & Eq(p_2, chance(b_2, r_0, r_1)),
-        ),
-        Inequality("the ratio is at most 3", p_1 <= 3 * p_2),
-        Written(
-            "and is 3 when all say yes",
-            "The others' factors cancel.",
-            gives=Eq(ratio_all, yes(1) / yes(0)),
+        Uses("one response", "homework-2d"),
+        Uses(
+            "the mean is post-processing",
+            "privacy-post-processing",
+            {
+                "A": SURVEY.response(b),
+                "B": SURVEY.response(b_2),
+                "Z": others,
+                "f": average,
+                "epsilon": log(3),
+            },
         ),
     ],
 )
@@ -233,7 +185,7 @@ LINK = Claim(
     & Eq(p_false, (1 - theta) / 2)
     & Equivalent(Eq(p_true, 3 * p_false), Eq(mu, (2 - sqrt(2)) * lam)),
     formal=Coq("sign_is_randomized_response"),
-    checks=["montecarlo.checks.problem_2:the_attacks_own_sign"],
+    checks=["montecarlo.checks.masked_sign:the_attacks_own_sign"],
     figures="relubias.report.illustrations:sign_privacy",
     proof=[
         Uses("FGSM follows the rival's row minus the label's", "equation-15"),
@@ -256,4 +208,4 @@ LINK = Claim(
     ],
 )
 
-CLAIMS = [RESPONSE, DENIABILITY, ESTIMATOR, PRIVACY, ANY_SIZE, LINK]
+CLAIMS = [RESPONSE, DENIABILITY, ESTIMATOR, SAMPLE_SIZE, PRIVACY, ANY_SIZE, LINK]

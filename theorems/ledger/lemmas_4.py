@@ -3,6 +3,7 @@
 from sympy import (
     Abs,
     Eq,
+    Expr,
     Implies,
     Integral,
     Max,
@@ -20,6 +21,7 @@ from sympy import (
 from theorems import BrokenStep, Claim, Coq, Inequality, Integration, Witness, Written
 from theorems.formal.setting import Setting
 from theorems.functions import T
+from theorems.law_formulas import DISTRIBUTIONS
 from theorems.symbols import lam, n
 
 a = Symbol("a", nonnegative=True)
@@ -172,9 +174,19 @@ GAPS_REPAIRED = Claim(
     ],
 )
 
-# For each x₂, the share of [−λ, λ] in which x₁ − x₂ < a, or x₁ − x₂ > −a.
-BELOW = Integral((Min(lam, x_2 + a) + lam) / (4 * lam**2), (x_2, -lam, lam))
-ABOVE = Integral((lam - Max(-lam, x_2 - a)) / (4 * lam**2), (x_2, -lam, lam))
+z = Symbol("z", real=True)
+
+
+def density(at: Symbol) -> Expr:
+    """Of an entry under U(λ), from the formula that the law itself is sampled by."""
+    law = DISTRIBUTIONS["U"]
+    return law.formula.subs(law.variable, at / lam) / lam
+
+
+# For each x₂, the density is integrated over the x₁ with x₁ − x₂ < a, or with x₁ − x₂ > −a.
+BELOW = Integral(density(x_2) * Integral(density(z), (z, -oo, x_2 + a)), (x_2, -lam, lam))
+ABOVE = Integral(density(x_2) * Integral(density(z), (z, x_2 - a, oo)), (x_2, -lam, lam))
+MASS = Integral(density(z), (z, -lam, lam))
 CLOSED_FORM = 1 - (2 * lam - a) ** 2 / (8 * lam**2)
 
 DIFFERENCE = Claim(
@@ -183,14 +195,16 @@ DIFFERENCE = Claim(
     source="Yu and Gao, Lemma 4.3",
     statement="""For independent $x_1, x_2$ uniform on $[-λ, λ]$, both $P(x_1 - x_2 < a)$ and
     $P(x_1 - x_2 > -a)$ equal $T(λ, a) = 1 - (2λ - a)^2/(8λ^2)$, which lies in $[1/2, 1]$. The
-    integrals are those two probabilities.""",
+    integrals are those two probabilities, since the density has all its mass in $[-λ, λ]$.""",
     hypotheses={"a is at most 2λ": a <= 2 * lam},
     conclusion=Eq(BELOW, T(lam, a), evaluate=False)
     & Eq(ABOVE, T(lam, a), evaluate=False)
+    & Eq(MASS, 1, evaluate=False)
     & (T(lam, a) >= Rational(1, 2))
     & (T(lam, a) <= 1),
     checks=["montecarlo.checks.sums_and_gaps:difference_of_uniforms"],
     proof=[
+        Integration("all the mass", MASS, [(lam, 1 / (2 * lam))], 1),
         Integration(
             "below a",
             BELOW,

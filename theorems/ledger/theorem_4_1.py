@@ -1,12 +1,13 @@
 """Theorem 4.1: the direct attack under M(λ)."""
 
-from sympy import Eq, Symbol
+from sympy import Eq, Rational, Symbol
 
-from theorems import Case, Coq, Inequality, RateBound, Uses, Witness, Written
+from theorems import Case, Claim, Coq, Inequality, RateBound, Uses, Witness, Written
+from theorems.formal.setting import Setting
 from theorems.functions import any_of
 from theorems.ledger.inequalities import N, t
 from theorems.ledger.small_scenarios import ONE_UNIT, counting_votes, far_corner
-from theorems.symbols import C, G, lam, m, rate
+from theorems.symbols import MEANINGS, C, G, lam, m, rate
 
 SMALL_GRADIENT = {"gradient below λ/2": G < lam / 2}
 
@@ -97,8 +98,31 @@ REPAIRED = RateBound(
         Inequality("more tries do no worse", any_of(K, C) <= any_of(m - 1, C)),
         Uses("and at most m − 1 times chance", "bernoulli-inequality", {N: m - 1, t: C}),
     ],
-    notes=["The one-unit witness against Theorem 4.1 attains this bound."],
     refines="theorem-4.1",
 )
 
-CLAIMS = [PRINTED, BINARY, REPAIRED]
+ATTAINED = Claim(
+    id="theorem-4.1-repaired-attained",
+    title="A network with three classes attains the bound of theorem-4.1-repaired",
+    source="The witness against Theorem 4.1",
+    statement="""On some ReLU network that meets its hypotheses, the direct attack under $M(λ)$ does
+    as well as two independent random corners.""",
+    quantities=Setting(
+        quantities={symbol: MEANINGS[symbol] for symbol in (rate, C, G, lam)},
+        exists="(s : scenario) (F : network)",
+        found=(rate, C, G, lam),
+        such_that=(
+            "runs s F",
+            "well_formed s",
+            "classes s = 3%nat",
+            "C = chance_rate s",
+            "gradient_at_most s 1 G",
+            "(forall p, is_rate s (M lam) (direct s) p <-> p = rate)",
+        ),
+    ),
+    conclusion=Eq(rate, any_of(2, C)) & Eq(C, Rational(1, 2)) & (G < lam / 2),
+    formal=Coq("theorem_4_1_repaired_attained"),
+    checks=["montecarlo.checks.attained:direct_attack_on_one_unit"],
+)
+
+CLAIMS = [PRINTED, BINARY, REPAIRED, ATTAINED]

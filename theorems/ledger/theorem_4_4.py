@@ -118,8 +118,9 @@ SHARP = RateBound(
     notes=[
         """The attack goes to a uniform corner unless some coordinate of the mask's two rows differs
         by less than $μ$.""",
-        """The network with traps attains it, with $C = 0$. So an attack of several steps does need
-        $λ$ of order $nμ$, and no bound for it is proportional to $C$.""",
+        """On the network with traps, where $C = 0$, the measured rate comes as near to it as $G$ is
+        to $μ/2$. That is computed, and not proved. It suggests that several steps do need $λ$ of
+        order $nμ$.""",
     ],
     refines="theorem-4.4-binary",
 )

@@ -121,9 +121,10 @@ SHARP = RateBound(
         ),
     ],
     notes=[
-        """The networks that count votes attain it. At a fixed $C$, $λ$ of order $\\sqrt{n} μ$ is
-        needed and is enough; the paper's order $nμ$ is needed only when $C$ is exponentially
-        small."""
+        """On the networks that count votes, the exact rate comes as near to it as $G$ is to $μ/2$.
+        That is computed for each such network, and not proved for all. At a fixed $C$, $λ$ of order
+        $\\sqrt{n} μ$ is enough; the bound needs the paper's order $nμ$ only when $C$ is
+        exponentially small."""
     ],
     refines="theorem-4.5",
 )

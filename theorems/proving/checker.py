@@ -1,15 +1,20 @@
 """Runs a proof from its hypotheses to its conclusion, one step at a time."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 
 import sympy
 
 from theorems.claims import Claim, RateBound
 from theorems.errors import InputError, unknown_name
 from theorems.law_formulas import DISTRIBUTIONS
-from theorems.proving import solver
+from theorems.probability.listing import Listing, Need
+from theorems.probability.variables import is_random
+from theorems.proving import rules, solver
+from theorems.proving.citing import citation
 from theorems.proving.declarations import require_plain_reading
 from theorems.proving.definedness import users_functions
 from theorems.proving.domains import domain_of
@@ -66,6 +71,8 @@ class StepResult:
     checked_by: frozenset[str] = frozenset()
     # The checker added it, so the author of the proof must be told why.
     added_on_trust: bool = False
+    # What may explain why it, or a later step, fails.
+    remark: str = ""
 
     @property
     def stated(self) -> bool:
@@ -80,6 +87,8 @@ class StepResult:
 def check_proof(claim: Claim, find: Find) -> list[StepResult]:
     """The claim's own steps, between a check of its hypotheses and one of its conclusions."""
     proof = _Proof(claim, find)
+    if unreadable := proof.why_not_listed():
+        return [StepResult("the outcomes can be listed", "example", sympy.true, unreadable)]
     results = [proof.hypotheses_can_be_met(), *map(proof.take, claim.proof)]
     if all(result.sound for result in results):
         results.append(proof.facts_agree())
@@ -115,10 +124,23 @@ class _Proof:
     def __init__(self, claim: Claim, find: Find) -> None:
         self.claim, self.find = claim, find
         self.domain = domain_of(claim, (find(s.claim) for s in claim.proof if isinstance(s, Uses)))
-        self.known: dict[str, sympy.Basic] = dict(claim.hypotheses)
+        self.listing, self.known = Listing(), dict[str, sympy.Basic]()  # as plain algebra
+        with suppress(Unchecked), sympy_may_fail():
+            self.known = {name: self.listing.plain(h) for name, h in claim.hypotheses.items()}
+
+    def why_not_listed(self) -> Answer | None:
+        try:
+            with sympy_may_fail():
+                for stated in (*self.claim.hypotheses.values(), self.claim.conclusion):
+                    self.listing.needs(sympy.true if stated is None else stated)
+        except Unchecked as cause:
+            return Answer(Outcome.UNKNOWN, str(cause))
+        return None
 
     def hypotheses_can_be_met(self, *added: sympy.Basic) -> StepResult:
-        relations = [*self.domain, *self.claim.hypotheses.values(), *added]
+        assumed = [*self.claim.hypotheses.values(), *added]
+        relations = [*self.domain, *map(self.listing.plain, assumed), *self.listing.unlisted.ranges]
+        relations += [need.relation for each in assumed for need in self.listing.needs(each)]
         answer = Answer(Outcome.CHECKED)
         try:
             require_plain_reading(statement_of(self.claim), quantities_of(self.claim))
@@ -162,32 +184,55 @@ class _Proof:
     def take(self, step: Step) -> StepResult:
         if step.name in self.known:
             raise InputError(f"{self.claim.id}: two steps or hypotheses are named {step.name!r}")
-        fact, answer, tools = sympy.true, Answer(Outcome.CHECKED), set[str]()
+        fact = plain = sympy.true
+        answer, tools, remark, listing = Answer(Outcome.CHECKED), set[str](), "", self.listing
         try:
             given = as_relation(step.given)
             facts = (*self.domain, *map(self._fact, self.known if step.by is None else step.by))
-            premises = Premises(facts, tools).assuming(given)
             with sympy_may_fail():
-                owed = obligation(step, self.claim, self.find)
+                if isinstance(step, Uses):
+                    owed = citation(step, self.claim, self.find(step.claim), listing)
+                else:
+                    owed = obligation(step, listing.plain)
                 fact = owed.fact if given == sympy.true else sympy.Implies(given, owed.fact)
+                plain, remark = listing.plain(fact), owed.remark
                 unrelated = self._of_another_claim(fact) if isinstance(step, Uses) else set()
                 require_no_quantity_held(fact, quantities_of(self.claim), unrelated)
-                require_true_signs(fact)
+                require_true_signs(plain)
+                premises = self._with_chance(Premises(facts, tools), listing.needs(given))
+                premises = premises.assuming(listing.plain(given))
+                premises = self._with_chance(premises, [*listing.needs(owed.fact), *owed.needs])
+                tools.update(["exact"] if is_random(fact) else [])
                 _apply(owed.rule, premises)
         except InputError as cause:
             raise InputError(f"{self.claim.id}, step {step.name!r}: {cause}") from None
         except Unchecked as cause:
-            answer, tools = _failure(cause), set()
+            answer, tools, remark = _failure(cause), set(), remark or listing.why_unlisted()
+            if any(map(listing.unlisted.stands_for_one, answer.counterexample or ())):
+                answer = Answer(Outcome.UNKNOWN, f"{answer.reason} from what is known")
         else:
-            shown = owed.fact if owed.shown is None else owed.shown
+            shown = listing.plain(owed.fact) if owed.shown is None else owed.shown
             require_agreement(premises.facts, shown, f"{self.claim.id}, step {step.name!r}")
             if owed.trusted:
                 answer, tools = Answer(Outcome.TRUSTED, owed.remark), set()
         # A failed step is still assumed from here on, so that one fault is reported once.
-        self.known[step.name] = fact
+        self.known[step.name] = plain
         argument = step.argument if isinstance(step, Written) else ""
         uses = self.find(step.claim).id if isinstance(step, Uses) else ""
-        return StepResult(step.name, step.kind, fact, answer, argument, uses, frozenset(tools))
+        return StepResult(
+            step.name, step.kind, fact, answer, argument, uses, frozenset(tools), remark=remark
+        )
+
+    def _with_chance(self, premises: Premises, needs: Iterable[Need]) -> Premises:
+        """With what the rules of probability add, once the `needs` are shown."""
+        unlisted = self.listing.unlisted
+        premises = premises.assuming(*unlisted.ranges, *unlisted.orders(premises))
+        for need in needs:
+            try:
+                _apply(partial(rules.inequality, relation=need.relation), premises)
+            except Unchecked as cause:
+                raise Unchecked(need.reason or str(cause), cause.denial) from None
+        return premises
 
     def _of_another_claim(self, fact: sympy.Basic) -> set[sympy.Symbol]:
         """The variables of its calculus that mean nothing here."""

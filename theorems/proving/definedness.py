@@ -11,6 +11,7 @@ from sympy.logic.boolalg import BooleanAtom
 from theorems.errors import InputError
 from theorems.evaluation import CONNECTIVES
 from theorems.functions import Phi, Phi_inv, g, shifted
+from theorems.probability.variables import Cases, Statistic, SumOf, Variable, is_whole
 from theorems.proving.declarations import require_real
 from theorems.proving.formulas import NOT_REAL, Unchecked, compare, is_calculus, negation
 from theorems.symbols import theta
@@ -32,22 +33,22 @@ class UnknownFunction(InputError):
 def conditions(formula: sympy.Basic, guards: Guards = ()) -> Iterator[tuple[Guards, sympy.Basic]]:
     """What makes every part of `formula` a finite real number, from the inside out.
 
-    Each is a relation that must hold, or a piece of calculus that must have a value, wherever its
-    guards hold.
+    Each is a relation that must hold, or a piece of calculus or of chance that must have a value,
+    wherever its guards hold.
     """
     if isinstance(formula, sympy.Implies):
         guard, consequence = formula.args
         yield from conditions(guard, guards)
         yield from conditions(consequence, (*guards, guard))
-    elif isinstance(formula, sympy.Piecewise):
+    elif isinstance(formula, sympy.Piecewise | Cases):
         passed = guards
         for piece, guard in formula.args:
             yield from conditions(guard, passed)
             yield from conditions(piece, passed if guard == sympy.true else (*passed, guard))
             passed = (*passed, negation(guard))
-        if formula.args[-1].cond != sympy.true:
+        if formula.args[-1][1] != sympy.true:
             yield guards, sympy.Or(*(guard for _, guard in formula.args))
-    elif is_calculus(formula):
+    elif is_calculus(formula) or isinstance(formula, Statistic | SumOf | Variable):
         yield guards, formula
     else:
         for argument in formula.args[: 1 if isinstance(formula, sympy.Derivative) else None]:
@@ -64,11 +65,14 @@ def _of_operation(formula: sympy.Basic) -> Iterator[sympy.Basic]:
         yield compare(formula.args[0], ">", 0)
     elif formula.func is sympy.Pow:
         base, exponent = formula.args
-        if not exponent.is_integer:
+        if not (exponent.is_integer or (exponent.has(Variable) and is_whole(exponent))):
             at_zero = compare(base, "==", 0) & compare(exponent, ">", 0)
             yield compare(base, ">", 0) | at_zero
         elif not (exponent.is_Integer and exponent >= 0):
             yield compare(base, "!=", 0) | compare(exponent, ">=", 0)
+    elif formula.func is sympy.binomial:
+        whole = all(map(is_whole, formula.args))
+        yield compare(formula.args[0], ">=", 0) if whole else sympy.false
     elif formula.func in _ENCLOSED:
         yield from formula.domain()
     elif formula.is_Relational:

@@ -22,12 +22,14 @@ from theorems.evidence import (
     replayed_step,
 )
 from theorems.notation import formula, tex
+from theorems.probability.counterexamples import counterexample, listed_instance
+from theorems.probability.variables import is_random, read
 from theorems.proving import solver
 from theorems.proving.checker import Outcome, StepResult, check_proof, check_steps
 from theorems.proving.declarations import require_plain_reading
 from theorems.proving.domains import domain_of
-from theorems.proving.examples import confirmed, find_example, holds_at
-from theorems.proving.formulas import Unchecked, negation
+from theorems.proving.examples import confirmed, find_example
+from theorems.proving.formulas import Unchecked
 from theorems.proving.obligations import Find, quantities_of, ranges_in, statement_of
 from theorems.steps import Uses, Written
 from theorems.symbols import blind, rate
@@ -36,6 +38,8 @@ from theorems.symbols import blind, rate
 def example_of(claim: Claim) -> dict[sympy.Symbol, Fraction]:
     """Values that meet the hypotheses, if any are found. Contradictory ones are bad input."""
     domain, named = domain_of(claim), dict(claim.hypotheses)
+    if any(map(is_random, named.values())):  # the checker reports on these
+        return {}
     if not solver.contradictory([*domain, *named.values()]):
         return find_example([*domain, *named.values()]) or {}
     for name in list(named):
@@ -83,7 +87,7 @@ def _one_try(claim: Claim, find: Find) -> Iterator[Evidence]:
         if (failed := next((result for result in results if not result.sound), None)) is None:
             yield _proof_evidence(Proof, results)
             return
-        reason = failed.answer.reason
+        reason = _reason(failed) + (f". Note that {failed.remark}" if failed.remark else "")
     summary = f"It has no steps, and one try by the solver did not prove it: {reason}."
     if unassumed := [formula(r) for r in ranges_in(claim) if r not in claim.hypotheses.values()]:
         summary += f" Only a RateBound assumes {' and '.join(unassumed)}; add what you need."
@@ -136,19 +140,23 @@ def _counterexample_to(claim: Claim, find: Find) -> Iterator[Evidence]:
     except Unchecked:
         return
     met = [*claim.hypotheses.values(), *ranges_in(claim)]  # no one means C = 2
-    values = find_example([*met, negation(claim.conclusion)])
     # A conclusion that is plain `false` was settled by SymPy, which confirms nothing.
-    if values is not None and claim.conclusion != sympy.false:
-        shown = _by_name(values)
-        at = ", ".join(f"{name} = {value}" for name, value in shown.items())
-        summary = f"The hypotheses hold and the conclusion fails{f' at {at}' if at else ''}."
-        yield Replay(Finding.REFUTES, summary, exact=True, values=shown)
+    if claim.conclusion != sympy.false and (found := counterexample(met, claim.conclusion)):
+        instance, values = found
+        summary = instance.failure(values)
+        yield Replay(Finding.REFUTES, summary, exact=True, values=instance.named(values))
 
 
 def _breaks(witness: Witness, hypotheses: list[sympy.Basic], conclusion: sympy.Basic) -> bool:
-    symbols = sympy.Tuple(conclusion, *hypotheses).free_symbols
+    symbols = sympy.Tuple(*map(read, (conclusion, *hypotheses))).free_symbols
     values = {s: Fraction(witness.values[s.name]) for s in symbols if s.name in witness.values}
-    return confirmed(hypotheses, values) and holds_at(conclusion, values) is False
+    counts = {
+        symbol: sympy.Rational(value) for symbol, value in values.items() if symbol.is_integer
+    }
+    instance = listed_instance(hypotheses, conclusion, counts)
+    return (
+        instance is not None and confirmed(instance.met, values) and instance.holds(values) is False
+    )
 
 
 def _shown(witness: Witness) -> dict[str, str]:
@@ -163,12 +171,8 @@ def _proof_evidence(kind: type[CheckedSteps], results: Sequence[StepResult]) -> 
     )
     for result in results:
         if not result.sound:
-            at = ", ".join(
-                f"{k} = {v}" for k, v in _by_name(result.answer.counterexample or {}).items()
-            )
-            summary = f"Step {result.name!r} fails: {result.answer.reason}"
-            summary += f", at {at}." if at else "."
-            remarks = (r.answer.reason for r in results if r.answer.outcome is Outcome.TRUSTED)
+            summary = f"Step {result.name!r} fails: {_reason(result)}."
+            remarks = dict.fromkeys(r.remark for r in results)
             summary += "".join(f" Note that {remark}." for remark in remarks if remark)
             return evidence(Finding.FAILS, summary)
     own = [result for result in results if result.kind != "example"]
@@ -181,6 +185,11 @@ def _proof_evidence(kind: type[CheckedSteps], results: Sequence[StepResult]) -> 
     finding = Finding.PROVES if kind is Proof else Finding.SILENT
     count = f"All {len(own)} steps are" if len(own) > 1 else "Its one step is"
     return evidence(finding, f"{count} machine-checked.")
+
+
+def _reason(failed: StepResult) -> str:
+    at = ", ".join(f"{k} = {v}" for k, v in _by_name(failed.answer.counterexample or {}).items())
+    return failed.answer.reason + (f", at {at}" if at else "")
 
 
 def _by_name(values: solver.Assignment) -> dict[str, str]:

@@ -93,7 +93,7 @@ def enumeration(
 
 def instance(
     premises: Premises,
-    hypotheses: Sequence[sympy.Basic],
+    hypotheses: Mapping[str, sympy.Basic],
     conclusion: sympy.Basic,
     where: Mapping[sympy.Symbol, sympy.Expr],
 ) -> None:
@@ -104,9 +104,13 @@ def instance(
     # Stand-ins keep the values apart, so that x/y is not cancelled when both become 0.
     stand_ins = {symbol: sympy.Dummy(symbol.name, **symbol.assumptions0) for symbol in where}
     there = premises.assuming(*(sympy.Eq(stand_ins[s], where[s], evaluate=False) for s in where))
-    for hypothesis in hypotheses:
-        _named("its hypothesis", premises, substituted(hypothesis, where))
-    for hypothesis in hypotheses:
+    for name, hypothesis in hypotheses.items():
+        try:
+            if (goal := substituted(hypothesis, where)) != sympy.true:
+                inequality(premises, goal)
+        except Unchecked as cause:
+            raise Unchecked(f"its hypothesis {name} is not shown: {cause}", cause.denial) from None
+    for hypothesis in hypotheses.values():
         kept_apart = substituted(hypothesis, stand_ins)
         require_defined(there, kept_apart)
         there = there.assuming(kept_apart)

@@ -14,9 +14,21 @@ import z3
 
 from theorems.evaluation import COMPARISONS, as_piecewise
 from theorems.proving.declarations import declared_signs
+from theorems.proving.formulas import CALCULUS
 from theorems.symbols import THETA_FORMULA, theta
 
 _CONNECTIVES = {sympy.And: z3.And, sympy.Or: z3.Or, sympy.Not: z3.Not, sympy.Implies: z3.Implies}
+_INDEX = sympy.Dummy("index", integer=True)
+
+
+def _shape(atom: sympy.Expr) -> object:
+    """Two sums are the same whatever their indices are called."""
+    if not isinstance(atom, sympy.Sum) or len(atom.limits) > 1 or not atom.variables[0].is_integer:
+        return atom
+    index, *ends = atom.limits[0]
+    return (
+        atom if atom.function.has(*CALCULUS) else (atom.function.xreplace({index: _INDEX}), *ends)
+    )
 
 
 class Translation:
@@ -25,6 +37,7 @@ class Translation:
         self.context = z3.Context()
         self.variables: dict[sympy.Symbol, Any] = {}
         self.atoms: dict[sympy.Basic, Any] = {}
+        self._by_shape: dict[object, Any] = {}
         self.inverses: dict[sympy.Expr, Any] = {}
         self.names: dict[int, Any] = {}
         # What defines the variables and the inverses, and what defines the roots among the atoms.
@@ -79,7 +92,8 @@ class Translation:
                     factor = self._inverse(root, factor)
                 return reduce(operator.mul, [factor] * abs(exponent.p))
         if expression not in self.atoms:
-            self.atoms[expression] = z3.FreshReal(ctx=self.context)
+            fresh = z3.FreshReal(ctx=self.context)
+            self.atoms[expression] = self._by_shape.setdefault(_shape(expression), fresh)
         return self.atoms[expression]
 
     def named(self, term: Any) -> Any:

@@ -11,13 +11,12 @@ from theorems.attack_names import ANY_ATTACK
 from theorems.claims import ANY_LAW, Claim, RateBound
 from theorems.errors import InputError
 from theorems.formal.setting import existential
+from theorems.probability.instances import Where
 from theorems.proving.densities import require_law_of
 from theorems.proving.domains import RATE_DOMAIN, budget_of
 from theorems.proving.formulas import Unchecked, compare, substituted
 from theorems.proving.premises import Premises
 from theorems.symbols import L, beta, blind, d, epsilon, mu, q, rate, stride
-
-Where = Mapping[sympy.Symbol, sympy.Expr]
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Use:
     `first` and `last` show what no formula says, of the attack and of the law.
     """
 
-    needs: list[sympy.Basic]
+    needs: Mapping[str, sympy.Basic]
     conclusion: sympy.Basic | None
     remark: str = ""
     first: Callable[[Premises], None] | None = None
@@ -35,7 +34,7 @@ class Use:
 
 
 def use_of(used: Claim, claim: Claim, where: Where) -> Use:
-    use = Use(list(used.hypotheses.values()), used.conclusion)
+    use = Use({f"“{name}”": h for name, h in used.hypotheses.items()}, used.conclusion)
     if isinstance(used, RateBound):
         use = _use_of_bound(use, used, claim, where)
     if _means_the_same(used, claim, where):
@@ -48,8 +47,8 @@ def use_of(used: Claim, claim: Claim, where: Where) -> Use:
             f"{used.id} gives no fact unless {names} mean the same here; add its quantities to "
             "this claim, with quantities="
         )
-        return Use([], None, remark)
-    return Use([], None, use.remark)
+        return Use({}, None, remark)
+    return Use({}, None, use.remark)
 
 
 def _use_of_bound(use: Use, used: RateBound, claim: Claim, where: Where) -> Use:
@@ -65,7 +64,7 @@ def _use_of_bound(use: Use, used: RateBound, claim: Claim, where: Where) -> Use:
         remark = f"{used.id} is about {used.attack} under {used.masks}, so it gives no fact"
         return replace(use, conclusion=None, remark=remark)
     return Use(
-        [*use.needs, *RATE_DOMAIN],
+        {**use.needs, **{f"on the range of {r.lhs}": r for r in RATE_DOMAIN}},
         used.conclusion if subject == rate else substituted(used.conclusion, {rate: subject}),
         first=partial(_require_attack_of, used, claim),
         last=partial(require_law_of, used, claim, where) if of_the_law else None,

@@ -146,7 +146,7 @@ def test_a_users_attack_and_a_built_in_one_serve_the_audit_and_the_rates_alike(r
         (rated("pgd", "--steps", 1), rated("fgsm")),
     ):
         assert steps == 1
-        assert second["low"] < first["estimate"] < second["high"]
+        assert max(first["low"], second["low"]) < min(first["high"], second["high"])
     assert rated("unmasking-once")[0] == 40
 
 

@@ -75,3 +75,61 @@ def test_several_claims_make_one_sheet(relubias):
     assert sheet.count(r"\begin{document}") == 1
     assert "Solutions to DS 102" in sheet
     assert sheet.index("2(a)") < sheet.index("(false as stated)")
+
+
+def marks(relubias, text):
+    Path("a.ini").write_text(text, encoding="utf-8")
+    outcome = relubias("homework", "--answers", "a.ini", "--json")
+    return outcome.status, outcome.json["answers"]
+
+
+@pytest.mark.parametrize(
+    ("part", "line"),
+    [
+        ("1c", "alpha = λ*α − y*h*(h > 0 and y*ŷ < 1)"),
+        ("1c", "b = 0 if y*yhat >= 1 or h <= 0 else -alpha/y"),
+        ("2a", "yes = 0.75 if b == 1 else 0.25"),
+        ("2a", "yes = (1 + 2*b^2)/4"),
+        ("2b", "posterior = 3/2 - 3/(2 + 4*q)"),
+        ("2b", "below_half = 0 <= 4*q < 1"),
+        ("2c", "estimate = (4*A - 1)/2"),
+        ("2D", "Epsilon = ln(3/4) - log(1/4)"),
+    ],
+)
+def test_an_equal_formula_in_another_form_is_right(relubias, part, line):
+    status, (mark,) = marks(relubias, f"[{part}]\n  {line}  # my answer\n")
+    assert (status, mark["verdict"]) == (0, "right")
+
+
+@pytest.mark.parametrize(
+    ("part", "line", "reason"),
+    [
+        ("1c", "w_1 = lam*w_1 - (y*yhat < 1)*y*alpha*x_1", ", and not "),
+        ("2a", "yes = 1/4 + b/4", "at b = 1, it gives 1/2, and not 3/4"),
+        ("2b", "posterior = 3/(2 + 1/q)", "at q = 0, it is undefined"),
+        ("2b", "below_half = q <= 1/4", "at q = 1/4, it holds, and should not"),
+        ("2c", "estimate = A", ", and not "),
+        ("2d", "epsilon = 1.0986", "and not about 1.09861228866810"),
+    ],
+)
+def test_a_wrong_formula_gets_a_counterexample(relubias, part, line, reason):
+    status, (mark,) = marks(relubias, f"[{part}]\n{line}\n")
+    assert (status, mark["verdict"], reason in mark["reason"]) == (1, "wrong", True), mark
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("yes = b/2", "write [2a]"),
+        ("[2e]\nyes = 1", "unknown part '2e'"),
+        ("[2a]\nyess = 1", "unknown answer of part 2a"),
+        ("[2a]\nyes = 1\nyes = 2", "already exists"),
+        ("[2a]\nyes = 1\n[2A]\nyes = 2", "answered twice"),
+        ("[2b]\nposterior = 3q/(1 + 2q)", "products need a *"),
+        ("[2b]\nposterior = p", "unknown symbol 'p'"),
+        ("[2a]\nyes =", "no answers"),
+    ],
+)
+def test_a_file_of_answers_that_cannot_be_read_names_the_cause(relubias, text, cause):
+    Path("a.ini").write_text(text)
+    relubias("homework", "--answers", "a.ini").refuses(cause)

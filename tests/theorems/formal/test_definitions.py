@@ -1,5 +1,6 @@
 """Spec.v against the Python that measures: Coq must prove each value that Python computes."""
 
+import math
 import random
 from dataclasses import replace
 from fractions import Fraction
@@ -8,28 +9,31 @@ from threading import Event
 import pytest
 import sympy
 import torch
+from sympy import Rational
+from sympy.stats import Expectation, FiniteRV, Probability, Variance
 
 from constructions.network import Network
 from constructions.rationals import Rationals
 from constructions.scenario import Scenario
-from montecarlo import M, RandomizedResponse, U, custom_attack
+from montecarlo import M, U, custom_attack
 from montecarlo.rates.exact import exact_attack_rate
 from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.named_attacks import rate_attack
 from montecarlo.rates.perturbations import attack_offsets
-from theorems import built_in
+from theorems import built_in, sum_of
 from theorems.evaluation import Undefined, enclose
 from theorems.formal.building import BuildFolder, Refused, module_of, quiet, sources_for
 from theorems.formal.terms import term
 from theorems.functions import g
 from theorems.ledger.small_scenarios import ONE_UNIT
+from theorems.probability.listing import Listing
 from theorems.symbols import THETA_FORMULA, C, lam, m, mu, n, theta
 from torch_impl import Masked, sign_attack
 from torch_impl.bias.conversion import from_exact
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coq")]
 
-TACTICS = """From Relubias Require Import Counterexamples LeakSpec.
+TACTICS = """From Relubias Require Import Counterexamples LeakSpec FiniteSpec.
 Definition vector (l : list R) : vec := fun j => nth j l 0.
 Definition matrix (l : list (list R)) : mat := fun i => vector (nth i l []).
 Lemma step_by_cases : step = fun t => if Rlt_dec 0 t then 1 else 0.
@@ -254,11 +258,17 @@ def test_a_deep_network_has_the_parts_that_python_gives_it(coq_proves):
     assert coq_proves(facts) == ""
 
 
-def test_the_survey_has_the_law_that_python_gives_it(coq_proves):
-    law, facts = RandomizedResponse().count_law([1, 0]), []
-    for count in range(3):
-        at_most = f"survey 2 (vector [1; 0]) (fun A => step ({count} + 1 / 2 - 2 * A))"
-        facts.append((f"{at_most} = {number(sum(law[: count + 1]))}", "evaluate"))
+def test_finite_laws_have_the_values_that_listing_gives_them(coq_proves):
+    law = {0: Rational(1, 2), 1: Rational(1, 3), 3: Rational(1, 6)}
+    total, facts = sum_of(FiniteRV("X", law), 2), []
+    in_coq = f"(sum_of [{'; '.join(f'({v}, {p})' for v, p in law.items())}] 2)"
+    for statistic, said in {
+        Expectation(total**2): f"expectation {in_coq} (fun s => s ^ 2)",
+        Variance(total): f"variance {in_coq} (fun s => s)",
+        Probability(total > 2): f"expectation {in_coq} (fun s => step (s - 2))",
+    }.items():
+        facts.append((f"{said} = {Listing().plain(statistic)}", "evaluate"))
+    facts += [(f"choose 4 {k} = {math.comb(4, k)}", "unfold choose; simpl; lra") for k in (2, 5)]
     assert coq_proves(facts) == ""
 
 
@@ -284,14 +294,21 @@ def test_clipped_pgd_and_its_chance_rate_agree(coq_proves):
     (end,) = (setup.x + moves * float(rho) / 2).clamp(0, 1).tolist()
     assert end == [0.5, 1]  # the first coordinate turns back at the ridge
     at = f"(matrix {listed(mask, listed)}) (vector {listed(scenario.points[0].fractions())})"
-    unfolding = (
-        "cbn [clipped_pgd]; rewrite !(fgsm_two_classes s) by (simpl; lia); unfold direct; "
-        "rewrite !only_target by (simpl; lia); evaluate"
-    )
-    facts = [
-        (f"clipped_pgd s (1 / 2) 2 {at} O {j}%nat = {number(value)}", unfolding)
-        for j, value in enumerate(end)
-    ]
+    entrywise = "apply functional_extensionality; intros [| [| [| j]]]"
+
+    def step(signs):
+        """Unfolded within the clipping, the gradient would be copied many times."""
+        return (
+            f"replace (fgsm s _ _ _) with (vector {listed(signs)}) by (symmetry; "
+            "rewrite (fgsm_two_classes s) by (simpl; lia); unfold direct; "
+            f"rewrite only_target by (simpl; lia); {entrywise}; evaluate); {entrywise}; "
+            "unfold clip, move, vector; simpl; order_cases; lra"
+        )
+
+    first = f"clipped_pgd s (1 / 2) 1 {at} O = vector [7 / 8; 5 / 8]"
+    second = f"clipped_pgd s (1 / 2) 2 {at} O = vector {listed(end)}"
+    earlier = f"assert (E : {first}) by (cbn [clipped_pgd]; {step([1, 1])})"
+    facts = [(second, f"{earlier}; cbn [clipped_pgd] in *; rewrite E; clear E; {step([-1, 1])}")]
     clipped = number(setup.corner_table(clip=True).double().mean().item())
     facts.append((f"clipped_chance_rate s = {clipped}", "unfold clipped_chance_rate; chance"))
     assert coq_proves(facts, f"Definition s := {in_coq(scenario)}.") == ""

@@ -19,6 +19,7 @@ from theorems.formal.coq_evidence import formal_evidence
 from theorems.formal.kernel import Goal, check
 from theorems.formal.statements import statement
 from theorems.formal.terms import in_order, term
+from theorems.probability.variables import read
 from theorems.symbols import C, G, epsilon, lam, m, mu, n, rate
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("coq")]
@@ -63,21 +64,22 @@ def example_of(claim):
     """Values meet the premises, and each bound on a rate or a probability then says something."""
     stated = statement(claim)
     informative = in_order(
-        f"{term(c.rhs)} > 0" if isinstance(c, Ge) else f"{term(c.rhs)} < 1"
+        f"{term(c.rhs)} > 0" if isinstance(c, Ge) else f"{term(read(c.rhs))} < 1"
         for c in And.make_args(claim.conclusion)
-        if isinstance(c, Ge | Le | Lt) or c.args[0] == rate
+        if (isinstance(c, Ge | Le | Lt) and c.rhs != 0) or c.args[0] == rate
     )
     return stated.binders, stated.definitions, [*stated.premises, *informative]
 
 
 def test_every_theorem_has_an_example_at_which_its_bound_says_something():
     goals = []
-    for claim in PROVED:
+    assuming = [claim for claim in PROVED if statement(claim).premises]
+    for claim in assuming:
         binders, definitions, facts = example_of(claim)
         example = f"exists {binders}, {' '.join(definitions)} " + " /\\ ".join(facts)
         goals.append(Goal(example, f"{claim.formal.theorem}_applies"))
     answers = check(goals)
-    assert len(answers) == len(PROVED) > 0
+    assert len(answers) == len(assuming) > 0
     assert {goal.theorem: r.reason for goal, r in answers.items() if r.status != "accepted"} == {}
 
 

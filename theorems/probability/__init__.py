@@ -1,0 +1,1 @@
+"""Finite random variables in claims: their probabilities, sums and privacy."""
