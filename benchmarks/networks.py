@@ -115,8 +115,8 @@ def training_step(device: torch.device) -> Iterator[Row]:
             return gradient(sum(cross_entropy(part, y, reduction="sum") for part in parts))
 
         ways = {
-            "hard": lambda hard=hard: gradient(hard.bias_loss(x, y)),
-            "sigmoid": lambda soft=soft: gradient(soft.bias_loss(x, y)),
+            "hard": lambda hard=hard: gradient(hard.bias_loss(x, y).sum()),
+            "sigmoid": lambda soft=soft: gradient(soft.bias_loss(x, y).sum()),
             "jacobian": by_jacobian,
         }
         if model is lenet:

@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
@@ -30,20 +30,31 @@ Row = tuple[int, list[str]]
 
 @dataclass(frozen=True)
 class PointTable:
-    """`notes` say what was skipped or assumed, so that nothing is guessed silently."""
+    """`notes` say what was skipped or assumed, so that nothing is guessed silently.
+
+    `headings` are those of the coordinates, if there is a header.
+    """
 
     points: list[list[Fraction]]
     labels: list[str]
     places: list[str]
     notes: list[str]
+    headings: tuple[str, ...] = ()
 
 
-def parse_points(text: str, label: str | None = None, ignored: Sequence[str] = ()) -> PointTable:
+def parse_points(
+    text: str,
+    label: str | None = None,
+    ignored: Sequence[str] = (),
+    image_sizes: Collection[int] = (),
+    most_cells: int | None = None,
+) -> PointTable:
     """The labels are in the column `label`, or in the one headed "label", or else in the last.
 
-    A column is given by its heading, or by its number from 1.
+    A column is given by its heading, or by its number from 1. Without a header, a row of an
+    image's size has its label first.
     """
-    delimiter, rows = _split(text)
+    delimiter, rows = _split(text, most_cells or MOST_CELLS)
     named = [name for name in (label, *ignored) if name is not None]
     names, body, notes = _header_and_body(rows, named)
     left_out = {_column(name, names) for name in ignored}
@@ -59,6 +70,8 @@ def parse_points(text: str, label: str | None = None, ignored: Sequence[str] = (
                 f"line {line} is empty in {which}{(' and more' if len(empty) > 3 else '')}"
             )
         cells += [""] * (len(names) - len(cells))
+    if label is None and not any(names) and len(names) - 1 in image_sizes:
+        label = _label_before_pixels(body, notes)
     place = _label_column(names, left_out, notes) if label is None else _column(label, names)
     if place in left_out:
         raise InputError(f"{_called(place, names)} holds the labels, and cannot be left out")
@@ -69,6 +82,7 @@ def parse_points(text: str, label: str | None = None, ignored: Sequence[str] = (
         [cells[place] for _, cells in body],
         [f"line {line}" for line, _ in body],
         notes,
+        tuple(_plain(names[column]) for column in columns if any(names)),
     )
 
 
@@ -134,6 +148,17 @@ def _label_column(names: list[str], left_out: set[int], notes: list[str]) -> int
     return last
 
 
+def _label_before_pixels(body: list[Row], notes: list[str]) -> str:
+    firsts, lasts = ({cells[end] for _, cells in body} for end in (0, -1))
+    if len(firsts) == 1 < len(lasts):
+        raise InputError(
+            "its first column never changes and its last does, so either may hold the labels; "
+            "add a header that calls one 'label'"
+        )
+    notes.append("There is no header, so each row is read as a label and then pixels.")
+    return "1"
+
+
 def _coordinate_columns(
     names: list[str], body: list[Row], others: set[int], notes: list[str]
 ) -> list[int]:
@@ -149,7 +174,7 @@ def _coordinate_columns(
         if not any(re.search(r"\d", value) for value in values):
             raise InputError(
                 f"{_called(column, names)} has no numbers. Every column but the labels' is a "
-                "coordinate: leave it out with --ignore, or name it with --label"
+                "coordinate: remove it, or head it 'label' (construct has --ignore and --label)"
             )
         if len(values) > 3 and values == [str(row + 1) for row in range(len(values))]:
             notes.append(
@@ -161,15 +186,15 @@ def _coordinate_columns(
     return columns
 
 
-def _split(text: str) -> tuple[str, list[Row]]:
+def _split(text: str, most_cells: int) -> tuple[str, list[Row]]:
     """By the first delimiter that gives most lines two cells or more."""
-    if (lines := max(map(text.count, "\r\n"))) > MOST_CELLS:
-        raise InputError(f"it has more than the limit of {MOST_CELLS:,} lines")
+    if (lines := max(map(text.count, "\r\n"))) > most_cells:
+        raise InputError(f"it has more than the limit of {most_cells:,} lines")
     for delimiter in _DELIMITERS:
         between_cells = re.finditer(" +" if delimiter == " " else re.escape(delimiter), text)
-        room = MOST_CELLS - lines  # a line has one more cell than delimiters
+        room = most_cells - lines  # a line has one more cell than delimiters
         if text.count(delimiter) > room and any(islice(between_cells, room, None)):
-            raise InputError(f"it has more than the limit of {MOST_CELLS:,} cells")
+            raise InputError(f"it has more than the limit of {most_cells:,} cells")
         if delimiter in text:
             rows = _rows(text, delimiter)
             if _usual_width([row for row in rows if not _is_remark(row[1])]) >= 2:

@@ -22,6 +22,7 @@ class AuditReport:
 
     model: str
     data: str
+    bounds: str
     seed: int
     confidence: float
     images: int

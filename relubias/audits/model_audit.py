@@ -30,6 +30,7 @@ from torch_impl.attacks.catalogue import AUDIT_ORDER, BUILT_IN, audit_attacks
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Access
 from torch_impl.data import Data
+from torch_impl.runtime.ranges import spelled
 
 FILES = ("audit.json", "accuracy.png", "images.png", "adversarial.npz")
 
@@ -92,7 +93,15 @@ class ModelAudit:
     def run(self, advance: Callable[[str, str], None]) -> None:
         for head, defender in self._defenders.items():
             if any(attack.access is Access.SURROGATE for attack in self._plans[head].values()):
-                defender.use(fit_surrogate(self._model, head, self._data.train, self._seed))
+                defender.use(
+                    fit_surrogate(
+                        self._model,
+                        head,
+                        self._data.train,
+                        self._seed,
+                        bounds=self._budgets[0].bounds,
+                    )
+                )
             self._results[head] = attack_images(
                 defender,
                 self._x,
@@ -118,6 +127,7 @@ class ModelAudit:
         return AuditReport(
             model=model_name,
             data=data_name,
+            bounds=spelled(self._budgets[0].bounds),
             seed=self._seed,
             confidence=CONFIDENCE,
             images=len(self._y),
@@ -166,6 +176,7 @@ class ModelAudit:
         if (norm := self._budgets[0].norm) == "l2":
             arrays["norm"] = 2
         arrays["pixels" if norm == "l0" else "eps"] = [budget.size for budget in self._budgets]
+        arrays["bounds"] = self._budgets[0].bounds
         content = io.BytesIO()
         np.savez_compressed(content, format=files.FORMAT, **arrays)
         return content.getvalue()

@@ -10,6 +10,7 @@ from constructions import typed_input
 from relubias.commands import terminal
 from relubias.commands.model_options import (
     HEAD_NAMES,
+    Bounds,
     CheckpointPath,
     Device,
     Key,
@@ -19,6 +20,7 @@ from relubias.commands.model_options import (
     entries,
     open_for_testing,
     radius_of,
+    read_bounds,
 )
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import ClaimFiles, Json, Seed, option, say
@@ -41,6 +43,7 @@ def audit(
     pixels: Annotated[
         str | None, option("Budgets in l0 instead, as in 40,60.", "none", "LIST")
     ] = None,
+    bounds: Bounds = None,
     head: Annotated[str, typer.Option(help="bias, output or both.", metavar="NAME")] = "both",
     saturate: Saturate = False,
     skip_certified: Annotated[
@@ -98,16 +101,21 @@ def audit(
     from torch_impl.runtime.devices import choose_device
 
     check_norm(norm)
+    span = read_bounds(bounds)
     if pixels is None:
-        budgets = {Budget.of(float(typed_input.read_number(s, "--eps")), None, norm) for s in sizes}
+        budgets = {
+            Budget.of(float(typed_input.read_number(s, "--eps")), None, norm, span) for s in sizes
+        }
     else:
-        budgets = {Budget.of(None, typed_input.read_whole(size, "--pixels")) for size in sizes}
+        budgets = {
+            Budget.of(None, typed_input.read_whole(size, "--pixels"), bounds=span) for size in sizes
+        }
     mask_law = law_named("U" if law is None else law)("100" if lam is None else lam)
     names, place = None if attacks is None else entries(attacks, CUSTOM), choose_device(device)
     if names and (law or lam):
         require_a_masked_attack(audit_attacks(names))
-    network, loaded, run = open_for_testing(checkpoint, model, key, data, saturate)
-    budgets = budgets or {Budget.of(radius_of(run), None)}
+    network, loaded, run = open_for_testing(checkpoint, model, key, data, saturate, span)
+    budgets = budgets or {Budget.of(radius_of(run), None, bounds=span)}
     whole = ModelAudit(
         network.to(place),
         loaded,

@@ -11,6 +11,7 @@ from constructions import typed_input
 from relubias.commands import terminal
 from relubias.commands.model_options import (
     HEAD_NAMES,
+    Bounds,
     CheckpointPath,
     Device,
     Key,
@@ -20,6 +21,7 @@ from relubias.commands.model_options import (
     entries,
     open_for_testing,
     radius_of,
+    read_bounds,
 )
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import Json, Seed, option, say
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 
     from montecarlo.intervals import Proportion
     from torch_impl.certification.certificates import Certificate
+    from torch_impl.runtime.ranges import Range
 
 _ANSWERS = ("certified", "broken", "undecided")
 
@@ -44,6 +47,7 @@ class CertifyReport:
     data: str
     head: str
     eps: float
+    bounds: str
     seed: int
     confidence: float
     images: int
@@ -60,6 +64,7 @@ def certify(
     checkpoint: CheckpointPath,
     data: TestData = None,
     eps: Annotated[str | None, option("The l∞ radius, as in 8/255.", "that of training")] = None,
+    bounds: Bounds = None,
     head: Annotated[str, typer.Option(help="bias or output.", metavar="NAME")] = "bias",
     saturate: Saturate = False,
     images: Annotated[
@@ -92,9 +97,10 @@ def certify(
     from montecarlo.robust_accuracy import CONFIDENCE, proportion, sample_rows
     from torch_impl import certify
     from torch_impl.runtime.devices import choose_device
+    from torch_impl.runtime.ranges import read_range, spelled
 
-    place = choose_device(device)
-    network, loaded, run = open_for_testing(checkpoint, model, key, data, saturate)
+    place, span = choose_device(device), read_bounds(bounds)
+    network, loaded, run = open_for_testing(checkpoint, model, key, data, saturate, span)
     radius, names = radius_of(run) if asked is None else asked, attacks and entries(attacks)
     rows = sample_rows(loaded.test, images or len(loaded.test.y), seed).sort().values
     like = next(network.to(place).parameters(), loaded.test.x)
@@ -109,6 +115,7 @@ def certify(
             linear_bounds=not intervals_only,
             attacks=None if names is None else [name for name in names if name != "none"],
             seed=seed,
+            bounds=span,
         )
     answers = [_ANSWERS[i] for i in (found.broken + 2 * found.undecided).tolist()]
     report = CertifyReport(
@@ -116,6 +123,7 @@ def certify(
         data=data or "digits",
         head=head,
         eps=radius,
+        bounds=spelled(read_range(span)),
         seed=seed,
         confidence=CONFIDENCE,
         images=len(rows),
@@ -128,7 +136,7 @@ def certify(
         answers=answers,
     )
     if out:
-        files.write_atomically(out, _archive(found, rows, x, y, radius))
+        files.write_atomically(out, _archive(found, rows, x, y, radius, read_range(span)))
     if json:
         print_json(report)
     else:
@@ -136,13 +144,15 @@ def certify(
         say(f"Wrote {out}" if out else "--out FILE.npz keeps the inputs that break them.")
 
 
-def _archive(found: "Certificate", rows: "Tensor", x: "Tensor", y: "Tensor", eps: float) -> bytes:
+def _archive(
+    found: "Certificate", rows: "Tensor", x: "Tensor", y: "Tensor", eps: float, bounds: "Range"
+) -> bytes:
     import numpy as np
 
     tensors = {"rows": rows, "x": x, "y": y, **vars(found), "undecided": found.undecided}
     arrays: dict[str, Any] = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
     content = io.BytesIO()
-    np.savez_compressed(content, format=files.FORMAT, eps=eps, **arrays)
+    np.savez_compressed(content, format=files.FORMAT, eps=eps, bounds=bounds, **arrays)
     return content.getvalue()
 
 

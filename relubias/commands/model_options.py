@@ -1,5 +1,6 @@
 """What the commands that take a model and a data set share."""
 
+import math
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from constructions.typed_input import read_number
 from relubias.commands.terminal import say
 from theorems.errors import InputError
 from theorems.files import reading
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
     from torch_impl.checkpoints.checkpoint import Run
     from torch_impl.data import Data
+    from torch_impl.runtime.ranges import Range
 
 HEAD_NAMES = {"output": "F", "bias": "B_F"}
 DATA_HELP = "digits, mnist, fashion-mnist, cifar10, or a path."
@@ -39,24 +42,42 @@ Key = Annotated[
     str | None,
     typer.Option(help="Where the weights are in the file, if several sets fit.", metavar="NAME"),
 ]
+Bounds = Annotated[
+    str | None,
+    typer.Option(
+        help="The inputs' range, as in 0,255 or -inf,inf.", show_default="0,1", metavar="LOW,HIGH"
+    ),
+]
 Device = Annotated[
     str | None,
     typer.Option(help="cpu, cuda or cuda:N.", show_default="cuda if there is one", metavar="NAME"),
 ]
 
 
-def open_data(source: str, quiet: bool = False) -> "Data":
+def read_bounds(text: str | None) -> "Range | None":
+    from torch_impl.runtime.ranges import read_range
+
+    if text is None:
+        return None
+    if len(ends := entries(text)) != 2:
+        raise InputError(f"--bounds takes two numbers, as in 0,255 or -inf,inf, not {text!r}")
+    return read_range(
+        [end if end.lstrip("+-") == "inf" else read_number(end, "--bounds") for end in ends]
+    )
+
+
+def open_data(source: str, quiet: bool = False, bounds: "Range | None" = None) -> "Data":
     """The data set, after saying what was assumed in reading it."""
     from torch_impl.data import load_data
 
-    data = load_data(source)
+    data = load_data(source, bounds=bounds)
     for note in () if quiet else data.notes:
         say(f"note: {note}", stderr=True)
     return data
 
 
 def open_model(
-    path: Path, model: str | None, key: str | None, source: str
+    path: Path, model: str | None, key: str | None, source: str, bounds: "Range | None" = None
 ) -> "tuple[nn.Module, Data, Run | None]":
     """A checkpoint's model on the CPU, a data set that fits it, and the run that made it."""
     from torch_impl.checkpoints.checkpoint import model_from, read_checkpoint
@@ -64,8 +85,15 @@ def open_model(
     from torch_impl.modules.classifiers import as_classifier
 
     checkpoint = read_checkpoint(path)
-    data = open_data(source)
-    shape, run = tuple(data.test.x.shape[1:]), checkpoint.run
+    if (
+        (run := checkpoint.run)
+        and bounds
+        and bounds != (0, 1)
+        and math.isfinite(bounds[1] - bounds[0])
+    ):
+        raise InputError(f"{path} was trained on inputs in [0, 1], so leave --bounds out")
+    data = open_data(source, bounds=bounds)
+    shape = tuple(data.test.x.shape[1:])
     if run and shape != run.shape:
         raise InputError(f"{path} takes inputs of shape {run.shape}, and {source} has {shape}")
     network = model_from(checkpoint, path, model, shape, len(data.classes), key)
@@ -78,13 +106,18 @@ def open_model(
 
 
 def open_for_testing(
-    path: Path, model: str | None, key: str | None, source: str | None, saturate: bool
+    path: Path,
+    model: str | None,
+    key: str | None,
+    source: str | None,
+    saturate: bool,
+    bounds: "Range | None",
 ) -> "tuple[nn.Module, Data, Run | None]":
     """The same, where the digits serve unasked only for a model that was trained on them."""
     from torch_impl.bias.saturation import Saturated, with_saturated_head
     from torch_impl.training.runs import split_digest
 
-    network, data, run = open_model(path, model, key, source or "digits")
+    network, data, run = open_model(path, model, key, source or "digits", bounds)
     if run and source is None and run.data != split_digest(data.train):
         raise InputError(f"{path} was not trained on the digits; name its data with --data")
     lacks_head = saturate and not isinstance(network, Saturated)

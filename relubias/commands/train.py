@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from torch_impl.training.runs import TrainingRun
 
 _SECONDS_BETWEEN_DRAWINGS = 20
-_NOT_THE_RECIPE = ("data", "out", "resume", "overwrite", "device", "json")
+_NOT_THE_RECIPE = ("data", "hold_out", "out", "resume", "overwrite", "device", "json")
 _COLUMNS = {
     "output": "F",
     "linear": "W_F",
@@ -40,6 +40,13 @@ def train(
     context: typer.Context,
     data: Annotated[str, typer.Option(help=DATA_HELP, metavar="NAME|PATH")] = "digits",
     out: Annotated[Path, typer.Option(help="The checkpoint.")] = Path("model.safetensors"),
+    hold_out: Annotated[
+        int | None,
+        typer.Option(
+            help="Watch the last N training images, and not the test set. Train on the rest.",
+            metavar="N",
+        ),
+    ] = None,
     model: Annotated[
         str | None,
         _choice(
@@ -130,7 +137,9 @@ def train(
         flag = f"--{name.replace('_', '-')}"
         say(f"warning: {flag} has no effect with the objective {recipe.objective}", stderr=True)
     with process_group(choose_device(device)) as world:
-        training = TrainingRun(recipe, open_data(data, quiet=world.rank > 0), out, world, resumed)
+        opened = open_data(data, quiet=world.rank > 0)
+        opened = opened if hold_out is None else opened.holding_out(hold_out)
+        training = TrainingRun(recipe, opened, out, world, resumed)
         if world.rank > 0:
             training.finish()
             return

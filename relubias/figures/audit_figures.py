@@ -99,6 +99,7 @@ def save_image_grid(
         return style.literal(text if len(text) <= 11 else f"{text[:10]}…")
 
     truth = y[shown].tolist()
+    black, white = min(float(x.min()), 0), max(float(x.max()), 1)
     rows = [("clean, with\nthe true label", x[shown], truth)]
     for head, audits in results.items():
         for audit, found in zip(audits, labels[head], strict=True):
@@ -112,7 +113,11 @@ def save_image_grid(
         grid = figure.subplots(len(rows), len(shown), squeeze=False)
         for panels, (title, images, found) in zip(grid, rows, strict=True):
             for axes, image, label, true in zip(
-                panels, images.float().cpu(), found, truth, strict=True
+                panels,
+                ((images.float().cpu() - black) / (white - black)).clamp(0, 1),
+                found,
+                truth,
+                strict=True,
             ):
                 picture = (image.permute(1, 2, 0) if len(image) == 3 else image.mean(0)).numpy()
                 shape = "equal" if min(picture.shape[:2]) > 1 else "auto"

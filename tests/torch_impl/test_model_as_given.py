@@ -12,6 +12,8 @@ from torch import nn
 from montecarlo import U, attack_rate
 from theorems.errors import InputError, UnsupportedModelError
 from torch_impl import audit, certify, decompose, jacobian, on_kink, with_saturated_head
+from torch_impl.attacks.budgets import Budget
+from torch_impl.certification.verifier import Verifier
 from torch_impl.runtime.precision import full_precision
 
 pytestmark = pytest.mark.filterwarnings("ignore::theorems.errors.RelubiasWarning")
@@ -186,11 +188,9 @@ def normalised(eps, variance=0.0):
     ],
 )
 def test_nothing_is_certified_whose_floats_may_overflow_or_lose_a_constant(model):
-    from torch_impl.certification.verifier import Verifier
-
     verifier, (x, y) = Verifier(model.eval(), points()[0], "output"), points()
-    assert not verifier.by_intervals(x, y, 0.1).any()
-    assert not verifier.by_linear_bounds(x[0], y[0], 0.1)
+    assert not verifier.by_intervals(x, y, Budget("linf", 0.1)).any()
+    assert not verifier.by_linear_bounds(x[:1], y[:1], Budget("linf", 0.1))
 
 
 def test_an_ordinary_batch_norm_of_the_same_form_is_certified():

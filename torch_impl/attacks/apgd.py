@@ -45,7 +45,7 @@ def _ascend(
     weigh = one_rival if targeted else all_rivals
     loss_of: Callable[[Images], Tensor] = _lead_of_target if targeted else lead_of_rivals
     eps, column = settings.budget.size, (-1, *[1] * (images.x.ndim - 1))
-    yield Proposal(settings.nearby(images.x), weigh, softness)
+    yield Proposal(settings.nearby(images), weigh, softness)
     images.best = images.previous = images.point
     images.best_gradient = images.gradient
     images.loss = images.best_loss = images.reviewed_loss = loss_of(images)
@@ -54,7 +54,7 @@ def _ascend(
     images.just_halved = torch.ones_like(images.y, dtype=torch.bool)
     period, waited = max(1, round(0.22 * steps)), 0
     for step in range(steps):
-        direction = steepest(images.gradient, settings.budget.norm)
+        direction = images.scaled(steepest(images.gradient, settings.budget.norm))
         ahead = torch.addcmul(images.point, direction, images.stride.view(column))
         ahead = settings.budget.project(images.x, ahead, images.low, images.high)
         if step:

@@ -74,7 +74,8 @@ class Audit(Attacked):
     `certified` is the lower bound that intervals prove, or None where they cannot be used. The
     `adversarial` image of a robust one is the clean image, and `correct` is about the clean images.
     Each of the `rounds` says which images its attack `tried`, had `broken` and left `standing`.
-    `warnings` tell of gradients that are zero or misleading.
+    `warnings` tell of gradients that are zero or misleading. Of a tensor of radii, `eps` is the
+    largest.
     """
 
     eps: float | None
@@ -88,7 +89,7 @@ class Audit(Attacked):
 
 @overload
 def audit(
-    model: nn.Module, x: Tensor, y: Tensor, eps: float | None = None, **options: Any
+    model: nn.Module, x: Tensor, y: Tensor, eps: float | Tensor | None = None, **options: Any
 ) -> Audit: ...
 @overload
 def audit(
@@ -98,7 +99,7 @@ def audit(  # type: ignore[misc]
     model: nn.Module,
     x: Tensor,
     y: Tensor,
-    eps: float | Sequence[float] | None = None,
+    eps: float | Tensor | Sequence[float] | None = None,
     *,
     pixels: int | None = None,
     head: str = "bias",
@@ -109,10 +110,12 @@ def audit(  # type: ignore[misc]
     seed: int = 0,
     norm: str = "linf",
     skip_certified: bool = False,
+    bounds: tuple[float, float] | None = None,
 ) -> Audit | list[Audit]:
     """Attacks the bias part (or the output) of `model` within `eps`, or a list of them.
 
-    `norm` is "linf" or "l2".
+    `norm` is "linf" or "l2". `bounds` and a tensor `eps` are as in `certify`, but one of a single
+    dimension is a list: give a radius for each feature the shape (1, n).
 
     An image that has fallen is dropped from later attacks, unless it is among the first `alone`,
     on which each attack's own strength can then be read. A `mask`, or a law of one, adds the
@@ -120,10 +123,12 @@ def audit(  # type: ignore[misc]
     run, in order, and may name a `custom_attack`. Certified images are attacked too, as a check on
     their certificates, unless you `skip_certified`.
     """
-    several = isinstance(eps, Iterable) and not isinstance(eps, str) and getattr(eps, "ndim", 1) > 0
+    several = (
+        isinstance(eps, Iterable) and not isinstance(eps, str) and getattr(eps, "ndim", 1) == 1
+    )
     sizes: Any = eps if several else [eps]
-    budgets = [Budget.of(size, pixels, norm) for size in sizes]
-    x = check_images(model, x)
+    x = check_images(model, x, bounds)
+    budgets = [Budget.of(size, pixels, norm, bounds, None if several else x) for size in sizes]
     defender = Defender(
         model, x, "bias" if is_just(BiasClassifier, model) else head, mask, surrogate, seed
     )
@@ -212,7 +217,7 @@ def attack_images(
     adversarial, robust, found = x, correct, {}
     for budget in sorted(set(budgets), key=lambda budget: budget.size):
         adversarial, rounds = adversarial.clone(), {}
-        certified = verifier.by_intervals(x, y, budget.size) if verifier else None
+        certified = verifier.by_intervals(x, y, budget) if verifier else None
         for name, attack in attacks.items():
             advance(name)
             tried = robust | always

@@ -66,12 +66,14 @@ def sign_steps(
         float(PGD_PATH) * budget.size / steps if settings.step_size is None else settings.step_size
     )
     random = settings.random_start and budget.norm != "l0"
-    yield Proposal(settings.nearby(images.x) if random else images.x, weigh, softness)
+    yield Proposal(settings.nearby(images) if random else images.x, weigh, softness)
     for left in reversed(range(steps)):
         if budget.norm == "l0":
             point = _with_most_salient_pixel(images, direction(images))
         else:
-            point = images.point.add(steepest(direction(images), budget.norm), alpha=stride)
+            point = images.point.add(
+                images.scaled(steepest(direction(images), budget.norm)), alpha=stride
+            )
         yield Proposal(point, weigh if left else None, softness)
 
 

@@ -40,6 +40,10 @@ class Images(SimpleNamespace):
     def rows(self, which: Tensor | slice) -> "Images":
         return Images(**{name: tensor[which] for name, tensor in vars(self).items()})
 
+    def scaled(self, move: Tensor) -> Tensor:
+        """Where each entry has its own radius, the referee sets `scale`: that over the largest."""
+        return move * self.scale if hasattr(self, "scale") else move
+
 
 Weigh = Callable[[Tensor, Images], Tensor]
 # From the logits (N, m), their Jacobians (N, m, n), the points (N, n) and the labels, to (N, n).
@@ -105,10 +109,11 @@ class Settings:
     def signs(self, like: Tensor, *shape: int) -> Tensor:
         return (self.uniform(like, *shape) < 0.5).to(like.dtype) * 2 - 1
 
-    def nearby(self, x: Tensor) -> Tensor:
+    def nearby(self, images: Images) -> Tensor:
         """A uniform point of the ball."""
+        x = images.x
         if self.budget.norm != "l2":
-            return x + self.budget.size * (2 * self.uniform(x) - 1)
+            return x + images.scaled(self.budget.size * (2 * self.uniform(x) - 1))
         radius = self.uniform(x, len(x), *[1] * (x.ndim - 1)) ** (1 / x.shape[1:].numel())
         return x + radius * self.full_step(x)
 

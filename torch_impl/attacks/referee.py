@@ -3,6 +3,7 @@
 import math
 import reprlib
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +15,7 @@ from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Attack, Images, Query, Settings, next_move
 from torch_impl.bias.streams import check_batch
 from torch_impl.runtime.devices import require_float64
+from torch_impl.runtime.ranges import outside, read_range
 from torch_impl.runtime.seeds import derive
 
 # An attack's state is a few copies of this many values, however many images there are.
@@ -58,17 +60,18 @@ def check_floats(x: Tensor) -> None:
         raise InputError(f"an attack's steps would round away in {x.dtype}; use float32")
 
 
-def check_images(model: nn.Module, x: Tensor) -> Tensor:
+def check_images(model: nn.Module, x: Tensor, bounds: Any = None) -> Tensor:
     check_batch(model, x)
     check_floats(x)
-    x = x.detach()
-    if x.numel():
+    x, span = x.detach(), read_range(bounds)
+    if not x.isfinite().all():
+        raise InputError("x has entries that are not finite")
+    if ((x < span[0]) | (x > span[1])).any():
         least, most = map(float, x.aminmax())
-        if not 0 <= least <= most <= 1:
-            raise InputError(
-                f"images must be in the range [0, 1], and these go from {least:g} to {most:g}; "
-                "put any normalisation inside the model"
-            )
+        raise InputError(
+            f"the inputs go {outside(least, most, span)}; give their range as bounds=(low, high), "
+            "or put any normalisation inside the model"
+        )
     return x
 
 
@@ -120,9 +123,12 @@ def run_refereed(
 ) -> AttackOutcome:
     """Attacks the `chosen` images, which the defender gets right, a chunk at a time."""
     generator = torch.Generator(x.device).manual_seed(derive(seed, attack.stream))
-    enough = max(attack.steps, math.ceil(budget.per_entry(x) / attack.longest_step - 1e-9))
+    # The longest step is a share of the inputs' range, or if that has no end, of the budget.
+    width = budget.bounds[1] - budget.bounds[0]
+    reach = budget.per_entry(x) / width if math.isfinite(width) else 1
+    enough = max(attack.steps, math.ceil(reach / attack.longest_step - 1e-9))
     settings = Settings(
-        replace(budget, queries=attack.queries),
+        replace(budget, queries=attack.queries, radii=None),
         generator,
         options.steps or enough,
         options.step_size,
@@ -133,7 +139,11 @@ def run_refereed(
     if chosen.any() and budget.size:
         with working(f"attack: {attack.name}", int(chosen.sum())) as advance:
             for rows in chosen.nonzero().squeeze(1).split(chunk_size(x)):
-                _play(defender, attack, settings, Images(x=x[rows], y=y[rows], row=rows), found)
+                record, own = Images(x=x[rows], y=y[rows], row=rows), budget.of_rows(rows)
+                record.low, record.high = own.box(record.x)
+                if own.radii is not None:
+                    record.scale = (own.radii / own.size).to(x)
+                _play(defender, attack, settings, record, found)
                 advance(len(rows))
     return found
 
@@ -142,7 +152,6 @@ def _play(
     defender: Defender, attack: Attack, settings: Settings, record: Images, found: AttackOutcome
 ) -> None:
     x = record.point = record.x
-    record.low, record.high = settings.budget.box(x)
     # The attack gets copies, so that nothing it does to them can sway the judgement.
     images = Images(**{name: tensor.clone() for name, tensor in vars(record).items()})
     moves, reply, first_gradient = attack.moves(images, settings), None, True

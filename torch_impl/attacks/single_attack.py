@@ -23,7 +23,7 @@ def run_attack(
     y: Tensor,
     *,
     attack: str,
-    eps: float | None = None,
+    eps: float | Tensor | None = None,
     pixels: int | None = None,
     head: str = "bias",
     mask: Tensor | MaskLaw | None = None,
@@ -33,13 +33,15 @@ def run_attack(
     random_start: bool = False,
     seed: int = 0,
     norm: str = "linf",
+    bounds: tuple[float, float] | None = None,
 ) -> Attacked:
-    """One attack, by name, on images in [0, 1]: within `eps` in `norm`, or on so many `pixels`.
+    """One attack, by name, within `eps` in `norm`, or on so many `pixels`.
 
-    `head` says whether the bias part or the output is the classifier. An image that is wrong from
-    the start is returned as it is.
+    `eps` and `bounds` are as in `certify`. `head` says whether the bias part or the output is the
+    classifier. An image that is wrong from the start is returned as it is.
     """
-    budget, x = Budget.of(eps, pixels, norm), check_images(model, x)
+    x = check_images(model, x, bounds)
+    budget = Budget.of(eps, pixels, norm, bounds, x)
     if steps is not None:
         require_count("steps", steps, 1)
     if step_size is not None and not 0 <= step_size < torch.inf:
@@ -69,18 +71,19 @@ def pgd(
     model: nn.Module,
     x: Tensor,
     y: Tensor,
-    eps: float,
+    eps: float | Tensor,
     step_size: float | None = None,
     steps: int = 40,
     random_start: bool = False,
     *,
     seed: int = 0,
     norm: str = "linf",
+    bounds: tuple[float, float] | None = None,
 ) -> Tensor:
     """Projected gradient descent in l∞ or l2 on any differentiable module, run in eval mode.
 
     It returns each image's first success, or else its last iterate. Without `step_size`, the steps
-    add up to 2.5 `eps`.
+    add up to 2.5 `eps`. `eps` and `bounds` are as in `certify`.
     """
     return run_attack(
         model,
@@ -94,4 +97,5 @@ def pgd(
         random_start=random_start,
         seed=seed,
         norm=norm,
+        bounds=bounds,
     ).adversarial

@@ -35,7 +35,7 @@ def square(images: Images, settings: Settings) -> Moves:
         images.searched = images.margin.argsort().argsort() < max(fraction * standing, fewest)
         yield from _search(images, settings, done, last)
         done, before = last, standing
-    yield Proposal(_moved(images.x, images.signs, settings))
+    yield Proposal(_moved(images, images.signs, settings))
 
 
 def _search(images: Images, settings: Settings, query: int, last: int) -> Moves:
@@ -45,7 +45,8 @@ def _search(images: Images, settings: Settings, query: int, last: int) -> Moves:
         trials = images.signs[rows].repeat(at_once, 1, 1, 1, 1)
         if query:
             _patch(trials, settings, query)
-        scores = yield Query(_moved(images.x[rows], trials, settings))
+        searched = Images(x=images.x[rows], low=images.low[rows], high=images.high[rows])
+        scores = yield Query(_moved(searched, trials, settings))
         scores, label = scores.unflatten(0, (at_once, -1)), images.y[rows].expand(at_once, -1)
         rivals = scores.scatter(2, label.unsqueeze(2), -torch.inf).amax(2)
         margins = scores.gather(2, label.unsqueeze(2)).squeeze(2) - rivals
@@ -55,16 +56,13 @@ def _search(images: Images, settings: Settings, query: int, last: int) -> Moves:
         fell = ((margin <= 0) & (margin < images.margin[rows])).any()
         images.signs[rows[kept]], images.margin[rows[kept]] = trials[best[kept], kept], margin[kept]
         if fell:
-            yield Proposal(_moved(images.x, images.signs, settings))
+            yield Proposal(_moved(images, images.signs, settings))
         query += at_once
 
 
-def _moved(x: Tensor, signs: Tensor, settings: Settings) -> Tensor:
-    return (
-        x.add(signs.view(-1, *x.shape), alpha=settings.budget.per_entry(x))
-        .clamp_(0, 1)
-        .flatten(0, 1)
-    )
+def _moved(images: Images, signs: Tensor, settings: Settings) -> Tensor:
+    moved = images.x.add(signs.view(-1, *images.x.shape), alpha=settings.budget.per_entry(images.x))
+    return moved.clamp_(images.low, images.high).flatten(0, 1)
 
 
 def _patch(trials: Tensor, settings: Settings, query: int) -> None:

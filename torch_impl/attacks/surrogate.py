@@ -15,10 +15,16 @@ from torch_impl.training.trainer import train_in_memory
 
 
 def train_surrogate(
-    model: nn.Module, x: Tensor, *, head: str = "bias", steps: int = 400, seed: int = 0
+    model: nn.Module,
+    x: Tensor,
+    *,
+    head: str = "bias",
+    steps: int = 400,
+    seed: int = 0,
+    bounds: tuple[float, float] | None = None,
 ) -> nn.Module:
     """A LeNet-5 (an MLP, if `x` are not images) trained on the classifier's softmax at `x`."""
-    x = check_images(model, x)
+    x = check_images(model, x, bounds)
     if not len(x):
         raise InputError("a surrogate needs images to learn from")
     defender, shape = Defender(model, x, head), tuple(x.shape[1:])

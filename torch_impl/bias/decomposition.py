@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from theorems.errors import InputError, RelubiasWarning, UnsupportedModelError
 from theorems.progress import working
+from torch_impl.bias.exporting import exported_bias
 from torch_impl.bias.streams import Streams, check_batch, jacobian_of
 from torch_impl.graph.tracing import is_tracing
 from torch_impl.modules.forward import evaluated_streams, keeping_buffers
@@ -65,6 +66,8 @@ class BiasClassifier(Wrapper):
     def forward(self, x: Tensor) -> Tensor:
         if is_tracing():
             raise UnsupportedModelError("a BiasClassifier is a bias part already; pass its .model")
+        if torch.compiler.is_exporting():
+            return _marked_unless_finite(exported_bias(self.model, x), x)
         streams = Streams(self.model, x, learning=torch.is_grad_enabled())
         bias = _parts(streams, x, self.softness)[1]
         return _WithoutGradient.apply(bias, x) if x.requires_grad and not self.softness else bias
@@ -101,10 +104,13 @@ def _parts(streams: Streams, x: Tensor, softness: float = 0.0) -> tuple[Tensor, 
         return output, bias
     if not bias.any():
         streams.warn_if_biasless()
-    if not x.detach().sum().isfinite():  # NaN shuts or opens a gate, and would leave no trace in B
-        broken = ~x.flatten(1).isfinite().all(1)
-        bias = bias.masked_fill(broken.view(-1, *[1] * (bias.ndim - 1)), torch.nan)
-    return output, bias
+    return output, bias if x.detach().sum().isfinite() else _marked_unless_finite(bias, x)
+
+
+def _marked_unless_finite(bias: Tensor, x: Tensor) -> Tensor:
+    """NaN shuts or opens a gate, and would leave no trace in B."""
+    broken = ~x.flatten(1).isfinite().all(1)
+    return bias.masked_fill(broken.view(-1, *[1] * (bias.ndim - 1)), torch.nan)
 
 
 def on_kink(model: nn.Module, x: Tensor) -> Tensor:

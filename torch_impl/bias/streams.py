@@ -15,8 +15,8 @@ from torch import Tensor, nn
 
 from theorems.errors import InputError, RelubiasWarning
 from torch_impl.graph.capture import capture
-from torch_impl.graph.gates import Pair, Pass, second_stream
-from torch_impl.graph.operations import MAX_POOLS, Kind
+from torch_impl.graph.operations import OPERATIONS, Kind
+from torch_impl.graph.pairs import Pair, Pass, second_stream
 from torch_impl.graph.program import Program
 from torch_impl.runtime.devices import keep_freed_memory
 from torch_impl.runtime.precision import full_precision
@@ -78,9 +78,11 @@ class Streams:
     @property
     def matches_autograd(self) -> bool:
         """Whether `gradient` is the module's own, also at kinks and around `detach`."""
-        usual = {"relu", "leaky_relu", "_prelu_kernel", *MAX_POOLS}
         return all(
-            node.name in usual if node.kind is not Kind.AFFINE else node.name != "detach"
+            node.name != "detach"
+            if node.kind is Kind.AFFINE
+            else node.kind is Kind.GATE
+            and getattr(OPERATIONS.get(node.name), "like_autograd", False)
             for node in self._program.steps.values()
         )
 

@@ -1,13 +1,15 @@
-"""The three kinds of step that bounds pass through, each with its rules.
+"""The four kinds of step that bounds pass through, each with its rules.
 
 A value has a row for each box, and a row has the shape that the model gives it in a batch of one.
 Weights on a value, such as gradients, have one more dimension: (boxes or 1, functions, ...).
 """
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Size, Tensor
@@ -21,23 +23,38 @@ class Map:
     """An affine function of single rows, which have these shapes and the type of `like`."""
 
     def __init__(self, function: Callable[..., Tensor], shapes: list[Size], like: Tensor) -> None:
-        self._function, self._shapes, self._like = function, shapes, like
+        self.of_row, self._shapes, self._like = function, shapes, like
 
     def __call__(self, *values: Tensor) -> Tensor:
         count = max(map(len, values))
-        return torch.vmap(self._function)(*(v.expand(count, *v.shape[1:]) for v in values))
+        return _for_each_row(self.of_row, *(v.expand(count, *v.shape[1:]) for v in values))
 
     @cached_property
     def _at_zero(self) -> tuple[Tensor, Callable[[Tensor], tuple[Tensor, ...]]]:
-        return torch.func.vjp(self._function, *map(self._like.new_zeros, self._shapes))[:2]
+        return torch.func.vjp(self.of_row, *map(self._like.new_zeros, self._shapes))[:2]
 
     @property
     def constant(self) -> Tensor:
         return self._at_zero[0].unsqueeze(0)
 
+    @cached_property
+    def matrix(self) -> Tensor:
+        """Of its linear part, with a row for each result. The time is linear in their number."""
+        (origin,), (result, pull) = map(self._like.new_zeros, self._shapes), self._at_zero
+        if result.numel() <= origin.numel():
+            return torch.func.jacrev(self.of_row)(origin).reshape(-1, *origin.shape)
+        (columns,) = torch.func.jacrev(pull)(torch.zeros_like(result))
+        return columns.reshape(origin.numel(), -1).T.reshape(-1, *origin.shape)
+
     def transposed(self, weights: Tensor) -> list[Tensor]:
-        pulled = torch.vmap(self._at_zero[1])(weights.flatten(0, 1))
+        pulled = _for_each_row(self._at_zero[1], weights.flatten(0, 1))
         return [part.unflatten(0, weights.shape[:2]) for part in pulled]
+
+
+def _for_each_row(function: Callable[..., Any], *values: Tensor) -> Any:
+    with warnings.catch_warnings():  # for a rare operation torch loops over the rows, and says so
+        warnings.filterwarnings("ignore", "There is a performance drop")
+        return torch.vmap(function)(*values)
 
 
 @dataclass(frozen=True)
@@ -45,7 +62,8 @@ class Affine:
     """`absolute` is the linear part with each weight's size, or None if entries are only moved.
 
     `offset` is the size of what is added. Each result is a sum of `terms` products, computed with
-    the error `rounding`; in training that is None.
+    the error `rounding`; in training that is None. Where the coefficients are found in floats too,
+    a result may be off by a further `drift` times the largest entry.
     """
 
     sources: tuple[int, ...]
@@ -54,6 +72,7 @@ class Affine:
     offset: Tensor | float = 0.0
     terms: int = 1
     rounding: Rounding | None = None
+    drift: float = 0.0
 
     def bounds(self, *values: TensorInterval) -> TensorInterval:
         if self.absolute is None:
@@ -64,7 +83,7 @@ class Affine:
             return TensorInterval.around(centre, self.absolute(*(v.radius for v in values)))
         relative, underflow = self.rounding
         radius = self.absolute(*(v.radius.add(v.size, alpha=relative) for v in values))
-        radius = radius + (relative * self.offset + underflow)
+        radius = radius + (relative * self.offset + underflow + self._drifted(values[0], radius))
         return TensorInterval.around(centre, radius.masked_fill_(radius > WIDEST, torch.nan))
 
     def error(self, *values: TensorInterval) -> Tensor | None:
@@ -74,15 +93,42 @@ class Affine:
         if self.absolute is None:
             return OWN_ERROR * self.bounds(*values).size
         size = self.absolute(*(v.size for v in values)) + self.offset
-        return self.rounding.relative * size + self.rounding.absolute
+        return (
+            self.rounding.relative * size + self.rounding.absolute + self._drifted(values[0], size)
+        )
+
+    def spread(self, error: Tensor) -> Tensor:
+        """How far an error in its one source can move the exact result."""
+        if self.absolute is not None:
+            return self.absolute(error)
+        return (self.map(error) - self.map.constant).where(self.map.constant == 0, 0)
+
+    def _drifted(self, value: TensorInterval, like: Tensor) -> Tensor | float:
+        if not self.drift:
+            return 0.0
+        return self.drift * value.size.flatten(1).amax(1).view(-1, *[1] * (like.ndim - 1))
 
     def gradients(self, gradient: TensorInterval, rounding: Rounding) -> list[TensorInterval]:
         radius = gradient.radius.add(gradient.size, alpha=rounding.relative)
         radii = (self.absolute or self.map).transposed(radius)
+        spare: Tensor | float = rounding.absolute
+        if self.drift:
+            total = gradient.size.flatten(2).sum(2)
+            spare += self.drift * total.view(*total.shape, *[1] * (radii[0].ndim - 2))
         return [
-            TensorInterval.around(centre, radius + rounding.absolute)
+            TensorInterval.around(centre, radius + spare)
             for centre, radius in zip(self.map.transposed(gradient.centre), radii, strict=True)
         ]
+
+
+class Gates(Enum):
+    """What a backward pass does at a gate: stop at its interval, or go on along a line."""
+
+    STOP = auto()
+    PARALLEL = auto()  # both lines have one slope, so that one pass finds both ends of an interval
+    FLAT = auto()
+    LONGER_SIDE = auto()
+    OPTIMISED = auto()
 
 
 class Line(NamedTuple):
@@ -119,30 +165,32 @@ class Kink:
         sides = (self._times(slope, b, level) for slope in (self.below, self.above))
         return self._by_side(z, *sides).unless_huge()
 
-    def gradients(self, z: TensorInterval, gradient: TensorInterval) -> TensorInterval:
+    def gradients(self, z: TensorInterval, gradient: TensorInterval) -> list[TensorInterval]:
         zero = TensorInterval.between(*[torch.zeros_like(self.level)] * 2)
         sides = (self._times(slope, gradient, zero) for slope in (self.below, self.above))
-        return self._by_side(z.through(lambda t: t.unsqueeze(1)), *sides)
+        return [self._by_side(z.through(lambda t: t.unsqueeze(1)), *sides)]
 
     def undecided(self, z: TensorInterval) -> Tensor:
         return ~((z.high < self.level) | (z.low > self.level))
 
-    def lines(self, z: TensorInterval, flat: bool, tilt: Tensor | None = None) -> tuple[Line, Line]:
+    def lines(self, z: TensorInterval, way: Gates, tilt: Tensor | None = None) -> tuple[Line, Line]:
         """One below the kink and one above it, all over z.
 
-        One is the chord. The other touches the kink, and follows its longer side, or with `flat`
+        One is the chord. The other touches the kink, and follows its longer side, or the chord, or
         is as level as it can be, which is never worse than intervals are. A `tilt` from 0 to 1
         turns it from the one side to the other instead.
         """
         below, above = (torch.as_tensor(s).to(self.level) for s in (self.below, self.above))
         share = ((z.high - self.level) / (z.high - z.low)).nan_to_num(1).clamp(0, 1)
         chord, tangent = below + share * (above - below), torch.where(share > 0.5, above, below)
-        if flat or tilt is not None:
+        if way is Gates.FLAT or tilt is not None:
             least = below.minimum(above).clamp(min=0).minimum(below.maximum(above))
             chosen = least if tilt is None else below + tilt * (above - below)
             tangent = torch.where((share > 0) & (share < 1), chosen, tangent)
         convex = above >= below
         under, over = torch.where(convex, tangent, chord), torch.where(convex, chord, tangent)
+        if way is Gates.PARALLEL:
+            under = over = chord
         # Whatever a line's slope, its distance from the kink is extreme at one of three points.
         points = torch.stack([z.low, self.level.clamp(z.low, z.high), z.high])
         heights = self.level + (points - self.level) * torch.where(
@@ -196,20 +244,20 @@ class Maximum:
             torch.where(losing, -torch.inf, rivals.high).amax(-1),
         )
 
-    def gradients(self, z: TensorInterval, gradient: TensorInterval) -> TensorInterval:
+    def gradients(self, z: TensorInterval, gradient: TensorInterval) -> list[TensorInterval]:
         losing = self._losing(z).unsqueeze(1)
         alone = (~losing).sum(-1, keepdim=True) == 1
         gradient = gradient.through(lambda t: t.unsqueeze(-1))
         zero = TensorInterval.between(*[gradient.low.new_zeros(())] * 2)
         shares = zero.where(losing, gradient.where(alone, gradient.hull(zero)))
-        return shares.through(lambda t: self.rivals.transposed(t)[0])
+        return [shares.through(lambda t: self.rivals.transposed(t)[0])]
 
     def undecided(self, z: TensorInterval) -> Tensor:
         contending = ~self._losing(z)
         contending &= contending.sum(-1, keepdim=True) > 1
         return self.rivals.transposed(contending.unsqueeze(1).to(z.low))[0].squeeze(1) > 0
 
-    def lines(self, z: TensorInterval, *_: object) -> tuple[Line, Line, Tensor]:
+    def lines(self, z: TensorInterval, way: Gates, _: object = None) -> tuple[Line, Line, Tensor]:
         """Lines in the leader, which is the rival with the highest lower end, and its one-hot."""
         rivals = self._rivals(z)
         low, place = rivals.low.max(-1, keepdim=True)
@@ -219,7 +267,8 @@ class Maximum:
         slope = ((high - others) / (high - low)).nan_to_num(1).clamp(0, 1)
         intercept = (others - slope * low).maximum(high.maximum(others) - slope * high)
         error = OWN_ERROR * (low.abs() + high.abs() + others.abs())
-        return Line(torch.ones_like(low), -error), Line(slope, intercept + error), leader
+        under = slope if way is Gates.PARALLEL else torch.ones_like(low)
+        return Line(under, (1 - under) * low - error), Line(slope, intercept + error), leader
 
     def _rivals(self, z: TensorInterval) -> TensorInterval:
         rivals, absent = z.through(self.rivals), self.absent
@@ -232,6 +281,34 @@ class Maximum:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """Its second source where its first is above 0, and its third below. At 0 it may be either.
+
+    It may jump there, so no line follows it.
+    """
+
+    sources: tuple[int, int, int]
+
+    def bounds(
+        self, z: TensorInterval, first: TensorInterval, second: TensorInterval
+    ) -> TensorInterval:
+        return first.where(z.low > 0, second.where(z.high < 0, first.hull(second)))
+
+    def bias(
+        self, z: TensorInterval, _: TensorInterval, *branches: TensorInterval
+    ) -> TensorInterval:
+        return self.bounds(z, *branches)
+
+    def gradients(self, z: TensorInterval, gradient: TensorInterval) -> list[TensorInterval]:
+        zero = gradient.through(torch.zeros_like)
+        z = z.through(lambda t: t.unsqueeze(1))
+        return [zero, self.bounds(z, gradient, zero), self.bounds(z, zero, gradient)]
+
+    def undecided(self, z: TensorInterval) -> Tensor:
+        return ~((z.high < 0) | (z.low > 0))
+
+
+@dataclass(frozen=True)
 class BatchNorm:
     """In training: it becomes an affine step once the centres give it their statistics."""
 
@@ -239,5 +316,5 @@ class BatchNorm:
     given: Callable[[Tensor], Affine]
 
 
-Gate = Kink | Maximum
+Gate = Kink | Maximum | Choice
 Step = Affine | Gate | BatchNorm

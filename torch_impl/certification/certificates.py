@@ -43,20 +43,25 @@ def certify(
     model: nn.Module,
     x: Tensor,
     y: Tensor,
-    eps: float,
+    eps: float | Tensor,
     *,
     head: str = "bias",
     linear_bounds: bool = True,
     attacks: Iterable[str] | None = None,
     seed: int = 0,
+    bounds: tuple[float, float] | None = None,
 ) -> Certificate:
     """Whether the bias part (or the output) of `model` gives the label y all around each image.
 
-    That is, within `eps` in l∞ and within [0, 1], in eval mode, rounding included. Intervals come
-    first. The images that they leave open are attacked, and those still open get `linear_bounds`.
-    `attacks` names the audit's attacks to run; `[]` runs none.
+    That is, within `eps` in l∞ and within `bounds`, in eval mode, rounding included. `eps` may be a
+    tensor, which is broadcast against x. `bounds` is the inputs' range, by default (0, 1), and may
+    be infinite.
+
+    Intervals come first. The images that they leave open are attacked, and those still open get
+    `linear_bounds`. `attacks` names the audit's attacks to run; `[]` runs none.
     """
-    budget, x = Budget.of(eps, None), check_images(model, x)
+    x = check_images(model, x, bounds)
+    budget = Budget.of(eps, None, bounds=bounds, x=x)
     defender = Defender(model, x, "bias" if is_just(BiasClassifier, model) else head)
     verifier, y = Verifier(defender.model, x, defender.head), check_labels(y, x, defender.classes)
     chosen = audit_attacks(_ATTACKS if attacks is None else attacks)
@@ -74,6 +79,7 @@ def certify(
     still_open = (~(certified | broken)).nonzero().squeeze(1).tolist() if linear_bounds else []
     with working("linear bounds", len(still_open)) as advance:
         for row in still_open:
-            certified[row] = verifier.by_linear_bounds(x[row], y[row], budget.size)
+            one = slice(row, row + 1)
+            certified[row] = verifier.by_linear_bounds(x[one], y[one], budget.of_rows(one))
             advance()
     return Certificate(certified, broken, attacked.adversarial, attacked.correct, by_intervals)

@@ -11,8 +11,9 @@ from theorems.errors import InputError
 from theorems.progress import working
 from torch_impl.bias.streams import check_batch
 from torch_impl.certification.bound_rules import Affine
-from torch_impl.certification.lowering import StepGraph, lowered
+from torch_impl.certification.lowering import lowered
 from torch_impl.certification.propagation import Bounds
+from torch_impl.certification.step_graph import StepGraph
 from torch_impl.certification.tensor_intervals import Rounding, TensorInterval, box_around
 from torch_impl.modules.classifiers import as_classifier
 from torch_impl.runtime.devices import require_float64
@@ -78,7 +79,7 @@ def _at_input(
             # No entry feeds more results than the step has.
             parts = step.gradients(gradient, Rounding.of(dtype, math.prod(network.shapes[index])))
         else:
-            parts = [step.gradients(bounds.values[step.sources[0]], gradient)]
+            parts = step.gradients(bounds.values[step.sources[0]], gradient)
         for source, part in zip(step.sources, parts, strict=True):
             if earlier := pending.get(source):
                 spare = Rounding.of(dtype, 2).relative * (earlier.size + part.size)

@@ -6,14 +6,21 @@ The backward pass is CROWN (Zhang, Weng, Chen, Hsieh and Daniel, 2018), and with
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from enum import Enum, auto
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from torch_impl.certification.bound_rules import Affine, BatchNorm, Gate, Kink, Line, Maximum
-from torch_impl.certification.lowering import StepGraph
+from torch_impl.certification.bound_rules import (
+    Affine,
+    BatchNorm,
+    Choice,
+    Gate,
+    Gates,
+    Kink,
+    Line,
+    Maximum,
+)
+from torch_impl.certification.step_graph import StepGraph
 from torch_impl.certification.tensor_intervals import OWN_ERROR, TensorInterval
 
 # The weights of one backward pass have about this many entries in each value.
@@ -23,23 +30,8 @@ _WIDEST_COMPOSED = 512
 # Adam's steps on the slopes of the lines, and their size.
 ASCENT_STEPS, _ASCENT_RATE = 20, 1.5
 
-
-class Gates(Enum):
-    """What a backward pass does at a gate: stop at its interval, or go on along a line."""
-
-    STOP = auto()
-    FLAT = auto()
-    LONGER_SIDE = auto()
-    OPTIMISED = auto()
-
-
-class UnitGoal(NamedTuple):
-    """To show that `sign` times these units, of a value that enters a gate, is at least `least`."""
-
-    value: int
-    units: Tensor
-    sign: int
-    least: float
+# A part of a weighted sum, as a centre and a radius.
+_Term = tuple[Tensor, Tensor | float]
 
 
 class Bounds:
@@ -56,11 +48,11 @@ class Bounds:
         network: StepGraph,
         box: TensorInterval,
         most_units: int = 0,
-        goals: Sequence[UnitGoal] = (),
+        ways: Sequence[Gates] = (Gates.FLAT, Gates.LONGER_SIDE),
     ) -> "Bounds":
         """The x stream. A layer with at most `most_units` undecided units gets linear bounds too.
 
-        Those take one box at a time. Slopes are optimised for each goal in turn, until one fails.
+        Those take one box at a time, and the best of the `ways` through the earlier gates.
         """
         found = cls(network, box.through(lambda t: t.unsqueeze(1)))
         # How many steps that mix entries lie before each value: in all, and since the last gate.
@@ -71,14 +63,14 @@ class Bounds:
                 step = step.given(found.values[source].centre)
             elif not isinstance(step, Affine):
                 if run[source] > 1 and math.prod(network.shapes[source]) <= _WIDEST_COMPOSED:
-                    found._tighten(source, None)
+                    everything = torch.arange(
+                        math.prod(network.shapes[source]), device=box.low.device
+                    )
+                    found._tighten(source, everything, [Gates.STOP])
                 if most_units and run[source] and depth[source] > 1:
                     units = step.undecided(found.values[source]).flatten().nonzero().squeeze(1)
                     if 0 < len(units) <= most_units:
-                        found._tighten(source, units)
-                for goal in goals:
-                    if goal.value == source and not found._pursue(goal):
-                        break
+                        found._tighten(source, units, ways)
             found.steps[index] = step
             found.values[index] = step.bounds(*found._sources(step))
             mixes = isinstance(step, Affine) and step.terms > 1
@@ -95,34 +87,70 @@ class Bounds:
             if isinstance(step, Affine):
                 found.values[index] = step.bounds(*found._sources(step))
             else:
-                found.values[index] = step.bias(*self._sources(step), *found._sources(step))
+                found.values[index] = step.bias(self.values[step.sources[0]], *found._sources(step))
         return found
 
-    def leads(self, y: Tensor, gates: Gates = Gates.STOP) -> Tensor:
-        """Lower bounds on the label's score minus each class's, of shape (boxes, classes)."""
-        output = self.network.output
-        classes = torch.arange(self.network.shapes[output][1], device=y.device)
-        own = (y.view(-1, 1, 1, 1) == classes).to(self.values[0].low)
-        parts = (
-            self.lowest(output, own - picks, gates) for picks in self.picks(output, classes, len(y))
+    def leads(
+        self, y: Tensor, gates: Gates = Gates.STOP, rivals: Tensor | None = None, least: float = 0.0
+    ) -> Tensor:
+        """Lower bounds on the label's score minus each rival's, of shape (boxes, rivals).
+
+        The rivals are all the classes, unless they are given. Optimising stops at `least`.
+        """
+        source, _, matrix, constant = self.network.last_layer
+        if rivals is None:
+            rivals = torch.arange(len(matrix), device=y.device)
+        error = self._error_of_last_layer().flatten(1).expand(len(y), -1)
+        apart = (
+            constant[y, None] - constant[rivals] - error[:, rivals] - error.gather(1, y[:, None])
         )
-        return torch.cat([part.expand(len(y), -1) for part in parts], 1)
+        apart = apart.masked_fill(y[:, None] == rivals, 0)
+        size = self._functions_at_once(len(y))
+        parts = (
+            self.lowest(source, matrix[y, None] - matrix[some], gates, least - gap) + gap
+            for some, gap in zip(rivals.split(size), apart.split(size, 1), strict=True)
+        )
+        return torch.cat(list(parts), 1)
+
+    def _error_of_last_layer(self) -> Tensor:
+        """How far each score can be from the exact image of the value that enters that layer."""
+        error = None
+        for index in self.network.last_layer.steps:
+            step = self.steps[index]
+            assert isinstance(step, Affine)
+            if (own := self._error(index, step)) is not None:
+                error = own if error is None else own + step.spread(error)
+        like = self.values[0].low
+        return (
+            like.new_zeros(1, *self.network.shapes[self.network.output]) if error is None else error
+        )
+
+    def _error(self, index: int, step: Affine) -> Tensor | None:
+        if index not in self._errors:
+            self._errors[index] = step.error(*self._sources(step))
+        return self._errors[index]
+
+    def _functions_at_once(self, boxes: int) -> int:
+        return max(
+            16, _WEIGHT_ENTRIES // (boxes * max(map(math.prod, self.network.shapes.values())))
+        )
 
     def picks(self, index: int, units: Tensor, boxes: int = 1) -> Iterator[Tensor]:
         """One-hot weights on those units of a value, as many at a time as memory should hold."""
         shape = self.network.shapes[index]
-        widest = max(map(math.prod, self.network.shapes.values()))
-        for some in units.split(max(16, _WEIGHT_ENTRIES // (boxes * widest))):
+        for some in units.split(self._functions_at_once(boxes)):
             weights = self.values[0].low.new_zeros(len(some), math.prod(shape))
             yield weights.scatter_(1, some.unsqueeze(1), 1).view(1, -1, *shape)
 
-    def lowest(self, index: int, weights: Tensor, gates: Gates) -> Tensor:
+    def lowest(
+        self, index: int, weights: Tensor, gates: Gates, least: Tensor | float = 0.0
+    ) -> Tensor:
         """A lower bound on each weighted sum of a value's entries, of shape (boxes, functions)."""
         if gates is Gates.OPTIMISED:
-            return self._optimised(index, weights)
-        return self._backward(index, weights, gates, {})
+            return self._optimised(index, weights, least)
+        return self._backward(index, weights, gates, {}).low
 
-    def _optimised(self, index: int, weights: Tensor, least: float = 0.0) -> Tensor:
+    def _optimised(self, index: int, weights: Tensor, least: Tensor | float) -> Tensor:
         """Gradient ascent on the bounds under `least`. Any slopes give a sound bound."""
         best = self.lowest(index, weights, Gates.FLAT)
         best = best.fmax(self.lowest(index, weights, Gates.LONGER_SIDE))
@@ -138,37 +166,36 @@ class Bounds:
         for _ in range(ASCENT_STEPS):
             with torch.enable_grad():
                 tilts = {at: value.sigmoid() for at, value in free.items()}
-                found = self._backward(index, weights[:, short], Gates.LONGER_SIDE, tilts)
+                found = self._backward(index, weights[:, short], Gates.LONGER_SIDE, tilts).low
                 best[:, short] = best[:, short].fmax(found.detach())
                 if not (found.requires_grad and (best < least).any()):
                     break
                 optimiser.zero_grad()
-                found[best[:, short] < least].sum().backward(inputs=[*free.values()])
+                found[(best < least)[:, short]].sum().backward(inputs=[*free.values()])
             optimiser.step()
         return best
 
     def _backward(
         self, index: int, weights: Tensor, gates: Gates, tilts: Mapping[int, Tensor]
-    ) -> Tensor:
-        pending, terms = {index: weights}, []
+    ) -> TensorInterval:
+        """Its upper end is a bound too only if the pass stops at gates or takes parallel lines."""
+        pending, terms = {index: weights}, list[_Term]()
         while pending:
             index = max(pending)
             weights, step = pending.pop(index), self.steps.get(index)
             if isinstance(step, Affine):
-                terms.append(_dot(weights, step.map.constant))
-                if index not in self._errors:
-                    self._errors[index] = step.error(*self._sources(step))
-                if (error := self._errors[index]) is not None:
-                    terms.append(-_dot(weights.abs(), error))
+                error = self._error(index, step)
+                terms.append(_weighted(weights, step.map.constant, error))
                 pulled = step.map.transposed(weights)
             elif step is None or gates is Gates.STOP:
-                value = self.values[index]
-                radius = value.radius.add(value.size, alpha=OWN_ERROR)
-                terms.append(_dot(weights, value.centre) - _dot(weights.abs(), radius))
+                terms.append(_over(weights, self.values[index]))
                 continue
+            elif isinstance(step, Choice):
+                pulled, term = self._through_choice(index, step, weights)
+                terms.append(term)
             else:
                 z = self.values[step.sources[0]]
-                under, over, *leader = step.lines(z, gates is Gates.FLAT, tilts.get(index))
+                under, over, *leader = step.lines(z, gates, tilts.get(index))
                 weights, term = _along(weights, under, over)
                 terms.append(term)
                 pulled = [weights]
@@ -176,47 +203,56 @@ class Bounds:
                     pulled = step.rivals.transposed(weights.unsqueeze(-1) * leader[0].unsqueeze(1))
             for source, part in zip(step.sources, pulled, strict=True):
                 pending[source] = pending[source] + part if source in pending else part
-        return sum(terms[1:], terms[0])
+        centres, radii = zip(*terms, strict=True)
+        return TensorInterval.around(sum(centres[1:], centres[0]), sum(radii))
 
-    def _tighten(self, index: int, units: Tensor | None) -> None:
-        """Those units by lines through the gates; or with None, all of them, back to the gates."""
-        value, ways = self.values[index], [Gates.FLAT, Gates.LONGER_SIDE]
+    def _through_choice(
+        self, index: int, step: Choice, weights: Tensor
+    ) -> tuple[list[Tensor], _Term]:
+        """Where it is decided, the weights go on to that branch. Elsewhere they stop."""
+        z = self.values[step.sources[0]].through(lambda t: t.unsqueeze(1))
+        first, second = weights * (z.low > 0), weights * (z.high < 0)
+        stopped = _over(weights - first - second, self.values[index])
+        return [torch.zeros_like(first), first, second], stopped
+
+    def _tighten(self, index: int, units: Tensor, ways: Sequence[Gates]) -> None:
+        value = self.values[index]
         low, high = value.low.flatten(1), value.high.flatten(1)
-        if units is None:
-            units, ways = torch.arange(low.shape[1], device=low.device), [Gates.STOP]
         for gates in ways:
-            both = [
-                self.lowest(index, torch.cat([picks, -picks], 1), gates).chunk(2, 1)
-                for picks in self.picks(index, units)
-            ]
-            lows, negated_highs = (torch.cat(side, 1) for side in zip(*both, strict=True))
+            both = [self._ends(index, picks, gates) for picks in self.picks(index, units)]
+            lows, highs = (torch.cat(side, 1) for side in zip(*both, strict=True))
             low = low.index_copy(1, units, low[:, units].maximum(lows))
-            high = high.index_copy(1, units, high[:, units].minimum(-negated_highs))
+            high = high.index_copy(1, units, high[:, units].minimum(highs))
         self.values[index] = TensorInterval.between(
             low.view_as(value.low), high.view_as(value.high)
         )
 
-    def _pursue(self, goal: UnitGoal) -> bool:
-        """Tightens the goal's units on its side, and says if that met it."""
-        index, units, sign, least = goal
-        value = self.values[index]
-        end = (value.low if sign > 0 else -value.high).flatten(1)
-        found = [self._optimised(index, sign * picks, least) for picks in self.picks(index, units)]
-        end = end.index_copy(1, units, end[:, units].maximum(torch.cat(found, 1)))
-        moved = sign * end.view_as(value.low)
-        ends = (moved, value.high) if sign > 0 else (value.low, moved)
-        self.values[index] = TensorInterval.between(*ends)
-        return bool((end[:, units] >= least).all())
+    def _ends(self, index: int, weights: Tensor, gates: Gates) -> tuple[Tensor, Tensor]:
+        found = self._backward(index, weights, gates, {})
+        if gates in (Gates.STOP, Gates.PARALLEL):
+            return found.low, found.high
+        return found.low, -self.lowest(index, -weights, gates)
 
     def _sources(self, step: Affine | Gate) -> list[TensorInterval]:
         return [self.values[source] for source in step.sources]
 
 
-def _along(weights: Tensor, under: Line, over: Line) -> tuple[Tensor, Tensor]:
+def _weighted(weights: Tensor, centre: Tensor, radius: Tensor | None) -> _Term:
+    return _dot(weights, centre), 0.0 if radius is None else _dot(weights.abs(), radius)
+
+
+def _over(weights: Tensor, value: TensorInterval) -> _Term:
+    return _weighted(weights, value.centre, value.radius.add(value.size, alpha=OWN_ERROR))
+
+
+def _along(weights: Tensor, under: Line, over: Line) -> tuple[Tensor, _Term]:
     """A positive weight takes the line under its gate, and a negative one the line over it."""
+    if under.slope is over.slope:
+        between = TensorInterval.between(under.intercept, over.intercept)
+        return weights * under.slope.unsqueeze(1), _over(weights, between)
     positive, negative = weights.clamp(min=0), weights.clamp(max=0)
     pulled = (positive * under.slope.unsqueeze(1)).addcmul_(negative, over.slope.unsqueeze(1))
-    return pulled, _dot(positive, under.intercept) + _dot(negative, over.intercept)
+    return pulled, (_dot(positive, under.intercept) + _dot(negative, over.intercept), 0.0)
 
 
 def _dot(weights: Tensor, value: Tensor) -> Tensor:

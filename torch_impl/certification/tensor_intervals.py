@@ -89,7 +89,7 @@ class Rounding(NamedTuple):
         return cls(growth + OWN_ERROR, roundings * _UNDERFLOW)
 
 
-def box_around(x: Tensor, radius: float) -> TensorInterval:
+def box_around(x: Tensor, radius: Tensor | float) -> TensorInterval:
     """In float64, and a little wider, so that it holds x ± radius however that was rounded."""
     centre = x.detach().double()
     limits = torch.finfo(x.dtype)

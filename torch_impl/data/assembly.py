@@ -8,9 +8,10 @@ from torch_impl.data.contents import Contents, dimensions, listed
 from torch_impl.data.labels import number_parts
 from torch_impl.data.pixels import scale
 from torch_impl.data.sets import Data, Split
+from torch_impl.runtime.ranges import Range
 
 
-def assemble(contents: Contents) -> Data:
+def assemble(contents: Contents, bounds: Range | None = None) -> Data:
     notes = list(contents.notes)
     parts = {split: part for split, part in contents.parts.items() if len(part.images)}
     if not parts:
@@ -25,7 +26,7 @@ def assemble(contents: Contents) -> Data:
     labels, classes = number_parts(parts.values(), contents.classes, notes)
     splits = {
         split: Split(torch.from_numpy(x), torch.from_numpy(y))
-        for split, x, y in zip(parts, scale(parts.values(), notes), labels, strict=True)
+        for split, x, y in zip(parts, scale(parts.values(), notes, bounds), labels, strict=True)
     }
     train, test = _both_splits(splits, notes)
     if len(train.y) and len(unseen := np.setdiff1d(test.y.numpy(), train.y.numpy())):

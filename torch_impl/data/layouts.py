@@ -6,14 +6,17 @@ from pathlib import Path
 
 from theorems.errors import InputError
 from theorems.files import reading
-from torch_impl.data import cifar, idx
+from torch_impl.data import cifar, idx, tables
 from torch_impl.data.contents import SPLIT_WORDS, Contents, listed
 from torch_impl.data.image_folders import is_image, read_image_folders
-from torch_impl.data.npz import read_npz, read_npz_files
+from torch_impl.data.npz import meaning_of, read_npy_files, read_npz, read_npz_files
 from torch_impl.data.tree import TOP, Tree
 
 SEARCH_DEPTH = 3  # as in data/MNIST/raw
-EXPECTED = "IDX files, CIFAR-10's batches or archive, an .npz file, or a folder of images by class"
+EXPECTED = (
+    "IDX files, CIFAR-10's batches or archive, an .npz or .csv file, or a folder with X.npy and "
+    "y.npy or with images by class"
+)
 _TAR = (".tar.gz", ".tgz", ".tar")
 _CIFAR_ARCHIVE = re.compile(r"cifar-?10(?!0).*\.(tar\.gz|tgz|tar)", re.IGNORECASE)
 
@@ -26,6 +29,12 @@ def read_path(path: Path) -> Contents:
         raise InputError("it is neither a plain file nor a folder")
     if path.name.lower().endswith((".npz", *_TAR)):
         return _read_archive(path)
+    if path.suffix.lower() in tables.SUFFIXES:
+        return _read_tables([path])
+    if path.suffix.lower() == ".npy" and meaning_of(path.stem):
+        contents = read_npy_files(_files_in(Tree(path.parent), ".npy"))
+        contents.notes.insert(0, f"{path.name} is read with the other files of its set")
+        return contents
     if not _set_of(path):
         packed = path.name.lower().endswith((".zip", ".7z", ".rar", ".xz"))
         fix = "unpack it, or give" if packed else "give"
@@ -79,7 +88,24 @@ def _read_folder(tree: Tree) -> Contents:
         return read_set(tree.root, _only(sets))
     if pictured:
         return read_image_folders(tree)
+    if any(meaning_of(file.stem) for file in _files_in(tree, ".npy")):
+        return read_npy_files(_files_in(tree, ".npy"))
+    if found := _files_in(tree, *tables.SUFFIXES):
+        return _read_tables(found)
     raise InputError(f"no data set is among {listed(folders + files)}; give {EXPECTED}")
+
+
+def _files_in(tree: Tree, *suffixes: str) -> list[Path]:
+    files = (tree.root / file for file in tree.listing(TOP).files)
+    return [file for file in files if file.suffix.lower() in suffixes and file.is_file()]
+
+
+def _read_tables(files: list[Path]) -> Contents:
+    by_split = {tables.split_in_name(file) or "train": file for file in files}
+    if len(files) > 1 and (len(by_split) < len(files) or not all(map(tables.split_in_name, files))):
+        names = listed(file.name for file in files)
+        raise InputError(f"it holds several data sets; give the path of one: {names}")
+    return tables.read_tables(by_split)
 
 
 def _only(sets: list[list[Path]]) -> list[Path]:
@@ -116,7 +142,6 @@ def _loose_sets(tree: Tree, depth: int) -> list[list[Path]]:
 
 def _npz_sets(tree: Tree) -> list[list[Path]]:
     """One set if each file is named after another split, and else a set for each file."""
-    files = [file for file in tree.listing(TOP).files if file.suffix.lower() == ".npz"]
-    files = [file for file in files if (tree.root / file).is_file()]
+    files = [Path(file.name) for file in _files_in(tree, ".npz")]
     splits = {SPLIT_WORDS.get(file.stem.lower()) for file in files} - {None}
     return [files] if 1 < len(files) == len(splits) else [[file] for file in files]

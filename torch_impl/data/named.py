@@ -6,7 +6,9 @@ from theorems.files import cache_folder, reading
 from torch_impl.data.assembly import assemble, hold_out
 from torch_impl.data.downloads import Edition, fetch
 from torch_impl.data.layouts import read_set
+from torch_impl.data.pixels import spread_over
 from torch_impl.data.sets import Data, Split
+from torch_impl.runtime.ranges import Range
 
 _TORONTO = ("https://www.cs.toronto.edu/~kriz/",)
 EDITIONS = {
@@ -52,23 +54,26 @@ FASHION_CLASSES = (
 )
 
 
-def load_named(name: str) -> Data:
+def load_named(name: str, bounds: Range | None = None) -> Data:
     if name == "digits":
-        return _load_digits()
+        return _load_digits(bounds)
     folder = cache_folder() / name
     files = fetch(name, folder, EDITIONS[name])
     with reading(folder):
         contents = read_set(folder, files)
         if name == "fashion-mnist":
             contents.classes = FASHION_CLASSES
-        return assemble(contents)
+        return assemble(contents, bounds)
 
 
-def _load_digits() -> Data:
+def _load_digits(bounds: Range | None) -> Data:
     """Bundled with scikit-learn. Every fifth image is a test."""
     from sklearn.datasets import load_digits  # slow to import
 
     digits = load_digits()
-    x = torch.tensor(digits.images / 16, dtype=torch.float32).unsqueeze(1)
+    notes: list[str] = []
+    x = torch.tensor(spread_over(bounds, digits.images / 16, notes), dtype=torch.float32).unsqueeze(
+        1
+    )
     y = torch.tensor(digits.target, dtype=torch.long)
-    return Data(*hold_out(Split(x, y), torch.arange(len(y)) % 5 == 0))
+    return Data(*hold_out(Split(x, y), torch.arange(len(y)) % 5 == 0), notes=tuple(notes))

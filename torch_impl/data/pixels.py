@@ -1,5 +1,6 @@
-"""From arrays of any usual shape and type to (N, C, H, W) floats in [0, 1]."""
+"""From arrays of any usual shape and type to (N, C, H, W) floats within the inputs' range."""
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import numpy as np
 from theorems.errors import InputError
 from theorems.files import reading
 from torch_impl.data.contents import Part
+from torch_impl.runtime.ranges import UNIT_RANGE, Range, outside
 
 ROUNDING = 1e-6  # min-max scaling leaves values such as 1 + 2e-16
 
@@ -47,20 +49,34 @@ def _channel_side(shape: tuple[int, ...]) -> str:
     )
 
 
-def scale(parts: Collection[Part], notes: list[str]) -> list[np.ndarray]:
-    """Each part's images in [0, 1]. Whole numbers get one divisor, so that the splits agree."""
-    whole = [part for part in parts if part.images.dtype.kind in "iu"]
+def scale(parts: Collection[Part], notes: list[str], bounds: Range | None) -> list[np.ndarray]:
+    """Each part's images within `bounds`, or in [0, 1].
+
+    Whole numbers are pixels, with one divisor so that the splits agree. With `bounds`, those of a
+    table are features, and stay as they are.
+    """
+    features = bounds is not None and all(part.images.shape[1:3] == (1, 1) for part in parts)
+    whole = [part for part in parts if part.images.dtype.kind in "iu" and not features]
     white = _white(whole, notes) if whole else 1
     scaled = []
     for part in parts:
-        if part.images.dtype.kind == "f":
+        if features or part.images.dtype.kind == "f":
             with reading(part.images_name):
-                scaled.append(_within_range(part.images, notes))
+                scaled.append(_within_range(part.images, notes, bounds))
         else:
             images = part.images.astype(np.float32, order="C")
             images /= 1 if part.images.dtype.kind == "b" else white
-            scaled.append(images)
+            scaled.append(spread_over(bounds, images, notes))
     return scaled
+
+
+def spread_over(bounds: Range | None, pixels: np.ndarray, notes: list[str]) -> np.ndarray:
+    """From [0, 1] to finite bounds, so that black is the one and white the other, as in Foolbox."""
+    low, high = bounds or UNIT_RANGE
+    if math.isfinite(high - low) and (low, high) != UNIT_RANGE:
+        notes.append(f"black is taken as {low:g} and white as {high:g}")
+        return (low + (high - low) * pixels.astype(np.float64)).astype(np.float32)
+    return pixels
 
 
 def _white(parts: list[Part], notes: list[str]) -> int:
@@ -84,19 +100,29 @@ def _white(parts: list[Part], notes: list[str]) -> int:
     return white
 
 
-def _within_range(images: np.ndarray, notes: list[str]) -> np.ndarray:
+def _within_range(images: np.ndarray, notes: list[str], bounds: Range | None) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        images, (least, most) = (
+            np.require(images, np.float32, ["C", "W"]),
+            np.float32(bounds or UNIT_RANGE),
+        )
     finite = np.isfinite(images).all(axis=(1, 2, 3))
     if not finite.all():
         raise InputError(f"image {finite.argmin()} holds NaN or an infinity")
-    low, high = float(images.min()), float(images.max())
-    if low < -ROUNDING or high > 1 + ROUNDING:
-        bytes_as_floats = low >= 0 and 2 <= high <= 255
-        fix = "divide by 255 if they are pixels" if bytes_as_floats else "undo any normalisation"
-        if images.shape[1:3] == (1, 1) and not bytes_as_floats:
-            fix = "map each feature into [0, 1], and undo that inside the model"
-        raise InputError(f"its values run from {low:.7g} to {high:.7g}, outside [0, 1]; {fix}")
-    images = np.require(images, np.float32, ["C", "W"])
-    if low < 0 or high > 1:
-        notes.append(f"values outside [0, 1] by at most {ROUNDING:g} are clipped")
-        images.clip(0, 1, out=images)
+    low, high = images.min(), images.max()
+    if low < least - ROUNDING or high > most + ROUNDING:
+        fix = (
+            "divide by 255 if they are pixels"
+            if low >= 0 and 2 <= high <= 255
+            else "undo any normalisation"
+        )
+        if images.shape[1:3] == (1, 1):
+            fix = "map each feature into that range"
+        raise InputError(
+            f"its values run {outside(low, high, bounds or UNIT_RANGE)}; {fix}, or give their own "
+            "range as bounds (--bounds LOW,HIGH in certify and audit)"
+        )
+    if low < least or high > most:
+        notes.append(f"values outside [{least:g}, {most:g}] by at most {ROUNDING:g} are clipped")
+        images.clip(least, most, out=images)
     return images

@@ -1,13 +1,15 @@
 """What every data set is loaded into."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from torch import Tensor
+
+from theorems.errors import require_count
 
 
 @dataclass(frozen=True)
 class Split:
-    """Images `x` of shape (N, C, H, W) in [0, 1], and their labels `y`."""
+    """Images `x` of shape (N, C, H, W), and their labels `y`."""
 
     x: Tensor
     y: Tensor
@@ -27,3 +29,10 @@ class Data:
             labels = [split.y for split in (self.train, self.test) if len(split.y)]
             largest = max((int(y.max()) for y in labels), default=-1)
             object.__setattr__(self, "classes", tuple(map(str, range(largest + 1))))
+
+    def holding_out(self, count: int) -> "Data":
+        """With the last `count` training images in place of the test set, to choose options on."""
+        x, y = self.train.x, self.train.y
+        require_count("the number of images to hold out", count, 1, len(y) - 1)
+        kept, held = Split(x[:-count], y[:-count]), Split(x[-count:], y[-count:])
+        return replace(self, train=kept, test=held)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from theorems.errors import InputError, UnsupportedModelError
-from torch_impl.graph.gates import Pass, x_stream
+from torch_impl.graph.pairs import Pass, x_stream
 from torch_impl.graph.program import Node, Program, Sized, at_size
 from torch_impl.graph.tape import Call, Tape, leaf, mapped, refusal
 from torch_impl.graph.tracing import trace

@@ -20,7 +20,7 @@ from torch_impl.graph.batch_sizes import (
     require_same_steps,
 )
 from torch_impl.graph.independence import check_rows_are_independent
-from torch_impl.graph.operations import Kind, plain, rule_for
+from torch_impl.graph.operations import SOFTMAXES, Kind, plain, rule_for
 from torch_impl.graph.program import Node, Nodes, Program
 from torch_impl.graph.tape import Call, Tape, refs_in, refusal
 from torch_impl.graph.tracing import trace
@@ -54,17 +54,20 @@ class Graph:
         return [math.prod(node.shape) for node in self.nodes.values() if node.shape is not None]
 
 
-def capture(model: nn.Module, x: Tensor, thorough: bool = False) -> tuple[Graph, list[Tensor]]:
+def capture(
+    model: nn.Module, x: Tensor, thorough: bool = False, final_softmax: bool = False
+) -> tuple[Graph, list[Tensor]]:
     """The graph of `model` on the batch `x`, and the live tensors that it reads.
 
-    With `thorough`, it is also checked on a batch of one, and with autograd on.
+    With `thorough`, it is also checked on a batch of one, and with autograd on. With
+    `final_softmax`, it may end in a softmax over the classes, and then has no second stream.
     """
     try:
         seen, _ = trace(model, x.new_zeros(2, *x.shape[1:]))
-        cached = _cache_entry((x.shape[1:], x.dtype, *seen.calls))
+        cached = _cache_entry((x.shape[1:], final_softmax, x.dtype, *seen.calls))
         with torch.inference_mode(False), torch.no_grad(), full_precision(x.device):
             if not cached:
-                cached.append(_examined(model, x, seen))
+                cached.append(_examined(model, x, seen, final_softmax))
             _require_fidelity(model, x, seen, cached[0], thorough)
     except UnsupportedModelError as cause:
         if not has_torchscript(model):
@@ -103,18 +106,28 @@ def _cache_entry(structure: tuple[Any, ...]) -> list[Graph]:
     return []
 
 
-def _examined(model: nn.Module, x: Tensor, of_two: Tape) -> Graph:
+def _examined(model: nn.Module, x: Tensor, of_two: Tape, final_softmax: bool) -> Graph:
     """A second batch size shows which numbers grow with the batch."""
     probe = torch.rand(3, *x.shape[1:], generator=torch.Generator().manual_seed(0), device="cpu")
     probe = probe.to(x.device, x.dtype)
     of_three, output = trace(model, probe, locate=True)
-    graph = _lowered(of_two, of_three)
+    graph = _lowered(of_two, of_three, _final_softmax(of_two) if final_softmax else None)
     if not x.is_meta:  # which has no values to look at
         check_rows_are_independent(Program(graph.nodes, of_three.leaves), probe, output)
     return graph
 
 
-def _lowered(of_two: Tape, of_three: Tape) -> Graph:
+def _final_softmax(seen: Tape) -> int | None:
+    """Its place on the tape, if it is over the classes, and nothing but copies follows it."""
+    index = len(seen.calls) - 1
+    while seen.calls[index].name in ("alias", "clone", "detach"):
+        index = seen.calls[index].args[0].index
+    call = seen.calls[index]
+    is_final = call.name in SOFTMAXES and len(seen.shapes[index]) == 2 and call.args[1] in (1, -1)
+    return index if is_final else None
+
+
+def _lowered(of_two: Tape, of_three: Tape, softmax: int | None) -> Graph:
     for first, second, place in zip(of_two.calls, of_three.calls, of_three.places, strict=False):
         if first.op != second.op or first.part != second.part:
             raise refusal(place, BY_BATCH)
@@ -139,6 +152,8 @@ def _lowered(of_two: Tape, of_three: Tape) -> Graph:
             raise refusal(place, "cuts the batch into pieces")
         if index == 0:
             kind, rule = Kind.AFFINE, call.op
+        elif index == softmax:
+            kind, rule = Kind.AFFINE, plain(call)
         elif grows or any(kinds[i] is not Kind.FIXED for i in refs_in((args, kwargs))):
             kind, rule = rule_for(call, kinds, place)
         else:

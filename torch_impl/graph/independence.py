@@ -7,8 +7,8 @@ from torch import Tensor
 
 from theorems.errors import UnsupportedModelError
 from torch_impl.graph.batch_sizes import gives
-from torch_impl.graph.gates import Pass, x_stream
-from torch_impl.graph.operations import Kind
+from torch_impl.graph.operations import MAX_POOLS, OPERATIONS, UNKNOWN, Kind
+from torch_impl.graph.pairs import Pass, x_stream
 from torch_impl.graph.program import Node, Program, at_size, call
 from torch_impl.graph.tape import Ref, mapped, refusal
 
@@ -66,25 +66,13 @@ def _marked_by(
 
 def _spread(node: Node, marks: list[Tensor], value: Tensor, size: int) -> Tensor:
     """The marks after an operation that does not pass NaN on by itself."""
-    if node.name in (
-        "max",
-        "min",
-        "amax",
-        "amin",
-        "argmax",
-        "argmin",
-        "any",
-        "all",
-        "sort",
-        "topk",
-    ):
-        arguments = (*node.args[1 + (node.name == "topk") :], dict(node.kwargs).get("dim"))
-        dims = arguments[0] if arguments[0] is not None or node.name not in ("sort", "topk") else -1
+    if along := OPERATIONS.get(node.name, UNKNOWN).along:
+        dims = along(node.args, dict(node.kwargs))
         reached = marks[0].any(dims if dims != () else None, keepdim=True)
         return (
             reached.view_as(value) if reached.numel() == value.numel() else reached.expand_as(value)
         )
-    if "max_pool" in node.name:
+    if node.name in MAX_POOLS:
         options = mapped(node.args[1:], lambda number: at_size(number, size))
         return getattr(torch.ops.aten, node.name)(marks[0].float(), *options)[0] > 0
     spread = torch.zeros_like(value, dtype=torch.bool)

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from torch_impl.graph import tape
-from torch_impl.graph.gates import Pair, Pass, second_stream, x_stream
-from torch_impl.graph.operations import Kind
+from torch_impl.graph.operations import OPERATIONS, UNKNOWN, Kind
+from torch_impl.graph.pairs import Pair, Pass, second_stream, x_stream
 from torch_impl.graph.tape import Ref, mapped, refs_in
 
 
@@ -137,12 +137,9 @@ class Program:
 
 
 def _keeps_zero(node: Node) -> bool:
-    if node.name == "convolution":
-        return node.args[2] is None
-    if node.name == "add":
-        return all(type(term) is Ref for term in node.args)
-    plain = node.name in ("relu", "mm", "mul", "amax", "reshape", "max_pool2d_with_indices")
-    return plain and node.kind.varies
+    entry = OPERATIONS.get(node.name, UNKNOWN)
+    added = (node.args[place] for place in getattr(entry, "addends", ()))
+    return entry.keeps_zero and node.kind.varies and all(a is None or type(a) is Ref for a in added)
 
 
 def at_size(value: Any, size: int) -> Any:

@@ -10,9 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from torch_impl.graph.operations import OPERATIONS
 from torch_impl.graph.tape import mapped
 
-_ENTRY_BY_ENTRY = {"mul", "div", "truediv", "add", "sub", "neg", "abs", "clamp", "relu", "clone"}
+_ENTRY_BY_ENTRY = {"truediv", *(name for name, entry in OPERATIONS.items() if entry.entrywise)}
 
 
 class Selections:

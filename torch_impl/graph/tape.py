@@ -9,6 +9,8 @@ from torch import Tensor
 
 from theorems.errors import UnsupportedModelError
 
+NO_BIAS_PART = "the model has no bias part: "
+
 
 @dataclass(frozen=True, slots=True)
 class Ref:
@@ -48,7 +50,7 @@ class Tape:
 
 
 def refusal(place: str, reason: str) -> UnsupportedModelError:
-    return UnsupportedModelError(f"the model has no bias part: {place}, which {reason}")
+    return UnsupportedModelError(f"{NO_BIAS_PART}{place}, which {reason}")
 
 
 def refs_in(value: Any) -> Iterator[int]:

@@ -21,6 +21,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from theorems.errors import InputError, RelubiasError, UnsupportedModelError, is_out_of_memory
 from torch_impl.graph import tape
+from torch_impl.graph.operations import compares, spellings_of
 from torch_impl.graph.randomness import RandomnessWatcher, profiled_by
 from torch_impl.graph.selections import Selections
 from torch_impl.graph.tape import Call, Ref, Tape, mapped, refs_in, refusal
@@ -29,11 +30,9 @@ from torch_impl.runtime.precision import full_precision
 
 aten = torch.ops.aten
 
-_RESHAPES = {"view", "_unsafe_view", "_reshape_alias", "reshape", "squeeze", "unsqueeze"}
+_RESHAPES, _BATCH_NORMS = spellings_of("reshape"), spellings_of("batch_norm")
 _FILLS = {"empty": 0, "zeros": 0, "ones": 1}
 _FILLS |= {form.format(k): v for k, v in _FILLS.items() for form in ("{}_like", "new_{}")}
-_BATCH_NORMS = {"native_batch_norm", "cudnn_batch_norm", "miopen_batch_norm"}
-_COMPARISONS = {"gt", "ge", "lt", "le"}
 _ESCAPES = {"numpy", "tolist", "__array__", "__dlpack__", "data_ptr", "untyped_storage"}
 _DETACHING = {"detach", "detach_", "__get__"}  # the last is `.data`
 # Of the functions that give no tensor, those whose answer is the same for a batch of any size.
@@ -238,16 +237,21 @@ class _Recorder(TorchDispatchMode):
                 raise self.refuse(
                     name, "changes the model's state, as training mode does; call model.eval()"
                 )
-        if torch.Tag.data_dependent_output in tags and any(map(self.depends_on_input, args)):
-            raise self.refuse(name, _READS_DATA)
+        if torch.Tag.data_dependent_output in tags:
+            self.require_readable(name, args, _READS_DATA)
         if torch.Tag.dynamic_output_shape in tags:
             masks = (
                 [t for t in args[1] if t is not None and t.dtype == torch.bool]
                 if name == "index"
                 else args
             )
-            if any(map(self.depends_on_input, masks)):
-                raise self.refuse(name, _DATA_SHAPED)
+            self.require_readable(name, masks, _DATA_SHAPED)
+
+    def require_readable(self, name: str, tensors: Any, reason: str) -> None:
+        if any(map(self.depends_on_input, tensors)):
+            raise self.refuse(name, reason)
+        if len(tensors) and torch.compiler.is_exporting():
+            raise self.refuse(name, "reads a tensor's values, which an export does not have")
 
     def _record(self, call: Call, result: Any, viewed: Tensor | None) -> None:
         if not isinstance(result, Tensor):
@@ -267,7 +271,7 @@ class _Recorder(TorchDispatchMode):
         value = self._values[id(tensor)]
         value.ref = self.add(call, tensor.shape)
         operands = (given.dtype for given in args if isinstance(given, Tensor))
-        if call.name in _COMPARISONS or any(dtype != tensor.dtype for dtype in operands):
+        if compares(call.name) or any(dtype != tensor.dtype for dtype in operands):
             cast = Call(aten._to_copy.default, (value.ref,), (("dtype", tensor.dtype),))
             value.ref = self.add(cast, tensor.shape)  # a write keeps its target's type
         if base := value.base:
@@ -340,8 +344,8 @@ class _FunctionWatcher(TorchFunctionMode):
 
     def _call(self, function: Any, args: Any, kwargs: Any) -> Any:
         name = self._recorder.function = getattr(function, "__name__", "")
-        if name in _ESCAPES and self._recorder.depends_on_input(args[0]):
-            raise self._recorder.refuse(name, _READS_DATA)
+        if name in _ESCAPES:
+            self._recorder.require_readable(name, args[:1], _READS_DATA)
         if name == "__set__" and function.__self__.__name__ == "data":
             self._recorder.function = "data"
             raise self._recorder.refuse(name, "replaces a tensor's values by assigning to .data")

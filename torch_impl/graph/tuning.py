@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from torch_impl.graph import convolution
-from torch_impl.graph.gates import Pair, Pass
 from torch_impl.graph.operations import MAX_POOLS, Kind
+from torch_impl.graph.pairs import Pair, Pass
 from torch_impl.graph.program import Node, Nodes, reachable
 from torch_impl.graph.tape import Ref, refs_in
 

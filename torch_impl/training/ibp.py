@@ -1,4 +1,4 @@
-"""TensorInterval bound propagation as a loss (Gowal and others, 2018).
+"""Interval bound propagation as a loss (Gowal and others, 2018).
 
 While ε grows, two penalties keep the intervals narrow and the units alive (after Shi, Wang, Zhang,
 Yi and Hsieh, 2021). Without them a deep network collapses to a constant.
@@ -22,13 +22,13 @@ _PENALISED_IMAGES = 32
 
 
 def ibp_loss(model: nn.Module, x: Tensor, y: Tensor, eps: float, ramp_left: float) -> Tensor:
-    """The sum of the cross-entropies of the worst logits that intervals allow."""
+    """For each image, the cross-entropy of the worst logits that intervals allow."""
     with training_flags_off(model):
         network = lowered(model, x, training=True)
     box = TensorInterval.between((x - eps).clamp(min=0), (x + eps).clamp(max=1))
     bounds = Bounds.of_output(network, box)
-    loss = cross_entropy(-bounds.leads(y), y, reduction="sum")
-    return loss + _PENALTY * ramp_left * len(x) * _penalty(bounds) if ramp_left else loss
+    loss = cross_entropy(-bounds.leads(y), y, reduction="none")
+    return loss + _PENALTY * ramp_left * _penalty(bounds) if ramp_left else loss
 
 
 def _penalty(bounds: Bounds) -> Tensor | float:

@@ -28,7 +28,8 @@ def _spread(split: Split, count: int, like: Tensor) -> tuple[Tensor, Tensor]:
 
 
 @torch.no_grad()
-def measure(model: nn.Module, held_out: Split, recipe: Recipe) -> Accuracies:
+def measure(model: nn.Module, held_out: Split, recipe: Recipe, last: bool = False) -> Accuracies:
+    """After the `last` epoch, all the clean images are certified, so that runs can be compared."""
     like = next(model.parameters())
     x, y = _spread(held_out, CLEAN_IMAGES, like)
     few_x, few_y = _spread(held_out, ATTACKED_IMAGES, like)
@@ -53,7 +54,7 @@ def measure(model: nn.Module, held_out: Split, recipe: Recipe) -> Accuracies:
     quietly = warnings.catch_warnings(action="ignore", category=RelubiasWarning)
     with evaluating(model), full_precision(x.device), quietly:
         if recipe.objective == "ibp":
-            some_x, some_y = _spread(held_out, CERTIFIED_IMAGES, like)
+            some_x, some_y = (x, y) if last else _spread(held_out, CERTIFIED_IMAGES, like)
             saturated, eps = with_saturated_head(model), recipe.eps or 0
             proved = certify(saturated, some_x, some_y, eps, attacks=[], linear_bounds=False)
             found["output"] = accuracy(Streams(model, x).output(x))

@@ -18,7 +18,7 @@ from torch_impl.training.recipe import Recipe
 
 
 class Objective(nn.Module):
-    """A module, so that DDP can wrap it. It returns the sum of the losses of the batch."""
+    """A module, so that DDP can wrap it. It returns the loss of each image."""
 
     def __init__(self, model: nn.Module, recipe: Recipe) -> None:
         super().__init__()
@@ -28,7 +28,7 @@ class Objective(nn.Module):
         """`noise` is uniform on [−1, 1], and is where the inner attack starts."""
         recipe = self.recipe
         if recipe.objective == "plain":
-            return cross_entropy(self._output(x), y, reduction="sum")
+            return cross_entropy(self._output(x), y, reduction="none")
         if recipe.objective == "first-order":
             return self._first_order(x, y, eps)
         if recipe.objective == "ibp":
@@ -42,7 +42,7 @@ class Objective(nn.Module):
                 x = self._against_output(fastest_forward(self.model, x), x, y, noise, eps)
         if recipe.objective == "bias":
             return self.bias_loss(x, y)
-        return cross_entropy(self._output(x), y, reduction="sum")
+        return cross_entropy(self._output(x), y, reduction="none")
 
     def _against_output(
         self, forward: Callable[[Tensor], Tensor], x: Tensor, y: Tensor, noise: Tensor, eps: float
@@ -90,13 +90,14 @@ class Objective(nn.Module):
         with training_flags_off(self.model):
             streams = Streams(self.model, x, learning=True, training=True)
         softness = self.recipe.softness if self.recipe.gates == "sigmoid" else 0.0
-        return self._summands(*streams.parts(x, softness=softness), y).sum()
+        return self._summands(*streams.parts(x, softness=softness), y)
 
     def _first_order(self, x: Tensor, y: Tensor, eps: float) -> Tensor:
         """The loss plus ε times the l1 norm of its gradient: (5) expanded to first order."""
         x = x.detach().requires_grad_()
-        loss = cross_entropy(self.model(x), y, reduction="sum")
-        return loss + eps * torch.autograd.grad(loss, x, create_graph=True)[0].abs().sum()
+        loss = cross_entropy(self.model(x), y, reduction="none")
+        (gradient,) = torch.autograd.grad(loss.sum(), x, create_graph=True)
+        return loss + eps * gradient.abs().reshape(len(x), -1).sum(1)
 
     def _trades(self, x: Tensor, y: Tensor, noise: Tensor, eps: float) -> Tensor:
         with training_flags_off(self.model), torch.no_grad():
@@ -104,8 +105,8 @@ class Objective(nn.Module):
             chances = scores(x).softmax(1)
             moved = self._inner_attack(scores, lambda s: s.softmax(1) - chances, x, noise, eps)
         clean, attacked = self._output(torch.cat([x, moved])).log_softmax(1).chunk(2)
-        divergence = kl_div(attacked, clean, reduction="sum", log_target=True)
-        return cross_entropy(clean, y, reduction="sum") + self.recipe.beta * divergence
+        divergence = kl_div(attacked, clean, reduction="none", log_target=True).sum(1)
+        return cross_entropy(clean, y, reduction="none") + self.recipe.beta * divergence
 
     def _inner_attack(
         self,

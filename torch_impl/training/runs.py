@@ -31,6 +31,7 @@ from torch_impl.data import Data, Split, load_data
 from torch_impl.modules.classifiers import as_classifier
 from torch_impl.modules.modes import evaluating
 from torch_impl.runtime.devices import using_threads
+from torch_impl.runtime.ranges import UNIT_RANGE, outside
 from torch_impl.training.architectures import build_model, import_factory, is_factory
 from torch_impl.training.monitoring import collapse, measure
 from torch_impl.training.objectives import precision_of
@@ -64,6 +65,12 @@ class TrainingRun:
     ) -> None:
         if len(data.train.y) < 2 or len(data.classes) < 2:
             raise InputError("training needs at least 2 training images and 2 classes")
+        for least, most in (map(float, s.x.aminmax()) for s in (data.train, data.test) if len(s.y)):
+            if least < 0 or most > 1:
+                raise InputError(
+                    f"the inputs go {outside(least, most, UNIT_RANGE)}; to train on them, map them "
+                    "into that range, and undo that inside the model"
+                )
         shape = tuple(data.train.x.shape[1:])
         recipe = recipe.for_data(shape, len(data.train.y))
         self._data, self._path, self._world = data, path, world
@@ -95,7 +102,9 @@ class TrainingRun:
             if (before := getattr(stored.recipe, name)) != value:
                 raise InputError(f"its run has {name} = {before}, and cannot go on with {value}")
         if stored.data != self.run.data:
-            raise InputError("its run was on other data; give the same --data as before")
+            raise InputError(
+                "its run was on other data; give the same --data and --hold-out as before"
+            )
         fill(self.model, checkpoint.weights)
         if not stored.finished:
             self.trainer.restore_optimiser(checkpoint.optimiser)
@@ -145,7 +154,7 @@ class TrainingRun:
             "loss": run.epoch_loss,
             "eps": self.trainer.eps_at(run.step - 1),
             "precision": self.precision,
-            **measure(self.trainer.model, held_out, run.recipe),
+            **measure(self.trainer.model, held_out, run.recipe, run.finished),
         }
         run.history.append(measured)
         run.epoch_loss = 0.0

@@ -13,13 +13,15 @@ from torch_impl.runtime.precision import full_precision
 from torch_impl.runtime.seeds import derive
 from torch_impl.training.architectures import is_factory
 from torch_impl.training.augmentation import augmented
+from torch_impl.training.ibp_optimiser import as_signed_roots, drawn_by_loss
 from torch_impl.training.objectives import Objective
 from torch_impl.training.recipe import Recipe
 from torch_impl.training.world import World
 
 _WARM_UP, _COOL_DOWN = 0.03, 0.5
-# For the objective `ibp`, whose first gradients are huge, and which gains from small weights.
-_LARGEST_GRADIENT, _WEIGHT_DECAY = 10.0, 0.05
+# For the objective `ibp`, whose first gradients are huge, and whose roots take longer steps.
+_LARGEST_GRADIENT, _WEIGHT_DECAY, _ROOT_RATE = 10.0, 0.02, 5.0
+_LOSSES = "losses of the images"
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
@@ -54,10 +56,14 @@ class Trainer:
         self.steps_per_epoch = len(train.y) // recipe.batch_size
         self.total_steps = self.steps_per_epoch * (recipe.epochs or 1)
         self._objective = world.data_parallel(Objective(model, recipe), is_factory(recipe.model))
+        is_ibp = recipe.objective == "ibp"
+        self._losses = torch.ones(len(self._y), device=world.device) if is_ibp else None
+        self._rooted = [p for p in self._parameters.values() if is_ibp and p.ndim > 1]
+        self._peak_rate = recipe.learning_rate * (_ROOT_RATE if is_ibp else 1)
         self._optimiser = torch.optim.Adam(
             self._parameters.values(),
             fused=world.device.type in ("cpu", "cuda"),
-            weight_decay=_WEIGHT_DECAY * (recipe.objective == "ibp"),
+            weight_decay=_WEIGHT_DECAY * is_ibp,
             decoupled_weight_decay=True,
         )
         self._batches = lru_cache(maxsize=1)(self._shuffled)
@@ -65,22 +71,25 @@ class Trainer:
     def step(self, number: int) -> Tensor:
         """Returns this process's part of the batch's mean loss, still on the device."""
         recipe, world = self.recipe, self.world
-        epoch, within = divmod(number, self.steps_per_epoch)
-        batch = self._batches(epoch)[within]
+        batch, weights = self._batch(number)
         done = (number + 0.5) / self.total_steps
-        rate = recipe.learning_rate * min(1, done / _WARM_UP, (1 - done) / _COOL_DOWN)
+        rate = self._peak_rate * min(1, done / _WARM_UP, (1 - done) / _COOL_DOWN)
         self._optimiser.param_groups[0]["lr"] = rate
         with seeded(world.device, recipe.seed, 2, number):
             x = augmented(self._x[batch], recipe.augment)
             noise = torch.empty_like(x).uniform_(-1, 1)
         with seeded(world.device, recipe.seed, 3, number, world.rank), full_precision(world.device):
             rows = map(world.shard, (x, self._y[batch], noise))
-            loss = self._objective(*rows, self.eps_at(number), number) / len(batch)
+            losses = self._objective(*rows, self.eps_at(number), number)
+            loss = (losses * world.shard(weights)).sum()
             self._optimiser.zero_grad()
             (loss * world.size).backward()  # DDP averages, and the parts must add up
-        if recipe.objective == "ibp":
-            nn.utils.clip_grad_norm_(self._parameters.values(), _LARGEST_GRADIENT)
-        self._optimiser.step()
+        if self._losses is not None:
+            self._losses[batch] = world.whole(losses.detach().float(), len(batch))
+        with as_signed_roots(self._rooted):
+            if recipe.objective == "ibp":
+                nn.utils.clip_grad_norm_(self._parameters.values(), _LARGEST_GRADIENT)
+            self._optimiser.step()
         return loss.detach()
 
     def eps_at(self, number: int) -> float:
@@ -88,11 +97,12 @@ class Trainer:
         return (self.recipe.eps or 0.0) * (min(1, (number + 1) / rising) if rising else 1)
 
     def optimiser_state(self) -> dict[str, Tensor]:
-        return {
+        moments = {
             f"{name}/{moment}": value
             for name, parameter in self._parameters.items()
             for moment, value in self._optimiser.state.get(parameter, {}).items()
         }
+        return moments if self._losses is None else moments | {_LOSSES: self._losses}
 
     def restore_optimiser(self, stored: dict[str, Tensor]) -> None:
         state = {}
@@ -111,6 +121,19 @@ class Trainer:
         if not state:
             raise InputError("it has no optimiser's state to resume from")
         self._optimiser.load_state_dict({**self._optimiser.state_dict(), "state": state})
+        if self._losses is not None:
+            if (losses := stored.get(_LOSSES, self._losses)).shape != self._losses.shape:
+                raise InputError(f"its {_LOSSES} are damaged")
+            self._losses.copy_(losses)
+
+    def _batch(self, number: int) -> tuple[Tensor, Tensor]:
+        """Its images, and their weights in the mean loss."""
+        size = self.recipe.batch_size
+        if self._losses is not None:
+            with seeded(self.world.device, self.recipe.seed, 1, number):
+                return drawn_by_loss(self._losses, size)
+        epoch, within = divmod(number, self.steps_per_epoch)
+        return self._batches(epoch)[within], self._x.new_full((size,), 1 / size)
 
     def _shuffled(self, epoch: int) -> Tensor:
         """Whole batches only; the images left over differ from epoch to epoch."""

@@ -21,6 +21,14 @@ class World:
         """This process's rows. Each draws for the whole batch, so that the run is that of one."""
         return batch[self.rank :: self.size]
 
+    def whole(self, shard: Tensor, size: int) -> Tensor:
+        """A number for each of the batch's `size` rows, from each process's for its own."""
+        found = shard.new_zeros(size)
+        self.shard(found).copy_(shard)
+        if self.size > 1:
+            distributed.all_reduce(found)
+        return found
+
     def all_reduce(self, value: Tensor) -> float:
         if self.size > 1:
             distributed.all_reduce(value)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -59,9 +61,27 @@ def test_any_checkpoint_can_be_given_the_head(relubias):
     assert saturated["certified"]["count"] > 20
 
 
+def test_a_table_is_certified_and_audited_within_its_own_range(relubias):
+    """The label is 1 where age is over 40."""
+    Path("ages.py").write_text("from torch import nn\ndef net(): return nn.Linear(2, 2)\n")
+    weight, bias = torch.tensor([[0.0, 0], [1, 0]]), torch.tensor([40.0, 0])
+    torch.save({"weight": weight, "bias": bias}, "ages.pt")
+    Path("test.csv").write_text("age,debt,label\n20,-7,0\n38,5,0\n43,0,1\n90,1e6,1\n")
+    model = ("ages.pt", "--model", "ages:net", "--data", "test.csv", "--head", "output", "--eps", 4)
+    relubias("certify", *model).refuses("--bounds")
+    found = relubias("certify", *model, "--bounds", "-inf,inf", "--json").json
+    assert found["answers"] == ["certified", "broken", "broken", "certified"]
+    relubias("audit", *model, "--bounds", "-inf,inf", "--attacks", "pgd", "--save-images")
+    saved = np.load("audit/adversarial.npz")
+    assert sorted(saved["rows"][saved["output_robust"].flatten()]) == [0, 3]
+    relubias("train", "--data", "test.csv", "--model", "mlp").refuses("outside [0, 1]")
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
+        (["--bounds", "0,255"], "trained on inputs in [0, 1]"),
+        (["--bounds", "1"], "two numbers"),
         (["--eps", "8"], "8/255"),
         (["--eps", "0.1,0.2"], "--eps"),
         (["--head", "both"], "unknown head"),

@@ -66,9 +66,10 @@ def test_a_gradient_met_on_the_way_is_bounded(attack, steps, relubias):
 
 
 def test_a_sampled_gradient_meets_no_hypothesis(relubias):
-    """Intervals have no rule for a threshold."""
+    """Intervals have no rule for a sign."""
     arguments = as_model("steps", counting_votes(4, 4), [[0.5] * 4])
-    Path("steps.py").write_text(Path("steps.py").read_text().replace("ReLU()", "Threshold(0, 0)"))
+    gate = "class Gate(nn.Module):\n    def forward(self, h): return h.relu() + 0 * h.sign()\n"
+    Path("steps.py").write_text(Path("steps.py").read_text().replace("nn.ReLU", "Gate") + gate)
     arguments += ("--attack", "multistep", "--lam", 999, "--trials", 999, "--json")
     one, more = (relubias(*arguments, "--steps", k, "--mu", 9).json for k in (1, 3))
     assert bounds(one)["theorem-4.4-binary"]["failed_hypothesis"] is None

@@ -154,7 +154,7 @@ def test_the_progress_of_each_stage_reaches_its_end(defended, digits, monkeypatc
     ("call", "message"),
     [
         (lambda model, x, y: certify(model, x, y, 8), "did you mean 8/255"),
-        (lambda model, x, y: certify(model, 2 * x, y, 0.1), r"range \[0, 1\]"),
+        (lambda model, x, y: certify(model, 2 * x, y, 0.1), r"outside \[0, 1\]"),
         (lambda model, x, y: certify(model, x, y + 5, 0.1), "labels from 0 to 9"),
         (lambda model, x, y: certify(model, x, y, 0.1, head="logits"), "unknown head"),
         (lambda model, x, y: gradient_bound(model, x, -1), "must not be negative"),

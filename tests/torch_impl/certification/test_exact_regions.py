@@ -14,9 +14,11 @@ from hypothesis import strategies as st
 from constructions import Network, linear_regions
 from constructions.exact_saturation import saturated
 from constructions.strategies import networks, points, scenarios
+from tests.torch_impl.certification.layers import Applying
 from torch_impl import certify, decompose, from_exact, gradient_bound, with_saturated_head
+from torch_impl.certification.bound_rules import Gates
 from torch_impl.certification.lowering import lowered
-from torch_impl.certification.propagation import Bounds, Gates, UnitGoal
+from torch_impl.certification.propagation import Bounds
 from torch_impl.certification.tensor_intervals import TensorInterval
 
 DTYPES = st.sampled_from([torch.float32, torch.float64])
@@ -93,6 +95,38 @@ def test_a_certified_output_leads_throughout_its_box(case, dtype):
         assert robust or not found.certified
 
 
+RECTIFIERS = {
+    "maximum": lambda z: torch.maximum(z, torch.zeros_like(z)),
+    "minimum": lambda z: z - torch.minimum(z, torch.zeros_like(z)),
+    "abs": lambda z: torch.add(z / 2, z.abs(), alpha=0.5),
+    "amax": lambda z: torch.stack([0 * z, z], 2).amax(2),
+    "amin": lambda z: -torch.stack([0 * z, -z], 2).amin(2),
+    "max-pool": lambda z: torch.max_pool2d(torch.stack([0 * z, z], 2)[:, None], (1, 2))[:, 0, :, 0],
+    "leaky": lambda z: 2 * torch.nn.functional.leaky_relu(z, 0.5) - z,
+    "clamp": lambda z: z.clamp(0, 2**20),
+    "threshold": lambda z: torch.threshold(z, 0, 0),
+    "where": lambda z: torch.where(z > 0, z, 0),
+    "gated": lambda z: z * (z > 0),
+}
+
+
+@given(boxes(), st.sampled_from(list(RECTIFIERS)))
+def test_each_piece_of_a_gate_bounds_the_exact_network_that_it_spells(case, name):
+    network, x, rho = case
+    layers = [m for m in from_exact(network).modules() if isinstance(m, torch.nn.Linear)]
+    gate = Applying(RECTIFIERS[name])
+    model = torch.nn.Sequential(*[m for layer in layers for m in (layer, gate)][:-1])
+    steps, first = lowered(model, tensor([x])), torch.tensor([0])
+    box = TensorInterval.between(tensor([x - rho]), tensor([x + rho]))
+    outputs, largest = Bounds.of_output(steps, box, 100), gradient_bound(model, tensor([x]), rho)
+    biases = outputs.of_bias().values[steps.output]
+    for region in linear_regions(network, x - rho, x + rho):
+        bias, output = tensor(region.bias), tensor(network(region.point))
+        assert ((biases.low <= bias) & (bias <= biases.high)).all()
+        assert all((outputs.leads(first, gates) <= output[0] - output).all() for gates in Gates)
+        assert np.abs(region.weight).max() <= largest.item()
+
+
 @given(networks(), st.data(), st.sampled_from([1, 0.25]))
 def test_the_head_is_that_of_the_theorem_inside_its_band_too(network, data, delta):
     x = data.draw(points(network.dimension))
@@ -130,14 +164,13 @@ def test_optimised_slopes_find_the_bottom_of_a_valley(least, certified, saturate
     assert certify(classifier, x, y, 0.5, head=head, attacks=[]).certified.tolist() == [certified]
 
 
-@given(boxes(), st.sampled_from([1, -1]))
-def test_a_pursued_goal_keeps_every_region_within_the_bounds(case, sign):
+@given(boxes(), st.sampled_from([Gates.PARALLEL, Gates.FLAT, Gates.LONGER_SIDE]))
+def test_a_tightened_layer_keeps_every_region_within_the_bounds(case, way):
     network, x, rho = case
     steps = lowered(torch.nn.Sequential(from_exact(network), torch.nn.ReLU()), tensor([x]))
     (scores,) = steps.steps[steps.output].sources
-    out_of_reach = UnitGoal(scores, torch.arange(network.classes), sign, 1e9)
     box = TensorInterval.between(tensor([x - rho]), tensor([x + rho]))
-    found = Bounds.of_output(steps, box, goals=[out_of_reach]).values[scores]
+    found = Bounds.of_output(steps, box, 100, [way]).values[scores]
     inside = [region.point for region in linear_regions(network, x - rho, x + rho)]
     seen = tensor([network(point) for point in (*inside, x - rho, x + rho)])
     assert ((found.low <= seen) & (seen <= found.high)).all()

@@ -65,6 +65,19 @@ def test_it_is_refused(model, reason):
             attempt()
 
 
+@pytest.mark.parametrize("mode", ["nearest", "nearest-exact"])
+def test_a_resizing_is_refused_wherever_torchs_own_kernels_disagree(mode):
+    x, disagreeing = torch.arange(4 * 28.0).view(1, 4, 28, 1), 0
+    for size in range(2, 400):
+        resize = Of(lambda x, size=size: interpolate(x, (size, 1), mode=mode))
+        forms = x.double(), x.contiguous(memory_format=torch.channels_last)
+        if not all(torch.equal(resize(form).float(), resize(x)) for form in forms):
+            disagreeing += 1
+            with pytest.raises(UnsupportedModelError, match="rounding chooses the pixels"):
+                gradient_bound(nn.Sequential(resize, nn.Flatten()), x, 0.1)
+    assert disagreeing
+
+
 def test_a_models_own_train_has_its_say_in_either_mode():
     assert certified(Shifting()) == certified(Shifting().eval()) == [False] * 3
 

@@ -5,95 +5,37 @@ import torch
 from torch import nn
 from torch.nn import functional as fn
 
+from tests.torch_impl.certification.layers import LAYERS, SHAPE, UNBOUNDED, Applying, around, of
 from theorems.errors import UnsupportedModelError
 from torch_impl import certify, decompose, gradient_bound, jacobian
-from torch_impl.certification.bound_rules import Gate
+from torch_impl.certification.bound_rules import Gate, Gates
 from torch_impl.certification.lowering import lowered
-from torch_impl.certification.propagation import Bounds, Gates, UnitGoal
+from torch_impl.certification.propagation import Bounds
 from torch_impl.certification.tensor_intervals import box_around
-
-SHAPE = (2, 4, 4)
-
-
-class Applying(nn.Module):
-    def __init__(self, function, *modules):
-        super().__init__()
-        self.function, self.parts = function, nn.ModuleList(modules)
-
-    def forward(self, h):
-        return self.function(h, *self.parts)
-
-
-def batch_norm():
-    norm = nn.BatchNorm2d(2)
-    for tensor in (norm.weight, norm.bias, norm.running_mean):
-        nn.init.normal_(tensor)
-    norm.weight.data[0] = -1.5
-    nn.init.uniform_(norm.running_var, 0.1, 2)
-    return norm
-
-
-def prelu():
-    layer = nn.PReLU(2)
-    layer.weight.data = torch.tensor([-0.5, 3])
-    return layer
-
-
-def of(function):
-    return lambda: Applying(function)
-
-
-SIGNS = torch.tensor([2.0, -3.0]).view(2, 1, 1)
-LAYERS = {
-    "relu": nn.ReLU,
-    "leaky": lambda: nn.LeakyReLU(0.3),
-    "prelu": prelu,
-    "abs": of(torch.abs),
-    "hardtanh": lambda: nn.Hardtanh(-0.1, 0.3),
-    "relu6": of(lambda h: fn.relu6(30 * h)),
-    "clamp-above": of(lambda h: h.clamp(max=0.1)),
-    "clamp-by-tensor": of(lambda h: h.clamp(min=SIGNS / 20)),
-    "minimum": of(lambda h: torch.minimum(SIGNS / 20, h)),
-    "maximum-with-zeros": of(lambda h: torch.max(h, torch.zeros_like(h))),
-    "maxout": of(lambda h: torch.maximum(h[:, :1], h[:, 1:])),
-    "amax": of(lambda h: h.amax((2, 3))),
-    "max-along": of(lambda h: h.max(1, keepdim=True).values),
-    "max-pool": lambda: nn.MaxPool2d(2),
-    "padded-max-pool": lambda: nn.Sequential(Applying(lambda h: h - 2), nn.MaxPool2d(3, 2, 1)),
-    "adaptive-max-pool": lambda: nn.AdaptiveMaxPool2d(3),
-    "relu-and-pool": lambda: nn.Sequential(nn.ReLU(), nn.MaxPool2d(3, 1, ceil_mode=True)),
-    "avg-pool": lambda: nn.AvgPool2d(3, 2, 1, count_include_pad=False),
-    "adaptive-avg-pool": lambda: nn.AdaptiveAvgPool2d(3),
-    "global-pool": lambda: nn.AdaptiveAvgPool2d(1),
-    "sum": of(lambda h: h.sum(-1)),
-    "convolution": lambda: nn.Conv2d(2, 4, 2, 1, 1, dilation=2, groups=2, padding_mode="reflect"),
-    "transposed": lambda: nn.ConvTranspose2d(2, 3, 2, 2),
-    "linear": lambda: nn.Linear(4, 3),
-    "matrix-first": of(lambda h: SIGNS.view(1, 2).to(h) @ h.flatten(2)),
-    "batch-norm": lambda: nn.Sequential(nn.Conv2d(2, 2, 1), batch_norm()),
-    "normalise": of(lambda h: (h - SIGNS) / SIGNS),
-    "scale": of(lambda h: 1 - (-h * SIGNS) * -0.7),
-    "residual": lambda: Applying(lambda h, branch: h + branch(h).relu(), nn.Conv2d(2, 2, 1)),
-    "difference": of(lambda h: h.relu() - h.mean(1, keepdim=True)),
-    "twice": of(lambda h: h + h),
-    "moves": of(lambda h: torch.cat([fn.pad(h, (1, 0))[..., :4].flip(2), h.relu().mT], 1)),
-    "rows-swapped-and-back": of(lambda h: h.flip(0).relu().flip(0)),
-}  # fmt: skip
-
-
-def around(layer, gated=True):
-    """With layers before and after, so that both streams and both passes have work to do."""
-    torch.manual_seed(0)
-    gate = nn.LeakyReLU(0.5) if gated else nn.Identity()
-    model = nn.Sequential(nn.Conv2d(2, 2, 1), gate, nn.Conv2d(2, 2, 3, padding=1), layer())
-    model.extend([nn.Flatten(), nn.LazyLinear(3)]).eval()(torch.zeros(1, *SHAPE))
-    return model.requires_grad_(False)
+from torch_impl.graph.capture import capture
+from torch_impl.graph.operations import OPERATIONS
 
 
 def points_near(x, eps, model):
     """Random corners, and the corners toward which each output rises and falls."""
     steepest = jacobian(model, x[None])[0].sign().view(-1, *SHAPE)
     return x + eps * torch.cat([torch.randn(300, *SHAPE).sign(), steepest, -steepest])
+
+
+def test_the_layers_use_every_entry_of_the_table():
+    models = map(around, (*LAYERS.values(), *map(of, UNBOUNDED.values())))
+    graphs = (capture(model, torch.rand(2, *SHAPE))[0] for model in models)
+    used = {node.name for graph in graphs for node in graph.nodes.values()}
+    # A GPU's own kernel; one that only a compiler emits; a product that leaves no batch; and one
+    # that autograd would not follow.
+    assert set(OPERATIONS) - used == {"cudnn_grid_sampler", "_unsafe_index", "dot", "detach"}
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_the_bias_part_is_the_output_less_autograds_linear_part(name):
+    model, x = around(LAYERS[name]).double(), torch.rand(3, *SHAPE, dtype=torch.float64)
+    linear = torch.autograd.functional.jacobian(lambda z: model(z).sum(0), x) * x
+    torch.testing.assert_close(decompose(model, x).bias, model(x) - linear.flatten(2).sum(2).T)
 
 
 @pytest.mark.parametrize("name", LAYERS)
@@ -133,9 +75,8 @@ def test_tightened_bounds_on_a_later_gate_hold(name):
     front[-1].bias -= front(x)[0]  # which leaves every unit undecided
     network, seen = lowered(model, x), front(points_near(x[0], 0.2, front))
     (entering,) = network.steps[network.output].sources
-    goals = [[], *([UnitGoal(entering, torch.arange(3), sign, 9)] for sign in (1, -1))]
-    for some in goals:
-        found = Bounds.of_output(network, box_around(x, 0.2), 3, some).values[entering]
+    for way in (Gates.PARALLEL, Gates.FLAT, Gates.LONGER_SIDE):
+        found = Bounds.of_output(network, box_around(x, 0.2), 3, [way]).values[entering]
         assert ((found.low[0] <= seen) & (seen <= found.high[0])).all()
 
 
@@ -164,22 +105,22 @@ def test_each_gates_lines_hold_where_they_are_tight(name):
     network, near = lowered(model, x), x + 0.3 * torch.randint(-4, 5, (2000, *SHAPE)) / 4
     bounds, seen = Bounds.of_output(network, box_around(x, 0.3)), model(near).detach()
     (picks,) = bounds.picks(network.output, torch.arange(seen.shape[1]))
-    for gates in (Gates.FLAT, Gates.LONGER_SIDE, Gates.OPTIMISED):
+    for gates in Gates:
         assert (bounds.lowest(network.output, picks, gates) <= seen).all()
         assert (bounds.lowest(network.output, -picks, gates) <= -seen).all()
 
 
 @pytest.mark.parametrize("name", ["relu", "leaky", "prelu", "abs", "clamp-above", "max-pool"])
-@pytest.mark.parametrize("flat", [True, False, "tilted"])
-def test_a_gate_lies_between_its_lines_all_along_them(name, flat):
+@pytest.mark.parametrize("way", [Gates.PARALLEL, Gates.FLAT, Gates.LONGER_SIDE, "tilted"])
+def test_a_gate_lies_between_its_lines_all_along_them(name, way):
     """A wrong slope may still give the right extremes, so each point is tried."""
     torch.manual_seed(0)
     model, x = nn.Sequential(LAYERS[name](), nn.Flatten()), torch.rand(1, *SHAPE) - 0.5
     bounds = Bounds.of_output(lowered(model, x), box_around(x, 0.3))
     (gate,) = (step for step in bounds.steps.values() if isinstance(step, Gate))
     entering = bounds.values[gate.sources[0]]
-    tilt = torch.rand_like(entering.low) if flat == "tilted" else None
-    under, over, *leader = gate.lines(entering, flat is True, tilt)
+    tilt = torch.rand_like(entering.low) if way == "tilted" else None
+    under, over, *leader = gate.lines(entering, way, tilt)
     near = x + 0.3 * torch.randint(-4, 5, (2000, *SHAPE)) / 4
     z, seen = near.double().unsqueeze(1), model[0](near).unsqueeze(1)
     if leader:
@@ -239,14 +180,9 @@ def test_what_overflows_in_float32_is_not_certified():
 @pytest.mark.parametrize(
     ("function", "name"),
     [
-        (fn.hardsigmoid, "hardsigmoid"),
-        (lambda h: h.sort(-1).values, "sort"),
-        (lambda h: h * (h > 0), "gt"),
-        (lambda h: h + h.sign(), "sign"),
+        *((function, name) for name, function in UNBOUNDED.items()),
         (lambda h: h.half().float(), "half"),
-        (lambda h: torch.add(h, h.flip(1), alpha=-2), "add"),
-        (lambda h: fn.pad(h, (1, 1), value=0.1), "pad"),
-        (lambda h: h.clamp(min=h.flip(1)), "clamp"),
+        (lambda h: h.index_copy(3, torch.tensor([1, 1]), h[..., :2]), "index_copy"),
         (fn.gelu, "gelu"),
     ],
 )

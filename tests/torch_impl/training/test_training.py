@@ -13,12 +13,14 @@ from torch.utils._pytree import tree_leaves
 
 from theorems import InputError, RelubiasWarning
 from torch_impl import decompose, load_data, load_model, with_saturated_head
+from torch_impl.attacks.budgets import Budget
 from torch_impl.certification.verifier import Verifier
 from torch_impl.checkpoints.checkpoint import read_checkpoint
 from torch_impl.data import Split
 from torch_impl.training import runs
 from torch_impl.training.architectures import build_model
 from torch_impl.training.augmentation import augmented
+from torch_impl.training.ibp_optimiser import as_signed_roots, drawn_by_loss
 from torch_impl.training.objectives import Objective
 from torch_impl.training.recipe import CHOICES, Recipe
 from torch_impl.training.runs import TrainingRun, TrainingStopped
@@ -65,14 +67,14 @@ def test_each_loss_has_its_closed_form_on_a_linear_classifier(objective):
     }
     noise = 0.1 * weight.sign().unsqueeze(0)  # TRADES climbs away on the side where it starts
     found = Objective(model, Recipe(objective=objective, gamma=0.5))(x, y, noise, eps, 0)
-    torch.testing.assert_close(found, expected[objective])
+    torch.testing.assert_close(found, expected[objective].view(1))
 
 
 def test_hard_gates_give_the_first_layers_weights_no_gradient_from_the_bias_part(few_digits):
     for gates, reaches in (("hard", False), ("sigmoid", True)):
         model = build_model("lenet5", (1, 8, 8), 10)
         objective = Objective(model, Recipe(gamma=0, gates=gates))
-        objective.bias_loss(few_digits.train.x, few_digits.train.y).backward()
+        objective.bias_loss(few_digits.train.x, few_digits.train.y).sum().backward()
         assert bool(model[0].weight.grad.any()) == reaches
 
 
@@ -80,7 +82,7 @@ def test_batch_norm_takes_its_statistics_from_x_for_both_streams(few_digits):
     torch.manual_seed(0)
     model = build_model("paper-mnist", (1, 8, 8), 10).double()
     x, y, frozen = few_digits.train.x[:16].double(), few_digits.train.y[:16], copy.deepcopy(model)
-    found = Objective(model, Recipe(gamma=1)).bias_loss(x, y)
+    found = Objective(model, Recipe(gamma=1)).bias_loss(x, y).sum()
     frozen(x)
     for ours, torchs in zip(model.modules(), frozen.modules(), strict=True):
         if isinstance(ours, nn.BatchNorm2d):
@@ -113,7 +115,7 @@ def test_the_gradient_of_loss_6_passes_through_the_batch_statistics(few_digits):
         else:
             h, b = layer(h), b * (h > 0) if isinstance(layer, nn.ReLU) else layer(b)
     expected = sum(cross_entropy(part, y, reduction="sum") for part in (h, b))
-    found = Objective(model, Recipe(gates="hard")).bias_loss(x, y)
+    found = Objective(model, Recipe(gates="hard")).bias_loss(x, y).sum()
     gradients = (torch.autograd.grad(loss, model.parameters()) for loss in (found, expected))
     torch.testing.assert_close(*gradients)
 
@@ -176,6 +178,38 @@ def test_an_attack_in_bfloat16_raises_the_loss_as_far_as_one_in_float32(
     exact = gain("float32")
     assert exact > 0
     assert gain("bfloat16") == pytest.approx(exact, rel=0.05)
+
+
+@pytest.mark.parametrize(("images", "hard_ones"), [(20_000, 55), (100, 10)])
+def test_images_drawn_by_their_loss_are_weighted_back_to_the_plain_mean(images, hard_ones):
+    """A tenth of the images are hard, and in a large set each is 11 times as likely as another."""
+    torch.manual_seed(0)
+    losses = (torch.arange(images) % 10 == 0) * 3.0
+    draws = [drawn_by_loss(losses, 100) for _ in range(200)]
+    assert all(len(batch.unique()) == 100 for batch, _ in draws)
+    hard = torch.stack([losses[batch].count_nonzero() for batch, _ in draws]).float().mean()
+    assert hard == pytest.approx(hard_ones, abs=1.5)
+    estimate = torch.stack([losses[batch] @ weights for batch, weights in draws]).mean()
+    assert estimate == pytest.approx(losses.mean(), rel=0.03)
+
+
+def test_a_step_in_the_roots_is_that_of_a_model_written_in_them():
+    roots = torch.tensor([-0.7, 0.02, 1.5], dtype=torch.float64, requires_grad=True)
+    weight = (roots * roots.abs()).detach().requires_grad_()
+    for value in (roots * roots.abs(), weight):
+        value.sin().sum().backward()
+    torch.optim.SGD([roots], 0.6).step()
+    with as_signed_roots([weight]):
+        torch.optim.SGD([weight], 0.6).step()
+    torch.testing.assert_close(weight, roots * roots.abs())
+
+
+def test_images_that_are_held_out_are_watched_and_not_trained_on(few_digits):
+    data, (x, y) = few_digits.holding_out(7), (few_digits.train.x, few_digits.train.y)
+    assert torch.equal(torch.cat([data.train.x, data.test.x]), x)
+    assert (data.test.y.tolist(), data.classes) == (y[-7:].tolist(), few_digits.classes)
+    with pytest.raises(InputError, match="hold out"):
+        few_digits.holding_out(len(y))
 
 
 def test_augmentation_only_shifts_and_mirrors():
@@ -327,7 +361,7 @@ def test_intervals_stay_on_their_device(name):
     x, y = torch.empty(4, 1, 8, 8, device="meta"), torch.empty(4, dtype=torch.long, device="meta")
     Verifier(model, x, "bias")  # captures the graph, with a probe made on the host
     with OnlyOn("meta"):
-        assert Verifier(model, x, "bias").by_intervals(x, y, 0.1).is_meta
+        assert Verifier(model, x, "bias").by_intervals(x, y, Budget("linf", 0.1)).is_meta
 
 
 def test_more_processes_than_gpus_are_refused(monkeypatch):

@@ -1,0 +1,51 @@
+"""CSV files: a table of features, or a label and an image's pixels in each row."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from constructions.point_files import parse_points
+from theorems.errors import InputError
+from theorems.files import read_text, reading
+from torch_impl.data.contents import SPLIT_WORDS, Contents, Part
+from torch_impl.data.pixels import channels_first
+
+SUFFIXES = (".csv", ".tsv")
+_MOST_CELLS = 2**26
+# MNIST's and CIFAR's, in the order in which ERAN's test sets have their pixels.
+_IMAGE_SHAPES = {28 * 28: (28, 28, 1), 32 * 32 * 3: (32, 32, 3)}
+
+
+def split_in_name(file: Path) -> str | None:
+    """As in mnist_test.csv."""
+    named = {SPLIT_WORDS.get(word) for word in re.findall("[a-z]+", file.stem.lower())} - {None}
+    return named.pop() if len(named) == 1 else None
+
+
+def read_tables(files: Mapping[str, Path]) -> Contents:
+    """A file for each split."""
+    contents, headings = Contents(), set()
+    for serves_as, split in contents.choose_splits(files).items():
+        with reading(files[split].name):
+            contents.parts[serves_as], names = _read_table(files[split], contents.notes)
+        headings.add(names)
+    if len(headings - {()}) > 1:
+        raise InputError("its files' columns have different headings, or are in another order")
+    return contents
+
+
+def _read_table(file: Path, notes: list[str]) -> tuple[Part, tuple[str, ...]]:
+    table = parse_points(read_text(file), image_sizes=_IMAGE_SHAPES, most_cells=_MOST_CELLS)
+    notes += (note[0].lower() + note[1:].rstrip(".") for note in table.notes)
+    values = np.array(table.points, dtype=np.float64)
+    shape = _IMAGE_SHAPES.get(values.shape[1])
+    # Colours may lie pixel by pixel or plane by plane, and only ERAN's form says which.
+    if shape and (shape[2] == 1 or not table.headings):
+        values = values.reshape(-1, *shape)
+        notes.append(f"each row is read as one {shape[0]}×{shape[1]} image, pixel by pixel")
+        if values.max() > 1 and np.isin(values, np.arange(256)).all():
+            values = values.astype(np.uint8)
+    part = Part(values, np.array(table.labels), file.name, file.name)
+    return channels_first(part, notes, "last"), table.headings
