@@ -40,6 +40,7 @@ class PointTable:
     places: list[str]
     notes: list[str]
     headings: tuple[str, ...] = ()
+    label_heading: str = ""
 
 
 def parse_points(
@@ -83,6 +84,7 @@ def parse_points(
         [f"line {line}" for line, _ in body],
         notes,
         tuple(_plain(names[column]) for column in columns if any(names)),
+        _plain(names[place]),
     )
 
 
@@ -149,10 +151,10 @@ def _label_column(names: list[str], left_out: set[int], notes: list[str]) -> int
 
 
 def _label_before_pixels(body: list[Row], notes: list[str]) -> str:
-    firsts, lasts = ({cells[end] for _, cells in body} for end in (0, -1))
-    if len(firsts) == 1 < len(lasts):
+    firsts, lasts = (Counter(cells[end] for _, cells in body) for end in (0, -1))
+    if len(firsts) < len(lasts) and max(firsts.values()) > 0.9 * len(body):
         raise InputError(
-            "its first column never changes and its last does, so either may hold the labels; "
+            "its first column hardly changes and its last does, so either may hold the labels; "
             "add a header that calls one 'label'"
         )
     notes.append("There is no header, so each row is read as a label and then pixels.")
@@ -176,7 +178,11 @@ def _coordinate_columns(
                 f"{_called(column, names)} has no numbers. Every column but the labels' is a "
                 "coordinate: remove it, or head it 'label' (construct has --ignore and --label)"
             )
-        if len(values) > 3 and values == [str(row + 1) for row in range(len(values))]:
+        if (
+            len(values) > 3
+            and values[0] in ("0", "1")
+            and values == [str(row + int(values[0])) for row in range(len(values))]
+        ):
             notes.append(
                 f"Column {column + 1} was read as a coordinate. If it names the rows, head it 'id'."
             )
@@ -241,7 +247,10 @@ def _is_data(cells: list[str], width: int, headings: set[str]) -> bool:
     """A damaged first point must be refused, and not skipped as a title or a header."""
     numeric = [bool(_NUMERIC.fullmatch(cell)) for cell in cells]
     dated = re.search(r"\d[-/.]\d+[-/.]\d", cells[0])
-    numbered_columns = cells == ["", *map(str, range(len(cells) - 1))]  # as pandas heads them
+    numbered_columns = len(cells) > 1 and cells[:-1] == [
+        "",
+        *map(str, range(len(cells) - 2)),
+    ]  # by pandas
     if _is_header(cells, headings) or numbered_columns or (dated and len(cells) < width):
         return False
     missing = all(map(_NO_NUMBER.fullmatch, cells[:-1]))

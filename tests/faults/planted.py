@@ -88,8 +88,8 @@ FAULTS = [
     Fault(
         "Coq is not asked about the claim",
         "theorems/formal/kernel.py",
-        ": claim{i} := ltac:(same_words claim{i} (",
-        ":= ((",
+        ": {claim} := ltac:({same}).",
+        ":= @{module}.{goal.theorem}.",
         "tests/theorems/formal/test_kernel.py::"
         "test_an_altered_claim_loses_its_proof_whatever_its_id[bound]",
     ),
@@ -236,15 +236,15 @@ FAULTS = [
     ),
     Fault(
         "bounds: filters keep their signs",
-        "torch_impl/certification/lowering.py",
-        "filters, bias = sizes[1:3]",
-        "filters, bias = args[1], sizes[2]",
+        "torch_impl/certification/affine_steps.py",
+        "return _size(argument)",
+        "return argument",
         "tests/torch_impl/certification/test_rules.py::"
         "test_no_value_bias_or_gradient_escapes[convolution]",
     ),
     Fault(
         "bounds: batch norm keeps its sign",
-        "torch_impl/certification/lowering.py",
+        "torch_impl/certification/affine_steps.py",
         "radius * scale.abs()",
         "radius * scale",
         "tests/torch_impl/certification/test_rules.py::"
@@ -294,8 +294,8 @@ FAULTS = [
     Fault(
         "bounds: one rival is enough",
         "torch_impl/certification/verifier.py",
-        "ahead.sum(1) == ahead.shape[1] - 1",
-        "ahead.any(1)",
+        ".sum(1) == self._classes - 1",
+        ".any(1)",
         "tests/torch_impl/certification/test_exact_regions.py::"
         "test_a_certified_output_leads_throughout_its_box",
         "InternalError",

@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch import nn
 
-from tests.torch_impl.certification.layers import LAYERS, SHAPE, around
+from tests.torch_impl.certification.layers import LAYERS, SHAPE, Applying, around
 from theorems.errors import UnsupportedModelError
 from torch_impl import BiasClassifier, with_saturated_head
 from torch_impl.training.architectures import build_model
@@ -54,3 +54,13 @@ def test_a_model_with_no_bias_part_is_refused_by_name():
         torch.export.export(
             BiasClassifier(nn.Sequential(nn.Linear(2, 2), nn.Tanh())), (torch.rand(2, 2),)
         )
+
+
+@pytest.mark.parametrize(
+    "read", [lambda x, p: x - torch.tensor([p[0], p[1]]), lambda x, p: x[:, [p[0].long(), 1]]]
+)
+def test_no_stand_in_for_a_buffer_is_left_in_an_export(read):
+    model = Applying(lambda x: read(x, model.places).relu() + 1)
+    model.register_buffer("places", torch.tensor([1, 0]))
+    with pytest.raises(UnsupportedModelError, match="cannot be exported"):
+        torch.export.export(BiasClassifier(model), (torch.rand(2, 2),))

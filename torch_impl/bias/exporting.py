@@ -11,12 +11,15 @@ from contextlib import contextmanager
 import torch
 from torch import Size, Tensor, nn
 
+from theorems.errors import UnsupportedModelError
 from torch_impl.graph.capture import capture
 from torch_impl.graph.pairs import Pass
 from torch_impl.graph.program import Nodes, Program
+from torch_impl.graph.tape import NO_BIAS_PART
 
 # Above the two sizes that are always traced, so that a model which asks for the size is checked.
 _BATCH = 4
+_REFUSAL = "the bias part cannot be exported: "
 
 
 def exported_bias(model: nn.Module, x: Tensor) -> Tensor:
@@ -41,20 +44,35 @@ def _slots(model: nn.Module) -> list[_Slot]:
 def _captured(
     model: nn.Module, slots: list[_Slot], shape: Size, dtype: torch.dtype, device: torch.device
 ) -> tuple[Nodes, list[Tensor]]:
-    with _standing_in(slots) as originals:
-        graph, leaves = capture(model, torch.zeros(_BATCH, *shape, dtype=dtype, device=device))
+    """With two sets of stand-ins, which show whether their values leak into the graph."""
+    found = []
+    for seed in (0, 1):
+        x = torch.zeros(_BATCH, *shape, dtype=dtype, device=device)
+        with _standing_in(slots, seed) as originals:
+            try:
+                graph, leaves = capture(model, x)
+            except UnsupportedModelError as cause:
+                raise UnsupportedModelError(str(cause).replace(NO_BIAS_PART, _REFUSAL)) from None
+        constants = [leaf for leaf in leaves if id(leaf) not in originals]
+        found.append((graph.calls, constants))
+    (calls, constants), (other_calls, other_constants) = found
+    if calls != other_calls or not all(map(torch.equal, constants, other_constants)):
+        raise UnsupportedModelError(
+            f"{_REFUSAL}it reads a weight's or a buffer's values, which an export does not have"
+        )
     return graph.nodes, [originals.get(id(leaf), leaf) for leaf in leaves]
 
 
 @contextmanager
-def _standing_in(slots: list[_Slot]) -> Iterator[dict[int, Tensor]]:
+def _standing_in(slots: list[_Slot], seed: int) -> Iterator[dict[int, Tensor]]:
     """Gives each original, under the identity of its stand-in."""
-    originals, generator = {}, torch.Generator().manual_seed(0)
+    originals, generator = {}, torch.Generator().manual_seed(seed)
     try:
         for held, name, tensor in slots:
             values = torch.rand(tensor.shape, generator=generator) / max(
                 tensor.shape[1:].numel(), 1
             )
+            values = values if tensor.is_floating_point() else values.fill_(seed)
             held[name] = values.to(tensor.device, tensor.dtype)
             originals[id(held[name])] = tensor
         yield originals

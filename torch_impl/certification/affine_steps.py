@@ -13,9 +13,9 @@ from torch_impl.certification.bound_rules import Affine, BatchNorm, Map
 from torch_impl.certification.step_graph import NoRule, StepBuilder
 from torch_impl.certification.tensor_intervals import LARGEST_CONSTANT
 from torch_impl.graph import operations
-from torch_impl.graph.operations import OPERATIONS, Coefficients
+from torch_impl.graph.operations import OPERATIONS, Coefficients, OnACopy
 from torch_impl.graph.program import Node, at_size, call
-from torch_impl.graph.tape import Ref, mapped
+from torch_impl.graph.tape import Ref, mapped, refs_in
 from torch_impl.graph.tuning import batch_statistics
 
 # To read an operation's coefficients off its action takes its inputs times its results.
@@ -23,6 +23,7 @@ _MOST_PROBED, _PROBED_AT_ONCE = 2**28, 2**22
 # A place that is found in floats is off by a few roundings of the side's length. In up to three
 # dimensions, no kernel's result then moves by more than this many of them, times the largest entry.
 _DRIFT = 256
+_TRANSPOSE_TOLERANCE = 1e-11
 _TYPES = (torch.float32, torch.float64)
 
 
@@ -30,6 +31,8 @@ def affine_step(builder: StepBuilder, node: Node, shape: Size) -> Ref:
     """The `node`'s arguments are values of the `builder`, and constants."""
     entry = OPERATIONS[node.name]
     assert isinstance(entry, operations.Affine)
+    if not entry.is_affine_in(node.args, lambda value: any(True for _ in refs_in(value))):
+        raise NoRule("takes a coefficient from a comparison")
     if entry.is_copy:
         return node.args[0]
     options = tuple(pair for pair in node.kwargs if pair != ("dtype", builder.dtype))
@@ -38,9 +41,12 @@ def affine_step(builder: StepBuilder, node: Node, shape: Size) -> Ref:
         return builder.add(_batch_norm(builder, node), shape)
     if entry.coefficients is Coefficients.ONES:
         return builder.add(_move(builder, node, entry, shape), shape)
+    node = _with_signed_factor_as_held(builder, node, entry)
     exact = _map_of(builder, node)
+    _require_transpose(builder, exact, _sources(node), entry)
+    offset: Tensor | float = 0.0
     if entry.coefficients is Coefficients.ACTION:
-        (absolute, terms), offset = _by_action(builder, node, exact, shape), 0.0
+        absolute, terms = _by_action(builder, node, exact, shape)
     else:
         absolute, offset = _by_arguments(builder, node, entry)
         shapes = (builder.shape(a) if isinstance(a, Ref | Tensor) else a for a in node.args)
@@ -48,10 +54,17 @@ def affine_step(builder: StepBuilder, node: Node, shape: Size) -> Ref:
         terms = max(entry.terms(tuple(shapes), shape), varying)
     if builder.checks and not _in_range(node):
         offset = math.nan
-    if builder.checks and entry.jointly and not entry.entrywise:
-        _require_one_writer(builder, exact, _sources(node))
     step = Affine(_sources(node), exact, absolute, offset, terms, builder.rounding(terms))
     return builder.add(replace(step, drift=_drift(builder, node, entry, shape)), shape)
+
+
+def _with_signed_factor_as_held(builder: StepBuilder, node: Node, entry: operations.Affine) -> Node:
+    """In 1 − w, the rounding of w to the model's type is no small share of the result."""
+    if len(set(entry.factors)) != 1:
+        return node
+    *values, given = node.args
+    held = builder.constant(given)
+    return replace(node, args=(*values, held if isinstance(given, Tensor) else float(held)))
 
 
 def _sources(node: Node) -> tuple[int, ...]:
@@ -63,7 +76,12 @@ def _map_of(builder: StepBuilder, node: Node) -> Map:
 
     def function(*values: Tensor) -> Tensor:
         given = dict(zip(sources, values, strict=True))
-        return call(node, lambda a: given[a.index] if type(a) is Ref else a)
+        filled, first = node, node.args[0]
+        if isinstance(node.rule, OnACopy) and isinstance(first, Tensor):
+            # Each row needs its own copy of a constant that is written to.
+            own = values[0].new_zeros(first.shape, dtype=first.dtype).copy_(first)
+            filled = replace(node, args=(own, *node.args[1:]))
+        return call(filled, lambda a: given[a.index] if type(a) is Ref else a)
 
     return builder.map(function, sources)
 
@@ -72,8 +90,7 @@ def _move(builder: StepBuilder, node: Node, entry: operations.Affine, shape: Siz
     exact, sources = _map_of(builder, node), _sources(node)
     if entry.resamples:
         _require_sure_pixels(builder.shape(node.args[0]), shape, node.args[2:], entry.resamples)
-    if builder.checks and (entry.jointly or "unpool" in node.name):
-        _require_one_writer(builder, exact, sources)
+    _require_transpose(builder, exact, sources, entry)
     if builder.checks and (filled := exact.constant[0]).any():
         # The model holds each constant in its own type.
         moved = (builder.constant(filled) - filled).where(filled.isfinite(), 0)
@@ -81,13 +98,30 @@ def _move(builder: StepBuilder, node: Node, entry: operations.Affine, shape: Siz
     return Affine(sources, exact, rounding=builder.rounding(1))
 
 
-def _require_one_writer(builder: StepBuilder, exact: Map, sources: tuple[int, ...]) -> None:
-    """Of two writes to one place any may win, while the transpose takes both to."""
-    ones = [builder.like.new_ones(1, *builder.shapes[source]) for source in sources]
-    written = (exact(*ones) - exact.constant).nan_to_num(0, 0, 0)
-    pulled = exact.transposed(exact.constant.isfinite().to(written).unsqueeze(0))
-    if not torch.isclose(written.sum(), sum(part.sum() for part in pulled), rtol=1e-12, atol=1e-6):
-        raise NoRule("writes to one place twice")
+def _require_transpose(
+    builder: StepBuilder, exact: Map, sources: tuple[int, ...], entry: operations.Affine
+) -> None:
+    """Linear bounds take torch's backward pass for the transpose, so ⟨Av, u⟩ must be ⟨v, Aᵀu⟩."""
+    if not builder.checks:
+        return
+    generator = torch.Generator().manual_seed(0)
+
+    def drawn(shape: Size) -> Tensor:
+        return torch.rand(1, *shape, generator=generator, device="cpu").to(builder.like)
+
+    values, constant = [drawn(builder.shapes[source]) for source in sources], exact.constant
+    weights, moved = drawn(constant.shape[1:]).where(constant.isfinite(), 0), exact(*values)
+    (moved, constant) = (t.where(constant.isfinite(), 0) for t in (moved, constant))
+    pulled = exact.transposed(weights.unsqueeze(0))
+    terms = [part * value for part, value in zip(pulled, values, strict=True)]
+    gap = (weights * (moved - constant)).sum() - sum(part.sum() for part in terms)
+    size = sum(part.abs().sum() for part in (*terms, moved, constant.where(moved != constant, 0)))
+    if gap.abs() > _TRANSPOSE_TOLERANCE * size:
+        raise NoRule(
+            "resizes by a factor at which torch's backward pass does not match its forward pass"
+            if entry.resamples
+            else "writes to one place twice"
+        )
 
 
 def _require_sure_pixels(before: Size, after: Size, scales: tuple[Any, ...], anchor: str) -> None:
@@ -132,7 +166,10 @@ def _by_arguments(
 
 def _size(argument: Any) -> Any:
     is_flag = isinstance(argument, bool) or getattr(argument, "dtype", None) == torch.bool
-    return abs(argument) if isinstance(argument, Tensor | int | float) and not is_flag else argument
+    if is_flag or not isinstance(argument, Tensor | int | float):
+        return argument
+    is_whole = isinstance(argument, Tensor) and not argument.is_floating_point()
+    return abs(torch.as_tensor(argument).long() if is_whole else argument)  # int8 has no +128
 
 
 def _zero_like(constant: Any) -> Any:

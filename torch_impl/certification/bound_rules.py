@@ -4,7 +4,6 @@ A value has a row for each box, and a row has the shape that the model gives it 
 Weights on a value, such as gradients, have one more dimension: (boxes or 1, functions, ...).
 """
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -52,9 +51,12 @@ class Map:
 
 
 def _for_each_row(function: Callable[..., Any], *values: Tensor) -> Any:
-    with warnings.catch_warnings():  # for a rare operation torch loops over the rows, and says so
-        warnings.filterwarnings("ignore", "There is a performance drop")
+    """For a rare operation torch loops over the rows, and would say so at length."""
+    torch._C._functorch._set_vmap_fallback_warning_enabled(False)  # type: ignore[attr-defined]
+    try:
         return torch.vmap(function)(*values)
+    finally:
+        torch._C._functorch._set_vmap_fallback_warning_enabled(True)  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True)
@@ -284,7 +286,8 @@ class Maximum:
 class Choice:
     """Its second source where its first is above 0, and its third below. At 0 it may be either.
 
-    It may jump there, so no line follows it.
+    It may jump there, so no line follows it. A branch that may overflow spoils it even where the
+    other is taken, since the model may multiply that branch by 0.
     """
 
     sources: tuple[int, int, int]
@@ -292,7 +295,10 @@ class Choice:
     def bounds(
         self, z: TensorInterval, first: TensorInterval, second: TensorInterval
     ) -> TensorInterval:
-        return first.where(z.low > 0, second.where(z.high < 0, first.hull(second)))
+        either = first.hull(second)
+        return either.where(
+            either.low.isnan(), first.where(z.low > 0, second.where(z.high < 0, either))
+        )
 
     def bias(
         self, z: TensorInterval, _: TensorInterval, *branches: TensorInterval

@@ -14,11 +14,11 @@ from torch_impl.certification.affine_steps import affine_step
 from torch_impl.certification.bound_rules import Affine, Choice, Kink, Maximum, Slope
 from torch_impl.certification.step_graph import NoRule, StepBuilder, StepGraph
 from torch_impl.certification.tensor_intervals import LARGEST_CONSTANT, MOST_ENTRIES
-from torch_impl.graph import pooling
+from torch_impl.graph import operations, pooling
 from torch_impl.graph.capture import capture, has_torchscript
-from torch_impl.graph.operations import SOFTMAXES, Kind
+from torch_impl.graph.operations import OPERATIONS, SOFTMAXES, Coefficients, Kind
 from torch_impl.graph.pairs import Pass, x_stream
-from torch_impl.graph.program import Node, Program, at_size
+from torch_impl.graph.program import Node, Program, at_size, call
 from torch_impl.graph.tape import NO_BIAS_PART, Ref, mapped
 from torch_impl.modules.modes import evaluating
 from torch_impl.runtime.precision import full_precision
@@ -64,15 +64,15 @@ def _steps_of(program: Program, origin: Tensor, training: bool) -> StepGraph:
     became: dict[int, Any] = {0: Ref(0)}
 
     def known(argument: Any) -> Any:
-        found = became[argument.index] if isinstance(argument, Ref) else at_size(argument, 1)
-        floats = isinstance(found, Tensor) and found.is_floating_point()
-        return found.to(builder.like) if floats else found
+        return became[argument.index] if isinstance(argument, Ref) else at_size(argument, 1)
 
     for (index, node), example in zip(program.steps.items(), examples, strict=True):
         if all(isinstance(became[source], Tensor) for source in node.inputs):
             became[index] = example
             continue
         node, pieces.example = replace(node, args=mapped(node.args, known)), example
+        if node.kind is not Kind.SHARED:  # whose constants are computed in the model's own type
+            node = replace(node, args=mapped(node.args, builder.widened))
         softmax |= node.name in SOFTMAXES
         try:
             became[index] = node.args[0] if node.name in SOFTMAXES else pieces.of(node)
@@ -85,9 +85,36 @@ def _steps_of(program: Program, origin: Tensor, training: bool) -> StepGraph:
 
 @dataclass(frozen=True)
 class _Test:
-    """It holds where the value `margin` is above 0, and may at 0."""
+    """It holds where the value `margin` is above 0, and may at 0.
+
+    It is `yes` there and `no` elsewhere, so it also stands for what is computed from it alone.
+    """
 
     margin: Ref
+    yes: Tensor
+    no: Tensor
+
+
+def _moves_one_value(entry: operations.Operation | None) -> bool:
+    if not isinstance(entry, operations.Affine):
+        return False
+    return entry.coefficients is Coefficients.ONES and not entry.jointly
+
+
+def _is_pointwise(node: Node) -> bool:
+    entry = OPERATIONS.get(node.name)
+    is_tagged = torch.Tag.pointwise in getattr(node.rule, "tags", ())
+    return entry is not None and (entry.entrywise or is_tagged)
+
+
+def _branches(node: Node) -> list[Node]:
+    """The node where its one test holds, and where it does not."""
+    return [
+        replace(
+            node, args=tuple(getattr(a, side) if isinstance(a, _Test) else a for a in node.args)
+        )
+        for side in ("yes", "no")
+    ]
 
 
 class _BoundedPieces:
@@ -99,20 +126,47 @@ class _BoundedPieces:
         self._builder = builder
 
     def of(self, node: Node) -> Any:
-        if node.kind is Kind.SHARED:
-            raise NoRule("jumps between more values than a rule for bounds follows")
-        is_test = node.kind is Kind.COMPARISON
-        if not (is_test or self.example.dtype == self._builder.dtype):
-            raise NoRule("changes the type of its values")
         if self.example.numel() > MOST_ENTRIES:
             raise NoRule("has over 2^24 values")
-        if node.kind is not Kind.AFFINE:
+        entry, tests = OPERATIONS.get(node.name), [a for a in node.args if isinstance(a, _Test)]
+        # Each result of such an operation meets one entry of the test.
+        by_entry = len(tests) == 1 and _is_pointwise(node)
+        if node.kind is Kind.SHARED and len(tests) == 1 and not node.inputs:
+            if by_entry:
+                return _Test(tests[0].margin, *(call(n, lambda a: a) for n in _branches(node)))
+            if _moves_one_value(entry) and tests[0] is node.args[0]:
+                return self._moved_test(node)
+        if node.kind is Kind.SHARED and not isinstance(entry, operations.Affine):
+            raise NoRule("jumps between more values than a rule for bounds follows")
+        if node.kind is not Kind.COMPARISON and self.example.dtype != self._builder.dtype:
+            raise NoRule("changes the type of its values")
+        if node.kind in (Kind.GATE, Kind.COMPARISON):
             return node.rule(self, *node.args, **dict(node.kwargs))
-        return affine_step(
-            self._builder,
-            replace(node, args=mapped(node.args, self._as_number)),
-            self.example.shape,
+        if by_entry and node.inputs:
+            return self.where(tests[0], *map(self._affine, _branches(node)))
+        return self._affine(node)
+
+    def _affine(self, node: Node) -> Ref:
+        def number(value: Any) -> Any:
+            if isinstance(value, _Test) and not value.yes.is_floating_point():
+                raise NoRule("takes an index or a mask from a comparison")
+            return self._builder.widened(self._as_number(value))
+
+        node = replace(node, args=mapped(node.args, number))
+        return affine_step(self._builder, node, self.example.shape)
+
+    def _moved_test(self, node: Node) -> _Test:
+        test, *options = node.args
+        whole = torch.broadcast_shapes(self._builder.shape(test.margin), test.yes.shape)
+        margin, _ = self._spread(test.margin, test.yes)
+        moved = affine_step(
+            self._builder, replace(node, args=(margin, *options)), self.example.shape
         )
+        sides = (
+            replace(node, args=(t.expand(whole).contiguous(), *options))
+            for t in (test.yes, test.no)
+        )
+        return _Test(moved, *(call(side, lambda a: a) for side in sides))
 
     def varies(self, value: Any) -> bool:
         return isinstance(value, Ref)
@@ -130,6 +184,8 @@ class _BoundedPieces:
         return self._kink(z, 0, 0, 1)
 
     def leaky_relu(self, z: Ref, slope: Any) -> Ref:
+        if isinstance(slope, Ref | _Test):
+            raise NoRule("takes a coefficient from a comparison")
         slope = self._builder.constant(slope)
         return self._kink(z, 0, slope.where(slope.abs() <= LARGEST_CONSTANT, torch.nan), 1)
 
@@ -166,21 +222,28 @@ class _BoundedPieces:
 
     def compare(self, op: Any, left: Any, right: Any) -> _Test:
         larger, smaller = (left, right) if op in (aten.gt, aten.ge) else (right, left)
-        return _Test(self.difference(larger, smaller))
+        return self._test(self.difference(larger, smaller))
 
     def negated(self, test: _Test) -> _Test:
-        return _Test(self.difference(0, test.margin))
+        return self._test(self.difference(0, test.margin))
 
     def converted(self, test: _Test, options: dict[str, Any]) -> _Test:
-        return test
+        return self._test(test.margin)
 
     def where(self, test: _Test, first: Any, second: Any) -> Ref:
         values = self._spread(test.margin, *map(self._as_value, (first, second)), constants=True)
         margin, first, second = (value.index for value in values)
         return self._builder.add(Choice((margin, first, second)), self._builder.shapes[margin])
 
+    def _test(self, margin: Ref) -> _Test:
+        return _Test(
+            margin,
+            self.example.new_ones(self.example.shape),
+            self.example.new_zeros(self.example.shape),
+        )
+
     def _as_number(self, value: Any) -> Any:
-        return self.where(value, 1.0, 0.0) if isinstance(value, _Test) else value
+        return self.where(value, value.yes, value.no) if isinstance(value, _Test) else value
 
     def _as_value(self, value: Any) -> Ref | Tensor:
         value = self._as_number(value)
@@ -188,7 +251,7 @@ class _BoundedPieces:
 
     def _spread(self, *values: Any, constants: bool = False) -> list[Any]:
         """Those that vary, broadcast to the shape of all. With `constants`, those become values."""
-        shape, found = torch.broadcast_shapes(*map(self._builder.shape, values)), []
+        shape, found = torch.broadcast_shapes(*map(self._builder.shape, values)), list[Any]()
         for value in values:
             if self.varies(value) and self._builder.shape(value) != shape:
                 value = self._moved(lambda z: z.expand(shape), value)

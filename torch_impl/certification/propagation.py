@@ -6,6 +6,8 @@ The backward pass is CROWN (Zhang, Weng, Chen, Hsieh and Daniel, 2018), and with
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from operator import add
 
 import torch
 from torch import Tensor
@@ -204,7 +206,7 @@ class Bounds:
             for source, part in zip(step.sources, pulled, strict=True):
                 pending[source] = pending[source] + part if source in pending else part
         centres, radii = zip(*terms, strict=True)
-        return TensorInterval.around(sum(centres[1:], centres[0]), sum(radii))
+        return TensorInterval.around(reduce(add, centres), reduce(add, radii))
 
     def _through_choice(
         self, index: int, step: Choice, weights: Tensor

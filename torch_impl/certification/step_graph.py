@@ -94,5 +94,10 @@ class StepBuilder:
         """As the model's own type has it."""
         return torch.as_tensor(number, device=self.like.device, dtype=self.dtype).to(self.like)
 
+    def widened(self, value: Any) -> Any:
+        """A tensor of floats in the type of the bounds, and anything else as it is."""
+        is_float = isinstance(value, Tensor) and value.is_floating_point()
+        return value.to(self.like) if is_float else value
+
     def rounding(self, terms: int) -> Rounding | None:
         return None if self.training else Rounding.of(self.dtype, terms)

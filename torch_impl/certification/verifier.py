@@ -38,15 +38,15 @@ class Verifier:
         keep_freed_memory()
         self._spare, self._least = _SPARE_ROUNDINGS * torch.finfo(x.dtype).eps, 0.0
         self._head, final_softmax = head, head == "output"
-        while is_just(Saturated, model) and 1 / LARGEST_CONSTANT < model.delta < LARGEST_CONSTANT:
-            if self._least > 1 - self._spare:  # which is all the lead that this head can give
+        while isinstance(model, Saturated) and is_just(Saturated, model):
+            # A head further out may need more lead than this one can give.
+            if (
+                self._least > 1 - self._spare
+                or not 1 / LARGEST_CONSTANT < model.delta < LARGEST_CONSTANT
+            ):
                 break
-            self._head, self._least, final_softmax = (
-                "output",
-                model.delta * (1 + self._spare),
-                False,
-            )
-            model = model.get_submodule("model")
+            self._head, final_softmax = "output", False
+            self._least, model = model.delta * (1 + self._spare), model.get_submodule("model")
         self._network = lowered(model, x, final_softmax=final_softmax)
 
     def by_intervals(self, x: Tensor, y: Tensor, budget: Budget) -> Tensor:

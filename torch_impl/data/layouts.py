@@ -57,6 +57,10 @@ def read_set(root: Path, files: list[Path]) -> Contents:
         return idx.read_idx(root, files)
     if cifar.FILE_NAME.fullmatch(files[0].name):
         return cifar.read_cifar(root, files)
+    if files[0].suffix.lower() == ".npy":
+        return read_npy_files([root / file for file in files])
+    if files[0].suffix.lower() in tables.SUFFIXES:
+        return _read_tables([root / file for file in files])
     if len(files) > 1:
         return read_npz_files({SPLIT_WORDS[file.stem.lower()]: root / file for file in files})
     with reading(files[0]):
@@ -79,7 +83,7 @@ def _read_folder(tree: Tree) -> Contents:
         sets += [[file] for file in files if _CIFAR_ARCHIVE.fullmatch(file.name)]
     pictured = {file.parent for file in tree.search(SEARCH_DEPTH + 1) if is_image(file)}
     if len(pictured - {TOP}) < 2:
-        sets += _npz_sets(tree)
+        sets += _npz_sets(tree) + ([] if sets else _npy_or_table_set(tree))
     elif sets:
         raise InputError(
             f"it holds both folders of images and {sets[0][0]}; give the path of one data set"
@@ -88,10 +92,6 @@ def _read_folder(tree: Tree) -> Contents:
         return read_set(tree.root, _only(sets))
     if pictured:
         return read_image_folders(tree)
-    if any(meaning_of(file.stem) for file in _files_in(tree, ".npy")):
-        return read_npy_files(_files_in(tree, ".npy"))
-    if found := _files_in(tree, *tables.SUFFIXES):
-        return _read_tables(found)
     raise InputError(f"no data set is among {listed(folders + files)}; give {EXPECTED}")
 
 
@@ -138,6 +138,14 @@ def _loose_sets(tree: Tree, depth: int) -> list[list[Path]]:
         if kind := _set_of(file):
             sets[_home(file), kind].append(file)
     return list(sets.values())
+
+
+def _npy_or_table_set(tree: Tree) -> list[list[Path]]:
+    """Beside X.npy and y.npy, a table is taken to describe them."""
+    files = _files_in(tree, ".npy")
+    if not any(meaning_of(file.stem) for file in files):
+        files = _files_in(tree, *tables.SUFFIXES)
+    return [[Path(file.name) for file in files]] if files else []
 
 
 def _npz_sets(tree: Tree) -> list[list[Path]]:

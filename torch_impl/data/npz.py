@@ -58,7 +58,7 @@ def meaning_of(key: str) -> tuple[str, str] | None:
 def read_npy_files(files: Sequence[Path]) -> Contents:
     """They are as the members of an .npz file, such as X.npy and y.npy."""
     contents = Contents()
-    members = [Member(f.stem, partial(f.open, "rb"), f.stat().st_size) for f in files]
+    members = [Member(f.stem, partial(io.FileIO, f), f.stat().st_size) for f in files]
     _read_members(contents, members, "", "")
     return contents
 

@@ -53,9 +53,11 @@ def scale(parts: Collection[Part], notes: list[str], bounds: Range | None) -> li
     """Each part's images within `bounds`, or in [0, 1].
 
     Whole numbers are pixels, with one divisor so that the splits agree. With `bounds`, those of a
-    table are features, and stay as they are.
+    table are features, and stay as they are, as do any that fit a finite range already.
     """
-    features = bounds is not None and all(part.images.shape[1:3] == (1, 1) for part in parts)
+    features = bounds is not None and (
+        all(part.images.shape[1:3] == (1, 1) for part in parts) or _fit(parts, bounds)
+    )
     whole = [part for part in parts if part.images.dtype.kind in "iu" and not features]
     white = _white(whole, notes) if whole else 1
     scaled = []
@@ -70,12 +72,21 @@ def scale(parts: Collection[Part], notes: list[str], bounds: Range | None) -> li
     return scaled
 
 
+def _fit(parts: Collection[Part], bounds: Range) -> bool:
+    least, most = min(p.images.min() for p in parts), max(p.images.max() for p in parts)
+    is_binary = least >= 0 and most <= 1
+    is_inside = bounds[0] <= least and most <= bounds[1]
+    return math.isfinite(bounds[1] - bounds[0]) and is_inside and not is_binary
+
+
 def spread_over(bounds: Range | None, pixels: np.ndarray, notes: list[str]) -> np.ndarray:
     """From [0, 1] to finite bounds, so that black is the one and white the other, as in Foolbox."""
     low, high = bounds or UNIT_RANGE
     if math.isfinite(high - low) and (low, high) != UNIT_RANGE:
         notes.append(f"black is taken as {low:g} and white as {high:g}")
         return (low + (high - low) * pixels.astype(np.float64)).astype(np.float32)
+    if not math.isfinite(high - low):
+        notes.append("black is taken as 0 and white as 1")
     return pixels
 
 
@@ -102,10 +113,8 @@ def _white(parts: list[Part], notes: list[str]) -> int:
 
 def _within_range(images: np.ndarray, notes: list[str], bounds: Range | None) -> np.ndarray:
     with np.errstate(over="ignore"):
-        images, (least, most) = (
-            np.require(images, np.float32, ["C", "W"]),
-            np.float32(bounds or UNIT_RANGE),
-        )
+        images = np.require(images, np.float32, ["C", "W"])
+        least, most = np.array(bounds or UNIT_RANGE, np.float32)
     finite = np.isfinite(images).all(axis=(1, 2, 3))
     if not finite.all():
         raise InputError(f"image {finite.argmin()} holds NaN or an infinity")

@@ -78,6 +78,11 @@ class Affine(Operation):
     is_copy: bool = False
     spellings: frozenset[str] = field(default_factory=frozenset)
 
+    def is_affine_in(self, args: tuple[Any, ...], varies: Callable[[Any], bool]) -> bool:
+        if self.factors:
+            return not all(varies(args[place]) for place in self.factors)
+        return self.jointly or not varies(args[1:])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Gate(Operation):
@@ -276,10 +281,11 @@ def rule_for(call: Call, kinds: list[Kind], place: str) -> tuple[Kind, Callable[
     if name == "mul" and tests:
         return Kind.GATE, gates.gated
     if isinstance(entry, Affine):
-        if entry.factors and all(varies(args[i]) for i in entry.factors):
+        if entry.factors and not entry.is_affine_in(args, varies):
             raise refusal(place, "multiplies two values that both depend on the input")
-        may_vary = entry.jointly or entry.factors or not varies(args[1:])
-        if may_vary and not (options.get("reduce") or options.get("rounding_mode")):
+        if entry.is_affine_in(args, varies) and not (
+            options.get("reduce") or options.get("rounding_mode")
+        ):
             return Kind.AFFINE, plain(call)
     hint = "; return the logits instead" if "softmax" in name else ""
     raise refusal(place, f"is not among the piecewise-affine operations{hint}")
@@ -296,4 +302,14 @@ def plain(call: Call) -> Callable[..., Any]:
         return getattr(aten, call.name)
     if "out" in dict(call.kwargs):
         return lambda *args, out, **options: op(*args, out=out.clone(), **options)
-    return lambda first, *args, **options: op(first.clone(), *args, **options)
+    return OnACopy(op)
+
+
+@dataclass(frozen=True)
+class OnACopy:
+    """An operation that would write to its first argument."""
+
+    op: Callable[..., Any]
+
+    def __call__(self, first: Any, *args: Any, **options: Any) -> Any:
+        return self.op(first.clone(), *args, **options)

@@ -214,6 +214,14 @@ LAYERS = {
     "threshold": lambda: nn.Threshold(0.1, -2),
     "gated": of(lambda h: h * (h > 0) + (h <= 0.1).to(h)),
     "where": of(lambda h: torch.where(~(h >= h.flip(1)), 2 * h, 1 - h)),
+    "comparison-as-factor": of(lambda h: torch.addcmul(h, h.mT, (h > 0).to(h), value=3)),
+    "comparison-as-weight": of(lambda h: torch.lerp(h, 3 * h.mT, (h > 0).to(h))),
+    "leaky-by-masks": of(lambda h: h * torch.where(h > 0, 1.0, -0.2) + 0.1 * (h <= 0) * h.mT),
+    "moved-comparison": of(lambda h: h * (h[:, 0] > 0).unsqueeze(1).flip(3)),
+    "steps": of(lambda h: h + (h > 0).to(h) @ torch.eye(4).to(h).roll(1, 0)),
+    "circular-padding": lambda: nn.Conv2d(2, 2, 3, padding=1, padding_mode="circular"),
+    "written-to-zeros": of(lambda h: torch.zeros_like(h).index_add_(3, PLACES, h[..., :3])),
+    "int8": of(lambda h: h * torch.tensor([-128, 1, 2, 3], dtype=torch.int8)),
     "masked-fill": of(lambda h: h.masked_fill(h < 0, 0.5)),
 }
 # Those with a bias part, whose bounds are refused by name.

@@ -52,6 +52,9 @@ RANDOM = np.random.default_rng(0)
             Of(lambda x: threshold(x + torch.from_numpy(RANDOM.random(1, "f4") / 99))),
             "call to call",
         ),
+        (Of(lambda x: threshold(interpolate(x, None, 1.02, "bicubic"))), "backward pass"),
+        (Of(lambda x: threshold((x > 0.5).float() @ x)), "coefficient from a comparison"),
+        (Of(lambda x: threshold(x.gather(3, (x > 0.5).long()))), "index or a mask"),
         (Of(lambda x: threshold(x) if len(x) > 1 else -threshold(x)), "batch of one"),
     ],
 )
@@ -76,6 +79,23 @@ def test_a_resizing_is_refused_wherever_torchs_own_kernels_disagree(mode):
             with pytest.raises(UnsupportedModelError, match="rounding chooses the pixels"):
                 gradient_bound(nn.Sequential(resize, nn.Flatten()), x, 0.1)
     assert disagreeing
+
+
+def test_the_rounding_of_a_weight_near_1_is_allowed_for():
+    second, offset = torch.tensor([0.0, 1]), torch.tensor([1.00008e-4, 0])
+    model = Of(lambda x: torch.lerp(x * second, torch.zeros(2), 0.9999) + offset)
+    assert model(torch.ones(1, 2)).argmax() == 1
+    assert not certify(
+        model, torch.full((1, 2), 0.95), [0], 0.1, head="output", attacks=[]
+    ).certified
+
+
+def test_an_overflow_is_not_hidden_by_a_mask_of_0():
+    first = torch.tensor([1.0, 0])
+    model = Of(lambda x: (x - 2).relu() * 1e14 * 1e14 * 1e14 * (x < -1) + first)
+    assert model(torch.full((1, 2), 3.0)).isnan().all()
+    found = certify(model, torch.ones(1, 2), [0], 2, head="output", attacks=[], bounds=(0, 5))
+    assert not found.certified
 
 
 def test_a_models_own_train_has_its_say_in_either_mode():

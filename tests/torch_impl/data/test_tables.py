@@ -59,3 +59,34 @@ def test_pixels_are_spread_over_a_finite_range(tmp_path):
     pixels[1] = 255
     file = write(tmp_path, {"test.csv": rows([0, 1], pixels)}) / "test.csv"
     assert load_data(file, bounds=(-1, 1)).test.x[:, 0, 0, 0].tolist() == pytest.approx([-0.6, 1])
+
+
+def test_counts_that_fit_their_range_are_not_taken_for_pixels(tmp_path):
+    file = write(tmp_path, {"test.csv": rows([0, 1], np.full((2, 784), 5))}) / "test.csv"
+    assert load_data(file, bounds=(0, 5)).test.x.unique().tolist() == [5]
+
+
+def test_other_files_in_the_folder_never_take_a_tables_place(tmp_path):
+    write(tmp_path, {"test.csv": b"a,label\n0.5,1\n", "plot.png": b"", "audit/images.png": b""})
+    assert load_data(tmp_path).test.x.item() == 0.5
+    np.savez(tmp_path / "answers.npz", x=np.zeros((2, 1)), y=[0, 1])
+    assert_refused(tmp_path, "several data sets")
+
+
+def test_the_default_file_of_pandas(tmp_path):
+    file = write(tmp_path, {"test.csv": b",0,1,target\n0,0.5,0.25,1\n1,0,1,0\n"}) / "test.csv"
+    test = load_data(file).test
+    assert (test.x.flatten(1).tolist(), test.y.tolist()) == ([[0.5, 0.25], [0, 1]], [1, 0])
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"test.csv": b"target,a,sex\n0,0.5,1\n"}, "under 'target'"),
+        ({"test.csv": b"0.1,0.2,target\n0,0.5,cat\n"}, "may be a header"),
+        ({"test.csv": b",a,label\n0,0.5,1\n0,0.2,0\n"}, "no heading"),
+        ({"train.csv": b"label,a\n0,1\n1,0\n", "test.csv": b"0,1\n"}, "different headings"),
+    ],
+)
+def test_a_column_that_may_be_something_else_is_refused(files, cause, tmp_path):
+    assert_refused(write(tmp_path, files), cause)
