@@ -78,11 +78,10 @@ def _estimate(
     formulas = [instance.listing.with_values(argument) for argument in part.args]
     low, high = _range(part, instance, values)
     count = round(_DRAWS * min(max((high - low) ** 2 / 4, 1), _MOST_SURPLUS))
-    drawn, kept = draws_of(formulas, values, count, rng)
+    drawn, kept = draws_of(formulas, values, count * (2 if isinstance(part, Spread) else 1), rng)
     drawn = drawn[kept == 1]
-    if isinstance(
-        part, Spread
-    ):  # half the squared distance of two draws has the variance for its mean
+    # Half the squared distance of two draws has the variance for its mean.
+    if isinstance(part, Spread):
         drawn = np.diff(drawn[: len(drawn) // 2 * 2].reshape(-1, 2))[:, 0] ** 2 / 2
     # A mean in [0, 1] is the chance that a uniform variable falls below what is averaged.
     share = frequency(low + (high - low) * rng.random(len(drawn)) < drawn)

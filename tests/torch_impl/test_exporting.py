@@ -1,6 +1,5 @@
 """B_F as a program that runs without this package."""
 
-import onnxruntime
 import pytest
 import torch
 from torch import nn
@@ -42,6 +41,8 @@ def test_other_gates_are_exported(name):
 
 
 def test_onnx_runtime_gives_the_bias_part(tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    pytest.importorskip("onnxscript")
     model, x = network("lenet5"), torch.rand(5, 1, 8, 8)
     file, classifier = tmp_path / "bias.onnx", BiasClassifier(model).eval()
     torch.onnx.export(classifier, (1 - x[:3],), file, input_names=["x"], dynamic_shapes=ANY_BATCH)

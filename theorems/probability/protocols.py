@@ -17,7 +17,6 @@ from theorems.probability.listing import Listing
 from theorems.probability.outcomes import Law, law_of
 from theorems.probability.variables import private, read, shielded
 from theorems.proving.formulas import Unchecked, compare, substituted
-from theorems.proving.premises import Premises
 from theorems.steps import Enumeration
 
 SIMULATED = "montecarlo.checks.simulation:simulated"
@@ -173,6 +172,8 @@ class Protocol:
         }
         if sympy.oo in ratios:
             return {sympy.oo: ratios[sympy.oo]}
+        from theorems.proving.premises import Premises  # which loads z3
+
         known = Premises(tuple(map(exact_expression, self.hypotheses.values())))
         for ratio in list(ratios):
             if any(known.show(compare(ratio, "<=", other)) for other in ratios if other != ratio):

@@ -5,6 +5,7 @@ A cited claim may give it. Beyond that, only linearity and the order of events a
 
 from collections.abc import Hashable, Iterator
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import sympy
 
@@ -12,7 +13,9 @@ from theorems.notation import formula
 from theorems.probability.outcomes import can_list, law_of
 from theorems.probability.variables import Chance, Mean, Spread, SumOf, variables_in
 from theorems.proving.formulas import compare, negation, substituted
-from theorems.proving.premises import Premises
+
+if TYPE_CHECKING:  # which loads z3
+    from theorems.proving.premises import Premises
 
 _MOST_EVENTS = 8
 
@@ -58,7 +61,7 @@ class Unlisted:
         name = sympy.Symbol(f"the least ε of {formula(first)} and {formula(second)}")
         return self._number(key, name, nonnegative=True)
 
-    def orders(self, premises: Premises) -> Iterator[sympy.Basic]:
+    def orders(self, premises: "Premises") -> Iterator[sympy.Basic]:
         """An event is at most as likely as one that it implies, and so with their complements."""
         events = list(self._events.items())[-_MOST_EVENTS:]
         for number, (_, event) in events:

@@ -168,8 +168,9 @@ def _size(argument: Any) -> Any:
     is_flag = isinstance(argument, bool) or getattr(argument, "dtype", None) == torch.bool
     if is_flag or not isinstance(argument, Tensor | int | float):
         return argument
-    is_whole = isinstance(argument, Tensor) and not argument.is_floating_point()
-    return abs(torch.as_tensor(argument).long() if is_whole else argument)  # int8 has no +128
+    if isinstance(argument, Tensor) and not argument.is_floating_point():
+        return argument.long().abs()  # int8 has no +128
+    return abs(argument)
 
 
 def _zero_like(constant: Any) -> Any:
@@ -238,7 +239,10 @@ def _in_range(node: Node) -> bool:
     """Whether no constant of it is so large that a product on the way might overflow."""
     given = (*node.args, *(value for _, value in node.kwargs))
     constants = [a for a in given if isinstance(a, Tensor | int | float)]
-    sizes = [torch.as_tensor(a, dtype=torch.float64).abs() for a in constants]
+    sizes = [
+        torch.as_tensor(a, dtype=torch.float64, device=getattr(a, "device", "cpu")).abs()
+        for a in constants
+    ]
     if node.name == "div" and sizes:
         sizes.append(1 / sizes[-1])
     # With a further factor, such as alpha, three numbers are multiplied.

@@ -182,7 +182,7 @@ class Kink:
         is as level as it can be, which is never worse than intervals are. A `tilt` from 0 to 1
         turns it from the one side to the other instead.
         """
-        below, above = (torch.as_tensor(s).to(self.level) for s in (self.below, self.above))
+        below, above = (self.level.new_zeros(()) + s for s in (self.below, self.above))
         share = ((z.high - self.level) / (z.high - z.low)).nan_to_num(1).clamp(0, 1)
         chord, tangent = below + share * (above - below), torch.where(share > 0.5, above, below)
         if way is Gates.FLAT or tilt is not None:

@@ -88,7 +88,11 @@ class StepBuilder:
         return Map(function, [self.shapes[source] for source in sources], self.like)
 
     def shape(self, value: Any) -> torch.Size:
-        return self.shapes[value.index] if isinstance(value, Ref) else torch.as_tensor(value).shape
+        return (
+            self.shapes[value.index]
+            if isinstance(value, Ref)
+            else getattr(value, "shape", torch.Size())
+        )
 
     def constant(self, number: Any) -> Tensor:
         """As the model's own type has it."""

@@ -28,7 +28,7 @@ def test_the_answers_are_those_of_the_saved_inputs(relubias, model):
     assert [a == "broken" for a in document["answers"]] == (labels != test.y[rows]).tolist()
     for answer in ("certified", "broken", "undecided"):
         assert document[answer]["count"] == document["answers"].count(answer) == saved[answer].sum()
-    assert document["certified"]["count"] > document["by_intervals"]["count"] > 40
+    assert document["certified"]["count"] >= document["by_intervals"]["count"] > 40
     relubias("certify", model, *options).refuses("a new .npz file")
 
 
@@ -53,12 +53,12 @@ def test_an_audit_prints_both_ends(relubias, model):
 
 def test_any_checkpoint_can_be_given_the_head(relubias):
     relubias("train", "--model", "mlp", "--objective", "plain", "--epochs", 5)
-    arguments = ("certify", "model.safetensors", "--eps", "1/255", "--images", 30, "--json")
+    arguments = ("certify", "model.safetensors", "--eps", "4/255", "--images", 30, "--json")
     output, saturated = (
         relubias(*arguments, *o).json for o in (["--head", "output"], ["--saturate"])
     )
     assert saturated["answers"] == output["answers"]
-    assert saturated["certified"]["count"] > 20
+    assert saturated["certified"]["count"] > max(20, saturated["by_intervals"]["count"])
 
 
 def test_a_table_is_certified_and_audited_within_its_own_range(relubias):
@@ -73,7 +73,7 @@ def test_a_table_is_certified_and_audited_within_its_own_range(relubias):
     assert found["answers"] == ["certified", "broken", "broken", "certified"]
     relubias("audit", *model, "--bounds", "-inf,inf", "--attacks", "pgd", "--save-images")
     saved = np.load("audit/adversarial.npz")
-    assert sorted(saved["rows"][saved["output_robust"].flatten()]) == [0, 3]
+    assert sorted(saved["x"][saved["output_robust"].flatten(), 0, 0, 0]) == [20, 90]
     relubias("train", "--data", "test.csv", "--model", "mlp").refuses("outside [0, 1]")
 
 
