@@ -28,8 +28,13 @@ from theorems.notation import formula, tex
 from theorems.proving.proof_evidence import symbolic_evidence
 from theorems.symbols import C, G, k, lam, mu, n, rate, theta
 
-ESTIMATOR = LEDGER["homework-2c"]
 E_A, q = Symbol("E_A", real=True), Symbol("q", nonnegative=True)
+MEAN = Claim(
+    id="mean",
+    quantities={E_A: "the mean response, if a share q has the true answer yes"},
+    hypotheses={"a share": q <= 1},
+    conclusion=Eq(E_A, Rational(1, 4) + q / 2),
+)
 
 
 @pytest.mark.parametrize(
@@ -55,12 +60,10 @@ def test_calculus_that_holds_a_quantity_constant_proves_and_refutes_nothing(conc
 
 def test_a_claims_own_quantity_is_not_integrated_as_a_constant():
     whole = Integral(E_A, (q, 0, 1))
-    proof = [Uses("its value", ESTIMATOR), Identity("a constant", whole, E_A)]
-    claim = replace(
-        ESTIMATOR, id="t", formal=None, proof=proof, conclusion=Eq(whole, Rational(1, 4) + q / 2)
-    )
-    assert verdict(claim) == "open"
-    assert verdict(replace(claim, conclusion=E_A <= Rational(3, 4), proof=proof[:1])) == "proved"
+    proof = [Uses("its value", MEAN), Identity("a constant", whole, E_A)]
+    claim = replace(MEAN, id="t", proof=proof, conclusion=Eq(whole, Rational(1, 4) + q / 2))
+    assert "is a quantity" in unsound(claim)[0].answer.reason
+    assert not unsound(replace(claim, conclusion=E_A <= Rational(3, 4), proof=proof[:1]))
 
 
 def test_a_lemma_on_constants_does_not_make_a_quantity_one():
@@ -101,14 +104,14 @@ def test_theta_is_its_formula():
 def test_a_restatement_without_its_quantities_is_told_what_it_lacks():
     restated = Claim(
         id="t",
-        hypotheses=ESTIMATOR.hypotheses,
-        conclusion=ESTIMATOR.conclusion,
-        proof=[Uses("the same", "homework-2c")],
+        hypotheses=MEAN.hypotheses,
+        conclusion=MEAN.conclusion,
+        proof=[Uses("the same", MEAN)],
     )
-    witness = Witness("No survey has these.", {"E_A": 7, "E_estimate": 0, "q": 0})
+    witness = Witness("No survey has these.", {"E_A": 7, "q": 0})
     assert verdict(restated) == verdict(replace(restated, witnesses=[witness])) == "open"
     assert "quantities=" in next(symbolic_evidence(restated, LEDGER.find)).summary
-    assert verdict(replace(restated, quantities=ESTIMATOR.quantities)) == "proved"
+    assert verdict(replace(restated, quantities=MEAN.quantities)) == "proved"
 
 
 def test_no_value_of_the_rate_refutes_a_plain_claim():

@@ -65,7 +65,7 @@ def test_every_attack_names_a_wrong_type_or_range(name, head, norm):
     model, y = random_network(2, 2), torch.tensor([0])
     with pytest.raises(InputError, match=r"torch\.uint8"):
         attacked(name, head, norm, model, torch.tensor([[3, 200]], dtype=torch.uint8), y)
-    with pytest.raises(InputError, match=r"range \[0, 1\].* from -1\.7 to 2\.4"):
+    with pytest.raises(InputError, match=r"from -1\.7 to 2\.4, outside \[0, 1\]"):
         attacked(name, head, norm, model, torch.tensor([[-1.7, 2.4]]), y)
     with pytest.raises(InputError, match=r"round away in torch\.bfloat16"):
         attacked(name, head, norm, model, torch.zeros(1, 2, dtype=torch.bfloat16), y)
