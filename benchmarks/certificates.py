@@ -53,7 +53,8 @@ def _exact_answers(folder: Path, device: torch.device) -> Row:
         f"{taken:.0f} s, or {taken / plain:,.0f} passes; certifies {certified.sum()} of "
         f"{robust.sum()} and breaks {broken.sum()} of {(~robust).sum()}"
     )
-    return Row("`certify`, Wong and Kolter's network", "a forward pass", plain / taken, None, note)
+    work, beside = "`certify`, Wong and Kolter's network", "1,000 forward passes"
+    return Row(work, beside, 1000 * plain / taken, None, note)
 
 
 def _classes(device: torch.device) -> Row:

@@ -69,7 +69,7 @@ def test_every_attack_names_a_wrong_type_or_range(name, head, norm):
         attacked(name, head, norm, model, torch.tensor([[-1.7, 2.4]]), y)
     with pytest.raises(InputError, match=r"round away in torch\.bfloat16"):
         attacked(name, head, norm, model, torch.zeros(1, 2, dtype=torch.bfloat16), y)
-    with pytest.raises(InputError, match="range"):
+    with pytest.raises(InputError, match="not finite"):
         attacked(name, head, norm, model, torch.tensor([[0.5, torch.nan]]), y)
 
 
