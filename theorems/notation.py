@@ -135,6 +135,17 @@ class _TexPrinter(_PlusFirst, LatexPrinter):
             return printed if printed.startswith("\\") else rf"\mathit{{{symbol.name}}}"
         return super()._print_Symbol(symbol, style)
 
+    def _print_Mul(self, product: sympy.Mul) -> str:
+        """Words that are multiplied would run together."""
+        bases = (factor.as_base_exp()[0] for factor in product.args)
+        names = [self._print(base) for base in bases if isinstance(base, sympy.Symbol | Variable)]
+        crowded = len(names) > 1 and any(name.startswith(r"\mathit") for name in names)
+        outer = self._settings["mul_symbol_latex"]
+        self._settings["mul_symbol_latex"] = r" \cdot " if crowded else " "
+        printed = super()._print_Mul(product)
+        self._settings["mul_symbol_latex"] = outer
+        return printed
+
     def _print_And(self, conjunction: sympy.And) -> str:
         return r" \;\wedge\; ".join(
             self._print(p) if p.is_Relational else rf"\left({self._print(p)}\right)"

@@ -132,3 +132,8 @@ def test_a_constant_whose_sign_sympy_misjudges_proves_nothing():
     for order in (Le, Ge):
         claim = Claim(id="t", conclusion=order(abs(negative), 0, evaluate=False))
         assert verdict(claim) == "open"
+
+
+def test_words_that_are_multiplied_are_kept_apart():
+    honest, truth = Symbol("honest"), Symbol("truth")
+    assert tex(honest * truth + n * x) == r"\mathit{honest} \cdot \mathit{truth} + n x"
