@@ -272,7 +272,7 @@ FAULTS = [
         "[z.low, self.level.clamp(z.low, z.high), z.high]",
         "[z.low, z.low]",
         "tests/torch_impl/certification/test_rules.py::"
-        "test_a_gate_lies_between_its_lines_all_along_them[False-relu]",
+        "test_a_gate_lies_between_its_lines_all_along_them[Gates.LONGER_SIDE-relu]",
     ),
     Fault(
         "bounds: float32 is exact",

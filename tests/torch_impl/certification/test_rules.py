@@ -167,12 +167,11 @@ def test_a_sum_is_allowed_more_rounding_the_longer_it_is():
     assert Bounds.of_output(network, box_around(x, 0)).values[network.output].low <= 1
 
 
-def test_what_overflows_in_float32_is_not_certified():
+@pytest.mark.parametrize(("weight", "layers"), [(1e30, 2), (1e14, 3)])
+def test_what_overflows_in_float32_is_not_certified(weight, layers):
     """Class 0 leads by far at x = 0 and all around it, but there float32 gives inf · 0."""
-    model = nn.Sequential(
-        *(linear([[1e30]], [0.0]), nn.ReLU(), linear([[1e30]], [0.0]), nn.ReLU()),
-        linear([[0.0], [0.0]], [1.0, 0.0]),
-    )
+    growing = [linear([[weight]], [0.0]), nn.ReLU()] * layers
+    model = nn.Sequential(*growing, linear([[0.0], [0.0]], [1.0, 0.0]))
     assert model(torch.tensor([[0.1]])).isnan().all()
     assert not certify(model, torch.zeros(1, 1), [0], 0.1, head="output", attacks=[]).certified
 
