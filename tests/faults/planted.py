@@ -303,7 +303,7 @@ FAULTS = [
     Fault(
         "an audit ignores a false certificate",
         "torch_impl/attacks/audits.py",
-        "require_consistent(certified, ~robust)",
+        "_require_consistent(certified, ~robust)",
         "pass",
         "tests/torch_impl/certification/test_certifying.py::"
         "test_an_image_both_certified_and_broken_is_an_internal_error",
@@ -323,6 +323,7 @@ FAULTS = [
         "if False:",
         "tests/torch_impl/test_model_as_given.py::"
         "test_a_path_that_depends_on_the_batch_is_refused_though_its_twin_was_seen",
+        "InternalError",
     ),
     Fault(
         "a model's own eval is not called",
