@@ -292,6 +292,51 @@ FAULTS = [
         "test_what_overflows_in_float32_is_not_certified",
     ),
     Fault(
+        "bounds: any backward pass is a transpose",
+        "torch_impl/certification/affine_steps.py",
+        "gap.abs() > _TRANSPOSE_TOLERANCE * size",
+        "False",
+        "tests/torch_impl/certification/test_fidelity.py::test_it_is_refused",
+    ),
+    Fault(
+        "bounds: a comparison may be a matrix",
+        "torch_impl/certification/affine_steps.py",
+        "if not entry.is_affine_in(",
+        "if False and entry.is_affine_in(",
+        "tests/torch_impl/certification/test_fidelity.py::test_it_is_refused",
+    ),
+    Fault(
+        "bounds: pixels are found in one way",
+        "torch_impl/certification/affine_steps.py",
+        ".to(rounded).long()",
+        ".to(held).long()",
+        "tests/torch_impl/certification/test_fidelity.py::test_it_is_refused",
+    ),
+    Fault(
+        "bounds: int8 has its own sizes",
+        "torch_impl/certification/affine_steps.py",
+        "argument.long().abs()",
+        "argument.abs()",
+        "tests/torch_impl/certification/test_rules.py::"
+        "test_no_value_bias_or_gradient_escapes[int8]",
+    ),
+    Fault(
+        "bounds: a weight near 1 is exact",
+        "torch_impl/certification/affine_steps.py",
+        "if len(set(entry.factors)) != 1:",
+        "if True:",
+        "tests/torch_impl/certification/test_fidelity.py::"
+        "test_the_rounding_of_a_weight_near_1_is_allowed_for",
+    ),
+    Fault(
+        "bounds: a mask hides an overflow",
+        "torch_impl/certification/bound_rules.py",
+        "either.low.isnan()",
+        "either.low > torch.inf",
+        "tests/torch_impl/certification/test_fidelity.py::"
+        "test_an_overflow_is_not_hidden_by_a_mask_of_0",
+    ),
+    Fault(
         "bounds: one rival is enough",
         "torch_impl/certification/verifier.py",
         ".sum(1) == self._classes - 1",

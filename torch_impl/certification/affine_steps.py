@@ -14,8 +14,8 @@ from torch_impl.certification.step_graph import NoRule, StepBuilder
 from torch_impl.certification.tensor_intervals import LARGEST_CONSTANT
 from torch_impl.graph import operations
 from torch_impl.graph.operations import OPERATIONS, Coefficients, OnACopy
-from torch_impl.graph.program import Node, at_size, call
-from torch_impl.graph.tape import Ref, mapped, refs_in
+from torch_impl.graph.program import Node, call
+from torch_impl.graph.tape import Ref, refs_in
 from torch_impl.graph.tuning import batch_statistics
 
 # To read an operation's coefficients off its action takes its inputs times its results.
@@ -36,7 +36,7 @@ def affine_step(builder: StepBuilder, node: Node, shape: Size) -> Ref:
     if entry.is_copy:
         return node.args[0]
     options = tuple(pair for pair in node.kwargs if pair != ("dtype", builder.dtype))
-    node = replace(node, args=mapped(node.args, lambda a: at_size(a, 1)), kwargs=options)
+    node = replace(node, kwargs=options)
     if entry.coefficients is Coefficients.STATISTICS:
         return builder.add(_batch_norm(builder, node), shape)
     if entry.coefficients is Coefficients.ONES:

@@ -72,8 +72,7 @@ def _load_digits(bounds: Range | None) -> Data:
 
     digits = load_digits()
     notes: list[str] = []
-    x = torch.tensor(spread_over(bounds, digits.images / 16, notes), dtype=torch.float32).unsqueeze(
-        1
-    )
+    pixels = spread_over(bounds, digits.images / 16, notes)
+    x = torch.tensor(pixels, dtype=torch.float32).unsqueeze(1)
     y = torch.tensor(digits.target, dtype=torch.long)
     return Data(*hold_out(Split(x, y), torch.arange(len(y)) % 5 == 0), notes=tuple(notes))
