@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from relubias.cli import collect_garbage_rarely
 from theorems import built_in
 from theorems.files import cache_folder
 from theorems.formal.coq_evidence import formal_evidence
@@ -30,6 +31,7 @@ settings.register_profile(
     report_multiple_bugs=False,
 )
 settings.load_profile("seeded")
+collect_garbage_rarely()
 
 # The processes that tests start must import this tree too, and not an installed copy.
 os.environ["PYTHONPATH"] = str(Path(__file__).parent)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from theorems.errors import InputError, shortened
-from theorems.evaluation import simplest_fraction
 from theorems.files import read_text
+from theorems.floats import simplest_fraction
 
 MOST_VALUES = 20_000_000
 MOST_DIGITS = 400

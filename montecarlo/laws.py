@@ -273,7 +273,7 @@ def masks_at_each_scale(
     wide = like.new_empty(0, dtype=torch.promote_types(like.dtype, torch.float32))
     unit = laws[0].draw(shape, torch.Generator().manual_seed(seed), wide)  # type: ignore[call-arg]
     for number, law in enumerate(laws, 1):
-        yield _scale(law, unit if number == len(laws) else unit.clone()).to(like.dtype)
+        yield (_scale(law, unit) if number == len(laws) else unit * float(law.lam)).to(like.dtype)
 
 
 def _require_independence(law: Law, shape: Shape) -> None:

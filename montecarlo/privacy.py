@@ -17,7 +17,7 @@ from montecarlo.simulation import draws_of
 from theorems.errors import InputError, require_count
 from theorems.probability.protocols import randomized_response
 from theorems.probability.variables import read
-from torch_impl.runtime.seeds import numpy_generator
+from theorems.seeds import numpy_generator
 
 Sampler = Callable[[Any, int, np.random.Generator], Any]
 

@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from montecarlo.intervals import Proportion, binomial_interval
 from theorems.errors import InputError, require_count
 from theorems.files import digest
+from theorems.seeds import derive
 from torch_impl.attacks.audits import Audit
 from torch_impl.attacks.protocol import Access
 from torch_impl.attacks.surrogate import train_surrogate
 from torch_impl.data import Split
-from torch_impl.runtime.seeds import derive
 
 CONFIDENCE = 0.95
 SURROGATE_IMAGES = 10_000

@@ -1,6 +1,7 @@
 """The command line's entry. It imports nothing slow until it can end cleanly on Ctrl-C."""
 
 import _thread
+import gc
 import os
 import signal
 import sys
@@ -52,7 +53,13 @@ def _on_unraisable(error: Any) -> None:
         sys.__unraisablehook__(error)
 
 
+def collect_garbage_rarely() -> None:
+    """Imports and SymPy make millions of lasting objects, which each collection reads again."""
+    gc.set_threshold(100_000)
+
+
 def main() -> None:
+    collect_garbage_rarely()
     for name in ("stdout", "stderr"):  # either may be closed from the start
         setattr(sys, name, stream := getattr(sys, name) or open(os.devnull, "w"))  # noqa: SIM115
         if hasattr(stream, "reconfigure"):
@@ -64,4 +71,5 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # all is written, and unloading takes a moment
     if "--json" in sys.argv:  # a user's code may still print as Python ends
         os.dup2(2, 1)
+    gc.freeze()  # or Python would read them all once more as it ends
     sys.exit(status)

@@ -10,8 +10,8 @@ import torch
 from constructions import Scenario, load_network
 from montecarlo.parallel.journal import Journal
 from montecarlo.robust_accuracy import sample_images
-from relubias.experiments.result_files import stored_findings
 from relubias.experiments.result_types import StoredCounts
+from relubias.experiments.stored_findings import stored_findings
 from theorems.records import Record
 from torch_impl import BiasClassifier, certify, load_data, load_model
 from torch_impl.data import Split

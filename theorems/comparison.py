@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from enum import StrEnum
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -11,6 +10,7 @@ import sympy
 
 from theorems.claims import Clause, RateBound
 from theorems.evaluation import Span, Undefined, Values, decide, enclose
+from theorems.evidence import Status
 from theorems.symbols import G1, G2, B, G, beta, epsilon, mu, x_norm
 
 # An interval that contains the bound is `consistent` when it and the bound's own interval are
@@ -22,15 +22,6 @@ RARE, RARE_TOLERANCE = 1e-3, 0.25
 JUST_ABOVE = Fraction(1, 10**6)
 DEFAULT_EPSILON = Fraction(1, 10)
 ONLY_SAMPLED = "a bound on the gradient's norm, and that is only sampled"
-
-
-class Status(StrEnum):
-    HOLDS = "holds"
-    VIOLATED = "violated"
-    CONSISTENT = "consistent"
-    UNDECIDED = "undecided"
-    VACUOUS = "vacuous"
-    INAPPLICABLE = "inapplicable"
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ import sympy
 from theorems import enclosures
 from theorems.enclosures import LIBRARY, Enclosure, working_at
 from theorems.errors import InputError, RelubiasError
+from theorems.floats import simplest_fraction
 from theorems.symbols import THETA_FORMULA, theta
 
 _MOST_EXACT_BITS = 20_000
@@ -106,12 +107,6 @@ def _as_rational(number: sympy.Float) -> sympy.Rational:
             f"sympy.Rational({near.numerator}, {near.denominator})"
         )
     return sympy.Rational(simplest_fraction(value))
-
-
-def simplest_fraction(value: float) -> Fraction:
-    """The simple fraction that rounds to this float, else its shortest decimal."""
-    simple = Fraction(value).limit_denominator(10**6)
-    return simple if float(simple) == value else Fraction(repr(value))
 
 
 def enclose(expression: sympy.Basic, values: Values) -> Span:

@@ -5,7 +5,16 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import ClassVar, TypeVar
 
-from theorems.comparison import Status
+
+class Status(StrEnum):
+    """How one measurement stands against its bound."""
+
+    HOLDS = "holds"
+    VIOLATED = "violated"
+    CONSISTENT = "consistent"
+    UNDECIDED = "undecided"
+    VACUOUS = "vacuous"
+    INAPPLICABLE = "inapplicable"
 
 
 class Finding(StrEnum):
@@ -99,6 +108,12 @@ class CoqCheck(Evidence):
     @property
     def checkers(self) -> Sequence[str]:
         return self.checked_by
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnModel(Evidence):
+    kind = "model"
+    status: Status
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,9 +15,9 @@ import sympy
 from sympy.core.relational import Relational
 
 from theorems.claims import Claim
-from theorems.comparison import TOLERANCE, Status
+from theorems.comparison import TOLERANCE
 from theorems.evaluation import Span, Undefined, as_float, decide, enclose, shown
-from theorems.evidence import Check, Finding, Replay, finding_of_replay
+from theorems.evidence import Check, Finding, Replay, Status, finding_of_replay
 from theorems.notation import formula
 from theorems.proving.declarations import admits
 from theorems.verdicts import CONFIRMATION, ERROR_EACH

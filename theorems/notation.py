@@ -1,7 +1,6 @@
 """Formulas as plain text and as TeX, in the sources' notation."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import sympy
@@ -27,8 +26,6 @@ _TEX["blind"] = r"C_{\mathrm{blind}}"
 _SIGNS = {"<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 _STATISTICS = {"Chance": "P", "Mean": "E", "Spread": "Var"}
 _MOST_SHOWN_VALUES = 6
-# As in Pandoc, so that "$5 and $6" stays text.
-_INLINE_TEX = re.compile(r"\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)")
 
 
 class _PlusFirst:
@@ -184,10 +181,3 @@ def formula(expression: sympy.Basic) -> str:
 
 def tex(expression: sympy.Basic) -> str:
     return _TexPrinter({"ln_notation": True}).doprint(_as_read(expression))
-
-
-def split_tex(text: str) -> Iterator[tuple[bool, str]]:
-    """The parts of a text, each with whether it stood between dollar signs."""
-    for index, part in enumerate(_INLINE_TEX.split(text)):
-        if part:
-            yield index % 2 == 1, part

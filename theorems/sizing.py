@@ -12,9 +12,10 @@ import sympy
 from theorems.claims import ANY_LAW, RateBound
 from theorems.comparison import JUST_ABOVE, ONLY_SAMPLED, admits, applicability, with_constants
 from theorems.errors import InputError, require_count
-from theorems.evaluation import Span, Undefined, Values, as_float, enclose, simplest_fraction
+from theorems.evaluation import Span, Undefined, Values, as_float, enclose
 from theorems.evidence import EmptyBound, Evidence, Finding, NeededScales, Saving
 from theorems.expected import is_known_false
+from theorems.floats import simplest_fraction
 from theorems.functions import Psi
 from theorems.ledger import built_in
 from theorems.symbols import (

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from constructions import typed_input
+from constructions.existence import DEFAULT_EPSILON
 from constructions.existence.boxes import deep_network
 from constructions.existence.construction import MOST_UNITS, Construction
 from constructions.existence.labelling import number_labels, read_label
@@ -25,7 +26,6 @@ from constructions.existence.wrong_volume import VolumeCertificate, certify
 from constructions.rationals import Rationals
 from theorems.errors import InputError
 
-DEFAULT_EPSILON = Fraction(1, 50)
 # By dimension: the squared length of the longest direction, and the cuts along each.
 _LADDERS = {
     2: [(1, 1), (2, 8), (2, 16), (5, 16), (5, 32), (10, 32), (10, 64), (13, 64), (13, 128)],
@@ -164,7 +164,7 @@ def _fits(
 
 def _samples(regions: Sequence[Region], count: int) -> tuple[np.ndarray, np.ndarray, float]:
     """Evenly spread lattice points of the regions, their labels, and about the regions' volume."""
-    from scipy.stats import qmc  # slow to import, and `relubias --help` comes through here
+    from scipy.stats import qmc  # slow to import
 
     boxes = np.array([lattice_box(region) for region in regions], dtype=float)
     volumes = np.abs(boxes[:, 1] - boxes[:, 0]).prod(axis=1) + 1

@@ -22,8 +22,8 @@ from theorems.claims import Claim
 from theorems.evaluation import enclose
 from theorems.evidence import Check, Evidence, disagreement
 from theorems.measurements import Measurement, Measurements
+from theorems.seeds import derive, numpy_generator
 from theorems.verdicts import ERROR_EACH
-from torch_impl.runtime.seeds import derive, numpy_generator
 
 FAIR_COINS = 2 - math.sqrt(2)
 _SURE = 1 - ERROR_EACH

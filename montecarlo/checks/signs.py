@@ -16,7 +16,8 @@ from theorems.claims import BrokenStep, Claim
 from theorems.errors import WorkLimit
 from theorems.evidence import Evidence, replayed_step
 from theorems.measurements import Measurement, Measurements
-from torch_impl.runtime.seeds import numpy_generator, torch_generator
+from theorems.seeds import numpy_generator
+from torch_impl.runtime.seeds import torch_generator
 
 
 def uniform_directions(claim: Claim, seed: int) -> Iterator[Evidence]:

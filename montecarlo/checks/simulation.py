@@ -20,8 +20,8 @@ from theorems.probability.instances import statistics_in
 from theorems.probability.outcomes import law_of
 from theorems.probability.variables import Excess, Spread, Statistic
 from theorems.proving.formulas import substituted
+from theorems.seeds import derive, numpy_generator
 from theorems.verdicts import CONFIRMATION
-from torch_impl.runtime.seeds import derive, numpy_generator
 
 _DRAWS, _INSTANCES, _CASES = 400_000, 2, 4
 # A mean over a wider range than 2 takes more draws to be known as well, up to this many times.

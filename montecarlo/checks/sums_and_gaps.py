@@ -16,7 +16,8 @@ from theorems.errors import WorkLimit
 from theorems.evidence import Evidence
 from theorems.ledger.lemmas_4 import ABOVE, BELOW, MASS
 from theorems.measurements import Measurement, Measurements
-from torch_impl.runtime.seeds import numpy_generator, torch_generator
+from theorems.seeds import numpy_generator
+from torch_impl.runtime.seeds import torch_generator
 
 _DRAWS = 100_000
 

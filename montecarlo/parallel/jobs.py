@@ -10,8 +10,8 @@ import numpy as np
 import torch
 
 from montecarlo.rates.attack_setup import AttackSetup
+from theorems.seeds import derive
 from theorems.versions import code_versions
-from torch_impl.runtime.seeds import derive
 
 # Entries of the points in one batch: few enough to stay in the cache.
 _ENTRIES_PER_BATCH = 2**21

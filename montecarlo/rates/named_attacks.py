@@ -11,7 +11,7 @@ from theorems.attack_names import ANY_ATTACK, BUDGETS, AttackName
 from theorems.claims import RateBound
 from theorems.comparison import admits
 from theorems.errors import InputError
-from theorems.evaluation import simplest_fraction
+from theorems.floats import simplest_fraction
 from torch_impl.attacks.budgets import NORMS, check_norm
 from torch_impl.attacks.catalogue import attack_named
 from torch_impl.attacks.protocol import MOST_QUERIES, Access, Attack

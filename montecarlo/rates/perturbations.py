@@ -11,12 +11,12 @@ from montecarlo.laws import Law, masks_at_each_scale
 from montecarlo.parallel.threads import one_thread
 from montecarlo.rates.attack_setup import AttackSetup, Jacobians
 from theorems.errors import InputError, InternalError
+from theorems.seeds import derive
 from torch_impl.attacks.directions import steepest, walk
 from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.queries import JACOBIAN_ENTRIES
 from torch_impl.attacks.unclipped import last_iterate, query_count
 from torch_impl.runtime.precision import full_precision
-from torch_impl.runtime.seeds import derive
 
 _MASK_ENTRIES_PER_BATCH = 2**20
 _PROBED_TRIALS = 32

@@ -16,9 +16,9 @@ from montecarlo.rates.perturbations import require_separate_trials
 from montecarlo.rates.sampling_plan import SamplingPlan
 from montecarlo.rates.trials import AttackTrials, ChanceTrials
 from theorems.errors import InputError, RelubiasWarning
+from theorems.seeds import derive
 from torch_impl.attacks.budgets import check_norm
 from torch_impl.attacks.protocol import Attack
-from torch_impl.runtime.seeds import derive
 
 DEFAULT_TRIALS = 100_000
 # Masks with more entries than this cost more to draw than to use, so points share them.

@@ -14,7 +14,7 @@ from montecarlo.intervals import Rate, check_confidence, mean_interval
 from montecarlo.parallel.jobs import Job
 from montecarlo.parallel.runner import IN_PROCESS, Runner
 from theorems.errors import InputError, require_count
-from torch_impl.runtime.seeds import derive
+from theorems.seeds import derive
 
 MOST_TRIALS = 10**13
 # By how much one round may multiply the draws so far.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -14,9 +14,9 @@ from montecarlo.parallel.jobs import Job, binary_tally
 from montecarlo.parallel.threads import one_thread
 from montecarlo.rates.attack_setup import Jacobians, tensor_digest
 from montecarlo.rates.perturbations import attack_offsets, mask_type, most_trials_at_once
+from theorems.seeds import derive, numpy_generator
 from torch_impl.attacks.directions import steepest
 from torch_impl.attacks.protocol import Attack
-from torch_impl.runtime.seeds import derive, numpy_generator
 
 _MASK_ENTRIES_PER_BATCH, _MASK_ENTRIES_AT_ONCE = 2**21, 2**28
 # A block that computes W_x for itself must use it often enough.
@@ -98,10 +98,11 @@ class AttackTrials(Job):
             windows = (places[:, None] + np.arange(self.points_per_draw)) % len(setup)
             index = torch.from_numpy(self._order[windows]).to(device)
             tally = np.zeros(self.shape, dtype=np.int64)
-            drawn = self._masks(len(starts), seed)
+            drawn, last = self._masks(len(starts), seed), None
             for row, law in zip(tally, self.laws, strict=True):  # no name keeps an old mask alive
                 offsets = attack_offsets(setup, self.attack, next(drawn), index, seed, table, law)
-                successes = self._changed(index.flatten(), offsets).view(len(starts), -1).sum(1)
+                last = offsets, self._changed(index.flatten(), offsets, last)
+                successes = last[1].view(len(starts), -1).sum(1)
                 row += np.bincount(successes.cpu().numpy(), minlength=len(row))
             yield tally
 
@@ -172,9 +173,24 @@ class AttackTrials(Job):
         few = self.setup.corners_are_few and (self.attack.steps, self.attack.norm) == (1, "linf")
         return few and len(self.setup) << self.setup.n <= self.draws * self.points_per_draw
 
-    def _changed(self, index: Tensor, offsets: Tensor) -> Tensor:
+    def _changed(
+        self, index: Tensor, offsets: Tensor, last: tuple[Tensor, Tensor] | None
+    ) -> Tensor:
+        """`last` has the moves at the scale before, and their outcomes.
+
+        Once the mask rules, most trials move as they did there, and need no bias pass.
+        """
         if self._looks_up_corners and (offsets.abs() == 1).all():
             powers = 2 ** torch.arange(self.setup.n, device=index.device)
             codes = ((offsets > 0) * powers).sum(1).view(-1, len(index))
             return self.setup.corner_table(self.attack.clip)[index, codes].flatten()
-        return self.setup.changed(index, offsets, self.attack.steps, self.attack.clip)
+        judge = partial(self.setup.changed, steps=self.attack.steps, clip=self.attack.clip)
+        if last is None:
+            return judge(index, offsets)
+        before, outcomes = last
+        (anew,) = before.sub_(offsets).abs_().sum(1).nonzero(as_tuple=True)
+        if len(anew) == len(offsets):
+            return judge(index, offsets)
+        if len(anew):
+            outcomes[anew] = judge(index[anew % len(index)], offsets.index_select(0, anew))
+        return outcomes

@@ -19,7 +19,7 @@ from theorems.comparison import admits
 from theorems.evidence import Evidence, Finding
 from theorems.law_formulas import instances
 from theorems.proving.proof_evidence import example_of
-from torch_impl.runtime.seeds import derive, numpy_generator
+from theorems.seeds import derive, numpy_generator
 
 # Each round tries these dimensions, for this much work: roughly, millions of mask entries drawn.
 _ROUNDS = (((1, 2, 3), 110), ((4, 5, 6, 7, 8, 9, 10), 190), ((12, 16, 24, 40, 64, 128, 256), 230))

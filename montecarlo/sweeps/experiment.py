@@ -32,19 +32,14 @@ from montecarlo.sweeps.sweep import (
 from montecarlo.uniformity_tests import Uniformity, uniformity_of_batches
 from theorems import symbols
 from theorems.claims import Clause, RateBound
-from theorems.comparison import (
-    Comparison,
-    Status,
-    applicability,
-    assumes_unit_norm,
-    compare,
-)
+from theorems.comparison import Comparison, applicability, assumes_unit_norm, compare
+from theorems.evidence import Status
 from theorems.expected import is_known_false
+from theorems.seeds import derive
 from theorems.sizing import LeastScale, ValuesAt, least_scale
 from theorems.verdicts import CONFIRMATION
 from torch_impl.attacks.protocol import Attack
 from torch_impl.attacks.unclipped import query_count
-from torch_impl.runtime.seeds import derive
 
 DIRECTION_DRAWS = 4096
 # C enters the bound at every λ, often multiplied, and its trials are cheap.

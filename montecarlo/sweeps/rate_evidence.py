@@ -20,13 +20,12 @@ from montecarlo.uniformity_tests import Uniformity
 from theorems import symbols
 from theorems.attack_names import ANY_ATTACK
 from theorems.claims import ANY_LAW, Clause, RateBound, Witness
-from theorems.comparison import Status
 from theorems.errors import InputError, unknown_name
 from theorems.evaluation import shown
-from theorems.evidence import Evidence, Finding, Replay, checked, finding_of_replay, of_kind
+from theorems.evidence import Evidence, Finding, Replay, Status, checked, finding_of_replay, of_kind
 from theorems.law_formulas import instances
+from theorems.seeds import derive
 from theorems.verdicts import CONFIRMATION, ERROR_EACH
-from torch_impl.runtime.seeds import derive
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,9 @@ from fractions import Fraction
 from constructions.constants import Certainty, Constants
 from montecarlo.intervals import Rate, Ratio
 from montecarlo.uniformity_tests import Uniformity
-from theorems.comparison import Comparison, Status
+from theorems.comparison import Comparison
 from theorems.evaluation import as_float
+from theorems.evidence import Status
 from theorems.expected import is_known_proved
 from theorems.sizing import LeastScale
 

@@ -12,7 +12,8 @@ from montecarlo.sweeps.scales import MOST_CHOSEN_SCALES, chosen_scales
 from montecarlo.sweeps.sweep import Bound, ClaimScale, Row, Sweep
 from montecarlo.uniformity_tests import Uniformity
 from theorems.claims import RateBound
-from theorems.comparison import Status, admits, assumes_unit_norm
+from theorems.comparison import admits, assumes_unit_norm
+from theorems.evidence import Status
 from theorems.expected import is_known_false
 from theorems.ledger import built_in
 from theorems.progress import working

@@ -25,7 +25,6 @@ from relubias.commands.model_options import (
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import ClaimFiles, Json, Seed, option, say
 from relubias.text.json_output import as_json
-from relubias.verification.claim_files import load_ledger
 from theorems import files, progress
 from theorems.errors import InputError, unknown_name
 from theorems.outputs import Outputs
@@ -78,6 +77,8 @@ def audit(
     json: Json = False,
 ) -> None:
     """Attack a model every way there is here, and report the worst case for each image."""
+    from relubias.verification.claim_files import load_ledger
+
     if head not in (*HEAD_NAMES, "both"):
         raise unknown_name("head", head, (*HEAD_NAMES, "both"))
     if eps is not None and pixels is not None:

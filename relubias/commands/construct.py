@@ -4,16 +4,12 @@ import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from constructions import typed_input
-from constructions.existence.construction import Construction
-from constructions.existence.labelling import notes_on_case
-from constructions.existence.points import construct_for_points
-from constructions.existence.regions import DEFAULT_EPSILON, construct_for_regions
-from constructions.point_files import PointTable, parse_points
+from constructions.existence import DEFAULT_EPSILON
 from relubias.commands import terminal
 from relubias.commands.model_options import entries
 from relubias.commands.pipes import print_json
@@ -22,6 +18,10 @@ from relubias.text.wording import rounded_up
 from theorems import files, progress
 from theorems.errors import InputError
 from theorems.outputs import Outputs
+
+if TYPE_CHECKING:
+    from constructions.existence.construction import Construction
+    from constructions.point_files import PointTable
 
 _USUAL_FILE = "network.json"
 
@@ -48,6 +48,10 @@ def construct(
     json: Json = False,
 ) -> None:
     """Build a ReLU network whose bias part classifies your points or regions (Theorem 2.1)."""
+    from constructions.existence.labelling import notes_on_case
+    from constructions.existence.regions import construct_for_regions
+    from constructions.point_files import parse_points
+
     allowed = typed_input.read_positive(epsilon, "--epsilon")
     named, out = out is not None, out or Path(_USUAL_FILE)
     outputs = Outputs(out.parent)
@@ -89,7 +93,9 @@ def construct(
         _print_summary(summary, notes)
 
 
-def _for_table(table: PointTable, rescale: bool) -> Construction:
+def _for_table(table: "PointTable", rescale: bool) -> "Construction":
+    from constructions.existence.points import construct_for_points
+
     try:
         return construct_for_points(
             table.points, table.labels, rescale=rescale, places=table.places
@@ -98,7 +104,7 @@ def _for_table(table: PointTable, rescale: bool) -> Construction:
         raise InputError(" ".join([f"{cause}.", *table.notes])) from None
 
 
-def _summary(built: Construction) -> dict[str, Any]:
+def _summary(built: "Construction") -> dict[str, Any]:
     network = built.network
     summary = {
         "n": network.dimension,

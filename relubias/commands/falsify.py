@@ -10,11 +10,8 @@ import typer
 from relubias.commands import terminal
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
-from relubias.text.description import describe
-from relubias.verification.claim_files import load_ledger
 from theorems import files, progress
 from theorems.outputs import numbered_names
-from theorems.typed_formulas import conjecture
 
 _NOTHING = "Finding nothing proves nothing."
 
@@ -44,6 +41,10 @@ def falsify(
     json: Json = False,
 ) -> None:
     """Search for a network that breaks your bound on a rate. The gradient is below mu/2."""
+    from relubias.text.description import describe
+    from relubias.verification.claim_files import load_ledger
+    from theorems.typed_formulas import conjecture
+
     claim = conjecture(law, attack, bound, assume or (), classes)
     out = out or Path(next(filterfalse(os.path.lexists, numbered_names("witness.json"))))
     terminal.require_writable(out)

@@ -1,27 +1,15 @@
 """`relubias homework`."""
 
-import math
-from contextlib import nullcontext
-from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import sympy
 import typer
 
-from constructions.nine_points import Assessment, assess, model_answer
-from constructions.scenario import load_network
-from constructions.typed_input import written
-from relubias.commands import terminal
+from relubias.commands.defaults import HOMEWORK_PICTURE
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import Json, option, say
 from theorems.errors import InputError
 from theorems.files import reading
-from theorems.ledger.homework_1 import FEWEST, LABELS, MARGIN, POINTS
-from theorems.outputs import Outputs
-
-_PICTURE = "boundary.png"
-_LONGEST_FRACTION = 16
 
 
 def homework(
@@ -29,10 +17,17 @@ def homework(
     answers: Annotated[
         Path | None, typer.Option(help="Your formulas, as in examples/answers.ini.", metavar="FILE")
     ] = None,
-    out: Annotated[Path | None, option("The picture: PNG, PDF or SVG.", _PICTURE, "FILE")] = None,
+    out: Annotated[
+        Path | None, option("The picture: PNG, PDF or SVG.", HOMEWORK_PICTURE, "FILE")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Check your own answers to the problem set: a network for the nine points, and formulas."""
+    from relubias.commands.homework_output import (
+        assess_and_draw,
+        assessment_as_json,
+        print_assessment,
+    )
     from theorems.homework_answers import NETWORK, mark, read_answers
 
     given = {} if answers is None else read_answers(answers)
@@ -48,95 +43,16 @@ def homework(
         marks = [mark(*key, text) for key, text in given.items()]
     document, found = {}, None
     if network is not None:
-        found, out = _assess_and_draw(network, out)
-        document = {**_as_json(found), "picture": str(out)}
+        found, out = assess_and_draw(network, out)
+        document = {**assessment_as_json(found), "picture": str(out)}
     if json:
         print_json(document | ({"answers": marks} if marks else {}))
     else:
         if found:
-            _print_assessment(found)
+            print_assessment(found)
             say(f"Picture: {out}" + "\n" * bool(marks))
         for each in marks:
             why = f": {each.reason}" if each.reason else ""
             say(f"{each.part}, {each.name} is {each.verdict}{why}.")
     if (found and not found.solves) or any(each.verdict != "right" for each in marks):
         raise typer.Exit(1)
-
-
-def _assess_and_draw(network: Path, out: Path | None) -> tuple[Assessment, Path]:
-    named, outputs = out is not None, Outputs(Path())
-    out = out or Path(outputs.free_name(_PICTURE))
-    if out.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise InputError(f"--out must end in .png, .pdf or .svg, not {out.name!r}")
-    terminal.require_writable(out)
-    loaded = load_network(network)
-    with reading(network):
-        found = assess(loaded)
-    from relubias.figures.construction_figures import draw_nine_points
-
-    with nullcontext(out.parent) if named else outputs.writing() as folder:
-        draw_nine_points(found, folder / out.name)
-    return found, out
-
-
-def _as_json(found: Assessment) -> dict[str, Any]:
-    squared = found.squared_margin
-    return {
-        "solves": found.solves,
-        "fits": not found.wrong,
-        "hinge_loss": written(found.loss),
-        "margin": None if squared is None else math.sqrt(squared),
-        "squared_margin": None if squared is None else written(squared),
-        "units": found.units,
-        "output_bias": written(found.output_bias),
-        "points": [
-            {"point": point, "label": label, "output": written(output)}
-            for point, label, output in zip(POINTS, LABELS, found.outputs, strict=True)
-        ],
-    }
-
-
-def _print_assessment(found: Assessment) -> None:
-    best, right = model_answer(), len(POINTS) - len(found.wrong)
-    terminal.print_table(
-        ("", "Your network", "To compare"),
-        [
-            ("Points right", f"{right} of {len(POINTS)}", "all are asked for"),
-            ("Hinge loss", _number(found.loss), "0 is asked for"),
-            ("Margin", _margin(found), f"{_margin(best)} is the largest possible ({MARGIN.id})"),
-            (
-                "Hidden units",
-                str(found.units),
-                f"{best.units} is the fewest possible ({FEWEST.id})",
-            ),
-        ],
-    )
-    say()
-    for point, label, output in zip(POINTS, LABELS, found.outputs, strict=True):
-        if label * output < 1:
-            needed = "at least 1" if label > 0 else "at most -1"
-            say(f"At {point} the output is {_number(output)}, and zero loss needs {needed}.")
-    if found.output_bias:
-        constant = _number(found.output_bias)
-        say(f"The output has a bias of {constant}, which the problem's networks do not have.")
-        say("A unit with weights 0 and bias 1 can add that constant instead.")
-    say(f"It {'solves' if found.solves else 'does not solve'} Problem 1(b).")
-
-
-def _margin(found: Assessment) -> str:
-    if (squared := found.squared_margin) is None:
-        return "none"
-    root = Fraction(math.isqrt(squared.numerator), math.isqrt(squared.denominator))
-    if root**2 == squared:
-        return _number(root)
-    about = _rounded(sympy.sqrt(squared, evaluate=False))
-    return f"√({squared}), {about}" if len(str(squared)) <= _LONGEST_FRACTION else about
-
-
-def _number(value: Fraction) -> str:
-    return str(value) if len(str(value)) <= _LONGEST_FRACTION else _rounded(sympy.Rational(value))
-
-
-def _rounded(value: sympy.Expr) -> str:
-    """Through SymPy, since an exact number may lie beyond the range of floats."""
-    return f"about {value.evalf(6)}"

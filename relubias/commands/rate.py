@@ -12,9 +12,7 @@ from relubias.commands.defaults import RATE_TRIALS
 from relubias.commands.model_options import Key, ModelName, entries
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import ClaimFiles, Json, Seed, option
-from relubias.verification.claim_files import load_ledger
 from theorems import progress
-from theorems.claims import RateBound
 
 
 def rate(
@@ -71,6 +69,9 @@ def rate(
     json: Json = False,
 ) -> None:
     """Measure an attack on your own network, against chance and each bound that applies."""
+    from relubias.verification.claim_files import load_ledger
+    from theorems.claims import RateBound
+
     trial_options.check_options(precision, scheduler, workers)
     scales = None if lam is None else typed_input.read_scales(sweep_files.listed(lam), "--lam")
     budgets = None

@@ -12,7 +12,7 @@ from relubias.commands.terminal import say
 from relubias.rates import sweep_tables
 from relubias.rates.advice import advice, advice_on_each_bound
 from relubias.text.wording import attack_name, rate_text, rounded_up
-from theorems.comparison import Status
+from theorems.evidence import Status
 
 
 def print_sweep(sweep: Sweep, all_bounds: bool) -> None:

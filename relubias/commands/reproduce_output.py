@@ -3,6 +3,7 @@
 from relubias.commands import terminal
 from relubias.commands.terminal import say
 from relubias.experiments import markdown
+from relubias.experiments.choices import CLAIM_RULE
 from relubias.experiments.result_types import AnyResult, FindingsResult, Reproduction, TableResult
 
 
@@ -35,7 +36,7 @@ def _print_result(result: AnyResult) -> None:
         terminal.print_table(
             markdown.CLAIM_COLUMNS, map(markdown.claim_cells, result.claims), wraps=5
         )
-        terminal.say_indented(markdown.CLAIM_RULE)
+        terminal.say_indented(CLAIM_RULE)
     else:
         terminal.say_indented(markdown.remark(result))
     if result.differences:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from constructions import typed_input
-from constructions.scenario import Scenario, load_scenario
 from relubias.commands.model_options import DATA_HELP, open_model
 from relubias.commands.terminal import option
 from theorems.errors import InputError
 from theorems.files import CHECKPOINT_SUFFIXES
 
 if TYPE_CHECKING:
+    from constructions.scenario import Scenario
     from montecarlo.rates.attack_setup import AttackSetup
 
 _USUAL_IMAGES = 500
@@ -46,6 +46,8 @@ def opener(
     asked = [flag for flag, value in of_a_model.items() if value is not None]
     suffix = file.suffix.lower()
     if suffix not in CHECKPOINT_SUFFIXES and not asked:
+        from constructions.scenario import load_scenario
+
         return partial(exact_setup, load_scenario(file, radius), device)
     if suffix == ".json":
         raise InputError(f"{asked[0]} is for a model; the scenario {file} has its own points")
@@ -57,7 +59,7 @@ def opener(
     return partial(_on_images, opened, images or _USUAL_IMAGES, radius, device, seed)
 
 
-def exact_setup(scenario: Scenario, device: str | None) -> "AttackSetup":
+def exact_setup(scenario: "Scenario", device: str | None) -> "AttackSetup":
     from montecarlo.rates.exact_setup import ExactSetup
     from torch_impl.runtime.devices import choose_device
 

@@ -1,6 +1,7 @@
 """`relubias verify`."""
 
 from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -13,11 +14,9 @@ from relubias.commands.model_options import Key
 from relubias.commands.pipes import print_json
 from relubias.commands.terminal import ClaimFiles, Json, Seed, say
 from relubias.text.wording import plain
-from relubias.verification.claim_files import load_ledger
 from theorems import progress
-from theorems.claims import RateBound
 from theorems.errors import InputError
-from theorems.evidence import CoqCheck, EmptyBound, Finding, of_kind
+from theorems.evidence import CoqCheck, EmptyBound, Finding, OnModel, of_kind
 from theorems.outputs import Outputs
 from theorems.verdicts import Verdict
 
@@ -25,6 +24,8 @@ if TYPE_CHECKING:
     from relubias.verification.result import Result
 
 _AS_HOPED = ("holds", "consistent")
+# With fewer claims, helpers would still be loading when the work is done.
+_WORTH_HELPERS = 20
 
 
 def verify(
@@ -84,6 +85,9 @@ def verify(
     json: Json = False,
 ) -> None:
     """Check claims, and write a report with a figure for each bound."""
+    from relubias.verification.claim_files import load_ledger
+    from theorems.claims import RateBound
+
     trial_options.check_options(precision, scheduler, workers)
     ledger, own = load_ledger(claims)
     if claims and not own and not ids:
@@ -101,11 +105,11 @@ def verify(
     pages = (f"claims/{claim.id}.html" for claim in wanted)
     Outputs(out).require_free(["index.html", "errata.html", "symbols.html", "report.json", *pages])
 
-    with progress.display() as bar:
+    with progress.display() as bar, ExitStack() as stack:
         task = bar.add_task("loading", total=None)
-        from relubias.experiments.result_files import stored_findings
+        from relubias.experiments.stored_findings import stored_findings
         from relubias.report import write_report
-        from relubias.verification.own_network import measurable
+        from relubias.verification.helpers import Helpers
         from relubias.verification.verifying import Verification
 
         findings = stored_findings(experiments)
@@ -115,25 +119,36 @@ def verify(
             raise InputError(
                 str(cause).replace("(--model)", "(--model NAME --weights FILE)")
             ) from None
-        measured = [] if setup is None else measurable(wanted)
+        measured = []
+        if setup is not None:
+            from relubias.verification.own_network import measurable
+
+            measured = measurable(wanted)
         wanted = wanted if ids or own else measured or wanted
-        needed = ledger.with_premises(wanted)
+        needed, rates = ledger.with_premises(wanted), None
         bar.update(task, total=len(needed) * 1.25)
-        searched = [claim for claim in wanted if (claim in own if search is None else search)]
-        settings = ["verify", [claim.id for claim in wanted], seed, trials, precision]
-        settings += [] if setup is None else [setup.digest]
-        with trial_options.runner(settings, claims, resume_folder, scheduler, workers) as runner:
-            run = Verification(ledger, seed, trials, searched, precision, runner, setup, measured)
-            coq = bar.add_task("Coq", total=None, visible=False)
-            run.gather(
-                needed,
-                lambda name: bar.update(task, description=name, advance=1),
-                lambda step: _show_coq(bar, coq, step),
-            )
-            bar.remove_task(coq)
-            results = [run.result(claim) for claim in wanted]
-            bar.update(task, description="drawing the report")
-            document = write_report(run, results, out, findings)
+        asked = measured or trials or precision or scheduler or workers
+        if asked or any(isinstance(claim, RateBound) for claim in needed):
+            from relubias.verification.rate_checks import RateChecks
+
+            searched = [claim for claim in wanted if (claim in own if search is None else search)]
+            settings = ["verify", [claim.id for claim in wanted], seed, trials, precision]
+            settings += [] if setup is None else [setup.digest]
+            running = trial_options.runner(settings, claims, resume_folder, scheduler, workers)
+            runner = stack.enter_context(running)
+            rates = RateChecks(seed, trials, precision, searched, setup, measured, runner)
+        helpers = stack.enter_context(Helpers(len(needed) >= _WORTH_HELPERS))
+        run = Verification(ledger, seed, rates, helpers)
+        coq = bar.add_task("Coq", total=None, visible=False)
+        run.gather(
+            needed,
+            lambda name: bar.update(task, description=name, advance=1),
+            lambda step: _show_coq(bar, coq, step),
+        )
+        bar.remove_task(coq)
+        results = [run.result(claim) for claim in wanted]
+        bar.update(task, description="drawing the report")
+        document = write_report(run, results, out, findings)
 
     if json:
         print_json(document)
@@ -175,9 +190,6 @@ def _explain_missing_coq(results: list["Result"]) -> None:
 
 
 def _print_results(results: list["Result"], out: Path) -> None:
-    from montecarlo.search.evolution import FoundWitness, SearchEvidence
-    from relubias.verification.own_network import OnModel
-
     measured = any(result.on_model for result in results)
     terminal.print_table(
         (
@@ -218,9 +230,9 @@ def _print_results(results: list["Result"], out: Path) -> None:
         for item in result.evidence:
             if isinstance(item, OnModel) and result.expected and result.on_model not in _AS_HOPED:
                 terminal.console().print(f"\n{result.claim.id}: {item.summary}")
-            if isinstance(item, SearchEvidence) and result.expected and result.as_expected:
+            if item.kind == "search" and result.expected and result.as_expected:
                 terminal.console().print(f"\n{result.claim.id}: {item.summary}")
-            if isinstance(item, FoundWitness):
+            if item.kind == "search" and item.finding is Finding.REFUTES:
                 say(f"Witness: {out / 'witnesses' / result.claim.id}.json")
 
 

@@ -9,6 +9,10 @@ TITLES = {MNIST: "MNIST", CIFAR: "CIFAR-10"}
 SIZES = {MNIST: (60_000, 10_000), CIFAR: (50_000, 10_000)}
 SHAPES = {MNIST: (1, 28, 28), CIFAR: (3, 32, 32)}
 DIGESTS = {MNIST: "acbc157149477606"}
+CLAIM_RULE = (
+    "A claim is reproduced if the first accuracy is above the second less the slack, over all of "
+    "both intervals; not reproduced if it is below that; and else open."
+)
 
 TRAINING_EPS = {MNIST: 0.3, CIFAR: 8 / 255}
 STRONG_EPS = {MNIST: 0.3, CIFAR: 0.2}

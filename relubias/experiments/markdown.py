@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from tabulate import tabulate
 
+from relubias.experiments.choices import CLAIM_RULE
 from relubias.experiments.result_types import (
     AnyResult,
     CellResult,
@@ -70,10 +71,6 @@ def claim_cells(claim: ClaimResult) -> list[str]:
 
 
 CLAIM_COLUMNS = ("Claim", "Data", "Verdict", "Accuracy, %", "Slack, points")
-CLAIM_RULE = (
-    "A claim is reproduced if the first accuracy is above the second less the slack, over all of "
-    "both intervals; not reproduced if it is below that; and else open."
-)
 
 
 def _as_text(note: str) -> str:

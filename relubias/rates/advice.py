@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from montecarlo.sweeps.sweep import Bound, ClaimScale, Row, Sweep
 from relubias.text.wording import rounded_up, theorem_names
-from theorems.comparison import Status
+from theorems.evidence import Status
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SILENT = (Status.VACUOUS, Status.INAPPLICABLE)

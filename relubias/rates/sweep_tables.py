@@ -9,7 +9,7 @@ from montecarlo.intervals import Rate
 from montecarlo.sweeps.sweep import Bound, Row, Sweep
 from relubias.text.latex import escaped
 from relubias.text.wording import bound_name, theorem_names
-from theorems.comparison import Status
+from theorems.evidence import Status
 
 _BEST = "best proved"
 _WIDTH = 100

@@ -3,13 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from montecarlo.search.evolution import FoundWitness
-from relubias.experiments.markdown import CLAIM_RULE
-from relubias.experiments.result_types import Findings
+from relubias.experiments.choices import CLAIM_RULE
 from relubias.report.claim_graph import lay_out
 from relubias.report.illustrations import Illustration, illustrate
 from relubias.report.sections import Section, contents
@@ -18,11 +16,15 @@ from relubias.text.json_output import as_json
 from relubias.text.wording import percent, rate_text
 from relubias.verification.result import Result, RunSettings
 from relubias.verification.verifying import Verification
+from theorems.claims import RateBound
 from theorems.evidence import of_kind
 from theorems.files import FORMAT, json_text, write_atomically
 from theorems.notation import tex
 from theorems.outputs import Outputs
 from theorems.symbols import DENSITY, MEANINGS
+
+if TYPE_CHECKING:
+    from relubias.experiments.result_types import Findings
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Report:
     settings: RunSettings
     results: Sequence[Result]
     figures: Mapping[str, Sequence[Illustration]]
-    experiments: Findings | None
+    experiments: "Findings | None"
 
 
 @as_json.register
@@ -51,7 +53,7 @@ def write_report(
     run: Verification,
     results: Sequence[Result],
     folder: Path,
-    experiments: Findings | None = None,
+    experiments: "Findings | None" = None,
 ) -> Report:
     """Writes the report into `folder`, and returns what report.json holds.
 
@@ -72,18 +74,19 @@ def _write_files(
     run: Verification,
     results: Sequence[Result],
     folder: Path,
-    experiments: Findings | None,
+    experiments: "Findings | None",
     earlier: Sequence[str],
 ) -> Report:
     sections = contents([result.claim for result in results])
     featured = {claim for section in sections if section.featured for claim in section.claims}
-    drawn = {r.claim.id: [*illustrate(r, folder, r.claim in featured)] for r in results}
+    drawing = {r.claim.id: illustrate(r, folder, r.claim in featured, run.helpers) for r in results}
+    finished = {name: drawing[name]() for name in reversed(drawing)}
+    drawn = {name: finished[name] for name in drawing}
     figures = {name: [f for f in each if not f.is_thumbnail] for name, each in drawn.items()}
     report = Report(run.settings(), results, figures, experiments)
     for result in results:
-        for found in of_kind(FoundWitness, result.evidence):
-            path = folder / "witnesses" / f"{result.claim.id}.json"
-            write_atomically(path, json_text(found.scenario) + "\n")
+        if isinstance(result.claim, RateBound):
+            _write_witness(result, folder / "witnesses" / f"{result.claim.id}.json")
     write_atomically(folder / "report.json", json_text(as_json(report)) + "\n")
     pages = _pages()
     pages.globals |= {
@@ -96,6 +99,13 @@ def _write_files(
     }
     _write_pages(pages, sections, folder)
     return report
+
+
+def _write_witness(result: Result, path: Path) -> None:
+    from montecarlo.search.evolution import FoundWitness  # which loads torch
+
+    for found in of_kind(FoundWitness, result.evidence):
+        write_atomically(path, json_text(found.scenario) + "\n")
 
 
 def _pages() -> Environment:

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup, escape
 
-from theorems.notation import split_tex
+from relubias.text.wording import split_tex
 
 _ATTRIBUTES = {
     "accent", "columnalign", "displaystyle", "fence", "form", "linethickness",

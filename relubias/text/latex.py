@@ -9,8 +9,7 @@ from pylatexenc.latexencode import (
     get_builtin_conversion_rules,
 )
 
-from relubias.text.wording import tidy
-from theorems.notation import split_tex
+from relubias.text.wording import split_tex, tidy
 
 _SIGNS = {"−": "-", "·": r"\cdot", "√": r"\surd", "…": r"\ldots", "∖": r"\setminus", "±": r"\pm"}
 _SIGNS |= {"₁": "{}_1", "₂": "{}_2", "ⁿ": "{}^n", "<": "<", ">": ">", "|": "|"}

@@ -1,17 +1,17 @@
 """Texts and numbers as the terminal and the report show them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import ROUND_CEILING, Context
 from typing import TYPE_CHECKING
 
 from pylatexenc.latex2text import LatexNodes2Text
 
-from theorems.notation import split_tex
-
 if TYPE_CHECKING:
     from montecarlo.intervals import Interval, Rate
 
+# As in Pandoc, so that "$5 and $6" stays text.
+_INLINE_TEX = re.compile(r"\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)")
 _ATTACK_NAMES = {
     "direct": "the direct attack (12)",
     "fgsm": "FGSM (14)",
@@ -31,6 +31,13 @@ def attack_name(name: str) -> str:
 def tidy(text: str) -> str:
     """Without the line breaks and indentation of its source file."""
     return " ".join(str(text).split())
+
+
+def split_tex(text: str) -> Iterator[tuple[bool, str]]:
+    """The parts of a text, each with whether it stood between dollar signs."""
+    for index, part in enumerate(_INLINE_TEX.split(text)):
+        if part:
+            yield index % 2 == 1, part
 
 
 def plain(text: str) -> str:

@@ -1,16 +1,14 @@
 """A claim, measured on the user's own network."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.sweeps.rate_evidence import SweepEvidence
 from theorems import symbols
 from theorems.claims import Claim, RateBound
-from theorems.comparison import Status
 from theorems.errors import InputError
 from theorems.evaluation import decide
-from theorems.evidence import Evidence, Finding, of_kind
+from theorems.evidence import Evidence, Finding, OnModel, Status, of_kind
 from theorems.ledger import built_in
 from torch_impl.checks.on_model import measure_equation
 
@@ -23,12 +21,6 @@ _PRECEDENCE = (
     Status.VACUOUS,
     Status.INAPPLICABLE,
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class OnModel(Evidence):
-    kind = "model"
-    status: Status
 
 
 def measurable(claims: Sequence[Claim]) -> list[Claim]:

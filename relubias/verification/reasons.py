@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 
-from montecarlo.sweeps.rate_evidence import SweepEvidence
 from theorems.claims import Claim, RateBound
-from theorems.comparison import Status
-from theorems.evidence import Attempt, CoqCheck, Evidence, Finding, Proof, of_kind
+from theorems.evidence import Attempt, CoqCheck, Evidence, Finding, Proof, Status, of_kind
 from theorems.expected import is_known_false
 from theorems.ledger import built_in
 from theorems.ledger.closest import closest_claims
@@ -38,6 +36,8 @@ def what_is_closest(claim: Claim, cited: Container[str]) -> str:
 
 
 def _why_no_point_decides(evidence: Sequence[Evidence]) -> str:
+    from montecarlo.sweeps.rate_evidence import SweepEvidence  # which loads torch
+
     points = [bound for item in of_kind(SweepEvidence, evidence) for _, bound in item.points]
     statuses = {point.status for point in points}
     if statuses & {Status.UNDECIDED, Status.VIOLATED}:

@@ -3,19 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from montecarlo.sweeps.rate_evidence import SweepEvidence
-from relubias.rates.curves import Curves
 from relubias.text.description import Description, FaultyStep, describe
 from relubias.text.json_output import as_json
-from relubias.verification.own_network import OnModel
 from relubias.verification.reasons import what_is_closest, why_open
 from theorems.claims import Claim
-from theorems.comparison import Status
-from theorems.evidence import CoqCheck, Evidence, KernelStatus, StepReplay, of_kind
+from theorems.evidence import CoqCheck, Evidence, KernelStatus, OnModel, Status, StepReplay, of_kind
 from theorems.expected import EXPECTED
 from theorems.verdicts import Verdict, checkers
+
+if TYPE_CHECKING:
+    from relubias.rates.curves import Curves
 
 
 @dataclass(eq=False)
@@ -55,8 +54,11 @@ class Result:
         return next((item.status for item in of_kind(OnModel, self.evidence)), None)
 
     @property
-    def sweeps(self) -> list[Curves]:
+    def sweeps(self) -> list["Curves"]:
         """Its measurements, each as `relubias.sweep` returns one. Your network's come first."""
+        from montecarlo.sweeps.rate_evidence import SweepEvidence
+        from relubias.rates.curves import Curves
+
         found = sorted(of_kind(SweepEvidence, self.evidence), key=lambda item: not item.own)
         return [Curves.of(item.sweep) for item in found]
 

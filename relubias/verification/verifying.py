@@ -5,39 +5,28 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
-from torch import Tensor
-
-from montecarlo.laws import law_named
-from montecarlo.parallel.runner import IN_PROCESS, Runner
-from montecarlo.rates.attack_setup import AttackSetup
-from montecarlo.rates.named_attacks import attack_names, rate_attack
-from montecarlo.rates.sampling_plan import SamplingPlan
-from montecarlo.rates.setups import setup_of
-from montecarlo.search.evolution import searches
-from montecarlo.sweeps.families import FamilySweeps, Panel
-from montecarlo.sweeps.rate_evidence import replay, sweep_evidence, untested_clauses
 from relubias.commands.defaults import VERIFY_TRIALS
 from relubias.text.wording import tidy
-from relubias.verification.own_network import measurable, on_network
+from relubias.verification.helpers import Helpers
 from relubias.verification.result import Result, RunSettings
 from theorems import comparison
 from theorems.claims import Claim, RateBound
 from theorems.errors import InputError, InternalError, require_count
 from theorems.evidence import Conflict, CoqCheck, Evidence, Finding, Proof, of_kind
 from theorems.expected import is_known_false
-from theorems.files import reading
 from theorems.formal.building import Progress, quiet
 from theorems.formal.coq_evidence import formal_evidence
-from theorems.law_formulas import instances, is_replaced
 from theorems.ledger import Ledger, built_in
 from theorems.proving.proof_evidence import derivation, example_of, symbolic_evidence
-from theorems.sizing import size_evidence
+from theorems.seeds import derive
 from theorems.verdicts import ERROR_EACH, Verdict, judge
-from torch_impl.bias.streams import check_batch
-from torch_impl.runtime.seeds import derive
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from relubias.verification.rate_checks import RateChecks
 
 _LIBRARIES = ["relubias", "torch", "numpy", "scipy", "sympy", "z3-solver", "scikit-learn"]
 _LIBRARIES += ["python-flint"]
@@ -46,25 +35,19 @@ _LIBRARIES += ["python-flint"]
 class Verification:
     """One run. A claim's numbers depend on the seed and trials, not on what else is verified.
 
-    The claims in `measured` are also measured on the user's `own` setup.
+    Without `rates`, a bound is measured as usual, and nothing else waits for torch to load.
+    `helpers` know only the built-in ledger.
     """
 
     def __init__(
         self,
         ledger: Ledger,
         seed: int = 0,
-        trials: int | None = None,
-        searched: Sequence[Claim] = (),
-        precision: float | None = None,
-        runner: Runner = IN_PROCESS,
-        own: AttackSetup | None = None,
-        measured: Sequence[Claim] = (),
+        rates: "RateChecks | None" = None,
+        helpers: Helpers | None = None,
     ) -> None:
-        self._own, self._measured = own, measured
-        self._searched, self._runner = searched, runner
         self.ledger, self.seed = ledger, require_count("seed", seed, 0)
-        self.plan = SamplingPlan.asked(trials, precision, VERIFY_TRIALS, seed=seed, runner=runner)
-        self._sweeps = FamilySweeps(self.plan, own, measured)
+        self.helpers, self._rates = helpers or Helpers(), rates
         self._results: dict[Claim, Result] = {}
         self._found: dict[Claim, list[Evidence]] = {}
 
@@ -73,14 +56,25 @@ class Verification:
     ) -> None:
         """Coq checks all the claims together, while the other evidence on each is collected."""
         fresh, found = [claim for claim in claims if claim not in self._found], {}
+        handed_over = {
+            claim: self.helpers.start(_unsampled_evidence, claim.id, self.seed)
+            for claim in fresh
+            if self.helpers and self.ledger is built_in()
+        }
 
         def collect() -> None:
             for claim in fresh:
                 starting(claim.id)
-                found[claim] = list(self._evidence(claim))
-                if self._own is not None and claim in self._measured:
-                    seed = derive(self.seed, claim.id)
-                    found[claim].append(on_network(claim, self._own, found[claim], seed))
+                if claim.id not in built_in():
+                    example_of(claim)  # which refuses contradictory hypotheses
+                found[claim] = self._sampled_evidence(claim)
+                if claim not in handed_over:
+                    found[claim] += _unsampled_evidence(claim, self.seed, self.ledger)
+            for claim in reversed(handed_over):
+                found[claim] += handed_over[claim]()
+            for claim in fresh:
+                if self._rates:
+                    found[claim] += self._rates.on_own_network(claim, found[claim])
 
         for claim, formal in formal_evidence(fresh, in_coq, collect).items():
             found[claim].append(formal)
@@ -94,7 +88,7 @@ class Verification:
             found = self._found[claim]
             evidence = [
                 *(_qualified(item, premises) for item in found),
-                *(untested_clauses(claim, found) if isinstance(claim, RateBound) else ()),
+                *_untested_clauses(claim, found),
                 *_conflict(claim, found, premises),
                 *self._derivation(claim, found),
             ]
@@ -105,45 +99,25 @@ class Verification:
             self._results[claim] = Result(claim, verdict, evidence, premises)
         return self._results[wanted]
 
-    def panels(self, claim: RateBound) -> list[Panel]:
-        return self._sweeps.panels(self.ledger.family(claim))
-
     def settings(self) -> RunSettings:
         found = (item for result in self._results.values() for item in result.evidence)
         statements = sum(item.sampled_statements for item in found)
         return RunSettings(
             seed=self.seed,
-            trials=self.plan.trials,
-            precision=self.plan.precision,
+            trials=self._rates.plan.trials if self._rates else VERIFY_TRIALS,
+            precision=self._rates.plan.precision if self._rates else None,
             confidence=max(0.0, 1 - statements * ERROR_EACH),
             tolerance=comparison.TOLERANCE,
             versions={"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
         )
 
-    def _evidence(self, claim: Claim) -> Iterator[Evidence]:
-        seed = derive(self.seed, claim.id)
-        if claim.id not in built_in():
-            example_of(claim)  # which refuses contradictory hypotheses
-        if isinstance(claim, RateBound):
-            with reading(claim.id):
-                law_named(instances(claim)[0].law)
-                rate_attack(attack_names(claim)[0])
-                if claim.id in built_in() and is_replaced(claim.law):
-                    raise InputError(
-                        f"it is about the built-in law {claim.law!r}, which yours has replaced; "
-                        "give yours another name"
-                    )
-            for witness in claim.witnesses:
-                yield replay(claim, witness, seed, runner=self._runner)
-            for panel in self.panels(claim):
-                for instance in instances(claim):
-                    if instance in panel.claims:
-                        yield from sweep_evidence(instance, panel)
-            yield from size_evidence(claim, self.ledger.family(claim)[0])
-            if claim in self._searched:
-                yield from searches(claim, seed)
-        yield from checks_of(claim, seed)
-        yield from symbolic_evidence(claim, self.ledger.find)
+    def _sampled_evidence(self, claim: Claim) -> list[Evidence]:
+        if not isinstance(claim, RateBound):
+            return []
+        from relubias.verification.rate_checks import RateChecks
+
+        self._rates = self._rates or RateChecks(self.seed)
+        return list(self._rates.on_bound(claim, self.ledger))
 
     def _derivation(self, claim: Claim, found: Sequence[Evidence]) -> Iterator[Evidence]:
         unproved = claim.id not in built_in() and not (claim.proof or claim.formal)
@@ -151,6 +125,22 @@ class Verification:
         if isinstance(claim, RateBound) and unproved and not refuted:
             known = [c for c in built_in().rate_bounds() if not is_known_false(c.id)]
             yield from derivation(claim, known, self.ledger.find)
+
+
+def _unsampled_evidence(
+    claim: Claim | str, seed: int, ledger: Ledger | None = None
+) -> list[Evidence]:
+    """Its checks and its proof, which need none of the run's sweeps."""
+    find = (ledger or built_in()).find
+    claim = find(claim)
+    return [*checks_of(claim, derive(seed, claim.id)), *symbolic_evidence(claim, find)]
+
+
+def _untested_clauses(claim: Claim, found: Sequence[Evidence]) -> Iterator[Evidence]:
+    if isinstance(claim, RateBound):
+        from montecarlo.sweeps.rate_evidence import untested_clauses
+
+        yield from untested_clauses(claim, found)
 
 
 def checks_of(claim: Claim, seed: int) -> list[Evidence]:
@@ -190,8 +180,8 @@ def verify(
     claim: Claim | str,
     *,
     model: Any = None,
-    x: Tensor | None = None,
-    y: Tensor | None = None,
+    x: "Tensor | None" = None,
+    y: "Tensor | None" = None,
     rho: float | None = None,
     seed: int = 0,
     trials: int | None = None,
@@ -212,6 +202,13 @@ def verify(
     until its interval is at most that wide, and `trials`, if given, is the most that it may take.
     By default, a bound of your own is searched for counterexamples and a built-in one is not.
     """
+    import torch
+
+    from montecarlo.rates.setups import setup_of
+    from relubias.verification.own_network import measurable
+    from relubias.verification.rate_checks import RateChecks
+    from torch_impl.bias.streams import check_batch
+
     claim = built_in().find(claim)
     searched = [claim] if (claim.id not in built_in() if search is None else search) else []
     ledger = built_in().with_claims([claim])
@@ -224,5 +221,5 @@ def verify(
         own = setup_of(model, x, y, rho)
     elif any(value is not None for value in (x, y, rho)):
         raise InputError("x, y and rho go with a model")
-    run = Verification(ledger, seed, trials, searched, precision, own=own, measured=[claim])
-    return run.result(claim)
+    rates = RateChecks(require_count("seed", seed, 0), trials, precision, searched, own, [claim])
+    return Verification(ledger, seed, rates).result(claim)

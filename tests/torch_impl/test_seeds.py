@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from theorems import InputError
-from torch_impl.runtime.seeds import derive
+from theorems.seeds import derive
 
 
 def test_a_path_of_numbers_is_numpys_seed_sequence():

@@ -64,7 +64,7 @@ MARGIN = Claim(
     conclusion=(r_any <= Rational(1, 2)) & Eq(r_corner, Rational(1, 2)),
     formal=Coq("homework_1a"),
     checks=["constructions.checks.problem_1:exact_margins"],
-    figures="relubias.report.illustrations:nine_points",
+    figures="relubias.report.claim_figures:nine_points",
     proof=[
         Enumeration(
             "the corner boundary keeps 1/2 away",
@@ -103,7 +103,7 @@ THREE_UNITS = Claim(
     hypotheses={"one of the nine points": ON_GRID},
     conclusion=ZERO_LOSS & WIDE,
     checks=["constructions.checks.problem_1:widest_network_near_its_boundary"],
-    figures="relubias.report.illustrations:nine_points",
+    figures="relubias.report.claim_figures:nine_points",
     proof=[Enumeration("zero loss", ZERO_LOSS, GRID), Enumeration("a wide margin", WIDE, GRID)],
 )
 

@@ -186,7 +186,7 @@ LINK = Claim(
     & Equivalent(Eq(p_true, 3 * p_false), Eq(mu, (2 - sqrt(2)) * lam)),
     formal=Coq("sign_is_randomized_response"),
     checks=["montecarlo.checks.masked_sign:the_attacks_own_sign"],
-    figures="relubias.report.illustrations:sign_privacy",
+    figures="relubias.report.claim_figures:sign_privacy",
     proof=[
         Uses("FGSM follows the rival's row minus the label's", "equation-15"),
         Written(

@@ -338,7 +338,7 @@ EXISTENCE = Claim(
     conclusion=SMALL,
     formal=Coq("theorem_2_1"),
     checks=["constructions.checks.existence:certified_networks"],
-    figures="relubias.report.illustrations:constructed_network",
+    figures="relubias.report.claim_figures:constructed_network",
     proof=[
         Uses("a step network with nonzero hidden biases", "lemma-2.4"),
         Uses("which is a bias part", "lemma-2.5"),

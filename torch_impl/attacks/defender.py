@@ -11,7 +11,7 @@ from torch.nn.functional import pad
 
 from theorems.errors import InputError, InternalError, unknown_name
 from torch_impl.attacks.budgets import Budget
-from torch_impl.attacks.masking import MaskLaw, mask_of, masked_answers, mean_answers, observe
+from torch_impl.attacks.masking import Answers, MaskLaw, mask_of, observe
 from torch_impl.attacks.protocol import HEADS, Access, Attack, Images, Proposal
 from torch_impl.bias.decomposition import BiasClassifier, Masked
 from torch_impl.bias.saturation import Saturated
@@ -165,10 +165,8 @@ class Defender:
         if access is not Access.GRADIENTS:
             raise InternalError(f"an attack that sees {access.value} asked for other points")
         with full_precision(points.device):
-            bare = mean_answers(self._network.tuned, points)
-            if self._masks is None or not attack.masked:
-                return bare
-            return masked_answers(bare, points, repeat(self._masks))
+            masks = repeat(self._masks) if self._masks is not None and attack.masked else ()
+            return Answers(self._network.tuned, points).under(masks)
 
     def _look(self, access: Access, x: Tensor, softness: float) -> tuple[Tensor, Tensor | None]:
         """The classifier's scores, and those that the attacker sees, before any mask."""

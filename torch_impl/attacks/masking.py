@@ -4,12 +4,13 @@
 float64, so that rounding does not hide F any better than a mask does.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Protocol, runtime_checkable
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from theorems.errors import InputError
 from torch_impl.attacks.protocol import Images, Weigh
@@ -43,27 +44,33 @@ def observe(
     return scores, gradient if masks is None else gradient + linear_gradient(weights, masks, x)
 
 
-def mean_answers(forward: Callable[[Tensor], Tensor], points: Tensor) -> tuple[Tensor, Tensor]:
-    """F and its Jacobian, averaged in each group of `points`, of shape (groups, count, ...)."""
-    groups, count = points.shape[:2]
-    pieces = [some.flatten(0, 1) for some in points.split(max(1, _POINTS_AT_ONCE // groups), dim=1)]
+class Answers:
+    """F and its Jacobian, averaged in each group of `points`, of shape (groups, count, ...).
 
-    def mean(function: Callable[[Tensor], Tensor]) -> Tensor:
-        sums = (function(some).unflatten(0, (groups, -1)).double().sum(1) for some in pieces)
-        return sum(sums, next(sums)) / count
+    A rate's trials ask about one point under many masks, so a run of equal groups is done once.
+    """
 
-    return mean(forward), mean(partial(jacobian_of, forward))
+    def __init__(self, forward: Callable[[Tensor], Tensor], points: Tensor) -> None:
+        self.points = points
+        is_new = pad((points[1:] != points[:-1]).flatten(1).any(1), (1, 0), value=True)
+        self._place, groups = is_new.cumsum(0) - 1, int(is_new.sum())
+        pieces = points[is_new].split(max(1, _POINTS_AT_ONCE // len(points)), dim=1)
 
+        def mean(function: Callable[[Tensor], Tensor]) -> Tensor:
+            each = (function(some.flatten(0, 1)).unflatten(0, (groups, -1)) for some in pieces)
+            sums = (some.double().sum(1) for some in each)
+            return sum(sums, next(sums)) / points.shape[1]
 
-def masked_answers(
-    bare: tuple[Tensor, Tensor], points: Tensor, masks: Iterator[Tensor]
-) -> tuple[Tensor, Tensor]:
-    """What `mean_answers` gave for `points`, when each point of a group takes the next masks."""
-    values, jacobians, count = bare[0].clone(), bare[1].clone(), points.shape[1]
-    for column, drawn in zip(points.unbind(1), masks, strict=False):
-        values.add_(linear_logits(column, drawn), alpha=1 / count)
-        jacobians.view(len(drawn), -1, *drawn.shape[1:]).add_(drawn.unsqueeze(1), alpha=1 / count)
-    return values, jacobians
+        self._means = mean(forward), mean(partial(jacobian_of, forward))
+
+    def under(self, masks: Iterable[Tensor]) -> tuple[Tensor, Tensor]:
+        """Each point of a group takes the next `masks`, if there are any."""
+        values, jacobians = (mean.index_select(0, self._place) for mean in self._means)
+        share = 1 / self.points.shape[1]
+        for column, drawn in zip(self.points.unbind(1), masks, strict=False):
+            values.add_(linear_logits(column, drawn), alpha=share)
+            jacobians.view(len(drawn), -1, *drawn.shape[1:]).add_(drawn.unsqueeze(1), alpha=share)
+        return values, jacobians
 
 
 @runtime_checkable

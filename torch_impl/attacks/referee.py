@@ -10,13 +10,13 @@ from torch import Tensor, nn
 
 from theorems.errors import InputError
 from theorems.progress import working
+from theorems.seeds import derive
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.defender import Defender
 from torch_impl.attacks.protocol import Attack, Images, Query, Settings, next_move
 from torch_impl.bias.streams import check_batch
 from torch_impl.runtime.devices import require_float64
 from torch_impl.runtime.ranges import outside, read_range
-from torch_impl.runtime.seeds import derive
 
 # An attack's state is a few copies of this many values, however many images there are.
 _CHUNK_ENTRIES = 2**21

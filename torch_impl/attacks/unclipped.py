@@ -14,7 +14,7 @@ from theorems.errors import InternalError, unknown_name
 from torch_impl.attacks.budgets import Budget
 from torch_impl.attacks.catalogue import BUILT_IN
 from torch_impl.attacks.directions import walk
-from torch_impl.attacks.masking import masked_answers, mean_answers, observe
+from torch_impl.attacks.masking import Answers, observe
 from torch_impl.attacks.protocol import Attack, Images, Proposal, Query, Settings, next_move
 from torch_impl.attacks.referee import check_floats
 from torch_impl.bias.streams import differentiating, weighted_gradient
@@ -70,14 +70,16 @@ def last_iterate(
         low, high = low.clamp(min=0), high.clamp(max=1)
     images = Images(x=x, y=y, point=x, low=low, high=high)
     moves, point, queries = attack.moves(images, settings), x, 0
-    reply = proposed = asked = None
+    reply = proposed = answers = None
     while move := next_move(moves, reply):
         if isinstance(move, Query):
             if not attack.anywhere:
                 raise InternalError(f"{attack.name} asked for other points, without `anywhere`")
-            if asked is None or not torch.equal(asked, move.points):  # else only the mask is new
-                asked, bare = move.points, mean_answers(forward, move.points)
-            reply, queries = masked_answers(bare, asked, masks), queries + asked.shape[1]
+            if not (
+                answers and torch.equal(answers.points, move.points)
+            ):  # else only masks are new
+                answers = Answers(forward, move.points)
+            reply, queries = answers.under(masks), queries + move.points.shape[1]
             continue
         if not _goes_on(proposed, move):
             mask, queries = next(masks), queries + 1

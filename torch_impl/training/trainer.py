@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from theorems.errors import InputError
+from theorems.seeds import derive
 from torch_impl.data import Split
 from torch_impl.runtime.precision import full_precision
-from torch_impl.runtime.seeds import derive
 from torch_impl.training.architectures import is_factory
 from torch_impl.training.augmentation import augmented
 from torch_impl.training.ibp_optimiser import as_signed_roots, drawn_by_loss

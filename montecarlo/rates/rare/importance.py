@@ -24,9 +24,9 @@ from montecarlo.rates.rare.events import Event, attack_events, pairs_apart, with
 from montecarlo.rates.sampled import chance_rate
 from montecarlo.rates.sampling_plan import SamplingPlan
 from theorems.comparison import RARE
+from theorems.seeds import numpy_generator
 from torch_impl.attacks.directions import cross_entropy_weights, margin_weights
 from torch_impl.attacks.protocol import Attack
-from torch_impl.runtime.seeds import numpy_generator
 
 _MOST_DIMENSIONS = 128
 _MOST_LEVELS = 2048  # over all points

@@ -1,0 +1,15 @@
+from .existence.points import construct_for_points as construct_for_points
+from .existence.regions import construct_for_regions as construct_for_regions
+from .existence.regions import one_class_network as one_class_network
+from .existence.step_networks import StepNetwork as StepNetwork
+from .existence.step_networks import move_biases_off_zero as move_biases_off_zero
+from .existence.step_networks import relu_network as relu_network
+from .existence.step_networks import slab_volume as slab_volume
+from .existence.step_networks import stack as stack
+from .hinge import hinge_loss as hinge_loss
+from .hinge import interpolate as interpolate
+from .network import Network as Network
+from .patterns import linear_regions as linear_regions
+from .scenario import Scenario as Scenario
+from .scenario import load_network as load_network
+from .scenario import load_scenario as load_scenario
