@@ -16,6 +16,8 @@ CALCULUS = (sympy.Integral, sympy.Sum, sympy.Product, sympy.Derivative, sympy.Li
 INFINITIES = (sympy.oo, -sympy.oo)
 NOT_REAL = (sympy.zoo, sympy.nan, sympy.I, *INFINITIES)
 _CHOICES = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Min, sympy.Max)
+# SymPy takes a second over the sign of a longer sum, which is left to the solver.
+_MOST_SETTLED_TERMS = 8
 
 
 class Unchecked(RelubiasError):
@@ -69,7 +71,8 @@ def compare(left: Any, sign: str, right: Any) -> sympy.Basic:
     """A relation, which SymPy may settle from declared signs but never from a numerical guess."""
     sides = sympy.Tuple(left, right)
     guesses = bool(_irrationals(sides)) or sides.has(*CALCULUS, *NOT_REAL)
-    return sympy.Rel(*sides, sign, evaluate=not guesses)
+    is_long = any(len(side.args) > _MOST_SETTLED_TERMS for side in sides)
+    return sympy.Rel(*sides, sign, evaluate=not (guesses or is_long))
 
 
 def _irrationals(formula: sympy.Basic) -> list[sympy.Expr]:

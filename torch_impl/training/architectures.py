@@ -114,6 +114,8 @@ def _threshold_cnn(
     for layer in layers:
         if isinstance(layer, nn.Conv2d | nn.Linear):  # as Shi and others (2021) do
             nn.init.normal_(layer.weight, std=math.sqrt(2 * math.pi) / layer.weight[0].numel())
+        elif isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+            layer.weight.requires_grad_(False)  # a unit whose gain reached 0 would stay dead
     return nn.Sequential(_Thresholds(), *layers, nn.Linear(units, classes))
 
 
