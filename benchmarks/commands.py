@@ -2,7 +2,8 @@
 
     python benchmarks/commands.py [--mnist train-images-idx3-ubyte.gz train-labels-idx1-ubyte.gz]
 
-Each time is also given as a ratio to a plain `import torch, sympy` in the same run.
+Each time is also given as a ratio to a plain `import torch, sympy` in the same run. Run `verify`
+once before, so that the Coq proofs are built.
 """
 
 import argparse
@@ -15,10 +16,20 @@ import tempfile
 import time
 from itertools import product
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
 RELUBIAS = [sys.executable, "-m", "relubias"]
+IMPORT = [sys.executable, "-c", "import torch, sympy"]
+# In times the import. All but the last are short, and are timed in turns with it.
+TARGETS = {
+    "--help": 0.25,
+    "show theorem-4.5": 0.8,
+    "verify bernoulli-inequality": 1.5,
+    "verify": 25,
+}
+ROUNDS = 7
 FALSE_BOUNDS = {
     "Theorem 4.1": ["--law", "M", "--attack", "direct", "--classes", "3",
                     "--assume", "lam > mu", "--bound", "C"],
@@ -56,6 +67,11 @@ def timed(command: list[str], folder: Path) -> tuple[float, float, int]:
     return time.perf_counter() - start, usage.ru_maxrss / 2**20, os.waitstatus_to_exitcode(status)
 
 
+def print_row(job: str, baseline: float, seconds: float, memory: float, status: int) -> None:
+    cells = f"{seconds:.2f} | {seconds / baseline:.2f} | {TARGETS.get(job, '')} | {memory:.1f}"
+    print(f"| {job} | {cells} | {status} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mnist", nargs=2, type=Path, metavar=("IMAGES", "LABELS"))
@@ -80,14 +96,18 @@ def main() -> None:
             f"falsify, {what}": ["falsify", *options] for what, options in FALSE_BOUNDS.items()
         }
 
-        baseline = timed([sys.executable, "-c", "import torch, sympy"], folder)[0]
-        print("| Command | Seconds | Times the import | GB | Exit status |\n|---|---|---|---|---|")
+        short = {job: [*RELUBIAS, *job.split()] for job in TARGETS if job not in jobs}
+        rounds = [
+            [timed(line, folder) for line in (IMPORT, *short.values())] for _ in range(ROUNDS)
+        ]
+        imports, *others = zip(*rounds, strict=True)
+        baseline = median(seconds for seconds, _, _ in imports)
+        print("| Command | Seconds | Times the import | Target | GB | Exit status |")
+        print("|---|---|---|---|---|---|")
+        for job, runs in zip(short, others, strict=True):
+            print_row(job, baseline, *sorted(runs)[ROUNDS // 2])
         for job, arguments in jobs.items():
-            seconds, memory, status = timed([*RELUBIAS, *arguments], folder)
-            print(
-                f"| {job} | {seconds:.0f} | {seconds / baseline:.1f} | {memory:.1f} | {status} |",
-                flush=True,
-            )
+            print_row(job, baseline, *timed([*RELUBIAS, *arguments], folder))
 
 
 if __name__ == "__main__":

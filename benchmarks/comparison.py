@@ -1,4 +1,4 @@
-"""`compare` on a LeNet-5, beside the bias passes that it needs."""
+"""`compare` on a LeNet-5, beside one bias pass for each of its trials."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -37,6 +37,5 @@ def rows(device: torch.device, checkpoints: Sequence[Path], data: str) -> Iterat
     work = f"`compare`, {len(x)} images of {Path(data).name}"
     yield Row(work, f"{MOST_SECONDS} seconds", MOST_SECONDS / ours, 1, f"{ours:.0f} seconds")
     ratio = passes * each / ours
-    yield Row(
-        work, f"its {passes:,} bias passes", ratio, 1 / 1.5, f"{1 / ratio:.2f} times their time"
-    )
+    beside = f"a bias pass for each of its {passes:,} trials"
+    yield Row(work, beside, ratio, 1 / 1.5, f"{1 / ratio:.2f} times their time")

@@ -88,7 +88,7 @@ def speed_rows(device: torch.device) -> Iterator[Row]:
         rounds=3,
     )
     loop = seconds["loop"] / (LOOP_DRAWS * IMAGES)
-    floors = [("floor", IMAGES, 1 / 1.6), ("floor in large batches", 8 * IMAGES, None)]
+    floors = [("floor", IMAGES, 1 / 1.6), ("floor in large batches", 8 * IMAGES, 1 / 1.3)]
     for trials in (10**5, 10**6):
         each = seconds[f"{trials:,}"] / trials
         work = f"`attack_rate`, FGSM, MLP 784-128-64-10, {IMAGES} images, {trials:,} trials"

@@ -107,6 +107,21 @@ def test_a_scale_comes_out_the_same_alone_and_beside_others():
     assert together == [IN_PROCESS.tally(replace(job, laws=[law]))[0].tolist() for law in job.laws]
 
 
+def test_a_trial_that_moves_as_at_the_scale_before_takes_no_bias_pass(monkeypatch):
+    laws = [M(5), M(6), M(10**6), M(10**7)]
+    job = AttackTrials(AttackSetup(*network(), RHO), 900, 0, laws, FGSM, 3)
+    alone = [IN_PROCESS.tally(replace(job, laws=[law]))[0].tolist() for law in laws]
+    judged, changed = [], AttackSetup.changed
+
+    def counted(setup, index, offsets, **options):
+        judged.append(len(offsets))
+        return changed(setup, index, offsets, **options)
+
+    monkeypatch.setattr(AttackSetup, "changed", counted)
+    assert IN_PROCESS.tally(job).tolist() == alone
+    assert 2700 < sum(judged) < 2 * 2700  # of 4 × 2,700
+
+
 def test_the_number_of_threads_changes_no_count():
     def counts(threads):
         torch.set_num_threads(threads)
