@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -31,6 +31,8 @@ SPEC = f"{OURS}.Spec"
 TRUSTED = (SPEC, f"{OURS}.LeakSpec", f"{OURS}.FiniteSpec")
 LOAD_PATH = ("-Q", OURS, OURS, "-R", THEIRS, THEIRS)
 _SECONDS_FOR_OURS, _SECONDS_FOR_THEIRS = 1800, 120
+# What this process has built of the trusted files, and of the probe of its Coq.
+_BUILT_HERE: dict[str, bytes] = {}
 
 Progress = Callable[[str], None]
 
@@ -121,10 +123,13 @@ class BuildFolder:
             order.prepare()
         except CycleError as cause:
             raise Refused(f"these files require each other: {' → '.join(cause.args[1])}") from None
+        running: dict[Future[None], str] = {}
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            while ready := order.get_ready():
-                list(pool.map(self._build, ready))
-                order.done(*ready)
+            while order.is_active():
+                running |= {pool.submit(self._build, ready): ready for ready in order.get_ready()}
+                for built in wait(running, return_when=FIRST_COMPLETED).done:
+                    built.result()
+                    order.done(running.pop(built))
         return {module: self._built[module] for module in needed}
 
     def _build(self, module: str) -> None:
@@ -136,7 +141,7 @@ class BuildFolder:
         key = digest(self._installation, module, inputs, source.read_bytes())
         entry = cache_folder() / "coq" / f"{key}.vo"
         cacheable = module not in TRUSTED
-        if cacheable and (content := _cached(entry, key)):
+        if content := _cached(entry, key) if cacheable else _BUILT_HERE.get(key):
             compiled.write_bytes(content)
         else:
             self._progress(f"building {self._sources[module].name}")
@@ -150,6 +155,8 @@ class BuildFolder:
             if cacheable:
                 with suppress(InputError):  # a cache that cannot be written only costs time
                     write_atomically(entry, digest(key, content).encode() + content)
+            else:
+                _BUILT_HERE[key] = content
         self._built[module] = digest(content)
 
     def _with_requirements(self, modules: Iterable[str]) -> list[str]:
@@ -162,26 +169,32 @@ class BuildFolder:
         return list(needed)
 
     def _read_requirements(self, modules: list[str]) -> None:
-        for module in modules:
-            path = self._sources[module]
-            if module.startswith(THEIRS):  # Coq reads only UTF-8
-                with reading(path):
-                    (self.folder / _file(module)).write_bytes(read_text(path).encode())
-            # If coqdep cannot read a file, coqc will say why.
-            printed = ""
-            with suppress(Refused):
-                printed = self.run("coqdep", _file(module))
-            found = re.findall(rf"\b({OURS}|{THEIRS})/({COQ_NAME})\.vo\b", printed)
-            self._requires[module] = sorted({".".join(parts) for parts in found} - {module})
+        """A user's files are read one by one, so that a fault in one hides nothing of another."""
+        theirs = [module for module in modules if module.startswith(THEIRS)]
+        for module in theirs:  # Coq reads only UTF-8
+            with reading(path := self._sources[module]):
+                (self.folder / _file(module)).write_bytes(read_text(path).encode())
+        self._requires |= {module: [] for module in modules}
+        ours = [module for module in modules if module not in theirs]
+        for group in filter(None, [ours, *([module] for module in theirs)]):
+            with suppress(Refused):  # if coqdep cannot read a file, coqc will say why
+                for line in self.run("coqdep", *map(_file, group)).splitlines():
+                    found = re.findall(rf"\b({OURS}|{THEIRS})/({COQ_NAME})\.vo\b", line)
+                    names = [".".join(parts) for parts in found]
+                    if names and names[0] in group:
+                        self._requires[names[0]] = sorted(set(names) - {names[0]})
 
     def _identify_installation(self) -> str:
         """A compiled file records Coq's version, and a digest of each library that it loads."""
-        (self.folder / "Probe.v").write_text("From Coquelicot Require AutoDerive.\n")
-        try:
-            self.compile("Probe.v")
-            return digest((self.folder / "Probe.vo").read_bytes())
-        except (Refused, FileNotFoundError):
-            raise Unavailable(f"Coq cannot load Coquelicot; `{INSTALL}` installs it") from None
+        key = digest(shutil.which("coqc"), os.environ.get("COQPATH"))
+        if key not in _BUILT_HERE:
+            (self.folder / "Probe.v").write_text("From Coquelicot Require AutoDerive.\n")
+            try:
+                self.compile("Probe.v")
+                _BUILT_HERE[key] = (self.folder / "Probe.vo").read_bytes()
+            except (Refused, FileNotFoundError):
+                raise Unavailable(f"Coq cannot load Coquelicot; `{INSTALL}` installs it") from None
+        return digest(_BUILT_HERE[key])
 
     def _error_in(self, printed: str) -> str:
         """Coq's last complaint on one line, with the file under the name that its owner knows."""

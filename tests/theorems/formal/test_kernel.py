@@ -56,8 +56,13 @@ def mine(tmp_path):
 @pytest.fixture
 def forgetful(monkeypatch):
     """As in a new process, which has only the cache on disk."""
-    monkeypatch.setattr(kernel, "_ANSWERS", {})
-    return kernel._ANSWERS.clear
+
+    def forget():
+        monkeypatch.setattr(kernel, "_ANSWERS", {})
+        monkeypatch.setattr(building, "_BUILT_HERE", {})
+
+    forget()
+    return forget
 
 
 def example_of(claim):
@@ -253,7 +258,7 @@ def test_only_what_is_needed_and_has_changed_or_is_damaged_is_built(small, forge
     forgetful()
     assert built(small) == ["Spec.v", "Sums.v"]
     small.file.write_text(small.file.read_text() + " (* changed *)")
-    assert built(small) == ["Spec.v", "mine.v"]
+    assert built(small) == ["mine.v"]
 
 
 def test_entries_of_the_cache_that_changed_places_are_built_again(small, forgetful, tmp_path):
