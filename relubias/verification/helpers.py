@@ -23,8 +23,7 @@ class Helpers:
     """They take the work in the order in which it is started, so collect it from the other end."""
 
     def __init__(self, wanted: bool = False) -> None:
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        self._count = min(cores - 1, _MOST_HELPERS) if wanted else 0
+        self._count = min(_cores() - 1, _MOST_HELPERS) if wanted else 0
         self._pool: ProcessPoolExecutor | None = None
 
     def __enter__(self) -> Self:
@@ -65,6 +64,10 @@ class Helpers:
             return here()
 
         return collect
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _prepare(lifeline: Connection) -> None:

@@ -14,14 +14,22 @@ from theorems.ledger.small_scenarios import far_corner
 ONE_UNIT = Path(__file__).parents[2] / "examples" / "one-unit.json"
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["list"], ["show", "theorem-4.5"]], ids="abc")
+UNUSED = {
+    "--help": {"sympy", "numpy", "torch", "z3", "dask"},
+    "list": {"torch", "z3", "dask"},
+    "show theorem-4.5": {"torch", "z3", "dask"},
+    "verify bernoulli-inequality": {"torch", "scipy", "matplotlib", "dask"},
+}
+
+
+@pytest.mark.parametrize("command", UNUSED)
 @pytest.mark.slow
-def test_explaining_imports_neither_torch_nor_z3(arguments):
-    script = (
-        f"import sys; from relubias.cli import run; status = run({arguments});"
-        "sys.exit(status or 'torch' in sys.modules or 'z3' in sys.modules or 'dask' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+def test_a_command_does_not_wait_for_libraries_that_it_does_not_use(command, tmp_path):
+    line = [sys.executable, "-X", "importtime", "-m", "relubias", *command.split()]
+    log = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    loaded = {entry.rpartition("| ")[2].strip() for entry in log.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & UNUSED[command]
 
 
 def test_every_claim_is_listed_and_can_be_shown(relubias):

@@ -36,7 +36,7 @@ def test_ctrl_c_in_the_middle_of_a_write_leaves_nothing_half_written(
 
 SIGNAL = "signal.raise_signal(signal.SIGINT)"
 MOMENTS = {
-    "while starting": f"if event == 'import' and 'sympy' in what[0]: {SIGNAL}",
+    "while starting": f"if event == 'import' and 'numpy' in what[0]: {SIGNAL}",
     "in a finaliser": (
         "if event == 'open' and 'points-1' in str(what[0]):\n"
         f"        type('Z', (), {{'__del__': lambda _: {SIGNAL}}})()\n"

@@ -52,7 +52,7 @@ def test_a_closed_pipe_is_no_failure():
 def test_neither_a_crash_nor_a_users_exit_reads_as_refuted(relubias, monkeypatch):
     Path("leaves.py").write_text("import sys\nsys.exit(1)\n")
     relubias("list", "--claims", "leaves.py").refuses("SystemExit")
-    monkeypatch.setattr("relubias.commands.show.load_ledger", lambda _: 1 / 0)
+    monkeypatch.setattr("relubias.verification.claim_files.load_ledger", lambda _: 1 / 0)
     crashed = relubias("list")
     assert (crashed.status, "ZeroDivisionError" in crashed.err) == (3, True)
 

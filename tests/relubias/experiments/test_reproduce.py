@@ -18,10 +18,20 @@ from relubias.experiments.tables import TABLES
 from relubias.experiments.workspace import Workspace
 from torch_impl import decompose, load_data, load_model, pgd
 from torch_impl.data import Split
+from torch_impl.training import monitoring
 
 pytestmark = pytest.mark.slow
 
 PUBLISHED = Path(__file__).parents[3] / "docs" / "reproduction"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _brief_monitor():
+    """No table reads the attacks that follow each epoch, and they would take half of the time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(monitoring, "ATTACK_STEPS", 1)
+        patch.setattr(monitoring, "ATTACKED_IMAGES", 8)
+        yield
 
 
 @pytest.fixture(scope="module")

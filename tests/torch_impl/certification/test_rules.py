@@ -8,6 +8,7 @@ from torch.nn import functional as fn
 from tests.torch_impl.certification.layers import LAYERS, SHAPE, UNBOUNDED, Applying, around, of
 from theorems.errors import UnsupportedModelError
 from torch_impl import certify, decompose, gradient_bound, jacobian
+from torch_impl.certification import propagation
 from torch_impl.certification.bound_rules import Gate, Gates
 from torch_impl.certification.lowering import lowered
 from torch_impl.certification.propagation import Bounds
@@ -39,7 +40,9 @@ def test_the_bias_part_is_the_output_less_autograds_linear_part(name):
 
 
 @pytest.mark.parametrize("name", LAYERS)
-def test_no_value_bias_or_gradient_escapes(name):
+def test_no_value_bias_or_gradient_escapes(name, monkeypatch):
+    # Each step crosses the layer in the same way. The tests of the gates take all the steps.
+    monkeypatch.setattr(propagation, "ASCENT_STEPS", 3)
     model = around(LAYERS[name])
     x, y = torch.rand(2, *SHAPE), torch.tensor([0, 2])
     network = lowered(model, x)
@@ -51,6 +54,7 @@ def test_no_value_bias_or_gradient_escapes(name):
             Bounds.of_output(network, box_around(x, eps)),
             gradient_bound(model, x, eps),
         )
+        leads = {gates: bounds.leads(y, gates) for gates in Gates}
         for row, label in enumerate(y):
             near = points_near(x[row], eps, model)
             parts = decompose(model[:-1], near)
@@ -62,7 +66,7 @@ def test_no_value_bias_or_gradient_escapes(name):
             assert (bounds.of_bias().leads(y)[row] <= bias[:, [label]] - bias).all()
             tightened = Bounds.of_output(network, box_around(x[[row]], eps), most_units=100)
             for gates in Gates:
-                assert (bounds.leads(y, gates)[row] <= output[:, [label]] - output).all()
+                assert (leads[gates][row] <= output[:, [label]] - output).all()
                 assert (tightened.leads(label.view(1), gates) <= output[:, [label]] - output).all()
             assert jacobian(model, near).abs().max() <= largest[row]
 
@@ -81,7 +85,8 @@ def test_tightened_bounds_on_a_later_gate_hold(name):
 
 
 @pytest.mark.parametrize("name", LAYERS)
-def test_bounds_close_in_on_a_point_off_the_kinks(name):
+def test_bounds_close_in_on_a_point_off_the_kinks(name, monkeypatch):
+    monkeypatch.setattr(propagation, "ASCENT_STEPS", 3)  # no slope is left to choose
     model = around(LAYERS[name]).double()
     x, y = torch.rand(1, *SHAPE, dtype=torch.float64), torch.tensor([1])
     bounds, parts = Bounds.of_output(lowered(model, x), box_around(x, 0)), decompose(model, x)

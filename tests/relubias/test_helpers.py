@@ -1,0 +1,60 @@
+"""The processes that share `verify`'s work."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from relubias.text.json_output import as_json
+from relubias.verification import helpers
+from relubias.verification.helpers import Helpers
+from relubias.verification.verifying import Verification
+from theorems import built_in
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def helper(monkeypatch):
+    """One that has started, whatever the machine's cores."""
+    monkeypatch.setattr(helpers, "_cores", lambda: 2)
+    with Helpers(wanted=True) as one:
+        pid = one.start(os.getpid)
+        while not one._pool._processes or one._pool._pending_work_items:
+            time.sleep(0.01)
+        yield one, pid()
+
+
+def test_a_helper_finds_the_evidence_that_this_process_would(helper):
+    one, pid = helper
+    assert pid != os.getpid()
+    claim = built_in()["compound-growth"]
+    shared, alone = (Verification(built_in(), helpers=h).result(claim) for h in (one, None))
+    assert shared.verdict == "proved"
+    assert as_json(shared) == as_json(alone)
+    with pytest.raises(ZeroDivisionError):
+        one.start(divmod, 1, 0)()
+
+
+def test_the_work_of_a_helper_that_dies_is_done_here(helper):
+    one, pid = helper
+    os.kill(pid, signal.SIGKILL)
+    assert [one.start(os.getpid)() for _ in range(2)] == [os.getpid()] * 2
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_busy_helper_ends_with_its_run(stop):
+    program = (
+        "import signal, time; from relubias.verification import helpers\n"
+        "helpers._cores = lambda: 2; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "with helpers.Helpers(True) as one:\n"
+        "    one.start(exec, 'import time; print(flush=True); time.sleep(999)'); time.sleep(999)"
+    )
+    run = subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE)
+    assert run.stdout.readline() == b"\n"
+    run.send_signal(stop)
+    assert run.communicate(timeout=60)[0] == b""  # the helper holds this pipe open while it lives
+    assert run.returncode == -stop
