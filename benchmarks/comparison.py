@@ -33,7 +33,7 @@ def rows(device: torch.device, checkpoints: Sequence[Path], data: str) -> Iterat
     each = (before + seconds(floor)) / 2 / FLOOR_TRIALS
     sweeps = found[0].values()
     passes = sum(row.attack_rate.trials + row.blind.trials for s in sweeps for row in s.rows)
-    passes += sum(sweep.chance.trials for sweep in sweeps)
+    passes += sum({(s.conditions.m, s.chance.estimate): s.chance.trials for s in sweeps}.values())
     work = f"`compare`, {len(x)} images of {Path(data).name}"
     yield Row(work, f"{MOST_SECONDS} seconds", MOST_SECONDS / ours, 1, f"{ours:.0f} seconds")
     ratio = passes * each / ours

@@ -28,15 +28,17 @@ class JournalFile:
 
 
 class Journal:
-    """For each job, by a digest of all that its counts depend on, a count of its first blocks."""
+    """For each job, by a digest of all that its counts depend on, a count of its first blocks.
 
-    def __init__(self, record: Record) -> None:
+    Without a record, it only keeps this run from counting a job twice.
+    """
+
+    def __init__(self, record: Record | None = None) -> None:
         self._record = record
-        stored = record.read(JournalFile, lambda file: file.checksum == _checksum(file.jobs))
+        stored = record and record.read(JournalFile, lambda f: f.checksum == _checksum(f.jobs))
         self._jobs = stored.jobs if stored else {}
         self.earlier_jobs = frozenset(self._jobs)
         self._due = time.monotonic() + _SECONDS_BETWEEN_WRITES
-        self._writable = True
 
     def progress(self, job: str) -> tuple[int, np.ndarray] | None:
         """How many blocks are finished, and their tally."""
@@ -49,11 +51,11 @@ class Journal:
             self.write()
 
     def write(self) -> None:
-        if self._jobs and self._writable:
+        if self._jobs and self._record:
             try:
                 self._record.write(JournalFile(_checksum(self._jobs), self._jobs))
             except InputError as cause:
-                self._writable = False
+                self._record = None
                 warnings.warn(f"this run will not be resumable: {cause}", RelubiasWarning, 2)
         self._due = time.monotonic() + _SECONDS_BETWEEN_WRITES
 

@@ -8,6 +8,7 @@ from typing import Any
 from torch import Tensor
 
 from constructions import typed_input
+from montecarlo.parallel.journal import Journal
 from montecarlo.parallel.runner import Runner, showing_progress
 from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.rates.class_pairs import closest_pair, on_pair
@@ -53,7 +54,7 @@ def compare(
     scales = None if lam is None else typed_input.read_scales(lam, "lam")
     whole = ComparisonRequest.of(setup_of(model, x, y, rho), classes, scales, steps, plan)
     with showing_progress(whole.trials) as runner:
-        return whole.run(runner)
+        return whole.run(replace(runner, journal=Journal()))  # several theorems share each C
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ from torch import nn
 from constructions.scenario import Scenario
 from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.rates.class_pairs import closest_pair, on_pair
+from montecarlo.rates.trials import ChanceTrials
+from montecarlo.sweeps.experiment import Experiment
 from relubias import compare, sweep
 from theorems import InputError
 from theorems.ledger.small_scenarios import ONE_UNIT, counting_votes, far_corner, traps
@@ -50,6 +52,19 @@ def test_each_theorem_has_its_own_law_attack_and_classes(found):
     assert rates == ["3/4", "1/2", "2/3"]
     assert at(found["theorem-4.1"], 100).best.value == 3 / 4
     assert "classes 0 and 1" in found["theorem-4.5"].title
+
+
+def test_theorems_on_the_same_classes_sample_chance_once(monkeypatch):
+    torch.manual_seed(0)
+    model, x = nn.Sequential(nn.Linear(30, 8), nn.ReLU(), nn.Linear(8, 3)), torch.randn(40, 30)
+    y, sampled, tallies = torch.arange(40) % 3, [], ChanceTrials.tallies
+    monkeypatch.setattr(Experiment, "rare", None)
+    monkeypatch.setattr(
+        ChanceTrials, "tallies", lambda job, block: sampled.append(job) or tallies(job, block)
+    )
+    found = compare(model, x, y, rho=1, lam=10, trials=200)
+    assert [job.setup.m for job in sampled] == [3, 2]
+    assert found["theorem-4.6"].chance == sweep(model, x, y, rho=1, lam=10, trials=200).chance
 
 
 def test_it_draws_six_panels_that_say_what_fails(found):
