@@ -75,9 +75,7 @@ def last_iterate(
         if isinstance(move, Query):
             if not attack.anywhere:
                 raise InternalError(f"{attack.name} asked for other points, without `anywhere`")
-            if not (
-                answers and torch.equal(answers.points, move.points)
-            ):  # else only masks are new
+            if answers is None or not torch.equal(answers.points, move.points):
                 answers = Answers(forward, move.points)
             reply, queries = answers.under(masks), queries + move.points.shape[1]
             continue
