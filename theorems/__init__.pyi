@@ -1,3 +1,7 @@
+from . import enclosures as enclosures
+from . import errors as errors
+from . import functions as functions
+from . import symbols as symbols
 from .claims import BrokenStep as BrokenStep
 from .claims import Case as Case
 from .claims import Claim as Claim

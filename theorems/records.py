@@ -27,11 +27,11 @@ class Record:
 
     def read(self, kind: type[Kind], is_sound: Callable[[Kind], bool]) -> Kind | None:
         """The dataclass that was written, or None if the file is absent or cannot be used."""
-        if not self.path.is_file():
-            return None
-        from theorems.documents import read_document
-
         try:
+            if not self.path.is_file():
+                return None
+            from theorems.documents import read_document
+
             if is_sound(found := read_document(kind, json.loads(read_text(self.path)), "it")):
                 return found
             reason = "it was changed"

@@ -185,7 +185,7 @@ class AttackTrials(Job):
             codes = ((offsets > 0) * powers).sum(1).view(-1, len(index))
             return self.setup.corner_table(self.attack.clip)[index, codes].flatten()
         judge = partial(self.setup.changed, steps=self.attack.steps, clip=self.attack.clip)
-        if last is None:
+        if last is None or self.setup.x.element_size() < 4:  # 16 bits round with the batch's size
             return judge(index, offsets)
         before, outcomes = last
         (anew,) = before.sub_(offsets).abs_().sum(1).nonzero(as_tuple=True)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 
+import torch
 from torch import nn
 
 from constructions.rationals import Rationals
 from constructions.scenario import Scenario
 from montecarlo.parallel.jobs import counting_versions
+from montecarlo.rates.attack_setup import tensor_digest
 from theorems.errors import InputError
 from theorems.files import cache_folder, digest, json_text
 from theorems.records import Record
@@ -39,7 +41,7 @@ def trained_scenario(classes: int, seed: int) -> Scenario:
     The labels are the digits modulo `classes`. Its weights are rounded to thousandths, so
     that it is an exact network like any other and G and B are exact too. It is kept in the cache.
     """
-    key = [classes, seed, counting_versions()]
+    key = [classes, seed, counting_versions(), _arithmetic()]
     record = Record.of(cache_folder() / "networks", key)
     if cached := record.read(_Cached, lambda file: file.checksum == digest(key, file.scenario)):
         return Scenario.from_dict(json.loads(cached.scenario))
@@ -48,6 +50,13 @@ def trained_scenario(classes: int, seed: int) -> Scenario:
     with suppress(InputError):  # a cache that cannot be written only costs time
         record.write(_Cached(digest(key, text), text))
     return scenario
+
+
+def _arithmetic() -> str:
+    """A sample of how torch computes here: its default type, autocast and kernels all show."""
+    with using_threads(1):
+        square = torch.linspace(0, 1, 64 * 64).view(64, 64)
+        return tensor_digest([square @ square])
 
 
 def _train(classes: int, seed: int) -> Scenario:

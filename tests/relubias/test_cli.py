@@ -32,6 +32,15 @@ def test_a_command_does_not_wait_for_libraries_that_it_does_not_use(command, tmp
     assert not loaded & UNUSED[command]
 
 
+@pytest.mark.slow
+def test_the_documented_modules_come_with_their_package_and_hide_nothing():
+    program = (
+        "import theorems; theorems.errors, theorems.enclosures, theorems.symbols.lam\n"
+        "theorems.functions; from sympy import *; from theorems import *; print(symbols('a'))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "a\n"
+
+
 def test_every_claim_is_listed_and_can_be_shown(relubias):
     assert [claim["id"] for claim in relubias("list", "--json").json["claims"]] == list(built_in())
     for claim_id in built_in():

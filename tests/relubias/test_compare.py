@@ -58,6 +58,7 @@ def test_theorems_on_the_same_classes_sample_chance_once(monkeypatch):
     torch.manual_seed(0)
     model, x = nn.Sequential(nn.Linear(30, 8), nn.ReLU(), nn.Linear(8, 3)), torch.randn(40, 30)
     y, sampled, tallies = torch.arange(40) % 3, [], ChanceTrials.tallies
+    model.register_buffer("unused", torch.eye(4).to_sparse())  # which has no plain bytes to digest
     monkeypatch.setattr(Experiment, "rare", None)
     monkeypatch.setattr(
         ChanceTrials, "tallies", lambda job, block: sampled.append(job) or tallies(job, block)

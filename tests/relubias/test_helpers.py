@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-import time
+import warnings
 
 import pytest
 
@@ -12,7 +12,7 @@ from relubias.text.json_output import as_json
 from relubias.verification import helpers
 from relubias.verification.helpers import Helpers
 from relubias.verification.verifying import Verification
-from theorems import built_in
+from theorems import RelubiasWarning, built_in
 
 pytestmark = pytest.mark.slow
 
@@ -22,10 +22,14 @@ def helper(monkeypatch):
     """One that has started, whatever the machine's cores."""
     monkeypatch.setattr(helpers, "_cores", lambda: 2)
     with Helpers(wanted=True) as one:
-        pid = one.start(os.getpid)
-        while not one._pool._processes or one._pool._pending_work_items:
-            time.sleep(0.01)
-        yield one, pid()
+        yield one, handed_over(one, os.getpid)
+
+
+def handed_over(one, *work):
+    """Collected only once it can no longer be taken back."""
+    collect = one.start(*work)
+    one._couriers.submit(int).result()
+    return collect()
 
 
 def test_a_helper_finds_the_evidence_that_this_process_would(helper):
@@ -36,24 +40,32 @@ def test_a_helper_finds_the_evidence_that_this_process_would(helper):
     assert shared.verdict == "proved"
     assert as_json(shared) == as_json(alone)
     with pytest.raises(ZeroDivisionError):
-        one.start(divmod, 1, 0)()
+        handed_over(one, divmod, 1, 0)
+    with pytest.warns(RelubiasWarning, match="careful"):
+        handed_over(one, warnings.warn, "careful", RelubiasWarning)
+    assert handed_over(one, os.getpid) == pid
 
 
 def test_the_work_of_a_helper_that_dies_is_done_here(helper):
     one, pid = helper
     os.kill(pid, signal.SIGKILL)
-    assert [one.start(os.getpid)() for _ in range(2)] == [os.getpid()] * 2
+    assert [handed_over(one, os.getpid) for _ in range(2)] == [os.getpid()] * 2
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_busy_helper_ends_with_its_run(stop):
+def test_a_busy_helper_ends_with_its_run(stop, tmp_path):
+    """With work waiting, and some taken back. Nor does it run the user's file of a usual name."""
+    (tmp_path / "signal.py").write_text("print('mine')")
     program = (
         "import signal, time; from relubias.verification import helpers\n"
         "helpers._cores = lambda: 2; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "with helpers.Helpers(True) as one:\n"
-        "    one.start(exec, 'import time; print(flush=True); time.sleep(999)'); time.sleep(999)"
+        "    one.start(exec, 'import time; print(flush=True); time.sleep(999)')\n"
+        "    waiting = [one.start(len, bytes(10**5)) for _ in range(9)]\n"
+        "    waiting[-1](); time.sleep(999)"
     )
-    run = subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE)
+    command = [sys.executable, "-P", "-c", program]
+    run = subprocess.Popen(command, stdout=subprocess.PIPE, cwd=tmp_path)
     assert run.stdout.readline() == b"\n"
     run.send_signal(stop)
     assert run.communicate(timeout=60)[0] == b""  # the helper holds this pipe open while it lives
