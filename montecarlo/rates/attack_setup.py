@@ -4,7 +4,7 @@ Moves are given in units of rho / steps, so that an exact network can follow who
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -21,7 +21,6 @@ from constructions.typed_input import read_number
 from montecarlo.parallel.threads import one_thread, run_in_order
 from theorems.errors import InputError, InternalError, UnsupportedModelError
 from theorems.evaluation import Span
-from theorems.files import digest
 from theorems.progress import working
 from torch_impl.attacks.directions import steepest
 from torch_impl.attacks.protocol import Attack
@@ -31,6 +30,7 @@ from torch_impl.certification.gradient_bounds import gradient_norm_bounds, norms
 from torch_impl.modules.classifiers import as_classifier
 from torch_impl.modules.forward import evaluated_streams
 from torch_impl.runtime.devices import require_float64
+from torch_impl.runtime.digests import tensor_digest
 from torch_impl.runtime.precision import full_precision
 from torch_impl.runtime.seeds import torch_generator
 
@@ -286,15 +286,3 @@ def _finite(values: Tensor) -> np.ndarray:
     if not values.isfinite().all():
         raise InputError("the model's gradient or bias part is not finite")
     return values.abs().double().cpu().numpy()
-
-
-def tensor_digest(tensors: Iterable[Tensor]) -> str:
-    parts: list[object] = []
-    for tensor in tensors:
-        if tensor.layout != torch.strided:
-            sparse = tensor.detach().to_sparse_coo().coalesce()
-            parts += [sparse.shape, tensor_digest([sparse.indices(), sparse.values()])]
-            continue
-        values = tensor.detach().cpu().contiguous().view(-1).view(torch.uint8)
-        parts += [(tensor.dtype, tensor.shape), values.numpy().data]
-    return digest(*parts)

@@ -12,11 +12,12 @@ from torch import Tensor
 from montecarlo.laws import Law, masks_at_each_scale
 from montecarlo.parallel.jobs import Job, binary_tally
 from montecarlo.parallel.threads import one_thread
-from montecarlo.rates.attack_setup import Jacobians, tensor_digest
+from montecarlo.rates.attack_setup import Jacobians
 from montecarlo.rates.perturbations import attack_offsets, mask_type, most_trials_at_once
 from theorems.seeds import derive, numpy_generator
 from torch_impl.attacks.directions import steepest
 from torch_impl.attacks.protocol import Attack
+from torch_impl.runtime.digests import tensor_digest
 
 _MASK_ENTRIES_PER_BATCH, _MASK_ENTRIES_AT_ONCE = 2**21, 2**28
 # A block that computes W_x for itself must use it often enough.

@@ -12,7 +12,6 @@ from torch import nn
 from constructions.rationals import Rationals
 from constructions.scenario import Scenario
 from montecarlo.parallel.jobs import counting_versions
-from montecarlo.rates.attack_setup import tensor_digest
 from theorems.errors import InputError
 from theorems.files import cache_folder, digest, json_text
 from theorems.records import Record
@@ -20,6 +19,7 @@ from theorems.seeds import derive
 from torch_impl.bias.conversion import rounded_to_exact
 from torch_impl.data import Split, load_data
 from torch_impl.runtime.devices import using_threads
+from torch_impl.runtime.digests import tensor_digest
 from torch_impl.training.architectures import perceptron
 from torch_impl.training.recipe import Recipe
 from torch_impl.training.trainer import train_in_memory

@@ -31,6 +31,7 @@ class Helpers(ExitStack):
         super().__init__()
         self._count = min(_cores() - 1, _MOST_HELPERS) if wanted else 0
         self._idle: SimpleQueue[Connection] = SimpleQueue()
+        self._living: set[Connection] = set()
 
     def __enter__(self) -> Self:
         if self._count:
@@ -43,6 +44,7 @@ class Helpers(ExitStack):
                 helper.start()
             self.callback(helper.join)
             self.callback(helper.kill)
+            self._living.add(ours)
             self._idle.put(ours)
         return self
 
@@ -68,9 +70,11 @@ class Helpers(ExitStack):
             helper.send(work)
             return list(helper.recv())
         except (EOFError, OSError):  # it has ended
+            self._living.discard(helper)
             return []
         finally:
-            self._idle.put(helper)
+            if helper in self._living or not self._living:  # the last stays, to give work back
+                self._idle.put(helper)
 
 
 def _cores() -> int:

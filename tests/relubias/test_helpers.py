@@ -52,6 +52,14 @@ def test_the_work_of_a_helper_that_dies_is_done_here(helper):
     assert [handed_over(one, os.getpid) for _ in range(2)] == [os.getpid()] * 2
 
 
+def test_the_other_helpers_take_the_work_after_one_dies(monkeypatch):
+    monkeypatch.setattr(helpers, "_cores", lambda: 3)
+    with Helpers(wanted=True) as two:
+        first, second = (two._hand_over(os.getpid)[0] for _ in range(2))
+        os.kill(first, signal.SIGKILL)
+        assert [two._hand_over(os.getpid) for _ in range(4)] == [[], [second], [second], [second]]
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_busy_helper_ends_with_its_run(stop, tmp_path):
     """With work waiting, and some taken back. Nor does it run the user's file of a usual name."""

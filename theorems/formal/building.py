@@ -31,8 +31,9 @@ SPEC = f"{OURS}.Spec"
 TRUSTED = (SPEC, f"{OURS}.LeakSpec", f"{OURS}.FiniteSpec")
 LOAD_PATH = ("-Q", OURS, OURS, "-R", THEIRS, THEIRS)
 _SECONDS_FOR_OURS, _SECONDS_FOR_THEIRS = 1800, 120
-# What this process has built of the trusted files, and of the probe of its Coq.
+# For this process only: the trusted files that it has built, and the installations that it knows.
 _BUILT_HERE: dict[str, bytes] = {}
+_INSTALLATIONS: dict[tuple[object, ...], str] = {}
 
 Progress = Callable[[str], None]
 
@@ -186,15 +187,16 @@ class BuildFolder:
 
     def _identify_installation(self) -> str:
         """A compiled file records Coq's version, and a digest of each library that it loads."""
-        key = digest(shutil.which("coqc"), os.environ.get("COQPATH"))
-        if key not in _BUILT_HERE:
+        coqc = Path(shutil.which("coqc") or "")
+        key = coqc, coqc.stat().st_ctime_ns, os.environ.get("COQPATH")
+        if key not in _INSTALLATIONS:
             (self.folder / "Probe.v").write_text("From Coquelicot Require AutoDerive.\n")
             try:
                 self.compile("Probe.v")
-                _BUILT_HERE[key] = (self.folder / "Probe.vo").read_bytes()
+                _INSTALLATIONS[key] = digest((self.folder / "Probe.vo").read_bytes())
             except (Refused, FileNotFoundError):
                 raise Unavailable(f"Coq cannot load Coquelicot; `{INSTALL}` installs it") from None
-        return digest(_BUILT_HERE[key])
+        return _INSTALLATIONS[key]
 
     def _error_in(self, printed: str) -> str:
         """Coq's last complaint on one line, with the file under the name that its owner knows."""

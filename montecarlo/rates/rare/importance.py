@@ -15,7 +15,7 @@ import torch
 from montecarlo.intervals import Rate
 from montecarlo.laws import Law, masks_at_each_scale
 from montecarlo.parallel.jobs import Job, binary_tally
-from montecarlo.rates.attack_setup import AttackSetup, tensor_digest
+from montecarlo.rates.attack_setup import AttackSetup
 from montecarlo.rates.exact import has_one_target
 from montecarlo.rates.exact_setup import ExactSetup
 from montecarlo.rates.perturbations import attack_offsets, masked_logits
@@ -27,6 +27,7 @@ from theorems.comparison import RARE
 from theorems.seeds import numpy_generator
 from torch_impl.attacks.directions import cross_entropy_weights, margin_weights
 from torch_impl.attacks.protocol import Attack
+from torch_impl.runtime.digests import tensor_digest
 
 _MOST_DIMENSIONS = 128
 _MOST_LEVELS = 2048  # over all points

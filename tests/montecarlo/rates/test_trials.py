@@ -107,9 +107,13 @@ def test_a_scale_comes_out_the_same_alone_and_beside_others():
     assert together == [IN_PROCESS.tally(replace(job, laws=[law]))[0].tolist() for law in job.laws]
 
 
-def test_a_trial_that_moves_as_at_the_scale_before_takes_no_bias_pass(monkeypatch):
+@pytest.mark.parametrize(
+    ("dtype", "passes"), [(torch.float64, range(2701, 2 * 2700)), (torch.bfloat16, [4 * 2700])]
+)
+def test_a_trial_that_moves_as_at_the_scale_before_takes_no_bias_pass(dtype, passes, monkeypatch):
+    """Except in 16 bits, where a label may depend on the rest of its batch."""
     laws = [M(5), M(6), M(10**6), M(10**7)]
-    job = AttackTrials(AttackSetup(*network(), RHO), 900, 0, laws, FGSM, 3)
+    job = AttackTrials(AttackSetup(*network(dtype=dtype), RHO), 900, 0, laws, FGSM, 3)
     alone = [IN_PROCESS.tally(replace(job, laws=[law]))[0].tolist() for law in laws]
     judged, changed = [], AttackSetup.changed
 
@@ -119,7 +123,7 @@ def test_a_trial_that_moves_as_at_the_scale_before_takes_no_bias_pass(monkeypatc
 
     monkeypatch.setattr(AttackSetup, "changed", counted)
     assert IN_PROCESS.tally(job).tolist() == alone
-    assert 2700 < sum(judged) < 2 * 2700  # of 4 × 2,700
+    assert sum(judged) in passes
 
 
 def test_the_number_of_threads_changes_no_count():

@@ -60,6 +60,7 @@ def forgetful(monkeypatch):
     def forget():
         monkeypatch.setattr(kernel, "_ANSWERS", {})
         monkeypatch.setattr(building, "_BUILT_HERE", {})
+        monkeypatch.setattr(building, "_INSTALLATIONS", {})
 
     forget()
     return forget
