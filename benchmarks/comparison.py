@@ -1,9 +1,11 @@
-"""`compare` on a LeNet-5, beside one bias pass for each of its trials."""
+"""`compare` on a LeNet-5, beside the bias passes that it makes."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
+from torch import Tensor
 
 import relubias
 from benchmarks.harness import Row, seconds
@@ -19,7 +21,7 @@ FLOOR_TRIALS, FLOOR_BATCH = 2**16, 2048
 def rows(device: torch.device, checkpoints: Sequence[Path], data: str) -> Iterator[Row]:
     model = load_model(checkpoints[0]).to(device)
     chosen = sample_images(load_data(data).test, IMAGES, 0)
-    x, y, found = chosen.x.to(device), chosen.y, []
+    x, y = chosen.x.to(device), chosen.y
     streams, batch = Streams(model, x), x.repeat(FLOOR_BATCH // len(x), 1, 1, 1)
 
     def floor() -> None:
@@ -27,15 +29,19 @@ def rows(device: torch.device, checkpoints: Sequence[Path], data: str) -> Iterat
             for _ in range(FLOOR_TRIALS // len(batch)):
                 streams.bias(batch)
 
+    bias, sizes = Streams.bias, []
+
+    def counted(self: Streams, points: Tensor) -> Tensor:
+        sizes.append(len(points))
+        return bias(self, points)
+
     floor()
     before = seconds(floor)
-    ours = seconds(lambda: found.append(relubias.compare(model, x, y, rho=RHO)))
+    with patch.object(Streams, "bias", counted):
+        ours = seconds(lambda: relubias.compare(model, x, y, rho=RHO))
     each = (before + seconds(floor)) / 2 / FLOOR_TRIALS
-    sweeps = found[0].values()
-    passes = sum(row.attack_rate.trials + row.blind.trials for s in sweeps for row in s.rows)
-    passes += sum({(s.conditions.m, s.chance.estimate): s.chance.trials for s in sweeps}.values())
     work = f"`compare`, {len(x)} images of {Path(data).name}"
     yield Row(work, f"{MOST_SECONDS} seconds", MOST_SECONDS / ours, 1, f"{ours:.0f} seconds")
-    ratio = passes * each / ours
-    beside = f"a bias pass for each of its {passes:,} trials"
+    ratio = sum(sizes) * each / ours
+    beside = f"its {sum(sizes):,} bias passes alone"
     yield Row(work, beside, ratio, 1 / 1.5, f"{1 / ratio:.2f} times their time")
