@@ -378,4 +378,27 @@ FAULTS = [
         "tests/torch_impl/test_model_as_given.py::"
         "test_the_model_is_taken_as_its_own_eval_leaves_it_and_is_left_as_it_was",
     ),
+    Fault(
+        "moves that differ are taken for repeats",
+        "montecarlo/rates/trials.py",
+        "before.sub_(offsets).abs_().sum(1)",
+        "before.sub_(offsets).sum(1)",
+        "tests/montecarlo/rates/test_trials.py::"
+        "test_a_scale_comes_out_the_same_alone_and_beside_others",
+    ),
+    Fault(
+        "a damaged network is taken from the cache",
+        "montecarlo/sweeps/trained_network.py",
+        "file.checksum == digest(key, file.scenario)",
+        "True",
+        "tests/montecarlo/test_trained_network.py::"
+        "test_it_is_trained_again_only_for_another_seed_or_type_or_after_damage",
+    ),
+    Fault(
+        "a helper's warning is lost",
+        "relubias/verification/helpers.py",
+        "[] if warned else done",
+        "done",
+        "tests/relubias/test_helpers.py::test_a_helper_finds_the_evidence_that_this_process_would",
+    ),
 ]
