@@ -9,9 +9,10 @@ BIN := $(VENV)/bin
 verify: coq $(VENV)/installed
 	$(BIN)/relubias verify $(CLAIMS)
 
-# Torch's idle threads would otherwise spin on the other workers' cores.
+# Each worker has one core. Torch's threads would wait for the others', or spin on them.
 test: coq $(VENV)/installed
-	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive \
+	  $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 gpu: $(VENV)/installed
 	$(BIN)/python -m benchmarks.gpu
