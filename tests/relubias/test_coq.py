@@ -78,6 +78,13 @@ def test_without_a_working_coq_one_line_says_why(coqc, cause, relubias, tmp_path
     assert "refused" not in outcome.out
 
 
+def test_a_coq_that_is_replaced_is_asked_again(relubias, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", programs(tmp_path / "bin", coqc=PROBE_ONLY, coqdep="", coqchk=""))
+    assert "this Coq cannot build the proofs" in relubias("verify", QUICK).out
+    programs(tmp_path / "bin", coqc=FAILING)
+    assert "cannot load Coquelicot" in relubias("verify", QUICK).out
+
+
 @pytest.mark.usefixtures("coq")
 def test_a_built_in_claim_that_coq_refuses_fails_the_run(relubias, monkeypatch):
     lemma = built_in()[QUICK]

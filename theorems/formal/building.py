@@ -33,7 +33,7 @@ LOAD_PATH = ("-Q", OURS, OURS, "-R", THEIRS, THEIRS)
 _SECONDS_FOR_OURS, _SECONDS_FOR_THEIRS = 1800, 120
 # For this process only: the trusted files that it has built, and the installations that it knows.
 _BUILT_HERE: dict[str, bytes] = {}
-_INSTALLATIONS: dict[tuple[object, ...], str] = {}
+_INSTALLATIONS: dict[str, str] = {}
 
 Progress = Callable[[str], None]
 
@@ -48,6 +48,12 @@ class Refused(RelubiasError):
 
 def quiet(message: str) -> None:
     """Shows no progress."""
+
+
+def which_coq() -> str:
+    """A key for what this process remembers of Coq. It changes when Coq is replaced."""
+    coqc = shutil.which("coqc")
+    return digest(coqc, coqc and os.stat(coqc).st_ctime_ns, os.environ.get("COQPATH"))
 
 
 def sources_for(file: Path | None) -> dict[str, Path]:
@@ -187,9 +193,7 @@ class BuildFolder:
 
     def _identify_installation(self) -> str:
         """A compiled file records Coq's version, and a digest of each library that it loads."""
-        coqc = Path(shutil.which("coqc") or "")
-        key = coqc, coqc.stat().st_ctime_ns, os.environ.get("COQPATH")
-        if key not in _INSTALLATIONS:
+        if (key := which_coq()) not in _INSTALLATIONS:
             (self.folder / "Probe.v").write_text("From Coquelicot Require AutoDerive.\n")
             try:
                 self.compile("Probe.v")

@@ -4,7 +4,6 @@ Compiled proofs may come from the cache. The trusted files and these checks neve
 """
 
 import re
-import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -28,6 +27,7 @@ from theorems.formal.building import (
     module_of,
     quiet,
     sources_for,
+    which_coq,
 )
 
 # The axioms of the standard library's real numbers.
@@ -99,7 +99,7 @@ def _check_groups(
     """Goals are checked together where they can be, since loading Coq takes most of the time."""
     answers: dict[Goal, KernelAnswer] = {}
     for group, sources in groups:
-        state = digest(shutil.which("coqc"), *(digest(p.read_bytes()) for p in sources.values()))
+        state = digest(which_coq(), *(digest(p.read_bytes()) for p in sources.values()))
         if fresh := [goal for goal in group if (goal, state) not in _ANSWERS]:
             found = _check_in_workspace(fresh, sources, progress, stop)
             _ANSWERS.update({(goal, state): answer for goal, answer in found.items()})
