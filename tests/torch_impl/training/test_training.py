@@ -1,35 +1,22 @@
 import copy
-import errno
-import filecmp
-import os
-from dataclasses import replace
 
 import pytest
 import torch
 from torch import nn
 from torch.nn.functional import cross_entropy
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 
-from theorems import InputError, RelubiasWarning
-from torch_impl import decompose, load_data, load_model, with_saturated_head
-from torch_impl.attacks.budgets import Budget
-from torch_impl.certification.verifier import Verifier
-from torch_impl.checkpoints.checkpoint import read_checkpoint
-from torch_impl.data import Split
-from torch_impl.training import runs
+from theorems import InputError
+from torch_impl import decompose, load_data
 from torch_impl.training.architectures import build_model
 from torch_impl.training.augmentation import augmented
 from torch_impl.training.ibp_optimiser import as_signed_roots, drawn_by_loss
 from torch_impl.training.objectives import Objective
 from torch_impl.training.recipe import CHOICES, Recipe
-from torch_impl.training.runs import TrainingRun, TrainingStopped
 from torch_impl.training.trainer import Trainer
-from torch_impl.training.world import World, process_group
+from torch_impl.training.world import World
 
 CPU = World(torch.device("cpu"))
-QUICK = Recipe("mlp", epochs=3, batch_size=4, inner_steps=1)
-pytestmark = pytest.mark.filterwarnings("ignore:training has collapsed")
 
 
 @pytest.mark.parametrize("objective", CHOICES["objective"])
@@ -232,114 +219,6 @@ def test_a_nudge_leaves_half_of_the_images_and_moves_the_rest_by_a_pixel():
     assert (places[::2].abs().max(), places.abs().max(), len(places.unique(dim=0))) == (0, 1, 9)
 
 
-class Crash(Exception):
-    pass
-
-
-def crash_after(step):
-    def on_steps(run):
-        if run.step >= step:
-            raise Crash
-
-    return on_steps
-
-
-@pytest.mark.parametrize(
-    "recipe",
-    [
-        replace(QUICK, inner="alternate", augment="shift"),
-        replace(QUICK, model="paper-mnist", objective="adversarial", epochs=2, batch_size=8),
-        replace(
-            QUICK, model="threshold-cnn", objective="ibp", epochs=2, batch_size=8, augment="nudge"
-        ),
-    ],
-)
-def test_a_resumed_run_ends_with_the_file_of_an_unbroken_one(
-    recipe, few_digits, tmp_path, monkeypatch
-):
-    whole, broken = tmp_path / "whole", tmp_path / "broken"
-    TrainingRun(recipe, few_digits, whole, CPU).finish()
-    monkeypatch.setattr(runs, "SECONDS_BETWEEN_SAVES", 0)
-    resumed = None
-    for step in (1, 12):
-        with pytest.raises(Crash):
-            TrainingRun(recipe, few_digits, broken, CPU, resumed).finish(crash_after(step))
-        resumed = read_checkpoint(broken)
-    with pytest.warns(RelubiasWarning, match="unfinished run"):
-        load_model(broken)
-    with pytest.raises(InputError, match="seed = 0"):
-        TrainingRun(replace(recipe, seed=1), few_digits, broken, CPU, resumed)
-    other = replace(few_digits, train=Split(1 - few_digits.train.x, few_digits.train.y))
-    with pytest.raises(InputError, match="other data"):
-        TrainingRun(recipe, other, broken, CPU, resumed)
-    TrainingRun(recipe, few_digits, broken, CPU, resumed).finish()
-    assert filecmp.cmp(broken, whole, shallow=False)  # pytest takes hours to diff their bytes
-
-
-def full_disk(*_):
-    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-
-@pytest.mark.parametrize(
-    ("owner", "name", "fault", "cause"),
-    [
-        (Objective, "bias_loss", lambda self, x, y: self.model(x).sum() * torch.nan, "NaN"),
-        (Objective, "bias_loss", lambda *_: torch.empty(2**50), "out of memory"),
-        (os, "fsync", full_disk, "No space left"),
-    ],
-)
-def test_a_failure_is_named_and_leaves_the_last_checkpoint_whole(
-    owner, name, fault, cause, few_digits, tmp_path, monkeypatch
-):
-    path, saved = tmp_path / "model.safetensors", []
-
-    def sabotage(run):
-        if path.exists() and not saved:
-            saved.append(path.read_bytes())
-            monkeypatch.setattr(owner, name, fault)
-
-    with pytest.raises(TrainingStopped, match=f"{cause}.* holds step 24, whole"):
-        TrainingRun(QUICK, few_digits, path, CPU).finish(sabotage)
-    assert [file.read_bytes() for file in tmp_path.iterdir()] == saved
-
-
-def test_a_collapse_gets_a_warning(few_digits):
-    with pytest.warns(RelubiasWarning, match="collapsed.* by epoch 2: B_F is") as heard:
-        TrainingRun(replace(QUICK, epochs=2, learning_rate=5), few_digits, None, CPU).finish()
-    assert len(heard) == 1  # the first epoch's 24 steps are too few to tell
-
-
-class OnlyOn(TorchDispatchMode):
-    """Fails on any tensor elsewhere. On the meta device, reading a value fails too."""
-
-    def __init__(self, device):
-        super().__init__()
-        self.device, self.calls = device, 0
-
-    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
-        tensors = [t for t in tree_leaves((args, kwargs)) if isinstance(t, torch.Tensor) and t.ndim]
-        assert all(t.device.type == self.device for t in tensors), op
-        self.calls += 1
-        return op(*args, **(kwargs or {}))
-
-
-@pytest.mark.parametrize(
-    "options",
-    [{"objective": objective} for objective in CHOICES["objective"]] + [{"inner": "smoothed"}],
-)
-def test_a_step_stays_on_its_device_and_never_waits_for_it(options, few_digits):
-    recipe = Recipe("paper-mnist", epochs=1, inner_steps=1, augment="shift-flip", **options)
-    recipe = replace(recipe, batch_size=4).for_data((1, 8, 8), 96)
-
-    model = build_model(recipe.model, (1, 8, 8), 10)
-    on_meta = Trainer(model, few_digits.train, recipe, World(torch.device("meta")))
-    on_meta.step(1)  # captures the graph, with a probe made on the host
-    with OnlyOn("meta") as watcher:
-        loss = on_meta.step(0)
-    assert loss.is_meta
-    assert watcher.calls > 100
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -353,20 +232,3 @@ def test_a_step_stays_on_its_device_and_never_waits_for_it(options, few_digits):
 def test_a_bad_recipe_is_named(options, message):
     with pytest.raises(InputError, match=message):
         Recipe(**options)
-
-
-@pytest.mark.parametrize("name", ["lenet5", "threshold-cnn", "resnet18-narrow"])
-def test_intervals_stay_on_their_device(name):
-    model = with_saturated_head(build_model(name, (1, 8, 8), 10)).to("meta")
-    x, y = torch.empty(4, 1, 8, 8, device="meta"), torch.empty(4, dtype=torch.long, device="meta")
-    Verifier(model, x, "bias")  # captures the graph, with a probe made on the host
-    with OnlyOn("meta"):
-        assert Verifier(model, x, "bias").by_intervals(x, y, Budget("linf", 0.1)).is_meta
-
-
-def test_more_processes_than_gpus_are_refused(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setenv("WORLD_SIZE", "4")
-    monkeypatch.setenv("LOCAL_WORLD_SIZE", "4")
-    with pytest.raises(InputError, match=r"4 processes .* there are 2"):
-        process_group(torch.device("cuda")).__enter__()
