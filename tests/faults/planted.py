@@ -353,6 +353,7 @@ FAULTS = [
         "tests/torch_impl/certification/test_certifying.py::"
         "test_an_image_both_certified_and_broken_is_an_internal_error",
     ),
+    # Capturing a model
     Fault(
         "a graph cached by shape alone",
         "torch_impl/graph/capture.py",
@@ -378,6 +379,7 @@ FAULTS = [
         "tests/torch_impl/test_model_as_given.py::"
         "test_the_model_is_taken_as_its_own_eval_leaves_it_and_is_left_as_it_was",
     ),
+    # Work that is saved or shared
     Fault(
         "moves that differ are taken for repeats",
         "montecarlo/rates/trials.py",
